@@ -1,0 +1,38 @@
+# The one Makefile. Each included part lists the files of its own area.
+
+WARNINGS = -Wall -Wextra -Wshadow
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/sim $(DEPS_CFLAGS) $(CHECK_CFLAGS)
+AM_CFLAGS = -std=c11 -pthread $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes
+AM_CXXFLAGS = -std=c++17 -pthread $(WARNINGS) $(SYSTEMC_CFLAGS)
+ARFLAGS = cr
+SIM_LIBS = libsim.a $(DEPS_LIBS) $(SYSTEMC_LIBS) -lstdc++ -lm
+
+noinst_LIBRARIES = libsim.a
+libsim_a_SOURCES =
+nodist_libsim_a_SOURCES =
+bin_PROGRAMS =
+CLEANFILES =
+EXTRA_DIST = LICENSE
+
+# A unit test is a Check program named *.test; a regression test is a script that runs ./pmusim.
+LDADD = tests/libunit.a $(SIM_LIBS) $(CHECK_LIBS)
+check_LIBRARIES = tests/libunit.a
+tests_libunit_a_SOURCES = tests/unit/main.c tests/unit/unit.h
+check_PROGRAMS = $(UNIT_TESTS)
+UNIT_TESTS =
+REGRESSION_TESTS =
+TESTS = $(UNIT_TESTS) $(REGRESSION_TESTS)
+TEST_EXTENSIONS = .test .sh
+SH_LOG_COMPILER = bash
+EXTRA_DIST += $(REGRESSION_TESTS) tests/regress/lib.sh
+
+# Real traces from other projects are not distributed. Tests that need them skip without them.
+REAL_TRACES = $(abs_top_srcdir)/../shared/data
+AM_TESTS_ENVIRONMENT = export PMUSIM='$(abs_top_builddir)/pmusim' \
+	SOURCE_DIR='$(abs_top_srcdir)' BUILD_DIR='$(abs_top_builddir)' SHARED_DATA='$(REAL_TRACES)';
+
+include sim/base/local.am
+include sim/machine/local.am
+include sim/trace/local.am
+include sim/record/local.am
+include sim/cli/local.am

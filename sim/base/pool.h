@@ -1,0 +1,20 @@
+/* Memory that is freed all at once. A builder allocates freely and checks `exhausted` at the end.
+ */
+#ifndef PMUSIM_BASE_POOL_H
+#define PMUSIM_BASE_POOL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct pool {
+    struct pool_block *blocks;
+    bool exhausted; /* some allocation returned NULL */
+};
+
+/* Zeroed, and aligned for any type. */
+void *pool_alloc(struct pool *pool, size_t count, size_t size);
+void pool_free(struct pool *pool);
+
+#define POOL_NEW(pool, type, count) ((type *)pool_alloc(pool, count, sizeof(type)))
+
+#endif

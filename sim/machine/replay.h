@@ -1,0 +1,52 @@
+/* One run: builds the machine, replays traces on it and hands the results to a sink. */
+#ifndef PMUSIM_MACHINE_REPLAY_H
+#define PMUSIM_MACHINE_REPLAY_H
+
+#include "base/error.h"
+#include "base/sink.h"
+#include "machine/settings.h"
+#include "trace/trace.h"
+
+#define REPLAY_MODES(X) X(TIMED, "timed") X(LOCKSTEP, "lockstep") X(FUNCTIONAL, "functional")
+
+#define X(id, name) MODE_##id,
+enum replay_mode { REPLAY_MODES(X) MODE_COUNT };
+#undef X
+
+enum { MAX_TRACES = 64 };
+
+/* Threads are numbered from 0 through all the traces, in order. */
+struct pin {
+    uint64_t thread, core;
+};
+
+struct replay_options {
+    enum replay_mode mode;
+    uint64_t seed;
+    uint64_t skip, warmup; /* instructions per thread */
+    uint64_t limit;        /* instructions per thread; 0 is none */
+    uint64_t interval;     /* core cycles; 0 is none */
+    const char *region;    /* measure only inside it; NULL measures everything */
+    const struct pin *pins;
+    size_t pin_count;
+    const char *const *events; /* each the text of one -e */
+    size_t event_count;
+    const volatile sig_atomic_t *stop; /* may be NULL. Once set, the machine drains and stops */
+    /* May be NULL. Called every few thousand ops, with the number read so far. */
+    void (*on_progress)(void *context, uint64_t ops);
+    void *context;
+};
+
+struct replay_outcome {
+    bool interrupted;
+    bool has_cycles; /* false in functional mode */
+    uint64_t cycles; /* elapsed */
+    uint64_t instructions;
+};
+
+/* After a failure the sink may hold some rows, which mean nothing. */
+enum status replay(const struct settings *settings, const struct replay_options *options,
+                   struct trace *const *traces, size_t trace_count, struct sink *sink,
+                   struct replay_outcome *outcome, struct error *error);
+
+#endif

@@ -1,0 +1,4 @@
+#include <stdint.h>
+struct settings {
+    uint64_t clock;
+};

@@ -1,0 +1,19 @@
+/* The machine's settings: read from presets, INI files and --set, then checked together. */
+#ifndef PMUSIM_MACHINE_SETTINGS_H
+#define PMUSIM_MACHINE_SETTINGS_H
+
+#include "base/error.h"
+#include "machine/setting_list.h"
+
+#define DEFAULT_MACHINE "jaguar"
+
+/* Fills every setting from a preset's name or an INI file's path. */
+enum status settings_load(struct settings *settings, const char *machine, struct error *error);
+
+/* Applies one "KEY=VALUE". */
+enum status settings_assign(struct settings *settings, const char *assignment, struct error *error);
+
+/* Refuses a machine that cannot be built. Call it after the last assignment. */
+enum status settings_check(const struct settings *settings, struct error *error);
+
+#endif

@@ -1,0 +1,1 @@
+dnl What the recorder and the x86 decoder need.

@@ -1,0 +1,76 @@
+/* An open trace: one process, with a stream of ops for each of its threads. */
+#ifndef PMUSIM_TRACE_TRACE_H
+#define PMUSIM_TRACE_TRACE_H
+
+#include "base/error.h"
+#include "trace/op.h"
+
+#include <signal.h>
+#include <stddef.h>
+
+/* What a format tells. Results that need what it lacks are "not modelled". */
+enum trace_feature {
+    TRACE_PCS = 1 << 0,          /* the address of every instruction */
+    TRACE_BRANCHES = 1 << 1,     /* every branch, with its kind and outcome */
+    TRACE_CLASSES = 1 << 2,      /* operation classes, micro-ops, locks, fences and prefetches */
+    TRACE_SIZES = 1 << 3,        /* true access sizes */
+    TRACE_REGISTERS = 1 << 4,    /* dependencies */
+    TRACE_INSTRUCTIONS = 1 << 5, /* the instructions that touch no memory, too */
+    TRACE_EVERYTHING = (1 << 6) - 1,
+};
+
+struct stream {
+    const struct op *next, *end; /* the consumer advances `next` */
+    /*
+     * Called when next == end; the old span is then void. An empty new span means that the thread
+     * has ended. A span holds some thousands of ops at most, and may end inside an instruction.
+     */
+    enum status (*refill)(struct stream *stream, struct error *error);
+};
+
+enum { ANY_CORE = -1, TRACE_MAX_THREADS = 4096 };
+
+struct trace_thread {
+    struct stream *stream;
+    int core;      /* the core that the trace asks for, counted from its first, or ANY_CORE */
+    uint64_t line; /* where a text trace first names it, or 0 */
+};
+
+struct trace_barrier {
+    uint32_t name;
+    uint32_t member_count;
+    uint32_t *members; /* thread indexes */
+};
+
+struct trace {
+    const char *path;   /* as messages should show it */
+    const char *format; /* as --format spells it */
+    unsigned features;  /* enum trace_feature; final once every stream has ended */
+    struct trace_thread *threads;
+    uint32_t thread_count;
+    struct trace_barrier *barriers;
+    uint32_t barrier_count;
+    const char *fingerprint; /* of a recording's environment, or NULL */
+    struct trace_reader *reader;
+};
+
+struct trace_options {
+    const char *format;                /* NULL: told from the content */
+    const volatile sig_atomic_t *stop; /* may be NULL. Once set, streams end early, without error */
+};
+
+/* `path` may be "-". A trace with no instruction is an error, here or from a refill. */
+enum status trace_open(const char *path, const struct trace_options *options, struct trace **opened,
+                       struct error *error);
+void trace_close(struct trace *trace);
+
+/* The text of a directive's name. It lasts until the trace is closed. NULL for name 0. */
+const char *trace_name(const struct trace *trace, uint32_t name);
+
+/* How much has been handed out, from 0 to 1, or -1 when that cannot be known. */
+double trace_progress(const struct trace *trace);
+
+/* What the user should know about how the trace was read. NULL past the last one. */
+const char *trace_notice(const struct trace *trace, size_t index);
+
+#endif

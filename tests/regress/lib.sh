@@ -1,0 +1,96 @@
+# Sourced by each regression test. The test runs in a scratch folder, where pmusim.db collects its
+# runs, and stops at the first check that fails.
+set -euo pipefail
+
+: "${PMUSIM:?run this through make check}"
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+
+fail() {
+    echo "FAIL: $*" >&2
+    exit 1
+}
+
+skip() {
+    echo "SKIP: $*"
+    exit 77
+}
+
+need_shared_data() {
+    [ -d "$SHARED_DATA" ] || skip "no real traces in $SHARED_DATA"
+}
+
+need_program() {
+    command -v "$1" >/dev/null || skip "$1 is not installed"
+}
+
+# replay ARGS...: a run that must succeed.
+replay() {
+    "$PMUSIM" --quiet "$@" || fail "pmusim $* exited with $?"
+}
+
+# sql QUERY: `last` in the query is a table that holds the newest run's number.
+sql() {
+    sqlite3 -batch -init /dev/null -nullvalue NULL pmusim.db \
+        "CREATE TEMP VIEW last AS SELECT max(run) AS run FROM runs; $1"
+}
+
+# total NAME, stat_of UNIT NAME, counter UNIT EVENT, reading LABEL, elapsed: from the newest run.
+total() { sql "SELECT value FROM totals WHERE run IN last AND name = '$1'"; }
+stat_of() { sql "SELECT value FROM stats WHERE run IN last AND unit = '$1' AND name = '$2'"; }
+counter() { sql "SELECT value FROM counters WHERE run IN last AND unit = '$1' AND event = '$2'"; }
+reading() { sql "SELECT coalesce(fault, value) FROM reads WHERE run IN last AND label = '$1'"; }
+elapsed() { sql "SELECT cycles FROM runs WHERE run IN last"; }
+
+# expect WHAT GOT WANT
+expect() {
+    [ "$2" = "$3" ] || fail "$1: got '$2', want '$3'"
+    echo "ok: $1"
+}
+
+# expect_true WHAT CONDITION: the condition is an SQL expression, so it may use fractions.
+expect_true() {
+    [ "$(sqlite3 -batch -init /dev/null :memory: "SELECT $2")" = 1 ] || fail "$1: not true: $2"
+    echo "ok: $1 ($2)"
+}
+
+# expect_refusal TEXT ARGS...: pmusim exits with 2 and says TEXT.
+expect_refusal() {
+    local text=$1 status=0
+    shift
+    "$PMUSIM" "$@" >/dev/null 2>refusal.txt || status=$?
+    [ "$status" = 2 ] || fail "pmusim $*: exit status $status, want 2: $(cat refusal.txt)"
+    grep -qF -- "$text" refusal.txt || fail "pmusim $*: '$(cat refusal.txt)' lacks '$text'"
+    echo "ok: refused: $text"
+}
+
+# numbers_of RUN: every result of a run, in stored order, without what names the run.
+numbers_of() {
+    local table columns
+    sql "SELECT status, cycles, instructions FROM runs WHERE run = $1"
+    for table in $(sql "SELECT name FROM sqlite_master WHERE type = 'table'
+                        AND name NOT IN ('runs', 'settings') AND name NOT LIKE 'sqlite%'"); do
+        columns=$(sql "SELECT group_concat('\"' || name || '\"') FROM pragma_table_info('$table')
+                       WHERE name <> 'run'")
+        sql "SELECT '$table', $columns FROM $table WHERE run = $1"
+    done
+}
+
+# expect_same_numbers WHAT: the two newest runs stored the same results.
+expect_same_numbers() {
+    local run
+    run=$(sql "SELECT run FROM last")
+    numbers_of $((run - 1)) >before.txt
+    numbers_of "$run" >after.txt
+    grep -q '^stats|' after.txt || fail "$1: the run stored no statistics"
+    diff before.txt after.txt >difference.txt || fail "$1: $(head -20 difference.txt)"
+    echo "ok: $1"
+}
+
+# expect_lockstep_agrees ARGS...: replays in both timed modes and compares.
+expect_lockstep_agrees() {
+    replay --mode lockstep "$@"
+    replay --mode timed "$@"
+    expect_same_numbers "lockstep equals timed: $*"
+}
