@@ -1,0 +1,114 @@
+/* Picks the command, and turns its outcome into a message and an exit status. */
+#include "config.h"
+
+#include "base/bits.h"
+#include "base/nearest.h"
+#include "cli/command.h"
+#include "cli/signals.h"
+#include "report/printable.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { EXIT_BAD_INPUT = 2, EXIT_FAILED = 3, EXIT_SIGNAL_BASE = 128 };
+
+/* The first is the one that needs no name. */
+static const struct command *const commands[] = {
+    &replay_command,
+    &list_command,
+};
+
+void tell_user(const char *format, ...)
+{
+    char message[2 * sizeof(struct error)];
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    fputs("pmusim: ", stderr);
+    printable_write(stderr, message, PRINTABLE_LINES);
+    fputc('\n', stderr);
+}
+
+static void write_help(const struct command *command)
+{
+    printf("Usage: pmusim %s\n%s.\n\nOptions:\n", command->usage, command->purpose);
+    options_write_help(command->options, stdout);
+    if (command->name)
+        return;
+    puts("\nN and CYCLES may be written like 10M or 2e9.\n\nOther commands, each with its --help:");
+    for (size_t i = 1; i < ARRAY_LEN(commands); i++)
+        printf("  pmusim %s\n      %s\n", commands[i]->usage, commands[i]->purpose);
+    puts("\nExit status: 0 done, 2 bad usage or input, 3 any other failure, 128+n on signal n.");
+}
+
+static enum status find_command(const char *word, const struct command **found, struct error *error)
+{
+    struct nearest nearest = { .wanted = word };
+
+    for (size_t i = 1; i < ARRAY_LEN(commands); i++) {
+        if (!strcmp(word, commands[i]->name)) {
+            *found = commands[i];
+            return STATUS_OK;
+        }
+        nearest_offer(&nearest, commands[i]->name);
+    }
+    if (!strcmp(word, "help") || !strcmp(word, "version"))
+        return bad_input(error, "unknown command '%s'; use pmusim --%s", word, word);
+    if (strpbrk(word, "./") || !access(word, F_OK))
+        return bad_input(error, "'%s' is not a command; to replay it, use --trace %s", word, word);
+    return bad_input(error, "unknown command '%s'; the nearest is %s, and --help lists them all",
+                     word, nearest.best);
+}
+
+static enum status dispatch(struct invocation *invocation, struct error *error)
+{
+    const struct command *command = commands[0];
+    struct text_list *arguments = &invocation->arguments;
+    struct parsed_arguments parsed;
+    void *request;
+
+    if (arguments->count && arguments->items[0][0] != '-') {
+        TRY(find_command(arguments->items[0], &command, error));
+        arguments->items++;
+        arguments->count--;
+    }
+    request = pool_alloc(&invocation->pool, 1, command->request_size);
+    if (!request)
+        return out_of_memory(error);
+    TRY(options_parse(command->options, arguments, &invocation->pool, request, &parsed, error));
+    if (parsed.wants_help)
+        write_help(command);
+    else if (parsed.wants_version)
+        puts(PACKAGE_STRING);
+    else
+        TRY(command->run(request, &parsed.operands, invocation, error));
+
+    if (fflush(stdout) || ferror(stdout))
+        return failure(error, "cannot write to standard output: %s", strerror(errno));
+    return STATUS_OK;
+}
+
+int main(int argc, char **argv)
+{
+    struct invocation invocation = {
+        .words = { (const char **)argv, (size_t)argc },
+        .arguments = { (const char **)argv + 1, argc ? (size_t)argc - 1 : 0 },
+    };
+    struct error error = { 0 };
+    enum status status;
+
+    setvbuf(stderr, NULL, _IOLBF, 0); /* so that the messages of parallel runs do not mingle */
+    status = dispatch(&invocation, &error);
+    pool_free(&invocation.pool);
+    if (status != STATUS_OK)
+        tell_user("%s", error.message);
+    if (invocation.exit_status)
+        return invocation.exit_status;
+    if (signals_caught())
+        return EXIT_SIGNAL_BASE + signals_caught();
+    return status == STATUS_OK ? 0 : status == STATUS_BAD_INPUT ? EXIT_BAD_INPUT : EXIT_FAILED;
+}

@@ -1,0 +1,13 @@
+/* Turns SIGINT, SIGTERM and SIGHUP into a request to stop. A second one kills. */
+#ifndef PMUSIM_CLI_SIGNALS_H
+#define PMUSIM_CLI_SIGNALS_H
+
+#include <signal.h>
+
+/* Returns the flag that a signal sets. */
+volatile sig_atomic_t *signals_catch(void);
+
+/* The first signal's number, or 0. */
+int signals_caught(void);
+
+#endif

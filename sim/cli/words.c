@@ -1,0 +1,48 @@
+#include "cli/words.h"
+
+#include <string.h>
+
+#define PLAIN_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789%+,-./:=@_"
+
+char *words_join(struct pool *pool, const struct text_list *words, const char *separator)
+{
+    size_t size = 1;
+    char *text, *end;
+
+    for (size_t i = 0; i < words->count; i++)
+        size += strlen(separator) + strlen(words->items[i]);
+    end = text = POOL_NEW(pool, char, size);
+    for (size_t i = 0; text && i < words->count; i++)
+        end = stpcpy(stpcpy(end, i ? separator : ""), words->items[i]);
+    return text;
+}
+
+static const char *quote(struct pool *pool, const char *word)
+{
+    static const char apostrophe[] = "'\\''";
+    char *text, *end;
+
+    if (*word && !word[strspn(word, PLAIN_CHARACTERS)])
+        return word;
+    end = text = POOL_NEW(pool, char, strlen(word) * strlen(apostrophe) + sizeof "''");
+    if (!text)
+        return NULL;
+    *end++ = '\'';
+    for (; *word; word++) {
+        if (*word == '\'')
+            end = stpcpy(end, apostrophe);
+        else
+            *end++ = *word;
+    }
+    *end = '\'';
+    return text;
+}
+
+char *words_quote_for_shell(struct pool *pool, const struct text_list *words)
+{
+    struct text_list quoted = { POOL_NEW(pool, const char *, words->count + 1), words->count };
+
+    for (size_t i = 0; quoted.items && i < words->count; i++)
+        quoted.items[i] = quote(pool, words->items[i]);
+    return pool->exhausted ? NULL : words_join(pool, &quoted, " ");
+}
