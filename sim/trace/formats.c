@@ -1,0 +1,96 @@
+#include "trace/formats.h"
+
+#include "base/bits.h"
+
+#include <string.h>
+#include <strings.h>
+
+#define X(name) &name##_format,
+static const struct format *const formats[] = { TRACE_FORMATS(X) };
+#undef X
+
+static const struct {
+    size_t offset;
+    const char *magic, *advice;
+} lookalikes[] = {
+    { 0, "\177ELF", "it is a program, not a trace of one" },
+    { 0, "SQLite format 3", "it is a database, not a trace" },
+    { 257, "ustar", "it is a tar archive: unpack it first" },
+};
+
+static enum status list_formats(struct error *error)
+{
+    for (size_t i = 0; i < ARRAY_LEN(formats); i++)
+        error_append(error, "%s%s", i ? ", " : "; the formats are ", formats[i]->name);
+    return STATUS_BAD_INPUT;
+}
+
+enum status format_named(const char *name, const struct format **format, struct error *error)
+{
+    for (size_t i = 0; i < ARRAY_LEN(formats); i++) {
+        if (!strcasecmp(name, formats[i]->name)) {
+            *format = formats[i];
+            return STATUS_OK;
+        }
+    }
+    error_set(error, STATUS_BAD_INPUT, "unknown trace format '%s'", name);
+    return list_formats(error);
+}
+
+/* A byte-order mark alone will not do: a binary trace can begin with any two bytes. */
+static bool is_utf16(const uint8_t *head, size_t size)
+{
+    bool little = size >= 2 && head[0] == 0xff && head[1] == 0xfe;
+    bool big = size >= 2 && head[0] == 0xfe && head[1] == 0xff;
+
+    for (size_t i = 2; i + 1 < size; i += 2) {
+        if (!head[i] && !head[i + 1])
+            return false;
+    }
+    return little || big;
+}
+
+enum status format_refuse_lookalikes(const uint8_t *head, size_t size, struct error *error)
+{
+    if (is_utf16(head, size))
+        return bad_input(error, "it is UTF-16 text: save it as UTF-8");
+    for (size_t i = 0; i < ARRAY_LEN(lookalikes); i++) {
+        size_t offset = lookalikes[i].offset, length = strlen(lookalikes[i].magic);
+
+        /* All are binary, and text could hold their magic by chance. */
+        if (size >= offset + length && !memcmp(head + offset, lookalikes[i].magic, length) &&
+            memchr(head, 0, size))
+            return bad_input(error, "%s", lookalikes[i].advice);
+    }
+    return STATUS_OK;
+}
+
+enum status format_detect(const uint8_t *head, size_t size, const struct format **format,
+                          struct error *error)
+{
+    const struct format *best = NULL, *rival = NULL;
+    enum fit best_fit = FIT_NONE;
+
+    for (size_t i = 0; i < ARRAY_LEN(formats); i++) {
+        enum fit fit = formats[i]->probe(head, size);
+
+        if (fit > best_fit) {
+            best_fit = fit;
+            best = formats[i];
+            rival = NULL;
+        } else if (fit == best_fit) {
+            rival = formats[i];
+        }
+    }
+    if (!best) {
+        error_set(
+            error, STATUS_BAD_INPUT,
+            "it is in no known trace format; name one with --format to see what does not fit");
+        return list_formats(error);
+    }
+    if (rival)
+        return bad_input(error, "it could be a %s or a %s trace: say which with --format",
+                         best->name, rival->name);
+    *format = best;
+    return STATUS_OK;
+}

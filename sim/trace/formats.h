@@ -1,0 +1,16 @@
+/* Picks a trace's format, by name or by content. */
+#ifndef PMUSIM_TRACE_FORMATS_H
+#define PMUSIM_TRACE_FORMATS_H
+
+#include "trace/reader.h"
+
+enum status format_named(const char *name, const struct format **format, struct error *error);
+
+/* Messages do not name the file. */
+enum status format_detect(const uint8_t *head, size_t size, const struct format **format,
+                          struct error *error);
+
+/* Refuses, with advice, files that people mistake for traces. */
+enum status format_refuse_lookalikes(const uint8_t *head, size_t size, struct error *error);
+
+#endif

@@ -1,0 +1,69 @@
+/*
+ * What a format's reader is given, and what it must provide. A format is one file that defines
+ * NAME_format, and one entry in TRACE_FORMATS.
+ */
+#ifndef PMUSIM_TRACE_READER_H
+#define PMUSIM_TRACE_READER_H
+
+#include "base/pool.h"
+#include "trace/input.h"
+#include "trace/names.h"
+#include "trace/trace.h"
+
+#define TRACE_FORMATS(X) X(champsim)
+
+enum { SPAN_OPS = 4096, MAX_NOTICES = 16 };
+
+/* The format that fits best is taken. A tie is refused. */
+enum fit { FIT_NONE, FIT_POSSIBLE, FIT_LIKELY, FIT_CERTAIN };
+
+struct format {
+    const char *name;
+    /* `head` is the first INPUT_HEAD_BYTES, or the whole of a shorter trace. It is never empty. */
+    enum fit (*probe)(const uint8_t *head, size_t size);
+    /*
+     * Sets the trace's features and threads, itself or through pump_start(). The head is in the
+     * input's window, unconsumed, but need not have passed probe(). Errors give their own place.
+     */
+    enum status (*open)(struct trace_reader *reader, struct error *error);
+    /* May be NULL. Frees what is not in the pool, even after a failed open(). */
+    void (*close)(struct trace_reader *reader);
+};
+
+#define X(name) extern const struct format name##_format;
+TRACE_FORMATS(X)
+#undef X
+
+/* All but `input` belongs to the host thread that opened the trace. */
+struct trace_reader {
+    struct trace trace;
+    const struct format *format;
+    void *state;      /* the format's own */
+    struct pool pool; /* freed when the trace is closed */
+    struct names names;
+    double progress; /* streams keep it up to date for trace_progress() */
+    char *notices[MAX_NOTICES];
+    size_t notice_count;
+    struct pump *pump;
+    struct input input;
+};
+
+/* Adds to what trace_notice() lists, with the trace's path in front. */
+void reader_notice(struct trace_reader *reader, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* A refill that sees this gives an empty span. */
+static inline bool reader_stopped(const struct trace_reader *reader)
+{
+    return source_stopped(&reader->input.source);
+}
+
+/* The most of the input that a probe or an open() may judge by, whatever else has arrived. */
+static inline size_t reader_head_size(const struct trace_reader *reader)
+{
+    size_t available = input_available(&reader->input);
+
+    return available < INPUT_HEAD_BYTES ? available : INPUT_HEAD_BYTES;
+}
+
+#endif

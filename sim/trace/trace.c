@@ -1,0 +1,128 @@
+#include "trace/trace.h"
+
+#include "trace/formats.h"
+#include "trace/pump.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static enum status stay_empty(struct stream *stream, struct error *error)
+{
+    (void)stream;
+    (void)error;
+    return STATUS_OK;
+}
+
+/* A trace that was stopped while it was being opened has one thread, which ends at once. */
+static enum status make_empty(struct trace_reader *reader, struct error *error)
+{
+    struct stream *stream = POOL_NEW(&reader->pool, struct stream, 1);
+    struct trace_thread *thread = POOL_NEW(&reader->pool, struct trace_thread, 1);
+
+    if (!stream || !thread)
+        return out_of_memory(error);
+    stream->refill = stay_empty;
+    *thread = (struct trace_thread){ .stream = stream, .core = ANY_CORE };
+    reader->trace.threads = thread;
+    reader->trace.thread_count = 1;
+    reader->trace.barrier_count = 0;
+    return STATUS_OK;
+}
+
+static enum status open_format(struct trace_reader *reader, const struct format *format,
+                               struct error *error)
+{
+    struct input *input = &reader->input;
+    size_t size;
+
+    TRY(input_fill(input, INPUT_HEAD_BYTES, error));
+    size = reader_head_size(reader);
+    if (!size)
+        return bad_input(error, "%s: the trace is empty", input->path);
+    if (format_refuse_lookalikes(input->next, size, error) ||
+        (!format && format_detect(input->next, size, &format, error)))
+        return error_locate(error, "%s", input->path);
+    reader->format = format;
+    reader->trace.format = format->name;
+    return format->open(reader, error);
+}
+
+enum status trace_open(const char *path, const struct trace_options *options, struct trace **opened,
+                       struct error *error)
+{
+    const struct format *format = NULL;
+    struct trace_reader *reader;
+    enum status status;
+
+    *opened = NULL;
+    if (options->format)
+        TRY(format_named(options->format, &format, error));
+    reader = calloc(1, sizeof *reader + strlen(path) + 1);
+    if (!reader)
+        return out_of_memory(error);
+    path = memcpy(reader + 1, path, strlen(path) + 1);
+    status = input_open(&reader->input, path, options->stop, error);
+    reader->trace.reader = reader;
+    reader->trace.path = reader->input.path;
+    reader->trace.format = "unknown";
+    if (!status)
+        status = open_format(reader, format, error);
+    if (status) {
+        input_find_root_cause(&reader->input, error);
+        if (source_excuses_failure(&reader->input.source))
+            status = make_empty(reader, error);
+    }
+    if (status)
+        trace_close(&reader->trace);
+    else
+        *opened = &reader->trace;
+    return status;
+}
+
+void trace_close(struct trace *trace)
+{
+    struct trace_reader *reader = trace ? trace->reader : NULL;
+
+    if (!reader)
+        return;
+    if (reader->pump)
+        pump_stop(reader->pump);
+    if (reader->format && reader->format->close)
+        reader->format->close(reader);
+    for (size_t i = 0; i < reader->notice_count; i++)
+        free(reader->notices[i]);
+    input_close(&reader->input);
+    names_free(&reader->names);
+    pool_free(&reader->pool);
+    free(reader);
+}
+
+const char *trace_name(const struct trace *trace, uint32_t name)
+{
+    return names_text(&trace->reader->names, name);
+}
+
+double trace_progress(const struct trace *trace)
+{
+    return trace->reader->progress;
+}
+
+const char *trace_notice(const struct trace *trace, size_t index)
+{
+    return index < trace->reader->notice_count ? trace->reader->notices[index] : NULL;
+}
+
+void reader_notice(struct trace_reader *reader, const char *format, ...)
+{
+    char text[512];
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    if (reader->notice_count < MAX_NOTICES &&
+        asprintf(&reader->notices[reader->notice_count], "%s: %s", reader->trace.path, text) >= 0)
+        reader->notice_count++;
+}

@@ -1,0 +1,217 @@
+#include "trace/unpack.h"
+
+#include "base/bits.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <zlib.h>
+
+enum { CHUNK_BYTES = 16 << 10, GZIP_ONLY = MAX_WBITS + 16 };
+
+static const struct packing {
+    const char *name, *magic;
+    size_t magic_size;
+    int (*enable)(struct archive *archive); /* NULL: zlib, as libarchive 3.6 ignores gzip's CRC */
+    bool has_members;
+} packings[] = {
+    { "gzip", "\x1f\x8b\x08", 3, NULL, false },
+    { "xz", "\xfd\x37zXZ\0", 6, archive_read_support_filter_xz, false },
+    { "bzip2", "BZh", 3, archive_read_support_filter_bzip2, false },
+    { "zstd", "\x28\xb5\x2f\xfd", 4, archive_read_support_filter_zstd, false },
+    { "zstd", "\x50\x2a\x4d\x18", 4, archive_read_support_filter_zstd, false }, /* pzstd's */
+    { "zip", "PK\3\4", 4, archive_read_support_format_zip_streamable, true },
+};
+
+struct unpacker {
+    const struct packing *packing;
+    struct source *source;
+    struct error source_error; /* carried across libarchive's callback */
+    uint64_t taken;            /* from the source */
+    bool starved;              /* the decoder asked for bytes past the source's end */
+    bool in_member, ended;
+    struct archive *archive;
+    z_stream gzip;
+    size_t head_size; /* at the start of `chunk`, until the first chunk is read */
+    uint8_t chunk[CHUNK_BYTES];
+};
+
+/* Chunks are always full, so that damage shows at one place however a pipe delivers its bytes. */
+static enum status read_chunk(struct unpacker *unpacker, size_t *size, struct error *error)
+{
+    size_t head = unpacker->head_size, room = CHUNK_BYTES - head;
+
+    unpacker->head_size = 0;
+    TRY(source_read(unpacker->source, unpacker->chunk + head, room, room, size, error));
+    *size += head;
+    unpacker->taken += *size;
+    unpacker->starved = !*size;
+    return STATUS_OK;
+}
+
+uint64_t unpack_offset(const struct unpacker *unpacker)
+{
+    if (unpacker->archive)
+        return min_u64((uint64_t)archive_filter_bytes(unpacker->archive, -1), unpacker->taken);
+    return unpacker->taken - unpacker->gzip.avail_in;
+}
+
+static enum status damaged(const struct unpacker *unpacker, const char *cause, struct error *error)
+{
+    const char *name = unpacker->packing->name;
+
+    if (unpacker->source_error.status) {
+        *error = unpacker->source_error;
+        return error->status;
+    }
+    if (unpacker->starved)
+        return bad_input(error, "offset %" PRIu64 ": the %s data is truncated", unpacker->taken,
+                         name);
+    return bad_input(error, "offset %" PRIu64 ": the %s data is corrupt here or earlier (%s)",
+                     unpack_offset(unpacker), name, cause ? cause : "it cannot be decoded");
+}
+
+static enum status read_gzip(struct unpacker *unpacker, uint8_t *bytes, size_t room, size_t *count,
+                             struct error *error)
+{
+    z_stream *gzip = &unpacker->gzip;
+
+    gzip->next_out = bytes;
+    gzip->avail_out = (uInt)room;
+    while (gzip->avail_out == room) {
+        int result;
+
+        if (!gzip->avail_in) {
+            size_t size;
+
+            TRY(read_chunk(unpacker, &size, error));
+            gzip->next_in = unpacker->chunk;
+            gzip->avail_in = (uInt)size;
+            if (!size && !unpacker->in_member)
+                break;
+        }
+        if (!unpacker->in_member && !*gzip->next_in) { /* zeros may pad a member, as on tape */
+            gzip->next_in++;
+            gzip->avail_in--;
+            continue;
+        }
+        result = inflate(gzip, Z_NO_FLUSH);
+        unpacker->in_member = result != Z_STREAM_END;
+        if (result == Z_STREAM_END)
+            inflateReset(gzip);
+        else if (result == Z_MEM_ERROR)
+            return out_of_memory(error);
+        else if (result != Z_OK)
+            return damaged(unpacker, gzip->msg, error);
+    }
+    *count = room - gzip->avail_out;
+    return STATUS_OK;
+}
+
+static la_ssize_t feed_archive(struct archive *archive, void *context, const void **bytes)
+{
+    struct unpacker *unpacker = context;
+    size_t size;
+
+    (void)archive;
+    *bytes = unpacker->chunk;
+    return read_chunk(unpacker, &size, &unpacker->source_error) ? ARCHIVE_FATAL : (la_ssize_t)size;
+}
+
+/* The macOS Finder adds a member of file attributes for each real one. */
+static bool is_finder_litter(struct archive_entry *member)
+{
+    const char *name = archive_entry_pathname(member);
+
+    return name && strstr(name, "__MACOSX/") == name;
+}
+
+static enum status read_archive(struct unpacker *unpacker, uint8_t *bytes, size_t room,
+                                size_t *count, struct error *error)
+{
+    struct archive *archive = unpacker->archive;
+
+    while (!*count && !unpacker->ended) {
+        if (unpacker->in_member) {
+            la_ssize_t got = archive_read_data(archive, bytes, room);
+
+            if (got < 0)
+                return damaged(unpacker, archive_error_string(archive), error);
+            *count = (size_t)got;
+            unpacker->in_member = got > 0;
+        } else {
+            struct archive_entry *member;
+            int result = archive_read_next_header(archive, &member);
+
+            if (result < ARCHIVE_WARN) /* a warning is about the member's name */
+                return damaged(unpacker, archive_error_string(archive), error);
+            unpacker->ended = result == ARCHIVE_EOF;
+            unpacker->in_member = !unpacker->ended && !is_finder_litter(member);
+        }
+    }
+    return STATUS_OK;
+}
+
+enum status unpack_read(struct unpacker *unpacker, uint8_t *bytes, size_t room, size_t *count,
+                        struct error *error)
+{
+    *count = 0;
+    return (unpacker->archive ? read_archive : read_gzip)(unpacker, bytes, room, count, error);
+}
+
+static enum status open_archive(struct unpacker *unpacker, struct error *error)
+{
+    const struct packing *packing = unpacker->packing;
+    struct archive *archive = unpacker->archive = archive_read_new();
+
+    if (!archive)
+        return out_of_memory(error);
+    if (packing->enable(archive) != ARCHIVE_OK)
+        return failure(error, "this libarchive was built without %s", packing->name);
+    if (!packing->has_members) {
+        archive_read_support_format_raw(archive);
+        archive_read_support_format_empty(archive);
+    }
+    if (archive_read_open(archive, unpacker, NULL, feed_archive, NULL) != ARCHIVE_OK)
+        return damaged(unpacker, archive_error_string(archive), error);
+    if (!packing->has_members && archive_filter_code(archive, 0) == ARCHIVE_FILTER_NONE)
+        return damaged(unpacker, "bad header", error);
+    return STATUS_OK;
+}
+
+enum status unpack_open(struct source *source, const uint8_t *head, size_t head_size,
+                        struct unpacker **opened, struct error *error)
+{
+    for (const struct packing *packing = packings; packing < packings + ARRAY_LEN(packings);
+         packing++) {
+        struct unpacker *unpacker;
+
+        if (head_size < packing->magic_size ||
+            memcmp(head, packing->magic, packing->magic_size) != 0)
+            continue;
+        *opened = unpacker = calloc(1, sizeof *unpacker);
+        if (!unpacker)
+            return out_of_memory(error);
+        unpacker->packing = packing;
+        unpacker->source = source;
+        unpacker->head_size = head_size;
+        memcpy(unpacker->chunk, head, head_size);
+        if (packing->enable)
+            return open_archive(unpacker, error);
+        return inflateInit2(&unpacker->gzip, GZIP_ONLY) == Z_OK ? STATUS_OK : out_of_memory(error);
+    }
+    return STATUS_OK;
+}
+
+void unpack_close(struct unpacker *unpacker)
+{
+    if (!unpacker)
+        return;
+    if (unpacker->packing->enable)
+        archive_read_free(unpacker->archive);
+    else
+        inflateEnd(&unpacker->gzip);
+    free(unpacker);
+}
