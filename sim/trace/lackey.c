@@ -1,0 +1,365 @@
+/*
+ * The log of Valgrind's lackey with --trace-mem=yes: a line for each instruction, and after it one
+ * for each of its accesses. Valgrind's own messages and the program's output may be mixed in.
+ */
+#include "base/bits.h"
+#include "trace/lines.h"
+#include "trace/pump.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    PADDED_DIGITS = 8,   /* lackey prints at least so many for an address */
+    LONGEST_RECORD = 32, /* as lackey prints it */
+    LOST_AT_A_FAULT = 4, /* records that lackey had not yet printed */
+    WITH_INSTRUCTIONS = TRACE_PCS | TRACE_INSTRUCTIONS,
+};
+
+struct record {
+    char kind; /* I, L, S or M */
+    uint64_t address, size;
+};
+
+struct lackey {
+    struct parser parser;
+    struct lines lines;
+    struct op held; /* the latest op, which the next line may add to; void if it has no flags */
+    bool repeating; /* the latest I line named the instruction before it again */
+    bool has_records, has_banner, has_summary, was_killed;
+    uint64_t instruction_lines, skipped_lines, first_skipped;
+};
+
+static bool is_kind(char c)
+{
+    return c == 'I' || c == 'L' || c == 'S' || c == 'M';
+}
+
+/* A line exactly as lackey prints it. Returns the next line, or NULL to have it read with care. */
+static inline const char *scan_printed(struct slice text, struct record *record)
+{
+    if (slice_length(text) < LONGEST_RECORD || text.start[2] != ' ')
+        return NULL;
+    record->kind = (char)(text.start[0] ^ text.start[1] ^ ' '); /* whichever is not the space */
+    if ((text.start[0] != ' ' && text.start[1] != ' ') || !is_kind(record->kind))
+        return NULL;
+    text.start += 3;
+    if (!slice_take_number(&text, 16, &record->address) || !slice_take(&text, ',') ||
+        !slice_take_number(&text, 10, &record->size))
+        return NULL;
+    slice_take(&text, '\r');
+    return slice_take(&text, '\n') ? text.start : NULL;
+}
+
+/* Consumes a record's letter and the blanks around it. */
+static bool take_kind(struct slice *line, char *kind)
+{
+    slice_skip_blanks(line);
+    if (slice_length(*line) < 2 || !is_blank(line->start[1]))
+        return false;
+    *kind = (char)toupper((unsigned char)*line->start++);
+    slice_skip_blanks(line);
+    return is_kind(*kind);
+}
+
+/* A record as a person may have edited it. */
+static bool scan_record(struct slice line, struct record *record)
+{
+    if (!take_kind(&line, &record->kind))
+        return false;
+    if (slice_length(line) > 2 && line.start[0] == '0' && tolower((uint8_t)line.start[1]) == 'x')
+        line.start += 2;
+    if (!slice_take_number(&line, 16, &record->address))
+        return false;
+    slice_skip_blanks(&line);
+    if (!slice_take(&line, ','))
+        return false;
+    slice_skip_blanks(&line);
+    if (!slice_take_number(&line, 10, &record->size))
+        return false;
+    slice_skip_blanks(&line);
+    return line.start == line.end || *line.start == '#';
+}
+
+/* Output that ends without a newline has the next record printed straight after it. */
+static bool scan_after_output(struct slice line, struct record *record)
+{
+    const char *comma = memrchr(line.start, ',', slice_length(line)), *digits = comma;
+
+    while (digits && digits > line.start && digit_values[(uint8_t)digits[-1]])
+        digits--;
+    if (!comma || comma - digits < PADDED_DIGITS || digits - line.start < 3)
+        return false;
+    return scan_record((struct slice){ digits - 3, line.end }, record);
+}
+
+/* Unlike a sentence that begins with "I", this goes on with something like an address. */
+static bool is_damaged_record(struct slice line)
+{
+    char kind;
+    size_t length = 0;
+
+    if (!take_kind(&line, &kind))
+        return false;
+    while (length < slice_length(line) && digit_values[(uint8_t)line.start[length]])
+        length++;
+    return length >= PADDED_DIGITS || (length && length == slice_length(line)) ||
+           (length && isdigit((uint8_t)*line.start) && memchr(line.start, ',', slice_length(line)));
+}
+
+/* Consumes "==PID==" or "--PID--", in which --time-stamp=yes puts a time before the PID. */
+static bool take_message_mark(struct slice *line)
+{
+    struct slice rest = *line;
+    uint64_t number;
+    char mark = slice_take(&rest, '=') ? '=' : '-';
+
+    if ((mark == '-' && !slice_take(&rest, mark)) || !slice_take(&rest, mark))
+        return false;
+    do {
+        if (!slice_take_number(&rest, 10, &number))
+            return false;
+    } while (slice_take(&rest, ':') || slice_take(&rest, '.') || slice_take(&rest, ' '));
+    if (!slice_take(&rest, mark) || !slice_take(&rest, mark))
+        return false;
+    *line = rest;
+    slice_skip_blanks(line);
+    return true;
+}
+
+static bool take_text(struct slice *line, const char *text)
+{
+    size_t length = strlen(text);
+    bool found = slice_length(*line) >= length && !memcmp(line->start, text, length);
+
+    line->start += found ? length : 0;
+    return found;
+}
+
+static enum status check_summary(struct lackey *lackey, struct slice figure, struct error *error)
+{
+    uint64_t ran = 0, logged = lackey->instruction_lines;
+
+    for (; figure.start < figure.end; figure.start++) {
+        if (isdigit((uint8_t)*figure.start))
+            ran = ran * 10 + (uint64_t)(*figure.start - '0');
+    }
+    lackey->has_summary = true;
+    /* With no I lines at all, they were filtered out on purpose. */
+    if (!logged || ran == logged ||
+        (lackey->was_killed && ran > logged && ran - logged <= LOST_AT_A_FAULT))
+        return STATUS_OK;
+    return bad_input(
+        error, "the summary counts %" PRIu64 " instructions but the log holds %" PRIu64 ": %s", ran,
+        logged,
+        ran > logged ? "lines are missing"
+                     : "it mixes in another process or run; for a program that "
+                       "forks, give Valgrind --child-silent-after-fork=yes");
+}
+
+static enum status read_message(struct lackey *lackey, struct slice text, struct error *error)
+{
+    lackey->has_banner |= take_text(&text, "Lackey");
+    lackey->was_killed |= take_text(&text, "Process terminating");
+    return take_text(&text, "guest instrs:") ? check_summary(lackey, text, error) : STATUS_OK;
+}
+
+/* Leaves record->kind 0 if the line holds none. */
+static enum status read_line(struct lackey *lackey, struct slice line, struct record *record,
+                             struct error *error)
+{
+
+    if (scan_record(line, record))
+        return STATUS_OK;
+    record->kind = 0;
+    if (take_message_mark(&line))
+        return read_message(lackey, line, error);
+    slice_skip_blanks(&line);
+    if (line.start == line.end)
+        return STATUS_OK;
+    if (!scan_after_output(line, record)) {
+        record->kind = 0;
+        if (is_damaged_record(line))
+            return bad_input(error, "'%s' is cut short or damaged: a record is like ' L 04a2b0,8'",
+                             slice_show(line).text);
+    }
+    if (!lackey->skipped_lines++)
+        lackey->first_skipped = lackey->lines.number;
+    return STATUS_OK;
+}
+
+static inline bool is_in_range(const struct record *record)
+{
+    if (record->kind == 'I')
+        return record->size <= OP_MAX_LENGTH && record->address + record->size >= record->address;
+    return record->size - 1 < OP_MAX_SIZE && record->address + record->size - 1 >= record->address;
+}
+
+static enum status refuse_range(const struct record *record, struct error *error)
+{
+    if (record->kind == 'I' && record->size > OP_MAX_LENGTH)
+        return bad_input(error, "an instruction may be at most %d bytes long, not %" PRIu64,
+                         OP_MAX_LENGTH, record->size);
+    if (record->size - 1 >= OP_MAX_SIZE)
+        return bad_input(error, "an access's size must be 1 to %d, not %" PRIu64, OP_MAX_SIZE,
+                         record->size);
+    return bad_input(error, "it runs past the last address");
+}
+
+/* `op` is the latest op, which may be void. Returns the one that is latest now. */
+static inline struct op *add_record(struct lackey *lackey, const struct record *record,
+                                    struct op *op)
+{
+    bool has_pc = op->flags & OP_HAS_PC, has_access = op->flags & OP_ACCESS;
+
+    if (record->kind == 'I') {
+        lackey->instruction_lines++;
+        /* A rep shows once for each pass, and once more, with no access, to find its count at 0. */
+        lackey->repeating = op->pc == record->address && has_pc && has_access && !lackey->repeating;
+        if (UNLIKELY(lackey->repeating))
+            return op;
+        op += op->flags != 0;
+        *op = (struct op){ .pc = record->address,
+                           .flags = OP_HAS_PC,
+                           .length = (uint8_t)record->size,
+                           .op_class = CLASS_ALU };
+        return op;
+    }
+    if (UNLIKELY(!has_pc)) {
+        op += op->flags != 0;
+        *op = (struct op){ 0 };
+    } else if (has_access) {
+        op->flags |= OP_NOT_LAST;
+        op[1] =
+            (struct op){ .pc = op->pc,
+                         .flags = OP_HAS_PC | OP_NOT_FIRST | (lackey->repeating ? OP_REPEAT : 0),
+                         .length = op->length };
+        op++;
+        lackey->repeating = false;
+    }
+    op->address = record->address;
+    op->size = (uint16_t)record->size;
+    op->flags |= (record->kind != 'S' ? OP_LOAD : 0) | (record->kind != 'L' ? OP_STORE : 0);
+    op->op_class = record->kind == 'M' ? CLASS_ALU : CLASS_NONE;
+    return op;
+}
+
+static struct op *add_printed_records(struct lackey *lackey, struct op *op, const struct op *last)
+{
+    struct input *input = lackey->lines.input;
+    struct slice text = { (const char *)input->next, (const char *)input->end };
+    uint64_t count = 0;
+    struct record record;
+
+    for (const char *next;
+         op < last && (next = scan_printed(text, &record)) && is_in_range(&record);
+         text.start = next, count++)
+        op = add_record(lackey, &record, op);
+    input->next = (const uint8_t *)text.start;
+    lackey->lines.number += count;
+    return op;
+}
+
+static enum status parse(struct parser *parser, struct input *input, struct op *ops, size_t *count,
+                         struct error *error)
+{
+    struct lackey *lackey = CONTAINER_OF(parser, struct lackey, parser);
+    const struct op *last = &ops[SPAN_OPS - 1];
+    struct op *op = ops;
+
+    *op = lackey->held;
+    while ((op = add_printed_records(lackey, op, last)) < last) {
+        struct record record;
+        struct slice line;
+
+        *count = (size_t)(op - ops);
+        TRY(lines_next(&lackey->lines, &line, error));
+        if (!line.start) {
+            *count += op->flags != 0;
+            lackey->held.flags = 0;
+            lackey->has_records |= *count > 0;
+            if (lackey->has_records)
+                return STATUS_OK;
+            return bad_input(error,
+                             "%s: the trace is empty: it has no instruction or access (Valgrind "
+                             "needs --tool=lackey --trace-mem=yes)",
+                             input->path);
+        }
+        if (read_line(lackey, line, &record, error) ||
+            (record.kind && !is_in_range(&record) && refuse_range(&record, error)))
+            return lines_locate(&lackey->lines, error);
+        if (record.kind)
+            op = add_record(lackey, &record, op);
+    }
+    lackey->held = *op;
+    lackey->has_records = true;
+    *count = (size_t)(op - ops);
+    return STATUS_OK;
+}
+
+static void conclude(struct parser *parser, struct trace_reader *reader)
+{
+    const struct lackey *lackey = CONTAINER_OF(parser, struct lackey, parser);
+
+    reader->trace.features = TRACE_SIZES | (lackey->instruction_lines ? WITH_INSTRUCTIONS : 0);
+    if (lackey->skipped_lines)
+        reader_notice(reader,
+                      "skipped %" PRIu64 " line%s of other text, such as the program's own "
+                      "output; the first is line %" PRIu64,
+                      lackey->skipped_lines, lackey->skipped_lines == 1 ? "" : "s",
+                      lackey->first_skipped);
+    if (lackey->has_banner && !lackey->has_summary)
+        reader_notice(reader,
+                      "the log has Valgrind's banner but no summary, so it may be cut short");
+}
+
+struct census {
+    size_t lines, messages, records, accesses;
+};
+
+static struct census take_census(const uint8_t *head, size_t size)
+{
+    struct slice text = { (const char *)head, (const char *)head + size }, line;
+    struct census census = { 0 };
+
+    while (slice_take_line(&text, &line)) {
+        struct record record;
+
+        slice_skip_blanks(&line);
+        census.lines += line.start < line.end && *line.start != '#';
+        if (scan_record(line, &record)) {
+            census.records++;
+            census.accesses += record.kind != 'I';
+        } else {
+            census.messages += take_message_mark(&line);
+        }
+    }
+    return census;
+}
+
+static enum fit probe(const uint8_t *head, size_t size)
+{
+    struct census census = take_census(head, size);
+
+    if ((census.records + census.messages) * 2 > census.lines ||
+        (census.records && census.messages))
+        return FIT_CERTAIN;
+    return census.records || census.messages ? FIT_POSSIBLE : FIT_NONE;
+}
+
+static enum status open_lackey(struct trace_reader *reader, struct error *error)
+{
+    struct census census = take_census(reader->input.next, reader_head_size(reader));
+    bool only_accesses = census.records && census.records == census.accesses;
+    struct lackey *lackey = POOL_NEW(&reader->pool, struct lackey, 1);
+
+    if (!lackey)
+        return out_of_memory(error);
+    lackey->parser = (struct parser){ parse, conclude };
+    lackey->lines = (struct lines){ .input = &reader->input, .trims_long = true };
+    reader->trace.features = TRACE_SIZES | (only_accesses ? 0 : WITH_INSTRUCTIONS);
+    return pump_start(reader, &lackey->parser, error);
+}
+
+const struct format lackey_format = { "lackey", probe, open_lackey, NULL };

@@ -1,0 +1,81 @@
+/* Text input as lines, whether it was saved with CRLF, a byte-order mark or no last newline. */
+#ifndef PMUSIM_TRACE_LINES_H
+#define PMUSIM_TRACE_LINES_H
+
+#include "trace/input.h"
+
+enum { MAX_LINE_BYTES = 64 << 10 };
+
+/* A stretch of text, such as a word or what is left of a line. It is not terminated. */
+struct slice {
+    const char *start, *end;
+};
+
+struct lines {
+    struct input *input;
+    uint64_t number; /* of the latest line */
+    bool trims_long; /* a line over the limit loses its beginning, rather than being refused */
+};
+
+/* The line lasts until the next call. Its `start` is NULL at the end of the input. */
+enum status lines_next(struct lines *lines, struct slice *line, struct error *error);
+
+/* Puts "file:line" before the message. Returns its status. */
+enum status lines_locate(const struct lines *lines, struct error *error);
+
+/* Splits the first line off text that is all in memory. False when none is left. */
+bool slice_take_line(struct slice *text, struct slice *line);
+
+static inline size_t slice_length(struct slice slice)
+{
+    return (size_t)(slice.end - slice.start);
+}
+
+static inline bool is_blank(char c)
+{
+    return c == ' ' || c == '\t';
+}
+
+static inline void slice_skip_blanks(struct slice *slice)
+{
+    while (slice->start < slice->end && is_blank(*slice->start))
+        slice->start++;
+}
+
+/* Consumes `c` if it comes next. */
+static inline bool slice_take(struct slice *slice, char c)
+{
+    bool found = slice->start < slice->end && *slice->start == c;
+
+    slice->start += found;
+    return found;
+}
+
+/* Each hexadecimal digit's value plus one, so that every other byte is 0. */
+extern const uint8_t digit_values[256];
+
+/* Consumes the leading digits. False if there are none, or they need more than 64 bits. */
+static inline bool slice_take_number(struct slice *slice, unsigned base, uint64_t *number)
+{
+    const char *first = slice->start, *next = first;
+    uint64_t value = 0;
+    unsigned digit;
+
+    for (; next < slice->end && (digit = digit_values[(uint8_t)*next] - 1U) < base; next++) {
+        if (__builtin_expect(value >> 60 != 0, 0) && value > (UINT64_MAX - digit) / base)
+            return false;
+        value = value * base + digit;
+    }
+    slice->start = next;
+    *number = value;
+    return next > first;
+}
+
+/* For a message: cut short, and with bytes that might not show spelt in hexadecimal. */
+struct shown {
+    char text[64];
+};
+
+struct shown slice_show(struct slice slice);
+
+#endif

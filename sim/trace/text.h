@@ -1,0 +1,51 @@
+/*
+ * The text format's parts: text.c has the keywords, text_instruction.c the instructions, and
+ * text_layout.c puts what they make on the right core and in the right loops.
+ */
+#ifndef PMUSIM_TRACE_TEXT_H
+#define PMUSIM_TRACE_TEXT_H
+
+#include "trace/spool.h"
+#include "trace/words.h"
+
+enum { TEXT_MAX_CORES = 256, MAX_OPEN_REGIONS = 32 };
+
+enum instruction_kind { TEXT_LOAD, TEXT_STORE, TEXT_RMW, TEXT_PREFETCH, TEXT_OP, TEXT_BRANCH };
+
+struct repeat {
+    uint64_t passes, stride, line;
+    /* These three take in the enclosing repeats too. */
+    double runs;       /* of a line in the body */
+    uint64_t down, up; /* the furthest that strides move an address */
+};
+
+/* The first pass. Messages give no place unless they say so. */
+struct text {
+    struct trace_reader *reader;
+    struct lines lines;
+    struct text_thread *threads[TEXT_MAX_CORES]; /* NULL until the core is given something */
+    uint64_t first_named[TEXT_MAX_CORES];
+    unsigned core;
+    unsigned depth;
+    struct repeat repeats[MAX_LOOP_DEPTH + 1]; /* the first stands for the whole file */
+    struct text_barrier **barrier_by_name;
+    uint32_t barrier_count;
+    double total_ops;
+    unsigned flags_seen;
+};
+
+/* `line` is what follows the keyword. */
+enum status text_parse_instruction(enum instruction_kind kind, const char *keyword,
+                                   struct slice *line, struct op *op, struct error *error);
+
+/* Gives the op to the current core. A barrier needs only its name. */
+enum status text_add(struct text *text, struct op *op, struct error *error);
+enum status text_begin_repeat(struct text *text, uint64_t passes, uint64_t stride, bool downwards,
+                              struct error *error);
+enum status text_end_repeat(struct text *text, struct error *error);
+
+/* Gives the trace its threads and barriers. Its messages have their place. */
+enum status text_finish(struct text *text, struct error *error);
+void text_free(struct text *text);
+
+#endif
