@@ -30,7 +30,7 @@ struct option_spec {
     const char *name;     /* with its two dashes */
     const char *argument; /* what help calls its value; NULL for a flag */
     enum option_kind kind;
-    size_t offset; /* of its field in the command's request */
+    unsigned offset; /* of its field in the command's request */
     const char *meaning;
     const char *fallback; /* the value when it is not given, or NULL */
     char letter;          /* the short form, or 0 */

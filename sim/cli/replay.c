@@ -264,7 +264,7 @@ static enum status run_session(struct session *session, struct error *error)
         const char *notice;
 
         for (size_t n = 0; (notice = trace_notice(session->traces[i], n)); n++)
-            tell_user("%s: %s", session->traces[i]->path, notice);
+            tell_user("%s", notice);
     }
     TRY(status);
     stored.connection = db_connection(session->db);

@@ -42,7 +42,9 @@ char *words_quote_for_shell(struct pool *pool, const struct text_list *words)
 {
     struct text_list quoted = { POOL_NEW(pool, const char *, words->count + 1), words->count };
 
-    for (size_t i = 0; quoted.items && i < words->count; i++)
+    if (!quoted.items)
+        return NULL;
+    for (size_t i = 0; i < words->count; i++)
         quoted.items[i] = quote(pool, words->items[i]);
     return pool->exhausted ? NULL : words_join(pool, &quoted, " ");
 }
