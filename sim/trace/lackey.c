@@ -153,7 +153,8 @@ static enum status check_summary(struct lackey *lackey, struct slice figure, str
     return bad_input(
         error, "the summary counts %" PRIu64 " instructions but the log holds %" PRIu64 ": %s", ran,
         logged,
-        ran > logged ? "lines are missing"
+        ran > logged ? "lines are missing. Lackey itself drops a few at each fault that a program "
+                       "handles; to read the log as it is, remove this line"
                      : "it mixes in another process or run; for a program that "
                        "forks, give Valgrind --child-silent-after-fork=yes");
 }

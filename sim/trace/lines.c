@@ -14,6 +14,16 @@ const uint8_t digit_values[256] = {
 };
 /* clang-format on */
 
+bool digits_fit_64_bits(struct slice digits, unsigned base)
+{
+    for (uint64_t value = 0; digits.start < digits.end; digits.start++) {
+        if (__builtin_mul_overflow(value, base, &value) ||
+            __builtin_add_overflow(value, digit_values[(uint8_t)*digits.start] - 1U, &value))
+            return false;
+    }
+    return true;
+}
+
 static inline struct slice tidy(const char *start, const char *end)
 {
     static const char mark[] = { '\xef', '\xbb', '\xbf' };

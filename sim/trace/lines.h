@@ -38,8 +38,11 @@ static inline bool is_blank(char c)
 
 static inline void slice_skip_blanks(struct slice *slice)
 {
-    while (slice->start < slice->end && is_blank(*slice->start))
-        slice->start++;
+    const char *next = slice->start;
+
+    while (next < slice->end && is_blank(*next))
+        next++;
+    slice->start = next;
 }
 
 /* Consumes `c` if it comes next. */
@@ -54,21 +57,22 @@ static inline bool slice_take(struct slice *slice, char c)
 /* Each hexadecimal digit's value plus one, so that every other byte is 0. */
 extern const uint8_t digit_values[256];
 
+bool digits_fit_64_bits(struct slice digits, unsigned base);
+
 /* Consumes the leading digits. False if there are none, or they need more than 64 bits. */
 static inline bool slice_take_number(struct slice *slice, unsigned base, uint64_t *number)
 {
+    enum { SAFE_DIGITS = 16 };
     const char *first = slice->start, *next = first;
     uint64_t value = 0;
     unsigned digit;
 
-    for (; next < slice->end && (digit = digit_values[(uint8_t)*next] - 1U) < base; next++) {
-        if (__builtin_expect(value >> 60 != 0, 0) && value > (UINT64_MAX - digit) / base)
-            return false;
+    for (; next < slice->end && (digit = digit_values[(uint8_t)*next] - 1U) < base; next++)
         value = value * base + digit;
-    }
     slice->start = next;
     *number = value;
-    return next > first;
+    return next > first &&
+           (next - first <= SAFE_DIGITS || digits_fit_64_bits((struct slice){ first, next }, base));
 }
 
 /* For a message: cut short, and with bytes that might not show spelt in hexadecimal. */

@@ -1,6 +1,7 @@
 /* pmusim's text format, as docs/text-traces.md describes it. It is all checked before any runs. */
 #include "trace/text.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { MAX_RING = 3, CONFIGURED_COUNTERS = 4, LINES_TRIED_AS_SLIPS = 8 };
@@ -16,10 +17,7 @@ struct keyword {
 static enum status parse_instruction(struct text *text, const struct keyword *keyword,
                                      struct slice *line, struct error *error)
 {
-    struct op op;
-
-    TRY(text_parse_instruction(keyword->kind, keyword->name, line, &op, error));
-    return text_add(text, &op, error);
+    return text_add_instruction(text, keyword->kind, keyword->name, line, error);
 }
 
 static enum status parse_core(struct text *text, const struct keyword *keyword, struct slice *line,
@@ -207,15 +205,8 @@ static enum status parse_line(struct text *text, struct slice line, struct error
     return status;
 }
 
-static enum status open_text(struct trace_reader *reader, struct error *error)
+static enum status parse_lines(struct text *text, struct error *error)
 {
-    struct text *text = reader->state = POOL_NEW(&reader->pool, struct text, 1);
-
-    if (!text)
-        return out_of_memory(error);
-    text->reader = reader;
-    text->lines.input = &reader->input;
-    text->repeats[0].runs = 1;
     for (;;) {
         struct slice line;
 
@@ -225,6 +216,21 @@ static enum status open_text(struct trace_reader *reader, struct error *error)
         if (parse_line(text, line, error))
             return lines_locate(&text->lines, error);
     }
+}
+
+static enum status open_text(struct trace_reader *reader, struct error *error)
+{
+    struct text *text = reader->state = POOL_NEW(&reader->pool, struct text, 1);
+    enum status status;
+
+    if (!text || !(text->remembered = calloc(bit(REMEMBERED_BITS), sizeof *text->remembered)))
+        return out_of_memory(error);
+    text->reader = reader;
+    text->lines.input = &reader->input;
+    text->repeats[0].runs = 1;
+    status = parse_lines(text, error);
+    free(text->remembered);
+    return status;
 }
 
 static void close_text(struct trace_reader *reader)

@@ -12,6 +12,16 @@ enum { TEXT_MAX_CORES = 256, MAX_OPEN_REGIONS = 32 };
 
 enum instruction_kind { TEXT_LOAD, TEXT_STORE, TEXT_RMW, TEXT_PREFETCH, TEXT_OP, TEXT_BRANCH };
 
+enum { REMEMBERED_BITS = 13, REMEMBERED_BYTES = 86 };
+
+/* What follows an instruction's address seldom changes between its runs, so it is parsed once. */
+struct remembered {
+    struct op op;
+    uint8_t tag; /* one more than the instruction's kind; 0 while unused */
+    uint8_t length;
+    char text[REMEMBERED_BYTES];
+};
+
 struct repeat {
     uint64_t passes, stride, line;
     /* These three take in the enclosing repeats too. */
@@ -30,13 +40,14 @@ struct text {
     struct repeat repeats[MAX_LOOP_DEPTH + 1]; /* the first stands for the whole file */
     struct text_barrier **barrier_by_name;
     uint32_t barrier_count;
+    struct remembered *remembered; /* 1 << REMEMBERED_BITS of them, during the first pass */
     double total_ops;
     unsigned flags_seen;
 };
 
 /* `line` is what follows the keyword. */
-enum status text_parse_instruction(enum instruction_kind kind, const char *keyword,
-                                   struct slice *line, struct op *op, struct error *error);
+enum status text_add_instruction(struct text *text, enum instruction_kind kind, const char *keyword,
+                                 struct slice *line, struct error *error);
 
 /* Gives the op to the current core. A barrier needs only its name. */
 enum status text_add(struct text *text, struct op *op, struct error *error);

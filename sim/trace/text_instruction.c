@@ -1,5 +1,8 @@
 /* An instruction of a text trace: its address, its size and its options. */
+#include "base/random.h"
 #include "trace/text.h"
+
+#include <string.h>
 
 enum { DEFAULT_SIZE = 8, DEFAULT_LENGTH = 4, REGISTERS = 64 };
 
@@ -156,11 +159,10 @@ static enum status settle_branch(uint64_t given, struct op *op, struct error *er
     return STATUS_OK;
 }
 
-static enum status parse_access(struct slice *line, struct op *op, struct error *error)
+static enum status parse_size(struct slice *line, struct op *op, struct error *error)
 {
     uint64_t size;
 
-    TRY(words_number(line, "the address", 0, UINT64_MAX, &op->address, error));
     if (words_ended(line) || *line->start > '9') /* options begin with a letter */
         return STATUS_OK;
     TRY(words_number(line, "the size", 1, OP_MAX_SIZE, &size, error));
@@ -168,15 +170,15 @@ static enum status parse_access(struct slice *line, struct op *op, struct error 
     return STATUS_OK;
 }
 
-enum status text_parse_instruction(enum instruction_kind kind, const char *keyword,
-                                   struct slice *line, struct op *op, struct error *error)
+static enum status parse_after_address(enum instruction_kind kind, const char *keyword,
+                                       struct slice *line, struct op *op, struct error *error)
 {
     uint64_t given = 0;
 
     *op = defaults[kind];
     op->length = DEFAULT_LENGTH;
     if (op->flags & OP_ACCESS)
-        TRY(parse_access(line, op, error));
+        TRY(parse_size(line, op, error));
     while (!words_ended(line)) {
         const char *name;
         size_t option;
@@ -196,4 +198,51 @@ enum status text_parse_instruction(enum instruction_kind kind, const char *keywo
         TRY(apply_option((enum option)option, line, op, error));
     }
     return kind == TEXT_BRANCH ? settle_branch(given, op, error) : STATUS_OK;
+}
+
+static uint64_t hash_text(struct slice text, uint64_t hash)
+{
+    uint64_t word = 0;
+
+    if (slice_length(text) < sizeof word) {
+        for (; text.start < text.end; text.start++)
+            word = word << 8 | (uint8_t)*text.start;
+    } else {
+        for (; slice_length(text) > sizeof word; text.start += sizeof word) {
+            memcpy(&word, text.start, sizeof word);
+            hash = (hash ^ hash >> 32 ^ word) * GOLDEN_RATIO_64;
+        }
+        memcpy(&word, text.end - sizeof word, sizeof word);
+    }
+    return scramble(hash ^ word);
+}
+
+enum status text_add_instruction(struct text *text, enum instruction_kind kind, const char *keyword,
+                                 struct slice *line, struct error *error)
+{
+    uint8_t tag = (uint8_t)(kind + 1);
+    struct remembered *remembered;
+    uint64_t address = 0;
+    struct slice rest;
+    struct op op;
+
+    if (defaults[kind].flags & OP_ACCESS)
+        TRY(words_number(line, "the address", 0, UINT64_MAX, &address, error));
+    rest = *line;
+    remembered = &text->remembered[hash_text(rest, tag) >> (64 - REMEMBERED_BITS)];
+    if (remembered->tag == tag && remembered->length == slice_length(rest) &&
+        !memcmp(remembered->text, rest.start, slice_length(rest))) {
+        op = remembered->op;
+        line->start = line->end;
+    } else {
+        TRY(parse_after_address(kind, keyword, line, &op, error));
+        if (slice_length(rest) <= REMEMBERED_BYTES && line->start == line->end) {
+            remembered->op = op;
+            remembered->tag = tag;
+            remembered->length = (uint8_t)slice_length(rest);
+            memcpy(remembered->text, rest.start, slice_length(rest));
+        }
+    }
+    op.address = address;
+    return text_add(text, &op, error);
 }
