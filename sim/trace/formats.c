@@ -1,6 +1,7 @@
 #include "trace/formats.h"
 
 #include "base/bits.h"
+#include "trace/words.h"
 
 #include <string.h>
 #include <strings.h>
@@ -50,23 +51,42 @@ static bool is_utf16(const uint8_t *head, size_t size)
     return little || big;
 }
 
-enum status format_refuse_lookalikes(const uint8_t *head, size_t size, struct error *error)
+enum status format_refuse_lookalikes(const char *path, const uint8_t *head, size_t size,
+                                     struct error *error)
 {
     if (is_utf16(head, size))
-        return bad_input(error, "it is UTF-16 text: save it as UTF-8");
+        return bad_input(error, "%s: it is UTF-16 text: save it as UTF-8", path);
     for (size_t i = 0; i < ARRAY_LEN(lookalikes); i++) {
         size_t offset = lookalikes[i].offset, length = strlen(lookalikes[i].magic);
 
         /* All are binary, and text could hold their magic by chance. */
         if (size >= offset + length && !memcmp(head + offset, lookalikes[i].magic, length) &&
             memchr(head, 0, size))
-            return bad_input(error, "%s", lookalikes[i].advice);
+            return bad_input(error, "%s: %s", path, lookalikes[i].advice);
     }
     return STATUS_OK;
 }
 
-enum status format_detect(const uint8_t *head, size_t size, const struct format **format,
-                          struct error *error)
+/* For text, points at the first line that says anything. */
+static enum status refuse_unknown(const char *path, const uint8_t *head, size_t size,
+                                  struct error *error)
+{
+    struct slice text = { (const char *)head, (const char *)head + size }, line = text;
+    size_t number = 1;
+
+    while (slice_take_line(&text, &line) && words_ended(&line))
+        number++;
+    if (memchr(head, 0, size))
+        error_set(error, STATUS_BAD_INPUT, "%s: offset 0: its first bytes are", path);
+    else
+        error_set(error, STATUS_BAD_INPUT, "%s:%zu: '%s' is", path, number, slice_show(line).text);
+    error_append(error,
+                 " in no known trace format; name one with --format to see what does not fit");
+    return list_formats(error);
+}
+
+enum status format_detect(const char *path, const uint8_t *head, size_t size,
+                          const struct format **format, struct error *error)
 {
     const struct format *best = NULL, *rival = NULL;
     enum fit best_fit = FIT_NONE;
@@ -82,14 +102,10 @@ enum status format_detect(const uint8_t *head, size_t size, const struct format 
             rival = formats[i];
         }
     }
-    if (!best) {
-        error_set(
-            error, STATUS_BAD_INPUT,
-            "it is in no known trace format; name one with --format to see what does not fit");
-        return list_formats(error);
-    }
+    if (!best)
+        return refuse_unknown(path, head, size, error);
     if (rival)
-        return bad_input(error, "it could be a %s or a %s trace: say which with --format",
+        return bad_input(error, "%s: it could be a %s or a %s trace: say which with --format", path,
                          best->name, rival->name);
     *format = best;
     return STATUS_OK;

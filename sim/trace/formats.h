@@ -6,11 +6,12 @@
 
 enum status format_named(const char *name, const struct format **format, struct error *error);
 
-/* Messages do not name the file. */
-enum status format_detect(const uint8_t *head, size_t size, const struct format **format,
-                          struct error *error);
+/* `path` is only for messages. */
+enum status format_detect(const char *path, const uint8_t *head, size_t size,
+                          const struct format **format, struct error *error);
 
 /* Refuses, with advice, files that people mistake for traces. */
-enum status format_refuse_lookalikes(const uint8_t *head, size_t size, struct error *error);
+enum status format_refuse_lookalikes(const char *path, const uint8_t *head, size_t size,
+                                     struct error *error);
 
 #endif

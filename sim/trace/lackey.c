@@ -108,26 +108,6 @@ static bool is_damaged_record(struct slice line)
            (length && isdigit((uint8_t)*line.start) && memchr(line.start, ',', slice_length(line)));
 }
 
-/* Consumes "==PID==" or "--PID--", in which --time-stamp=yes puts a time before the PID. */
-static bool take_message_mark(struct slice *line)
-{
-    struct slice rest = *line;
-    uint64_t number;
-    char mark = slice_take(&rest, '=') ? '=' : '-';
-
-    if ((mark == '-' && !slice_take(&rest, mark)) || !slice_take(&rest, mark))
-        return false;
-    do {
-        if (!slice_take_number(&rest, 10, &number))
-            return false;
-    } while (slice_take(&rest, ':') || slice_take(&rest, '.') || slice_take(&rest, ' '));
-    if (!slice_take(&rest, mark) || !slice_take(&rest, mark))
-        return false;
-    *line = rest;
-    slice_skip_blanks(line);
-    return true;
-}
-
 static bool take_text(struct slice *line, const char *text)
 {
     size_t length = strlen(text);
@@ -135,6 +115,26 @@ static bool take_text(struct slice *line, const char *text)
 
     line->start += found ? length : 0;
     return found;
+}
+
+/* Consumes "==PID==" or "--PID--", in which --time-stamp=yes puts a time before the PID. */
+static bool take_message_mark(struct slice *line)
+{
+    struct slice rest = *line;
+    uint64_t number;
+    const char *mark = line->start < line->end && *line->start == '=' ? "==" : "--";
+
+    if (!take_text(&rest, mark))
+        return false;
+    do {
+        if (!slice_take_number(&rest, 10, &number))
+            return false;
+    } while (slice_take(&rest, ':') || slice_take(&rest, '.') || slice_take(&rest, ' '));
+    if (!take_text(&rest, mark))
+        return false;
+    *line = rest;
+    slice_skip_blanks(line);
+    return true;
 }
 
 static enum status check_summary(struct lackey *lackey, struct slice figure, struct error *error)

@@ -4,6 +4,9 @@
 
 #include "trace/input.h"
 
+#include <endian.h>
+#include <string.h>
+
 enum { MAX_LINE_BYTES = 64 << 10 };
 
 /* A stretch of text, such as a word or what is left of a line. It is not terminated. */
@@ -59,14 +62,38 @@ extern const uint8_t digit_values[256];
 
 bool digits_fit_64_bits(struct slice digits, unsigned base);
 
+/* Eight hexadecimal digits at once, as most addresses have. False unless all eight are digits. */
+static inline bool eight_hex_digits(const char *text, uint64_t *number)
+{
+    const uint64_t each = UINT64_C(0x0101010101010101), tops = each * 0x80;
+    uint64_t bytes, lower, decimal, letter, value;
+
+    memcpy(&bytes, text, sizeof bytes);
+    bytes = be64toh(bytes);
+    lower = bytes | each * ('a' - 'A');
+    /* Adding 0x80 - c sets the top bit of each byte that is at least c. */
+    decimal = (bytes + each * (0x80 - '0')) & ~(bytes + each * (0x80 - '9' - 1));
+    letter = (lower + each * (0x80 - 'a')) & ~(lower + each * (0x80 - 'f' - 1));
+    if (((decimal | letter) & ~bytes & tops) != tops)
+        return false;
+    value = (bytes & each * 0xf) + (letter >> 7 & each) * 9;
+    value = (value | value >> 4) & UINT64_C(0x00ff00ff00ff00ff);
+    value = (value | value >> 8) & UINT64_C(0x0000ffff0000ffff);
+    *number = (uint32_t)(value | value >> 16);
+    return true;
+}
+
 /* Consumes the leading digits. False if there are none, or they need more than 64 bits. */
-static inline bool slice_take_number(struct slice *slice, unsigned base, uint64_t *number)
+__attribute__((always_inline)) static inline bool slice_take_number(struct slice *slice,
+                                                                    unsigned base, uint64_t *number)
 {
     enum { SAFE_DIGITS = 16 };
     const char *first = slice->start, *next = first;
     uint64_t value = 0;
     unsigned digit;
 
+    if (base == 16 && slice_length(*slice) >= sizeof value && eight_hex_digits(next, &value))
+        next += sizeof value;
     for (; next < slice->end && (digit = digit_values[(uint8_t)*next] - 1U) < base; next++)
         value = value * base + digit;
     slice->start = next;

@@ -3,6 +3,7 @@
 #include "base/bits.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -70,7 +71,7 @@ static enum status create_file(struct spool *spool, struct error *error)
     int fd;
 
     snprintf(path, sizeof path, "%s/pmusim-XXXXXX", temporary_folder());
-    fd = mkstemp(path);
+    fd = mkostemp(path, O_CLOEXEC);
     if (fd < 0)
         return file_failure("create", error);
     unlink(path);

@@ -41,9 +41,9 @@ static enum status open_format(struct trace_reader *reader, const struct format 
     size = reader_head_size(reader);
     if (!size)
         return bad_input(error, "%s: the trace is empty", input->path);
-    if (format_refuse_lookalikes(input->next, size, error) ||
-        (!format && format_detect(input->next, size, &format, error)))
-        return error_locate(error, "%s", input->path);
+    TRY(format_refuse_lookalikes(input->path, input->next, size, error));
+    if (!format)
+        TRY(format_detect(input->path, input->next, size, &format, error));
     reader->format = format;
     reader->trace.format = format->name;
     return format->open(reader, error);

@@ -1,5 +1,7 @@
+#include "trace/lines.h"
 #include "trace_tools.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
 struct row {
@@ -111,7 +113,7 @@ static const struct row refused[] = {
     { "region a\nrepeat 2\nendregion a\nend", "leave region 'a' twice" },
     { "op\rop\r", "T:1: a line ends with a lone CR" },
     { "op # one\rop # two\r", "T:1: a line ends with a lone CR" },
-    { "Dear reader,\nthis is prose.\n", "T: it is in no known trace format" },
+    { "# c\n\nDear reader,\nthis is prose.\n", "T:3: 'Dear reader,' is in no known trace format" },
     { "2 4000\n0 1f00\n", "no known trace format" },
     { "load 0\n L 10,1\nother\n", "could be a text or a lackey trace: say which with --format" },
 };
@@ -185,6 +187,27 @@ START_TEST(repeats_nest_32_deep)
         fputs("repeat 1\n", trace.file);
     assert_refused(bytes_of(&trace), "T:98: repeats may nest at most 32 deep");
     bytes_close(&trace);
+}
+END_TEST
+
+/* Long hexadecimal numbers are converted eight digits at a time. */
+START_TEST(every_byte_is_a_digit_or_not_in_every_place)
+{
+    for (int byte = 1; byte <= UINT8_MAX; byte++) {
+        for (size_t place = 0; place < 10; place++) {
+            char digits[] = "9aF07cE1b5", *end;
+            struct slice slice = { digits, digits + strlen(digits) };
+            uint64_t value;
+
+            digits[place] = (char)byte;
+            if (!slice_take_number(&slice, 16, &value)) {
+                ck_assert(place == 0 && !isxdigit(byte));
+                continue;
+            }
+            ck_assert_uint_eq(value, strtoull(digits, &end, 16));
+            ck_assert_ptr_eq(slice.start, end);
+        }
+    }
 }
 END_TEST
 
@@ -271,6 +294,7 @@ void add_tests(TCase *tests)
     add_row_tests(tests, text_becomes_ops, accepted);
     add_row_tests(tests, mistakes_are_named_before_anything_runs, refused);
     add_row_tests(tests, limits_are_exact, limits);
+    tcase_add_test(tests, every_byte_is_a_digit_or_not_in_every_place);
     tcase_add_test(tests, repeats_nest_32_deep);
     tcase_add_test(tests, a_barrier_holds_the_cores_that_name_it);
     tcase_add_test(tests, a_huge_repeat_opens_at_once);
