@@ -56,6 +56,8 @@ enum status format_refuse_lookalikes(const char *path, const uint8_t *head, size
 {
     if (is_utf16(head, size))
         return bad_input(error, "%s: it is UTF-16 text: save it as UTF-8", path);
+    if (memchr(head, '\r', size - 1) && !memchr(head, '\n', size) && !memchr(head, 0, size))
+        return bad_input(error, "%s:1: " LONE_CR_ADVICE, path);
     for (size_t i = 0; i < ARRAY_LEN(lookalikes); i++) {
         size_t offset = lookalikes[i].offset, length = strlen(lookalikes[i].magic);
 

@@ -9,6 +9,8 @@
 
 enum { MAX_LINE_BYTES = 64 << 10 };
 
+#define LONE_CR_ADVICE "a line ends with a lone CR: save the file with LF or CRLF"
+
 /* A stretch of text, such as a word or what is left of a line. It is not terminated. */
 struct slice {
     const char *start, *end;

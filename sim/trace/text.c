@@ -201,7 +201,7 @@ static enum status parse_line(struct text *text, struct slice line, struct error
 
     /* In a file whose lines end that way, a comment would swallow the lines after it. */
     if ((status || rest.start < rest.end) && memchr(line.start, '\r', slice_length(line)))
-        return bad_input(error, "a line ends with a lone CR: save the file with LF or CRLF");
+        return bad_input(error, LONE_CR_ADVICE);
     return status;
 }
 

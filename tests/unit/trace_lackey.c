@@ -62,6 +62,7 @@ static const struct {
     { "I  400,1\n L 04z00010,8\nI  401,1\n", "T:2: 'L 04z00010,8' is cut short or damaged" },
     { " L 10,0\n L 10,1\n L 10,1\n L 10,1\n L 10,1\n",
       "T:1: an access's size must be 1 to 4096, not 0" },
+    { "==7== Lackey\rI  400,1\r", "T:1: a line ends with a lone CR" },
     { " L 10,4097\n", "must be 1 to 4096, not 4097" },
     { "I  10,33\n", "at most 32 bytes long, not 33" },
     { " S ffffffffffffffff,2\n", "runs past the last address" },

@@ -112,7 +112,7 @@ static const struct row refused[] = {
       "T:3: the repeat at line 1 would make core 0 enter region 'a' twice" },
     { "region a\nrepeat 2\nendregion a\nend", "leave region 'a' twice" },
     { "op\rop\r", "T:1: a line ends with a lone CR" },
-    { "op # one\rop # two\r", "T:1: a line ends with a lone CR" },
+    { "op\nop # one\rop # two\r", "T:2: a line ends with a lone CR" },
     { "# c\n\nDear reader,\nthis is prose.\n", "T:3: 'Dear reader,' is in no known trace format" },
     { "2 4000\n0 1f00\n", "no known trace format" },
     { "load 0\n L 10,1\nother\n", "could be a text or a lackey trace: say which with --format" },
