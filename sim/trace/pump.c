@@ -35,7 +35,7 @@ static void *produce(void *context)
 {
     struct pump *pump = context;
     struct input *input = &pump->reader->input;
-    struct error outcome = { STATUS_OK };
+    struct error outcome = { .status = STATUS_OK };
     bool finished = false;
 
     while (!finished && !input->source.abandoned) {
