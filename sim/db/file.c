@@ -3,6 +3,7 @@
 #include "db/schema.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -99,17 +100,25 @@ static enum status open_ours(struct db_file *file, int flags, struct error *erro
     return check_owner(file, error);
 }
 
-/* SQLite keeps its log beside the file. Only trying tells whether a folder will take one. */
+/*
+ * SQLite keeps its log beside the file, and only trying tells whether a folder will take one.
+ * The trial file has no name where the file system allows, so that a kill leaves nothing behind.
+ */
 static enum status check_folder(const char *path, struct error *error)
 {
-    char real[PATH_MAX], probe[PATH_MAX + sizeof "-.XXXXXX"];
-    int descriptor;
+    char real[PATH_MAX], probe[PATH_MAX + sizeof "/.pmusim-XXXXXX"];
+    const char *file = realpath(path, real) ? real : path, *slash = strrchr(file, '/');
+    int length = snprintf(probe, PATH_MAX, "%.*s.", slash ? (int)(slash - file) + 1 : 0, file);
+    int descriptor = open(probe, O_TMPFILE | O_WRONLY, 0600);
 
-    snprintf(probe, sizeof probe, "%s-.XXXXXX", realpath(path, real) ? real : path);
-    descriptor = mkstemp(probe);
+    if (descriptor < 0 && errno == EOPNOTSUPP && length < PATH_MAX) {
+        snprintf(probe + length, sizeof probe - (size_t)length, "pmusim-XXXXXX");
+        descriptor = mkstemp(probe);
+        if (descriptor >= 0)
+            unlink(probe);
+    }
     if (descriptor < 0)
         return bad_input(error, "cannot write in the database's folder: %s", strerror(errno));
-    unlink(probe);
     close(descriptor);
     return STATUS_OK;
 }
@@ -120,7 +129,8 @@ enum status db_file_check(struct db_file *file, struct error *error)
     enum status status;
 
     if (stat(file->path, &facts))
-        return check_folder(file->path, error);
+        return errno == ENOENT ? check_folder(file->path, error)
+                               : bad_input(error, "%s", strerror(errno));
     if (!S_ISREG(facts.st_mode))
         return bad_input(error, "a database must be an ordinary file");
     if (facts.st_size == 1) /* SQLite would take it for an empty one */
