@@ -18,11 +18,12 @@ struct command {
     const char *usage, *purpose;
     const struct option_spec *options;
     size_t request_size; /* of the struct that the options fill, which starts as zeros */
+    bool runs_program;   /* its options end at the first operand, and it fails with status 125 */
     enum status (*run)(void *request, const struct text_list *operands,
                        struct invocation *invocation, struct error *error);
 };
 
-extern const struct command replay_command, list_command;
+extern const struct command replay_command, record_command, trace_command, list_command;
 
 /* A line on standard error. */
 void tell_user(const char *format, ...) __attribute__((format(printf, 1, 2)));

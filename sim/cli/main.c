@@ -12,11 +12,13 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { EXIT_BAD_INPUT = 2, EXIT_FAILED = 3, EXIT_SIGNAL_BASE = 128 };
+enum { EXIT_BAD_INPUT = 2, EXIT_FAILED = 3, EXIT_NOT_RUN = 125, EXIT_SIGNAL_BASE = 128 };
 
 /* The first is the one that needs no name. */
 static const struct command *const commands[] = {
     &replay_command,
+    &record_command,
+    &trace_command,
     &list_command,
 };
 
@@ -64,22 +66,25 @@ static enum status find_command(const char *word, const struct command **found, 
                      word, nearest.best);
 }
 
-static enum status dispatch(struct invocation *invocation, struct error *error)
+static enum status dispatch(struct invocation *invocation, const struct command **found,
+                            struct error *error)
 {
-    const struct command *command = commands[0];
+    const struct command *command;
     struct text_list *arguments = &invocation->arguments;
     struct parsed_arguments parsed;
     void *request;
 
     if (arguments->count && arguments->items[0][0] != '-') {
-        TRY(find_command(arguments->items[0], &command, error));
+        TRY(find_command(arguments->items[0], found, error));
         arguments->items++;
         arguments->count--;
     }
+    command = *found;
     request = pool_alloc(&invocation->pool, 1, command->request_size);
     if (!request)
         return out_of_memory(error);
-    TRY(options_parse(command->options, arguments, &invocation->pool, request, &parsed, error));
+    TRY(options_parse(command->options, arguments, command->runs_program, &invocation->pool,
+                      request, &parsed, error));
     if (parsed.wants_help)
         write_help(command);
     else if (parsed.wants_version)
@@ -98,14 +103,17 @@ int main(int argc, char **argv)
         .words = { (const char **)argv, (size_t)argc },
         .arguments = { (const char **)argv + 1, argc ? (size_t)argc - 1 : 0 },
     };
+    const struct command *command = commands[0];
     struct error error = { 0 };
     enum status status;
 
     setvbuf(stderr, NULL, _IOLBF, 0); /* so that the messages of parallel runs do not mingle */
-    status = dispatch(&invocation, &error);
+    status = dispatch(&invocation, &command, &error);
     pool_free(&invocation.pool);
     if (status != STATUS_OK)
         tell_user("%s", error.message);
+    if (status != STATUS_OK && command->runs_program)
+        return EXIT_NOT_RUN;
     if (invocation.exit_status)
         return invocation.exit_status;
     if (signals_caught())

@@ -112,8 +112,8 @@ static enum status take(struct parser *parser, const struct option_spec *option,
 }
 
 enum status options_parse(const struct option_spec *options, const struct text_list *arguments,
-                          struct pool *pool, void *request, struct parsed_arguments *parsed,
-                          struct error *error)
+                          bool operand_ends_options, struct pool *pool, void *request,
+                          struct parsed_arguments *parsed, struct error *error)
 {
     struct parser parser = { .arguments = arguments, .pool = pool };
     bool options_ended = false;
@@ -129,6 +129,7 @@ enum status options_parse(const struct option_spec *options, const struct text_l
 
         if (options_ended || word[0] != '-' || !word[1]) {
             TRY(append(&parser, &parsed->operands, word, error));
+            options_ended |= operand_ends_options;
         } else if (!strcmp(word, "--")) {
             options_ended = true;
         } else if ((option = find(options, word, &value))) {

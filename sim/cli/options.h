@@ -42,8 +42,8 @@ struct parsed_arguments {
 };
 
 enum status options_parse(const struct option_spec *options, const struct text_list *arguments,
-                          struct pool *pool, void *request, struct parsed_arguments *parsed,
-                          struct error *error);
+                          bool operand_ends_options, struct pool *pool, void *request,
+                          struct parsed_arguments *parsed, struct error *error);
 
 void options_write_help(const struct option_spec *options, FILE *out);
 

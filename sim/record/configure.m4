@@ -1,1 +1,29 @@
 dnl What the recorder and the x86 decoder need.
+
+AC_CHECK_HEADER([Zydis/Zydis.h], [], [AC_MSG_ERROR([Zydis 4 is needed (Debian: libzydis-dev)])])
+AC_CHECK_LIB([Zydis], [ZydisDecoderDecodeFull], [DEPS_LIBS="$DEPS_LIBS -lZydis"],
+             [AC_MSG_ERROR([Zydis 4 is needed (Debian: libzydis-dev)])])
+PKG_CHECK_MODULES([ELF], [libdw libelf])
+DEPS_CFLAGS="$DEPS_CFLAGS $ELF_CFLAGS"
+DEPS_LIBS="$DEPS_LIBS $ELF_LIBS"
+
+AC_ARG_ENABLE([recorder],
+              [AS_HELP_STRING([--disable-recorder], [leave out the Valgrind tool that records])])
+AC_MSG_CHECKING([whether the recorder can be built])
+have_recorder=0
+AS_IF([test "$enable_recorder" != no && $PKG_CONFIG --atleast-version=3.16 valgrind &&
+       test "$($PKG_CONFIG --variable=platform valgrind)" = amd64-linux],
+      [have_recorder=1
+       VALGRIND_INCLUDES=$($PKG_CONFIG --variable=includedir valgrind)
+       VALGRIND_LIBS=$($PKG_CONFIG --libs valgrind)
+       VALGRIND_LOAD_ADDRESS=$($PKG_CONFIG --variable=valt_load_address valgrind)
+       AC_MSG_RESULT([yes])],
+      [AC_MSG_RESULT([no])
+       AS_IF([test "$enable_recorder" = yes], [AC_MSG_ERROR([the recorder needs Valgrind])])
+       AC_MSG_WARN([pmusim record will not work: it needs x86-64 Linux, and Valgrind with its
+headers and libraries (Debian: valgrind). Everything else will, replaying recordings included.])])
+AC_SUBST([VALGRIND_INCLUDES])
+AC_SUBST([VALGRIND_LIBS])
+AC_SUBST([VALGRIND_LOAD_ADDRESS])
+AC_DEFINE_UNQUOTED([HAVE_RECORDER], [$have_recorder], [1 if the recording tool is built])
+AM_CONDITIONAL([RECORDER], [test $have_recorder = 1])

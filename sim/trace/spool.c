@@ -1,10 +1,10 @@
 #include "trace/spool.h"
 
 #include "base/bits.h"
+#include "base/temporary.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -52,29 +52,11 @@ void spool_free(struct spool *spool)
     free(spool);
 }
 
-static const char *temporary_folder(void)
-{
-    const char *folder = getenv("TMPDIR");
-
-    return folder && *folder ? folder : "/tmp";
-}
-
-static enum status file_failure(const char *action, struct error *error)
-{
-    return failure(error, "cannot %s a temporary file in %s (TMPDIR chooses the folder): %s",
-                   action, temporary_folder(), strerror(errno));
-}
-
 static enum status create_file(struct spool *spool, struct error *error)
 {
-    char path[PATH_MAX];
     int fd;
 
-    snprintf(path, sizeof path, "%s/pmusim-XXXXXX", temporary_folder());
-    fd = mkostemp(path, O_CLOEXEC);
-    if (fd < 0)
-        return file_failure("create", error);
-    unlink(path);
+    TRY(temporary_create(&fd, error));
     spool->file = fdopen(fd, "w+");
     if (!spool->file) {
         close(fd);
@@ -89,7 +71,7 @@ static enum status write_window(struct spool *spool, struct error *error)
     if (!spool->file)
         TRY(create_file(spool, error));
     if (fwrite(spool->window, sizeof(struct op), spool->held, spool->file) != spool->held)
-        return file_failure("write", error);
+        return temporary_failure("write", error);
     spool->held = 0;
     return STATUS_OK;
 }
@@ -101,7 +83,7 @@ static enum status read_window(struct spool *spool, struct error *error)
     off_t offset = (off_t)(spool->position * sizeof(struct op));
 
     if (pread(fileno(spool->file), spool->window, bytes, offset) != (ssize_t)bytes)
-        return file_failure("read", error);
+        return temporary_failure("read", error);
     spool->window_start = spool->position;
     spool->held = count;
     return STATUS_OK;

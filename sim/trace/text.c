@@ -1,6 +1,8 @@
 /* pmusim's text format, as docs/text-traces.md describes it. It is all checked before any runs. */
 #include "trace/text.h"
 
+#include "trace/op_names.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,7 +13,8 @@ struct keyword {
     const char *name;
     enum status (*parse)(struct text *text, const struct keyword *keyword, struct slice *line,
                          struct error *error);
-    uint8_t kind; /* enum instruction_kind or enum directive_kind */
+    uint8_t kind; /* enum instruction_kind, enum placement or enum directive_kind */
+    bool is_directive;
 };
 
 static enum status parse_instruction(struct text *text, const struct keyword *keyword,
@@ -23,13 +26,30 @@ static enum status parse_instruction(struct text *text, const struct keyword *ke
 static enum status parse_core(struct text *text, const struct keyword *keyword, struct slice *line,
                               struct error *error)
 {
+    bool is_core = keyword->kind == PLACED_ON_CORES;
     uint64_t core;
 
-    (void)keyword;
-    TRY(words_number(line, "the core", 0, TEXT_MAX_CORES - 1, &core, error));
+    if (text->placement && text->placement != keyword->kind)
+        return bad_input(error, "a trace may have 'core' lines or 'thread' lines, but not both");
+    text->placement = keyword->kind;
+    TRY(words_number(line, is_core ? "the core" : "the thread", 0,
+                     (is_core ? TEXT_MAX_CORES : TRACE_MAX_THREADS) - 1, &core, error));
     text->core = (unsigned)core;
+    text->highest_core = (unsigned)max_u64(text->highest_core, core);
     if (!text->first_named[core])
         text->first_named[core] = text->lines.number;
+    return STATUS_OK;
+}
+
+static enum status parse_lacks(struct text *text, const struct keyword *keyword, struct slice *line,
+                               struct error *error)
+{
+    static const struct vocabulary features = VOCABULARY("feature", feature_names);
+    size_t feature;
+
+    (void)keyword;
+    TRY(words_look_up(&features, words_take(line, ' '), &feature, error));
+    text->features_lacked |= 1U << feature;
     return STATUS_OK;
 }
 
@@ -72,11 +92,34 @@ static enum status add_directive(struct text *text, const struct keyword *keywor
     return text_add(text, &op, error);
 }
 
+/* In quotes a name may have spaces and #. A quote is then written twice. */
+static enum status unquote(struct slice *line, char *buffer, struct slice *name,
+                           struct error *error)
+{
+    char *end = buffer;
+
+    while (!slice_take(line, '"') || (line->start < line->end && *line->start == '"')) {
+        if (line->start == line->end)
+            return bad_input(error, "a closing quote is missing");
+        /* A name that fills the buffer is refused later for its length. */
+        if (end <= buffer + MAX_NAME_LENGTH)
+            *end++ = *line->start;
+        line->start++;
+    }
+    *name = (struct slice){ buffer, end };
+    return STATUS_OK;
+}
+
 static enum status take_name(struct text *text, struct slice *line, const char *what,
                              uint32_t *name, struct error *error)
 {
-    struct slice word = words_take(line, ' ');
+    char unquoted[MAX_NAME_LENGTH + 1];
+    struct slice word;
 
+    if (!words_ended(line) && slice_take(line, '"'))
+        TRY(unquote(line, unquoted, &word, error));
+    else
+        word = words_take(line, ' ');
     if (word.start == word.end)
         return bad_input(error, "the %s is missing", what);
     for (const char *c = word.start; c < word.end; c++) {
@@ -104,6 +147,25 @@ static enum status parse_named(struct text *text, const struct keyword *keyword,
     struct op op = { 0 };
 
     TRY(take_name(text, line, "name", &op.name, error));
+    return add_directive(text, keyword, op, error);
+}
+
+static enum status parse_order(struct text *text, const struct keyword *keyword, struct slice *line,
+                               struct error *error)
+{
+    struct op op = { 0 };
+
+    if (text->placement != PLACED_BY_SCHEDULER)
+        return bad_input(error, "'%s' needs a 'thread' line before it; cores meet at a 'barrier'",
+                         keyword->name);
+    if (keyword->kind == DIRECTIVE_WAIT) {
+        TRY(words_number(line, "the thread", 0, TRACE_MAX_THREADS - 1, &op.operand, error));
+        TRY(words_number(line, "the count of signals", 0, UINT64_MAX, &op.value, error));
+        if (op.operand > text->highest_awaited) {
+            text->highest_awaited = op.operand;
+            text->highest_awaited_line = text->lines.number;
+        }
+    }
     return add_directive(text, keyword, op, error);
 }
 
@@ -157,28 +219,41 @@ static enum status parse_configure(struct text *text, const struct keyword *keyw
 }
 
 static const struct keyword keyword_rows[] = {
-    { "load", parse_instruction, TEXT_LOAD },
-    { "op", parse_instruction, TEXT_OP },
-    { "store", parse_instruction, TEXT_STORE },
-    { "branch", parse_instruction, TEXT_BRANCH },
-    { "rmw", parse_instruction, TEXT_RMW },
-    { "prefetch", parse_instruction, TEXT_PREFETCH },
-    { "core", parse_core, 0 },
-    { "repeat", parse_repeat, 0 },
-    { "end", parse_end, 0 },
-    { "barrier", parse_named, DIRECTIVE_BARRIER },
-    { "region", parse_named, DIRECTIVE_REGION },
-    { "endregion", parse_named, DIRECTIVE_ENDREGION },
-    { "ring", parse_ring, DIRECTIVE_RING },
-    { "wrmsr", parse_write, DIRECTIVE_WRMSR },
-    { "rdmsr", parse_read, DIRECTIVE_RDMSR },
-    { "rdpmc", parse_read, DIRECTIVE_RDPMC },
-    { "pmcs", parse_configure, DIRECTIVE_PMCS },
-    { "nbpmcs", parse_configure, DIRECTIVE_NBPMCS },
-    { "l2ipmcs", parse_configure, DIRECTIVE_L2IPMCS },
+    { "load", parse_instruction, TEXT_LOAD, false },
+    { "op", parse_instruction, TEXT_OP, false },
+    { "store", parse_instruction, TEXT_STORE, false },
+    { "branch", parse_instruction, TEXT_BRANCH, false },
+    { "rmw", parse_instruction, TEXT_RMW, false },
+    { "prefetch", parse_instruction, TEXT_PREFETCH, false },
+    { "core", parse_core, PLACED_ON_CORES, false },
+    { "thread", parse_core, PLACED_BY_SCHEDULER, false },
+    { "lacks", parse_lacks, 0, false },
+    { "repeat", parse_repeat, 0, false },
+    { "end", parse_end, 0, false },
+    { "barrier", parse_named, DIRECTIVE_BARRIER, true },
+    { "signal", parse_order, DIRECTIVE_SIGNAL, true },
+    { "wait", parse_order, DIRECTIVE_WAIT, true },
+    { "region", parse_named, DIRECTIVE_REGION, true },
+    { "endregion", parse_named, DIRECTIVE_ENDREGION, true },
+    { "ring", parse_ring, DIRECTIVE_RING, true },
+    { "wrmsr", parse_write, DIRECTIVE_WRMSR, true },
+    { "rdmsr", parse_read, DIRECTIVE_RDMSR, true },
+    { "rdpmc", parse_read, DIRECTIVE_RDPMC, true },
+    { "pmcs", parse_configure, DIRECTIVE_PMCS, true },
+    { "nbpmcs", parse_configure, DIRECTIVE_NBPMCS, true },
+    { "l2ipmcs", parse_configure, DIRECTIVE_L2IPMCS, true },
 };
 
 static const struct vocabulary keywords = VOCABULARY("instruction or directive", keyword_rows);
+
+const char *text_directive_keyword(enum directive_kind kind)
+{
+    for (size_t i = 0; i < keywords.count; i++) {
+        if (keyword_rows[i].is_directive && keyword_rows[i].kind == kind)
+            return keyword_rows[i].name;
+    }
+    return NULL;
+}
 
 static enum status parse_statement(struct text *text, struct slice *line, struct error *error)
 {
@@ -187,6 +262,9 @@ static enum status parse_statement(struct text *text, struct slice *line, struct
     if (words_ended(line))
         return STATUS_OK;
     TRY(words_look_up(&keywords, words_take(line, ' '), &index, error));
+    if (UNLIKELY(text->unfinished.flags) && keyword_rows[index].parse != parse_instruction)
+        return bad_input(error, "after 'more' the instruction must go on, and '%s' cannot come yet",
+                         keyword_rows[index].name);
     TRY(keyword_rows[index].parse(text, &keyword_rows[index], line, error));
     if (!words_ended(line))
         return bad_input(error, "'%s' is more than '%s' takes", slice_show(*line).text,

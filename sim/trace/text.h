@@ -8,7 +8,23 @@
 #include "trace/spool.h"
 #include "trace/words.h"
 
-enum { TEXT_MAX_CORES = 256, MAX_OPEN_REGIONS = 32 };
+enum { TEXT_MAX_CORES = 256, TEXT_REGISTERS = 64, MAX_OPEN_REGIONS = 32 };
+
+/* clang-format off */
+#define TEXT_FLAGS(X) /* options that only set OP_<id>: id, name, where it is allowed */ \
+    X(LOCK,         "lock",   ON(RMW))                  \
+    X(NON_TEMPORAL, "nt",     ON(STORE) | ON(PREFETCH)) \
+    X(FOR_WRITE,    "write",  ON(PREFETCH))             \
+    X(SSE,          "sse",    ON_ANY)                   \
+    X(X87,          "x87",    ON_ANY)                   \
+    X(MMX,          "mmx",    ON_ANY)                   \
+    X(DOUBLE,       "double", ON_ANY)                   \
+    X(REPEAT,       "again",  ON_ANY)                   \
+    X(NOT_LAST,     "more",   ON_ANY)
+/* clang-format on */
+
+/* A trace has `core` lines or `thread` lines. Either way, the code calls the number a core. */
+enum placement { PLACED_BY_DEFAULT, PLACED_ON_CORES, PLACED_BY_SCHEDULER };
 
 enum instruction_kind { TEXT_LOAD, TEXT_STORE, TEXT_RMW, TEXT_PREFETCH, TEXT_OP, TEXT_BRANCH };
 
@@ -33,21 +49,27 @@ struct repeat {
 struct text {
     struct trace_reader *reader;
     struct lines lines;
-    struct text_thread *threads[TEXT_MAX_CORES]; /* NULL until the core is given something */
-    uint64_t first_named[TEXT_MAX_CORES];
-    unsigned core;
+    struct text_thread *threads[TRACE_MAX_THREADS]; /* NULL until the core is given something */
+    uint64_t first_named[TRACE_MAX_THREADS];
+    enum placement placement;
+    unsigned core, highest_core;
+    uint64_t highest_awaited, highest_awaited_line;
+    struct op unfinished; /* the op before, if it said `more`; or else zeros */
     unsigned depth;
     struct repeat repeats[MAX_LOOP_DEPTH + 1]; /* the first stands for the whole file */
     struct text_barrier **barrier_by_name;
     uint32_t barrier_count;
     struct remembered *remembered; /* 1 << REMEMBERED_BITS of them, during the first pass */
     double total_ops;
-    unsigned flags_seen;
+    unsigned flags_seen, features_lacked;
 };
 
 /* `line` is what follows the keyword. */
 enum status text_add_instruction(struct text *text, enum instruction_kind kind, const char *keyword,
                                  struct slice *line, struct error *error);
+
+/* NULL if the format has none. */
+const char *text_directive_keyword(enum directive_kind kind);
 
 /* Gives the op to the current core. A barrier needs only its name. */
 enum status text_add(struct text *text, struct op *op, struct error *error);

@@ -1,14 +1,16 @@
 /* An instruction of a text trace: its address, its size and its options. */
 #include "base/random.h"
+#include "trace/op_names.h"
 #include "trace/text.h"
 
 #include <string.h>
 
-enum { DEFAULT_SIZE = 8, DEFAULT_LENGTH = 4, REGISTERS = 64 };
+enum { DEFAULT_SIZE = 8, DEFAULT_LENGTH = 4, MAX_LANES = 64, MAX_PREFETCH_LEVEL = 2 };
 
 #define ON(kind) (1U << TEXT_##kind)
 #define ON_ACCESS (ON(LOAD) | ON(STORE) | ON(RMW) | ON(PREFETCH))
 #define ON_ANY (ON_ACCESS | ON(OP) | ON(BRANCH))
+#define ON_BRANCHING (ON(BRANCH) | ON(LOAD) | ON(STORE) | ON(RMW))
 
 /* clang-format off */
 #define OPTIONS(X) /* enumerator, name, whether it has a value, where it is allowed */ \
@@ -19,42 +21,32 @@ enum { DEFAULT_SIZE = 8, DEFAULT_LENGTH = 4, REGISTERS = 64 };
     X(CLASS,     "class",     true,  ON_ANY)                   \
     X(ADDR,      "addr",      true,  ON_ACCESS)                \
     X(DATA,      "data",      true,  ON_ANY)                   \
-    X(TARGET,    "target",    true,  ON(BRANCH))               \
-    X(TAKEN,     "taken",     false, ON(BRANCH))               \
-    X(NOT_TAKEN, "not-taken", false, ON(BRANCH))               \
-    X(KIND,      "kind",      true,  ON(BRANCH))               \
-    X(LOCK,      "lock",      false, ON(RMW))                  \
-    X(NT,        "nt",        false, ON(STORE) | ON(PREFETCH))
+    X(TARGET,    "target",    true,  ON_BRANCHING)             \
+    X(TAKEN,     "taken",     false, ON_BRANCHING)             \
+    X(NOT_TAKEN, "not-taken", false, ON_BRANCHING)             \
+    X(KIND,      "kind",      true,  ON_BRANCHING)             \
+    X(LANES,     "lanes",     true,  ON_ANY & ~ON(PREFETCH))   \
+    X(LEVEL,     "level",     true,  ON(PREFETCH))
 /* clang-format on */
 
 #define X(id, ...) OPTION_##id,
 enum option { OPTIONS(X) };
 #undef X
 
-#define X(id, ...) { __VA_ARGS__ },
+#define X(id, ...) { __VA_ARGS__, 0 },
+#define FLAG(id, name, allowed) { name, false, allowed, OP_##id },
 static const struct {
     const char *name;
     bool has_value;
     unsigned allowed;
-} option_rows[] = { OPTIONS(X) };
+    uint16_t flag;
+} option_rows[] = { OPTIONS(X) TEXT_FLAGS(FLAG) };
+#undef FLAG
 #undef X
-
-#define X(id, name, meaning) #name,
-static const char *const class_names[] = { OP_CLASSES(X) };
-#undef X
-
-static const struct {
-    const char *name;
-    enum branch_kind kind;
-} branch_rows[] = {
-    { "conditional", BRANCH_CONDITIONAL },     { "jump", BRANCH_JUMP },
-    { "indirect", BRANCH_INDIRECT },           { "call", BRANCH_CALL },
-    { "indirect-call", BRANCH_INDIRECT_CALL }, { "return", BRANCH_RETURN },
-};
 
 static const struct vocabulary options = VOCABULARY("option", option_rows);
-static const struct vocabulary classes = VOCABULARY("class", class_names);
-static const struct vocabulary branch_kinds = VOCABULARY("kind of branch", branch_rows);
+static const struct vocabulary classes = VOCABULARY("class", op_class_names);
+static const struct vocabulary branch_kinds = VOCABULARY("kind of branch", branch_kind_names);
 
 static const struct op defaults[] = {
     [TEXT_LOAD] = { .flags = OP_LOAD, .size = DEFAULT_SIZE },
@@ -74,11 +66,13 @@ static enum status parse_registers(struct slice *line, uint8_t *slots, unsigned 
     do {
         struct slice word = words_take(line, ','), rest = word;
         uint64_t number;
+        bool extra = slice_take(&rest, 'x') || slice_take(&rest, 'X');
 
-        if (!(slice_take(&rest, 'r') || slice_take(&rest, 'R')) ||
-            !slice_take_number(&rest, 10, &number) || rest.start < rest.end || number >= REGISTERS)
+        if (!(extra || slice_take(&rest, 'r') || slice_take(&rest, 'R')) ||
+            !slice_take_number(&rest, 10, &number) || rest.start < rest.end ||
+            extra != (number >= TEXT_REGISTERS) || number >= UINT8_MAX)
             return bad_input(error, "'%s' is not a register: they are r0 to r%d",
-                             slice_show(word).text, REGISTERS - 1);
+                             slice_show(word).text, TEXT_REGISTERS - 1);
         while (used < count && slots[used])
             used++;
         if (used == count)
@@ -111,7 +105,7 @@ static enum status apply_option(enum option option, struct slice *line, struct o
         op->flags |= OP_HAS_PC;
         return words_number(line, "pc=", 0, UINT64_MAX - OP_MAX_LENGTH, &op->pc, error);
     case OPTION_LEN:
-        TRY(words_number(line, "len=", 1, OP_MAX_LENGTH, &number, error));
+        TRY(words_number(line, "len=", 0, OP_MAX_LENGTH, &number, error));
         op->length = (uint8_t)number;
         break;
     case OPTION_SRC:
@@ -128,13 +122,13 @@ static enum status apply_option(enum option option, struct slice *line, struct o
         return words_number(line, "target=", 0, UINT64_MAX, &op->target, error);
     case OPTION_KIND:
         TRY(words_look_up(&branch_kinds, words_take(line, ' '), &index, error));
-        op->branch = (uint8_t)branch_rows[index].kind;
+        op->branch = (uint8_t)(BRANCH_CONDITIONAL + index);
         break;
-    case OPTION_LOCK:
-        op->flags |= OP_LOCK;
-        break;
-    case OPTION_NT:
-        op->flags |= OP_NON_TEMPORAL;
+    case OPTION_LANES:
+    case OPTION_LEVEL:
+        TRY(words_number(line, option == OPTION_LANES ? "lanes=" : "level=", 0,
+                         option == OPTION_LANES ? MAX_LANES : MAX_PREFETCH_LEVEL, &number, error));
+        op->detail = (uint8_t)number;
         break;
     case OPTION_TAKEN:
     case OPTION_NOT_TAKEN:
@@ -147,6 +141,10 @@ static enum status settle_branch(uint64_t given, struct op *op, struct error *er
 {
     bool taken = given & bit(OPTION_TAKEN), not_taken = given & bit(OPTION_NOT_TAKEN);
 
+    if (op->flags & OP_NOT_LAST)
+        return bad_input(error, "a branch ends its instruction, so it cannot have 'more'");
+    if (!op->branch)
+        op->branch = BRANCH_CONDITIONAL;
     if (op->branch == BRANCH_CONDITIONAL && taken == not_taken)
         return bad_input(error, "a conditional branch must be either 'taken' or 'not-taken'");
     if (op->branch != BRANCH_CONDITIONAL && not_taken)
@@ -173,6 +171,8 @@ static enum status parse_size(struct slice *line, struct op *op, struct error *e
 static enum status parse_after_address(enum instruction_kind kind, const char *keyword,
                                        struct slice *line, struct op *op, struct error *error)
 {
+    const uint64_t branching =
+        bit(OPTION_TARGET) | bit(OPTION_TAKEN) | bit(OPTION_NOT_TAKEN) | bit(OPTION_KIND);
     uint64_t given = 0;
 
     *op = defaults[kind];
@@ -195,9 +195,12 @@ static enum status parse_after_address(enum instruction_kind kind, const char *k
             return bad_input(error, "'%s' %s", name,
                              option_rows[option].has_value ? "needs '=' and a value"
                                                            : "takes no value");
-        TRY(apply_option((enum option)option, line, op, error));
+        if (option_rows[option].flag)
+            op->flags |= option_rows[option].flag;
+        else
+            TRY(apply_option((enum option)option, line, op, error));
     }
-    return kind == TEXT_BRANCH ? settle_branch(given, op, error) : STATUS_OK;
+    return kind == TEXT_BRANCH || given & branching ? settle_branch(given, op, error) : STATUS_OK;
 }
 
 static uint64_t hash_text(struct slice text, uint64_t hash)
@@ -215,6 +218,18 @@ static uint64_t hash_text(struct slice text, uint64_t hash)
         memcpy(&word, text.end - sizeof word, sizeof word);
     }
     return scramble(hash ^ word);
+}
+
+static enum status continue_instruction(const struct op *before, struct op *op, struct error *error)
+{
+    if (!before->flags)
+        return bad_input(error, "'again' needs 'more' on the line before");
+    if (op->flags & OP_HAS_PC && (op->pc != before->pc || op->length != before->length))
+        return bad_input(error, "after 'more' the instruction goes on, with the same pc= and len=");
+    op->pc = before->pc;
+    op->length = before->length;
+    op->flags = (op->flags & ~OP_HAS_PC) | (before->flags & OP_HAS_PC) | OP_NOT_FIRST;
+    return STATUS_OK;
 }
 
 enum status text_add_instruction(struct text *text, enum instruction_kind kind, const char *keyword,
@@ -244,5 +259,10 @@ enum status text_add_instruction(struct text *text, enum instruction_kind kind, 
         }
     }
     op.address = address;
+    if (UNLIKELY(text->unfinished.flags || op.flags & OP_REPEAT))
+        TRY(continue_instruction(&text->unfinished, &op, error));
+    text->unfinished.flags = 0;
+    if (UNLIKELY(op.flags & OP_NOT_LAST))
+        text->unfinished = op;
     return text_add(text, &op, error);
 }

@@ -17,7 +17,7 @@ struct text_thread {
 
 struct text_barrier {
     uint32_t index;
-    uint64_t cores[TEXT_MAX_CORES / 64];
+    uint64_t cores[TRACE_MAX_THREADS / 64];
 };
 
 static const char *name_of(const struct text *text, uint32_t name)
@@ -199,7 +199,7 @@ enum status text_end_repeat(struct text *text, struct error *error)
 {
     if (!text->depth)
         return bad_input(error, "'end' has no 'repeat' to end");
-    for (unsigned core = 0; core < TEXT_MAX_CORES; core++) {
+    for (unsigned core = 0; core <= text->highest_core; core++) {
         struct text_thread *thread = text->threads[core];
 
         if (thread && thread->depth == text->depth) {
@@ -227,12 +227,14 @@ static enum status list_barriers(struct text *text, struct error *error)
         return out_of_memory(error);
     for (uint32_t name = 1; trace->barrier_count < text->barrier_count; name++) {
         const struct text_barrier *named = text->barrier_by_name[name];
-        uint32_t members[TEXT_MAX_CORES], count = 0, *kept;
+        uint32_t members[TRACE_MAX_THREADS], count = 0, *kept;
 
         if (!named)
             continue;
         for (uint32_t thread = 0; thread < trace->thread_count; thread++) {
-            if (is_member(named, trace->threads[thread].core))
+            int core = trace->threads[thread].core;
+
+            if (is_member(named, core == ANY_CORE ? (int)thread : core))
                 members[count++] = thread;
         }
         kept = POOL_NEW(pool, uint32_t, count);
@@ -252,16 +254,29 @@ enum status text_finish(struct text *text, struct error *error)
     if (text->depth)
         return bad_input(error, "%s:%" PRIu64 ": this 'repeat' has no 'end'", trace->path,
                          text->repeats[text->depth].line);
+    if (text->unfinished.flags)
+        return bad_input(error, "%s: the trace ends after 'more', in the middle of an instruction",
+                         trace->path);
+    if (text->highest_awaited > text->highest_core)
+        return bad_input(error, "%s:%" PRIu64 ": the trace has no thread %" PRIu64 " to wait for",
+                         trace->path, text->highest_awaited_line, text->highest_awaited);
     if (text->total_ops == 0)
         return bad_input(error, "%s: the trace is empty: it has no instruction or directive to run",
                          trace->path);
     trace->features = TRACE_EVERYTHING & ~(text->flags_seen & OP_HAS_PC ? 0 : TRACE_PCS);
-    trace->threads = POOL_NEW(&text->reader->pool, struct trace_thread, TEXT_MAX_CORES);
+    trace->features &= ~text->features_lacked;
+    trace->threads = POOL_NEW(&text->reader->pool, struct trace_thread, text->highest_core + 1);
     if (!trace->threads)
         return out_of_memory(error);
-    for (int core = 0; core < TEXT_MAX_CORES; core++) {
-        struct trace_thread thread = { .core = core, .line = text->first_named[core] };
+    for (unsigned core = 0; core <= text->highest_core; core++) {
+        struct trace_thread thread = { .core = (int)core, .line = text->first_named[core] };
 
+        /* Waits go by number, so even a thread with nothing to do keeps its place. */
+        if (text->placement == PLACED_BY_SCHEDULER) {
+            thread.core = ANY_CORE;
+            text->core = core;
+            TRY(prepare_thread(text, error));
+        }
         if (!text->threads[core])
             continue;
         TRY(spool_play(text->threads[core]->spool, 1 / text->total_ops, &thread.stream, error));
@@ -272,7 +287,7 @@ enum status text_finish(struct text *text, struct error *error)
 
 void text_free(struct text *text)
 {
-    for (unsigned core = 0; core < TEXT_MAX_CORES; core++) {
+    for (unsigned core = 0; core <= text->highest_core; core++) {
         if (text->threads[core])
             spool_free(text->threads[core]->spool);
     }

@@ -84,7 +84,7 @@ static const struct row refused[] = {
     { "load 0xffffffffffffffff 2", "the access runs outside" },
     { "repeat 3 stride=-8\nload 8\nend", "T:2: a pass of the repeat takes this access outside" },
     { "repeat 0x100000001 stride=0x100000000", "T:1: so many strides" },
-    { "op len=33", "len= must be 1 to 32" },
+    { "op len=33", "len= must be 0 to 32" },
     { "op src=r64", "'r64' is not a register" },
     { "op src=r1,", "'' is not a register" },
     { "load 0 src=r1,r2 addr=r3,r4", "at most 3 address registers" },

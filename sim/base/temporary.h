@@ -1,0 +1,12 @@
+/* Nameless files in $TMPDIR, which vanish when they are closed. */
+#ifndef PMUSIM_BASE_TEMPORARY_H
+#define PMUSIM_BASE_TEMPORARY_H
+
+#include "base/error.h"
+
+enum status temporary_create(int *fd, struct error *error);
+
+/* Explains errno, after an action such as "write" has failed on one. Always STATUS_FAILED. */
+enum status temporary_failure(const char *action, struct error *error);
+
+#endif

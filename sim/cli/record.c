@@ -1,0 +1,116 @@
+/* pmusim record: runs a program and writes its trace. */
+#include "record/record.h"
+
+#include "base/bits.h"
+#include "cli/command.h"
+#include "cli/words.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+
+struct record_request {
+    const char *output;
+    struct text_list variables;
+    bool inherit_environment, paused;
+};
+
+#define AT(field) offsetof(struct record_request, field)
+
+/* clang-format off */
+static const struct option_spec options[] = {
+    { "--output", "FILE", OPTION_ONCE, AT(output),
+      "The trace to write", NULL, 'o' },
+    { "--env", "NAME[=VALUE]", OPTION_LIST, AT(variables),
+      "Add to the program's small, fixed environment", NULL, 0 },
+    { "--inherit-env", NULL, OPTION_FLAG, AT(inherit_environment),
+      "Give it your whole environment instead", NULL, 0 },
+    { "--paused", NULL, OPTION_FLAG, AT(paused),
+      "Record nothing until it calls PmusimRecordingOn()", NULL, 0 },
+    { 0 },
+};
+/* clang-format on */
+
+static volatile sig_atomic_t program, pending_signal;
+
+/* What the terminal or the kernel sends needs no passing on: the program gets its own. */
+static void pass_on(int number, siginfo_t *info, void *context)
+{
+    int saved = errno;
+
+    (void)context;
+    if (!program)
+        pending_signal = number;
+    else if (number != SIGXFSZ && number != SIGPIPE && info->si_code <= 0 &&
+             info->si_pid != program)
+        kill(program, number);
+    errno = saved;
+}
+
+/* The program decides what a signal means. Whatever ends it, its trace is then finished. */
+static void pass_signals_on(void)
+{
+    static const int numbers[] = { SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,
+                                   SIGUSR1, SIGUSR2, SIGXFSZ, SIGPIPE };
+    const struct sigaction action = { .sa_sigaction = pass_on,
+                                      .sa_flags = SA_SIGINFO | SA_RESTART };
+
+    for (size_t i = 0; i < ARRAY_LEN(numbers); i++) {
+        struct sigaction before;
+
+        /* An ignored signal stays ignored, for the program to inherit. */
+        sigaction(numbers[i], NULL, &before);
+        if (before.sa_handler != SIG_IGN)
+            sigaction(numbers[i], &action, NULL);
+    }
+}
+
+static void follow(pid_t process)
+{
+    program = process;
+    if (process && pending_signal)
+        kill(process, pending_signal);
+}
+
+static void tell_notice(const char *text)
+{
+    tell_user("%s", text);
+}
+
+static enum status run(void *parsed, const struct text_list *operands,
+                       struct invocation *invocation, struct error *error)
+{
+    const struct record_request *request = parsed;
+    struct record_options recording = {
+        .output = request->output,
+        .arguments = operands->items,
+        .argument_count = operands->count,
+        .command = words_quote_for_shell(&invocation->pool, operands),
+        .variables = request->variables.items,
+        .variable_count = request->variables.count,
+        .inherit_environment = request->inherit_environment,
+        .paused = request->paused,
+        .on_process = follow,
+        .on_notice = tell_notice,
+    };
+
+    if (!operands->count || !request->output)
+        return bad_input(error, "record needs %s, as in: pmusim record -o app.trace -- ./app",
+                         operands->count ? "-o FILE" : "a program");
+    if (!strcmp(request->output, "-"))
+        return bad_input(error, "standard output is the program's; give -o the name of a file");
+    if (!recording.command)
+        return out_of_memory(error);
+    pass_signals_on();
+    return record(&recording, &invocation->exit_status, error);
+}
+
+const struct command record_command = {
+    .name = "record",
+    .usage = "record -o FILE [options] -- PROGRAM [ARGUMENTS]",
+    .purpose = "Run a program and write its trace; exits as it did, or with 125",
+    .options = options,
+    .request_size = sizeof(struct record_request),
+    .runs_program = true,
+    .run = run,
+};

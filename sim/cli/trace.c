@@ -1,0 +1,169 @@
+/* pmusim trace: describes a trace, prints it as text, or converts it to the native format. */
+#include "base/bits.h"
+#include "cli/command.h"
+#include "cli/signals.h"
+#include "report/printable.h"
+#include "trace/native_writer.h"
+#include "trace/op_names.h"
+#include "trace/text_writer.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum action { ACTION_INFO, ACTION_DUMP, ACTION_CONVERT };
+enum { LABEL_WIDTH = 14 };
+
+struct trace_request {
+    const char *format, *output;
+};
+
+struct tally {
+    uint64_t instructions, ops, loads, stores, branches, waits;
+};
+
+static const char *const action_names[] = { "info", "dump", "convert" };
+
+/* clang-format off */
+static const struct option_spec options[] = {
+    { "--format", "NAME", OPTION_ONCE, offsetof(struct trace_request, format),
+      "The format of the trace (default: told from content)", NULL, 0 },
+    { "--output", "FILE", OPTION_ONCE, offsetof(struct trace_request, output),
+      "The native trace that convert writes", NULL, 'o' },
+    { 0 },
+};
+/* clang-format on */
+
+static enum status count_thread(struct stream *stream, struct tally *total, struct error *error)
+{
+    struct tally tally = *total;
+
+    do {
+        for (const struct op *op = stream->next; op < stream->end; op++) {
+            if (op->flags & OP_DIRECTIVE) {
+                tally.waits += op->directive == DIRECTIVE_WAIT;
+                continue;
+            }
+            tally.ops++;
+            tally.instructions += !(op->flags & OP_NOT_LAST);
+            tally.loads += !!(op->flags & OP_LOAD);
+            tally.stores += !!(op->flags & OP_STORE);
+            tally.branches += !!op->branch;
+        }
+        stream->next = stream->end;
+        TRY(stream->refill(stream, error));
+    } while (stream->next != stream->end);
+    *total = tally;
+    return STATUS_OK;
+}
+
+static void print_text(const char *label, const char *text)
+{
+    if (!text)
+        return;
+    printf("%-*s", LABEL_WIDTH, label);
+    printable_write(stdout, text, PRINTABLE_LINE);
+    putchar('\n');
+}
+
+static void print_count(const char *label, uint64_t count)
+{
+    printf("%-*s%" PRIu64 "\n", LABEL_WIDTH, label, count);
+}
+
+static void print_modules(const struct trace_origin *origin)
+{
+    for (size_t i = 0; i < origin->module_count; i++) {
+        const struct trace_module *module = &origin->modules[i];
+
+        printf("%-*s0x%" PRIx64 "-0x%" PRIx64 " ", LABEL_WIDTH, "module", module->start,
+               module->end);
+        printable_write(stdout, *module->build_id ? module->build_id : "-", PRINTABLE_LINE);
+        putchar(' ');
+        printable_write(stdout, module->path, PRINTABLE_LINE);
+        putchar('\n');
+    }
+}
+
+static enum status describe(struct trace *trace, struct error *error)
+{
+    const struct trace_origin origin = trace_origin(trace);
+    struct tally total = { 0 };
+
+    for (uint32_t i = 0; i < trace->thread_count; i++)
+        TRY(count_thread(trace->threads[i].stream, &total, error));
+    print_text("format", trace->format);
+    print_text("command", origin.command);
+    print_text("fingerprint", trace->fingerprint);
+    print_count("threads", trace->thread_count);
+    print_count("instructions", total.instructions);
+    print_count("ops", total.ops);
+    print_count("loads", total.loads);
+    print_count("stores", total.stores);
+    if (trace->features & TRACE_BRANCHES)
+        print_count("branches", total.branches);
+    if (trace->thread_count > 1)
+        print_count("waits", total.waits);
+    FOR_EACH_BIT (feature, TRACE_EVERYTHING & ~trace->features)
+        printf("%-*s%s: %s\n", LABEL_WIDTH, "lacks", feature_names[feature].name,
+               feature_names[feature].loss);
+    print_modules(&origin);
+    return STATUS_OK;
+}
+
+static enum status convert(struct trace *trace, const char *output, struct error *error)
+{
+    struct native_writer *writer;
+    enum status status;
+
+    TRY(native_writer_open(output, &writer, error));
+    status = native_convert(trace, writer, error);
+    if (!status && signals_caught())
+        status = failure(error, "interrupted; %s was not written", output);
+    if (!status)
+        status = native_writer_finish(writer, trace->features, error);
+    native_writer_close(writer);
+    return status;
+}
+
+static enum status run(void *parsed, const struct text_list *operands,
+                       struct invocation *invocation, struct error *error)
+{
+    const struct trace_request *request = parsed;
+    struct trace_options reading = { .format = request->format };
+    struct trace *trace;
+    enum status status;
+    size_t action;
+
+    (void)invocation;
+    if (operands->count != 2)
+        return bad_input(error, "trace takes info, dump or convert, and then one trace");
+    TRY(options_choose("something to do with a trace", operands->items[0], action_names,
+                       ARRAY_LEN(action_names), &action, error));
+    if (action == ACTION_CONVERT && (!request->output || !strcmp(request->output, "-")))
+        return bad_input(error, "convert needs -o and the name of a file");
+    if (action != ACTION_CONVERT && request->output)
+        return bad_input(error, "only convert takes -o; %s prints to standard output",
+                         action_names[action]);
+    if (action == ACTION_CONVERT)
+        reading.stop = signals_catch();
+    TRY(trace_open(operands->items[1], &reading, &trace, error));
+    if (action == ACTION_INFO)
+        status = describe(trace, error);
+    else if (action == ACTION_DUMP)
+        status = text_write(trace, stdout, error);
+    else
+        status = convert(trace, request->output, error);
+    for (size_t i = 0; !status && trace_notice(trace, i); i++)
+        tell_user("%s", trace_notice(trace, i));
+    trace_close(trace);
+    return status;
+}
+
+const struct command trace_command = {
+    .name = "trace",
+    .usage = "trace info|dump|convert TRACE [options]",
+    .purpose = "Describe a trace, print it as text, or convert it to the native format",
+    .options = options,
+    .request_size = sizeof(struct trace_request),
+    .run = run,
+};

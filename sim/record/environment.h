@@ -1,0 +1,19 @@
+/* The environment that a recorded program is given. */
+#ifndef PMUSIM_RECORD_ENVIRONMENT_H
+#define PMUSIM_RECORD_ENVIRONMENT_H
+
+#include "base/pool.h"
+#include "record/record.h"
+
+struct environment {
+    const char **variables; /* ends with NULL */
+    size_t count;
+    uint32_t hash; /* of what the program can see, but for the padding */
+};
+
+/* `program` is the path that will be run. The result lives in the pool. */
+enum status environment_build(const struct record_options *options, const char *program,
+                              struct pool *pool, struct environment *environment,
+                              struct error *error);
+
+#endif

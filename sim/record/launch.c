@@ -1,0 +1,195 @@
+/*
+ * The tool is run directly. Valgrind's own launcher, and the script that Debian puts around it,
+ * would only add to the program's environment.
+ */
+#include "record/launch.h"
+
+#include "config.h"
+
+#include "base/bits.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define TOOL_NAME "pmusim-amd64-linux"
+
+/* Beside pmusim in a build folder; else in an installed tree, which may have been moved. */
+static enum status find_tool(char *tool, struct error *error)
+{
+    static const char *const places[] = { "", "/../libexec/pmusim" };
+    char folder[PATH_MAX - 64] = "";
+
+    if (!HAVE_RECORDER)
+        return failure(error, "this pmusim cannot record: it was built where Valgrind's "
+                              "development files for x86-64 Linux were missing");
+    if (readlink("/proc/self/exe", folder, sizeof folder - 1) > 0)
+        *strrchr(folder, '/') = '\0';
+    for (size_t i = 0; i < ARRAY_LEN(places); i++) {
+        snprintf(tool, PATH_MAX, "%s%s/" TOOL_NAME, folder, places[i]);
+        if (access(tool, X_OK) == 0)
+            return STATUS_OK;
+    }
+    snprintf(tool, PATH_MAX, "%s", PKGLIBEXECDIR "/" TOOL_NAME);
+    if (access(tool, X_OK) != 0)
+        return failure(error, "cannot find the recording tool: %s: %s", tool, strerror(errno));
+    return STATUS_OK;
+}
+
+/* 0, or the reason why not. */
+static int can_run(const char *path)
+{
+    struct stat file;
+
+    if (stat(path, &file) != 0 || access(path, R_OK | X_OK) != 0)
+        return errno;
+    return S_ISDIR(file.st_mode) ? EISDIR : 0;
+}
+
+static enum status find_program(const char *name, char *path, struct error *error)
+{
+    const char *search = getenv("PATH");
+    int cause;
+
+    if (strchr(name, '/')) {
+        /* Valgrind would take a leading dash for an option. */
+        snprintf(path, PATH_MAX, "%s%s", name[0] == '-' ? "./" : "", name);
+        cause = can_run(path);
+        return cause ? bad_input(error, "cannot run %s: %s", name, strerror(cause)) : STATUS_OK;
+    }
+    for (const char *folder = search ? search : "/usr/bin:/bin";; folder++) {
+        int length = (int)strcspn(folder, ":");
+
+        snprintf(path, PATH_MAX, "%.*s%s/%s", length, folder, length ? "" : ".", name);
+        if (!can_run(path))
+            return STATUS_OK;
+        folder += length;
+        if (!*folder)
+            break;
+    }
+    error_set(error, STATUS_BAD_INPUT, "cannot run %s: it is not on the PATH", name);
+    if (!can_run(name))
+        error_append(error, "; for the one in this folder, write ./%s", name);
+    return STATUS_BAD_INPUT;
+}
+
+static enum status check_architecture(const char *path, struct error *error)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    Elf64_Ehdr header;
+    bool is_elf = fd >= 0 && read(fd, &header, sizeof header) == sizeof header &&
+                  !memcmp(header.e_ident, ELFMAG, SELFMAG);
+
+    if (fd >= 0)
+        close(fd);
+    if (is_elf && (header.e_machine != EM_X86_64 || header.e_ident[EI_CLASS] != ELFCLASS64))
+        return bad_input(error, "cannot record %s: it is not an x86-64 program", path);
+    return STATUS_OK;
+}
+
+enum status launch_prepare(struct launch *launch, const char *program, struct error *error)
+{
+    *launch = (struct launch){ .socket = -1 };
+    TRY(find_tool(launch->tool, error));
+    TRY(find_program(program, launch->program, error));
+    return check_architecture(launch->program, error);
+}
+
+/* 0, or the reason why not. The tool closes both descriptors before the program starts. */
+static int spawn(struct launch *launch, const struct record_options *options,
+                 const char *const *environment, int socket_fd, int ring_fd)
+{
+    char socket_option[32], ring_option[32], threads_option[32];
+    const char *const head[] = {
+        launch->tool,    "--tool=pmusim", "--command-line-only=yes",
+        "--quiet",       "--vgdb=no",     "--fair-sched=yes",
+        threads_option,  socket_option,   ring_option,
+        launch->program,
+    };
+    const char **arguments = calloc(ARRAY_LEN(head) + options->argument_count, sizeof *arguments);
+    int cause;
+
+    if (!arguments)
+        return ENOMEM;
+    sprintf(socket_option, "--socket-fd=%d", socket_fd);
+    sprintf(ring_option, "--ring-fd=%d", ring_fd);
+    sprintf(threads_option, "--max-threads=%d", WIRE_MAX_THREADS + 1);
+    memcpy(mempcpy(arguments, head, sizeof head), options->arguments + 1,
+           (options->argument_count - 1) * sizeof *arguments);
+    cause = posix_spawn(&launch->process, launch->tool, NULL, NULL, (char *const *)arguments,
+                        (char *const *)environment);
+    free(arguments);
+    return cause;
+}
+
+static void release(struct launch *launch)
+{
+    if (launch->socket >= 0)
+        close(launch->socket);
+    if (launch->ring != MAP_FAILED)
+        munmap(launch->ring, sizeof *launch->ring);
+}
+
+enum status launch_start(struct launch *launch, const struct record_options *options,
+                         const char *const *environment, struct error *error)
+{
+    int ring_fd = memfd_create("pmusim", 0), sockets[2] = { -1, -1 }, cause;
+
+    launch->ring = MAP_FAILED;
+    if (ring_fd >= 0 && ftruncate(ring_fd, sizeof *launch->ring) == 0)
+        launch->ring = mmap(NULL, sizeof *launch->ring, PROT_READ, MAP_SHARED, ring_fd, 0);
+    if (launch->ring == MAP_FAILED || socketpair(AF_UNIX, SOCK_STREAM, 0, sockets) != 0 ||
+        fcntl(sockets[0], F_SETFD, FD_CLOEXEC) != 0)
+        cause = errno;
+    else
+        cause = spawn(launch, options, environment, sockets[1], ring_fd);
+    launch->socket = sockets[0];
+    if (sockets[1] >= 0)
+        close(sockets[1]);
+    if (ring_fd >= 0)
+        close(ring_fd);
+    if (!cause)
+        return STATUS_OK;
+    release(launch);
+    if (cause == EFBIG)
+        return failure(error,
+                       "cannot record: the limit on the size of files (ulimit -f) is too low");
+    return failure(error, "cannot start the recording tool %s: %s", launch->tool, strerror(cause));
+}
+
+bool launch_next_buffer(struct launch *launch, const uint64_t **words, size_t *count)
+{
+    uint32_t sent;
+    ssize_t got;
+
+    if (launch->buffers_taken)
+        send(launch->socket, "", 1, MSG_NOSIGNAL);
+    /* A tool that ends with our bytes unread resets the connection, but its own are still there. */
+    do
+        got = recv(launch->socket, &sent, sizeof sent, MSG_WAITALL);
+    while (got < 0 && (errno == EINTR || errno == ECONNRESET));
+    if (got != sizeof sent || sent > WIRE_BUFFER_WORDS)
+        return false;
+    *words = (*launch->ring)[launch->buffers_taken++ % WIRE_BUFFERS];
+    *count = sent;
+    return true;
+}
+
+int launch_wait(struct launch *launch)
+{
+    int status = 0;
+
+    release(launch);
+    while (waitpid(launch->process, &status, 0) < 0 && errno == EINTR)
+        continue;
+    return status;
+}

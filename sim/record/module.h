@@ -1,0 +1,14 @@
+/* What an ELF file says about code that was mapped from it. */
+#ifndef PMUSIM_RECORD_MODULE_H
+#define PMUSIM_RECORD_MODULE_H
+
+#include "trace/native.h"
+
+struct build_id {
+    char text[129];
+};
+
+/* Given start, end and path, sets the rest. A file that is not ELF has no build id. */
+void module_identify(struct trace_module *module, uint64_t file_offset, struct build_id *id);
+
+#endif

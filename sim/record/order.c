@@ -1,0 +1,341 @@
+/*
+ * A word is watched once it has been the object of an atomic instruction or a futex call, or has
+ * been read in a spin loop. A thread that reads a watched word waits for whoever wrote it. That one
+ * rule covers mutexes, conditions, semaphores, barriers and joins in any library, with no symbols,
+ * and whether or not the thread had to sleep.
+ *
+ * Atomic additions commute, so they do not wait for each other: a shared counter is contended, not
+ * serial. An addition waits for the earlier ones only when it proves to be the last arrival at a
+ * barrier: it leaves zero, or its thread goes straight on to release others.
+ */
+#include "record/order.h"
+
+#include "base/bits.h"
+#include "record/wire.h"
+#include "trace/trace.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    BUCKETS = 1 << 16,
+    BUCKET_DEPTH = 4,      /* beyond it, the word least recently used is forgotten */
+    PLAIN_STORES = 8,      /* in a row, after which a word is taken to hold ordinary data again */
+    SPIN_LOOP = 32,        /* instructions after a pause whose loads are the loop's */
+    STRAIGHT_AFTER = 5000, /* instructions */
+};
+
+/* A point in a thread. Count 0 is its beginning, which nobody need wait for. */
+struct mark {
+    uint32_t thread;
+    uint64_t count;
+};
+
+struct word {
+    struct word *next;
+    uint64_t address;
+    struct mark written;
+    struct mark *added; /* each thread's latest addition or wake since then */
+    uint32_t added_count;
+    uint32_t plain_stores;
+};
+
+struct thread {
+    uint64_t signals;
+    uint64_t *awaited; /* by thread: the highest count that this one has waited for */
+    uint32_t awaited_count;
+    uint64_t instructions;
+    uint64_t spins_until;
+    uint64_t added_to, added_at; /* its latest addition: an address and an instruction count */
+    bool next_is_atomic, owes_signal;
+};
+
+struct order {
+    directive_writer *write;
+    void *context;
+    bool exhausted;
+    struct thread threads[TRACE_MAX_THREADS];
+    struct word *buckets[BUCKETS];
+};
+
+struct order *order_new(directive_writer *write, void *context)
+{
+    struct order *order = calloc(1, sizeof *order);
+
+    if (order) {
+        order->write = write;
+        order->context = context;
+    }
+    return order;
+}
+
+static void forget(struct word **link)
+{
+    struct word *word = *link;
+
+    *link = word->next;
+    free(word->added);
+    free(word);
+}
+
+void order_free(struct order *order)
+{
+    if (!order)
+        return;
+    for (size_t i = 0; i < BUCKETS; i++)
+        while (order->buckets[i])
+            forget(&order->buckets[i]);
+    for (size_t i = 0; i < TRACE_MAX_THREADS; i++)
+        free(order->threads[i].awaited);
+    free(order);
+}
+
+bool order_exhausted(const struct order *order)
+{
+    return order->exhausted;
+}
+
+/* Neighbours stay together, since every access of the program looks here. */
+static struct word **bucket_of(struct order *order, uint64_t address)
+{
+    return &order->buckets[(address >> 2 ^ address >> 18) % BUCKETS];
+}
+
+/* What it finds moves to the front of its bucket. */
+static struct word *find(struct order *order, uint64_t address)
+{
+    struct word **bucket = bucket_of(order, address);
+
+    for (struct word **link = bucket, *word; (word = *link); link = &word->next) {
+        if (word->address == address) {
+            *link = word->next;
+            word->next = *bucket;
+            return *bucket = word;
+        }
+    }
+    return NULL;
+}
+
+/* NULL when out of memory. */
+static struct word *watch(struct order *order, uint64_t address)
+{
+    struct word *word = find(order, address), **link = bucket_of(order, address);
+
+    if (word) {
+        word->plain_stores = 0;
+        return word;
+    }
+    word = malloc(sizeof *word);
+    order->exhausted |= !word;
+    if (!word)
+        return NULL;
+    *word = (struct word){ .next = *link, .address = address };
+    *link = word;
+    for (unsigned depth = 0; *link && depth < BUCKET_DEPTH; depth++)
+        link = &(*link)->next;
+    if (*link)
+        forget(link);
+    return word;
+}
+
+static void write_directive(struct order *order, uint32_t thread, enum directive_kind kind,
+                            struct mark mark)
+{
+    struct op op = { .flags = OP_DIRECTIVE, .operand = mark.thread, .value = mark.count };
+
+    op.directive = kind;
+    order->write(order->context, thread, &op);
+}
+
+static bool has_passed(const struct order *order, uint32_t thread, struct mark mark)
+{
+    const struct thread *self = &order->threads[thread];
+
+    return mark.thread == thread || !mark.count ||
+           (mark.thread < self->awaited_count && self->awaited[mark.thread] >= mark.count);
+}
+
+static void wait_for(struct order *order, uint32_t thread, struct mark mark)
+{
+    struct thread *self = &order->threads[thread];
+
+    if (has_passed(order, thread, mark))
+        return;
+    if (mark.thread >= self->awaited_count) {
+        uint64_t *grown = reallocarray(self->awaited, mark.thread + 1, sizeof *grown);
+
+        order->exhausted |= !grown;
+        if (!grown)
+            return;
+        self->awaited = grown;
+        while (self->awaited_count <= mark.thread)
+            grown[self->awaited_count++] = 0;
+    }
+    self->awaited[mark.thread] = mark.count;
+    write_directive(order, thread, DIRECTIVE_WAIT, mark);
+}
+
+/* The signal itself is written by order_after_block(). */
+static struct mark promise_signal(struct order *order, uint32_t thread)
+{
+    struct thread *self = &order->threads[thread];
+
+    self->owes_signal = true;
+    return (struct mark){ thread, self->signals + 1 };
+}
+
+void order_after_block(struct order *order, uint32_t thread)
+{
+    order->threads[thread].owes_signal = false;
+    order->threads[thread].signals++;
+    write_directive(order, thread, DIRECTIVE_SIGNAL, (struct mark){ 0 });
+}
+
+static void note_read(struct order *order, uint32_t thread, const struct word *word)
+{
+    wait_for(order, thread, word->written);
+    for (uint32_t i = 0; i < word->added_count; i++)
+        wait_for(order, thread, word->added[i]);
+}
+
+static void note_write(struct order *order, uint32_t thread, struct word *word)
+{
+    word->written = promise_signal(order, thread);
+    word->added_count = 0;
+}
+
+static void note_addition(struct order *order, uint32_t thread, struct word *word)
+{
+    uint32_t kept = 0;
+
+    /* Whoever waits for the new mark waits for all that this thread has waited for. */
+    for (uint32_t i = 0; i < word->added_count; i++)
+        if (!has_passed(order, thread, word->added[i]))
+            word->added[kept++] = word->added[i];
+    if (kept == word->added_count) {
+        struct mark *grown = reallocarray(word->added, kept + 1, sizeof *grown);
+
+        order->exhausted |= !grown;
+        if (!grown)
+            return;
+        word->added = grown;
+    }
+    word->added[kept] = promise_signal(order, thread);
+    word->added_count = kept + 1;
+}
+
+/* The thread is releasing others. If it has just added to a counter, it was the last to arrive. */
+static void wait_for_arrivals(struct order *order, uint32_t thread)
+{
+    struct thread *self = &order->threads[thread];
+    const struct word *counter = NULL;
+
+    if (self->added_to && self->instructions - self->added_at < STRAIGHT_AFTER)
+        counter = find(order, self->added_to);
+    if (counter)
+        note_read(order, thread, counter);
+    self->added_to = 0;
+}
+
+void order_create(struct order *order, uint32_t parent, uint32_t child)
+{
+    struct mark created = promise_signal(order, parent);
+
+    order_after_block(order, parent);
+    wait_for(order, child, created);
+}
+
+void order_wake(struct order *order, uint32_t thread, uint64_t address)
+{
+    struct word *word = watch(order, address);
+
+    if (!word)
+        return;
+    wait_for_arrivals(order, thread);
+    note_addition(order, thread, word);
+    order_after_block(order, thread);
+}
+
+void order_exit(struct order *order, uint32_t thread, uint64_t address)
+{
+    struct word *word = watch(order, address);
+    struct thread *self = &order->threads[thread];
+
+    free(self->awaited);
+    *self = (struct thread){ .signals = self->signals };
+    if (!word)
+        return;
+    note_write(order, thread, word);
+    order_after_block(order, thread);
+}
+
+void order_wait(struct order *order, uint32_t thread, uint64_t address)
+{
+    const struct word *word = watch(order, address);
+
+    if (word)
+        note_read(order, thread, word);
+}
+
+void order_atomic(struct order *order, uint32_t thread, uint64_t address, unsigned traits)
+{
+    struct thread *self = &order->threads[thread];
+    bool adds = traits & ATOMIC_ARITHMETIC, changed = traits & ATOMIC_CHANGED;
+    /* `lock or $0, (%rsp)` is only a fence. */
+    struct word *word = adds && !changed ? find(order, address) : watch(order, address);
+
+    self->next_is_atomic = true;
+    if (!word)
+        return;
+    if (adds && changed && !(traits & ATOMIC_ZEROED)) {
+        wait_for(order, thread, word->written);
+        note_addition(order, thread, word);
+        self->added_to = address;
+        self->added_at = self->instructions;
+        return;
+    }
+    note_read(order, thread, word);
+    if (changed)
+        note_write(order, thread, word);
+}
+
+void order_spin(struct order *order, uint32_t thread)
+{
+    order->threads[thread].spins_until = order->threads[thread].instructions + SPIN_LOOP;
+}
+
+static void note_access(struct order *order, uint32_t thread, uint64_t address, unsigned kind,
+                        bool spinning)
+{
+    struct word *word =
+        spinning && kind == ACCESS_LOAD ? watch(order, address) : find(order, address);
+
+    if (word && kind & ACCESS_LOAD)
+        note_read(order, thread, word);
+    if (!word || !(kind & ACCESS_STORE))
+        return;
+    if (++word->plain_stores > PLAIN_STORES) {
+        forget(bucket_of(order, address));
+        return;
+    }
+    wait_for_arrivals(order, thread);
+    note_write(order, thread, word);
+}
+
+bool order_before_block(struct order *order, uint32_t thread, const struct native_block *block,
+                        const uint64_t *slots)
+{
+    struct thread *self = &order->threads[thread];
+    const struct native_access *access = block_accesses(block), *end = access + block->access_count;
+    bool spinning = self->instructions < self->spins_until;
+
+    self->instructions += block->instruction_count;
+    for (; access < end && !self->next_is_atomic; access++) {
+        uint64_t address = access->offset + (access->slot == NO_SLOT ? 0 : slots[access->slot]);
+
+        if (UNLIKELY(*bucket_of(order, address) || spinning))
+            note_access(order, thread, address, access->kind, spinning);
+    }
+    self->next_is_atomic = false;
+    return self->owes_signal;
+}

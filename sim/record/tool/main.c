@@ -1,0 +1,224 @@
+/*
+ * The tool's life cycle, and the events that do not come from instructions.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+#include "record/tool/tool.h"
+
+#include <pub_tool_aspacemgr.h>
+#include <pub_tool_libcprint.h>
+#include <pub_tool_libcproc.h>
+#include <pub_tool_options.h>
+#include <pub_tool_vkiscnums.h>
+#include <valgrind.h>
+
+#include "include/pmusim/pix3.h"
+
+/* The linker sends two calls inside Valgrind here. NOLINTBEGIN(bugprone-reserved-identifier) */
+IRSB *__real_do_iropt_BB(IRSB *block, void *specialise, void *is_precise,
+                         VexRegisterUpdates updates, Addr address, VexArch architecture);
+__typeof__(__real_do_iropt_BB) __wrap_do_iropt_BB;
+ULong __wrap_vgPlain_di_notify_mmap(void);
+
+static Bool instrumented;
+
+/* A tool's usual hook comes after the optimiser, which removes loads that nothing uses. */
+IRSB *__wrap_do_iropt_BB(IRSB *block, void *specialise, void *is_precise,
+                         VexRegisterUpdates updates, Addr address, VexArch architecture)
+{
+    instrumented = True;
+    return __real_do_iropt_BB(instrument(block), specialise, is_precise, updates, address,
+                              architecture);
+}
+
+/* No symbols are needed. Reading them is slow, and Valgrind 3.19 aborts on some of clang's. */
+ULong __wrap_vgPlain_di_notify_mmap(void)
+{
+    return 0;
+}
+/* NOLINTEND(bugprone-reserved-identifier) */
+
+static Long socket_fd = -1, ring_fd = -1;
+
+static IRSB *after_optimising(VgCallbackClosure *closure, IRSB *block, const VexGuestLayout *layout,
+                              const VexGuestExtents *extents, const VexArchInfo *host,
+                              IRType guest_word, IRType host_word)
+{
+    (void)closure, (void)layout, (void)extents, (void)host, (void)guest_word, (void)host_word;
+    tl_assert2(instrumented, "this build of Valgrind does not let its optimiser be wrapped");
+    return block;
+}
+
+/* False if the program's pointer is bad. Longer text is cut. */
+static Bool send_guest_text(enum wire_event event, Addr address)
+{
+    HChar text[WIRE_MAX_TEXT];
+    UInt size = 0;
+
+    do {
+        if (!VG_(am_is_valid_for_client)(address + size, 1, VKI_PROT_READ))
+            return False;
+        text[size] = (HChar)guest_memory(address)[size];
+    } while (text[size++] && size < sizeof text);
+    text[size - 1] = '\0';
+    output_event(event, NULL, 0, text, size);
+    return True;
+}
+
+static void mapped(Addr start, SizeT size, Bool readable, Bool writable, Bool executable,
+                   ULong debug_handle)
+{
+    const NSegment *mapping = executable ? VG_(am_find_nsegment)(start) : NULL;
+    const HChar *path = mapping && mapping->kind == SkFileC ? VG_(am_get_filename)(mapping) : NULL;
+
+    (void)readable, (void)writable, (void)debug_handle;
+    /* The program may run one page of the tool, which is no module of its own. */
+    if (path && mapping->ino != VG_(am_find_nsegment)((Addr)mapped)->ino) {
+        const ULong words[] = { start, start + size, mapping->offset + (start - mapping->start) };
+
+        output_event(WIRE_MODULE, words, 3, path, VG_(strlen)(path) + 1);
+    }
+}
+
+static Bool is_exec(UInt call)
+{
+    return call == __NR_execve || call == __NR_execveat;
+}
+
+static void before_syscall(ThreadId thread, UInt call, UWord *arguments, UInt count)
+{
+    (void)count;
+    threads_switch(thread);
+    threads_enter_kernel(thread, call, arguments);
+    if (is_exec(call) && send_guest_text(WIRE_EXEC, arguments[call == __NR_execveat]))
+        output_flush();
+    else if (call == __NR_kill)
+        output_flush(); /* it may be a SIGKILL to itself */
+}
+
+static void after_syscall(ThreadId thread, UInt call, UWord *arguments, UInt count, SysRes result)
+{
+    (void)count, (void)result;
+    threads_leave_kernel(thread, call, arguments);
+    if (is_exec(call))
+        send_bare(WIRE_EXEC_FAILED);
+}
+
+static void starts_running(ThreadId thread, ULong blocks)
+{
+    (void)blocks;
+    threads_switch(thread);
+}
+
+/* A refused call goes into the trace as well, where the model refuses it again. */
+static HRESULT configure(enum wire_bank bank, const UWord *indexes, UWord highest)
+{
+    SEND(WIRE_CONFIGURE, bank, indexes[0], indexes[1], indexes[2], indexes[3]);
+    for (UInt i = 0; i < 4; i++)
+        if (indexes[i] > highest)
+            return E_INVALIDARG;
+    return S_OK;
+}
+
+static Bool answer_request(ThreadId thread, UWord *request, UWord *answer)
+{
+    HRESULT result = S_OK;
+
+    threads_switch(thread);
+    switch (request[0]) {
+    case PMUSIM_REQUEST_BEGIN_EVENT:
+        result = send_guest_text(WIRE_REGION, request[1]) ? S_OK : E_INVALIDARG;
+        break;
+    case PMUSIM_REQUEST_END_EVENT:
+        send_bare(WIRE_ENDREGION);
+        break;
+    case PMUSIM_REQUEST_RECORDING:
+        SEND(WIRE_RECORDING, request[1] != 0);
+        break;
+    case PMUSIM_REQUEST_PMCS:
+        result = configure(BANK_CORE, request + 1, 30);
+        break;
+    case PMUSIM_REQUEST_NBPMCS:
+        result = configure(BANK_NB, request + 1, 9);
+        break;
+    case PMUSIM_REQUEST_L2IPMCS:
+        result = configure(BANK_L2I, request + 1, 8);
+        break;
+    default:
+        return False;
+    }
+    *answer = (UInt)result;
+    return True;
+}
+
+static void parent_after_fork(ThreadId thread)
+{
+    (void)thread;
+    send_bare(WIRE_FORK);
+}
+
+static void child_after_fork(ThreadId thread)
+{
+    (void)thread;
+    output_abandon();
+    threads_forked();
+}
+
+static Bool take_option(const HChar *option)
+{
+    return VG_INT_CLO(option, "--socket-fd", socket_fd) || VG_INT_CLO(option, "--ring-fd", ring_fd);
+}
+
+static void print_usage(void)
+{
+    VG_(printf)("    --socket-fd=<n> --ring-fd=<n>  where `pmusim record` listens\n");
+}
+
+static void start(void)
+{
+    HChar version[16];
+    VexArchInfo host;
+    ULong capabilities;
+
+    if (socket_fd < 0 || ring_fd < 0) {
+        VG_(fmsg)("this tool is started by `pmusim record`\n");
+        VG_(exit)(1);
+    }
+    /* Chasing would run both arms of some branches. */
+    VG_(clo_vex_control).guest_chase = False;
+    output_open((Int)socket_fd, (Int)ring_fd);
+    VG_(machine_get_VexArchInfo)(NULL, &host);
+    capabilities = host.hwcaps;
+    VG_(sprintf)(version, "%d.%d", __VALGRIND_MAJOR__, __VALGRIND_MINOR__);
+    output_event(WIRE_START, &capabilities, 1, version, VG_(strlen)(version) + 1);
+    output_flush();
+}
+
+static void finish(Int status)
+{
+    (void)status;
+    send_bare(WIRE_FINISH);
+    output_flush();
+}
+
+static void describe_tool(void)
+{
+    VG_(details_name)("pmusim");
+    VG_(details_description)("the recorder of pmusim");
+    VG_(details_copyright_author)("GNU GPL, version 2 or later.");
+    VG_(details_bug_reports_to)("the maintainers of pmusim");
+    VG_(details_avg_translation_sizeB)(320);
+
+    VG_(basic_tool_funcs)(start, after_optimising, finish);
+    VG_(needs_command_line_options)(take_option, print_usage, print_usage);
+    VG_(needs_client_requests)(answer_request);
+    VG_(needs_syscall_wrapper)(before_syscall, after_syscall);
+    VG_(track_new_mem_startup)(mapped);
+    VG_(track_new_mem_mmap)(mapped);
+    VG_(track_start_client_code)(starts_running);
+    VG_(track_pre_thread_ll_create)(threads_create);
+    VG_(track_pre_thread_ll_exit)(threads_exit);
+    VG_(atfork)(NULL, parent_after_fork, child_after_fork);
+}
+
+VG_DETERMINE_INTERFACE_VERSION(describe_tool)

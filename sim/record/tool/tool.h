@@ -1,0 +1,79 @@
+/*
+ * pmusim's Valgrind tool: a separate executable, which tells `pmusim record` what a program does.
+ *
+ * The files in this folder are free software under the GNU General Public License, version 2 or (at
+ * your option) any later version, and come with no warranty. See COPYING beside them.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+#ifndef PMUSIM_RECORD_TOOL_H
+#define PMUSIM_RECORD_TOOL_H
+
+#include <pub_tool_basics.h>
+
+#include <pub_tool_libcassert.h>
+#include <pub_tool_libcbase.h>
+#include <pub_tool_machine.h>
+#include <pub_tool_tooliface.h>
+
+#include "record/wire.h"
+#include "trace/native_format.h"
+
+/* The program shares the tool's address space. */
+static inline const UChar *guest_memory(Addr address)
+{
+    return (const UChar *)address; /* NOLINT(performance-no-int-to-ptr) */
+}
+
+/* output.c. Generated code writes at the cursor, and flushes first if that is past the limit. */
+extern ULong *output_cursor, *output_limit;
+
+void output_open(Int socket, Int ring_fd);
+void output_flush(void);
+/* From here on everything is thrown away. */
+void output_abandon(void);
+void output_event(enum wire_event event, const ULong *words, UInt count, const void *tail,
+                  UInt tail_size);
+
+#define SEND(event, ...)                                \
+    output_event(event, (const ULong[]){ __VA_ARGS__ }, \
+                 sizeof((const ULong[]){ __VA_ARGS__ }) / sizeof(ULong), NULL, 0)
+
+static inline void send_bare(enum wire_event event)
+{
+    output_event(event, NULL, 0, NULL, 0);
+}
+
+/* segment.c: turns a straight run of instructions into a block and the code that reports it. */
+void segment_start(IRSB *out, Int temp_count);
+void segment_follow_arithmetic(IRTemp temp, const IRExpr *value);
+void segment_add_instruction(Addr pc, UInt length);
+void segment_add_access(enum native_access_kind kind, IRExpr *address, UInt size);
+/* `taken` is a 64-bit atom that is 0 or 1, or NULL. With a `guard`, only if that holds. */
+void segment_finish(enum native_block_kind kind, IRExpr *taken, IRExpr *guard);
+/* Appends a statement that computes `value`, and gives the atom that holds it. */
+IRExpr *compute(IRExpr *value);
+
+static inline IRExpr *constant(ULong value)
+{
+    return IRExpr_Const(IRConst_U64(value));
+}
+
+/* instrument.c */
+IRSB *instrument(IRSB *in);
+
+/* threads.c. Generated code adds the instructions of each block to the running thread's clock. */
+extern ULong running_clock;
+
+void threads_switch(ThreadId thread);
+void threads_create(ThreadId parent, ThreadId child);
+void threads_exit(ThreadId thread);
+void threads_enter_kernel(ThreadId thread, UInt call, const UWord *arguments);
+void threads_leave_kernel(ThreadId thread, UInt call, const UWord *arguments);
+void threads_forked(void);
+/* These three are called from generated code. */
+ULong threads_must_yield(Addr address, ULong value, ULong arithmetic);
+void threads_did_atomic(Addr address, ULong expected, ULong found, ULong value, ULong arithmetic);
+void threads_spin(void);
+
+#endif

@@ -1,0 +1,372 @@
+#include "record/transcribe.h"
+
+#include "base/list.h"
+#include "record/module.h"
+#include "record/order.h"
+#include "trace/names.h"
+#include "trace/native_coding.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { MAX_REGION_DEPTH = 32, REP_SLOTS = 2 };
+
+struct thread {
+    bool alive;
+    uint32_t rep_end; /* the block that would end the rep instruction under way, plus one; or 0 */
+    uint32_t region_depth;
+    uint32_t regions[MAX_REGION_DEPTH]; /* 0 for one that is not in the trace */
+};
+
+struct transcriber {
+    struct native_writer *writer;
+    struct order *order;
+    struct transcript transcript;
+    bool paused;
+    uint32_t running, thread_count;
+    const uint64_t *unwritten, *examined; /* runs in between are still to be written; or NULL */
+    uint32_t thread_by_valgrind_number[WIRE_MAX_THREADS + 1];
+    struct thread threads[TRACE_MAX_THREADS];
+    LIST(struct native_block *) blocks;
+    struct names names;
+};
+
+/* A signal or an exit can come in the middle of a rep instruction. */
+static void end_rep(struct transcriber *self, uint32_t thread)
+{
+    uint64_t run = run_word(self->threads[thread].rep_end - 1, 0) | RUN_FLAG;
+
+    if (self->threads[thread].rep_end)
+        native_add_runs(self->writer, thread, &run, &run + 1);
+    self->threads[thread].rep_end = 0;
+}
+
+static void write_runs(struct transcriber *self, const uint64_t *end)
+{
+    if (!self->paused)
+        native_add_runs(self->writer, self->running, self->unwritten, end);
+    self->unwritten = end;
+}
+
+static void write_directive(void *context, uint32_t thread, const struct op *op)
+{
+    struct transcriber *self = context;
+
+    if (self->unwritten)
+        write_runs(self, self->examined);
+    end_rep(self, thread);
+    native_add_directive(self->writer, thread, op);
+}
+
+/* Once a trace has all the threads that it may, a new one carries on where an old one ended. */
+static uint32_t new_thread(struct transcriber *self, uint64_t valgrind_number)
+{
+    uint32_t thread = self->transcript.threads++ % TRACE_MAX_THREADS;
+
+    if (self->thread_count < TRACE_MAX_THREADS)
+        self->thread_count = native_add_thread(self->writer) + 1;
+    while (self->threads[thread].alive)
+        thread = (thread + 1) % TRACE_MAX_THREADS;
+    self->threads[thread].alive = true;
+    return self->thread_by_valgrind_number[valgrind_number] = thread;
+}
+
+struct transcriber *transcriber_new(struct native_writer *writer, bool paused)
+{
+    struct transcriber *self = calloc(1, sizeof *self);
+
+    if (!self || !(self->order = order_new(write_directive, self))) {
+        free(self);
+        return NULL;
+    }
+    self->writer = writer;
+    self->paused = paused;
+    self->running = new_thread(self, 1);
+    return self;
+}
+
+void transcriber_free(struct transcriber *self)
+{
+    if (!self)
+        return;
+    for (size_t i = 0; i < self->blocks.count; i++)
+        free(self->blocks.items[i]);
+    free(self->blocks.items);
+    names_free(&self->names);
+    order_free(self->order);
+    free(self);
+}
+
+static const struct native_block *block_of(const struct transcriber *self, uint64_t word)
+{
+    uint32_t number = run_block_number(word);
+
+    return number < self->blocks.count ? self->blocks.items[number] : NULL;
+}
+
+/* The flag of each part says that the instruction is already under way. */
+static const uint64_t *take_rep(struct transcriber *self, const uint64_t *words)
+{
+    struct thread *thread = &self->threads[self->running];
+    const struct native_block *block = block_of(self, *words);
+    unsigned slot_count = run_slot_count(*words);
+    uint64_t run[1 + REP_SLOTS];
+
+    if (!block || slot_count > REP_SLOTS)
+        return NULL;
+    memcpy(run, words, (1 + slot_count) * sizeof *run);
+    run[0] = (run[0] & ~WIRE_REP) | (thread->rep_end ? RUN_FLAG : 0);
+    if (!self->paused) {
+        native_add_runs(self->writer, self->running, run, run + 1 + slot_count);
+        thread->rep_end = block->kind == BLOCK_REP_PASS ? run_block_number(*words) : 0;
+    }
+    return words + 1 + slot_count;
+}
+
+/* Runs are written in batches, up to each place where the order of threads needs a directive. */
+static const uint64_t *take_runs(struct transcriber *self, const uint64_t *words,
+                                 const uint64_t *end)
+{
+    end_rep(self, self->running);
+    self->transcript.recorded_any |= !self->paused;
+    if (self->thread_count == 1 && !self->paused)
+        return native_add_runs(self->writer, self->running, words, end);
+    for (self->unwritten = words; words < end && !(*words >> RUN_BITS);) {
+        const struct native_block *block = block_of(self, *words);
+        bool signals;
+
+        if (!block)
+            return self->unwritten = NULL;
+        self->examined = words;
+        signals = order_before_block(self->order, self->running, block, words + 1);
+        words += 1 + run_slot_count(*words);
+        if (UNLIKELY(signals)) {
+            self->examined = words;
+            order_after_block(self->order, self->running);
+        }
+    }
+    write_runs(self, words);
+    self->unwritten = NULL;
+    return words;
+}
+
+static bool define_block(struct transcriber *self, const uint64_t *words)
+{
+    const struct native_block *block = (const void *)words;
+    size_t kept = (size_t)(block_lengths(block) - (const uint8_t *)block);
+    struct native_block *copy = malloc(kept);
+
+    if (!copy || !LIST_ADD(self->blocks, copy)) {
+        free(copy);
+        return false;
+    }
+    memcpy(copy, block, kept);
+    native_define(self->writer, ENTRY_BLOCK, block, block_size(block));
+    return true;
+}
+
+static bool is_system_library(const char *path)
+{
+    return (!strncmp(path, "/lib", strlen("/lib")) ||
+            !strncmp(path, "/usr/lib", strlen("/usr/lib"))) &&
+           strstr(path, ".so");
+}
+
+static void define_module(struct transcriber *self, const uint64_t *words)
+{
+    struct trace_module module = { .start = words[0], .end = words[1] };
+    struct build_id id;
+
+    module.path = (const char *)(words + 3);
+    module_identify(&module, words[2], &id);
+    native_define_module(self->writer, &module);
+    if (is_system_library(module.path))
+        self->transcript.libraries += crc32(0, (const Bytef *)id.text, (uInt)strlen(id.text));
+}
+
+/* 0 if the trace can hold no more names. */
+static uint32_t name_number(struct transcriber *self, const char *text)
+{
+    char name[MAX_NAME_LENGTH + 1];
+    uint32_t known = self->names.count, number;
+    struct error ignored;
+
+    snprintf(name, sizeof name, "%s", *text ? text : "unnamed");
+    for (char *c = name; *c; c++)
+        if ((uint8_t)*c < ' ')
+            *c = ' ';
+    if (names_add(&self->names, name, strlen(name), &number, &ignored))
+        return 0;
+    if (number > known)
+        native_define_text(self->writer, ENTRY_NAME, name);
+    return number;
+}
+
+static void write_region(struct transcriber *self, enum directive_kind kind, uint32_t name)
+{
+    if (name)
+        write_directive(self, self->running,
+                        &(struct op){ .flags = OP_DIRECTIVE, .directive = kind, .name = name });
+}
+
+/* A region that is entered again from inside, as by recursion, counts once. */
+static void enter_region(struct transcriber *self, const char *text)
+{
+    struct thread *thread = &self->threads[self->running];
+    uint32_t depth = thread->region_depth++, name = name_number(self, text);
+
+    for (uint32_t i = 0; i < depth && i < MAX_REGION_DEPTH; i++) {
+        if (thread->regions[i] == name) {
+            if (depth < MAX_REGION_DEPTH)
+                thread->regions[depth] = 0;
+            return;
+        }
+    }
+    self->transcript.lost_regions |= !name || depth >= MAX_REGION_DEPTH;
+    if (depth < MAX_REGION_DEPTH)
+        write_region(self, DIRECTIVE_REGION, thread->regions[depth] = name);
+}
+
+static void leave_region(struct transcriber *self)
+{
+    struct thread *thread = &self->threads[self->running];
+
+    if (thread->region_depth && --thread->region_depth < MAX_REGION_DEPTH)
+        write_region(self, DIRECTIVE_ENDREGION, thread->regions[thread->region_depth]);
+}
+
+static void configure(struct transcriber *self, const uint64_t *words)
+{
+    static const struct {
+        enum directive_kind directive;
+        const char *label;
+    } banks[] = {
+        [BANK_CORE] = { DIRECTIVE_PMCS, "ConfigurePMCs" },
+        [BANK_NB] = { DIRECTIVE_NBPMCS, "ConfigureNBPMCs" },
+        [BANK_L2I] = { DIRECTIVE_L2IPMCS, "ConfigureL2IPMCs" },
+    };
+    struct op op = { .flags = OP_DIRECTIVE, .directive = banks[words[0]].directive };
+
+    op.operand = words[1] | words[2] << 32;
+    op.value = words[3] | words[4] << 32;
+    op.name = name_number(self, banks[words[0]].label);
+    write_directive(self, self->running, &op);
+}
+
+static void end_thread(struct transcriber *self, uint64_t exit_word)
+{
+    while (self->threads[self->running].region_depth)
+        leave_region(self);
+    end_rep(self, self->running);
+    if (exit_word && self->thread_count > 1)
+        order_exit(self->order, self->running, exit_word);
+    self->threads[self->running].alive = false;
+    native_rest_thread(self->writer, self->running);
+}
+
+static void take_thread_event(struct transcriber *self, enum wire_event kind, const uint64_t *words)
+{
+    /* A lone thread has nobody to wait for. */
+    if (self->thread_count == 1)
+        return;
+    if (kind == WIRE_ATOMIC)
+        order_atomic(self->order, self->running, words[0], (unsigned)words[1]);
+    else if (kind == WIRE_SPIN)
+        order_spin(self->order, self->running);
+    else if (kind == WIRE_FUTEX_WAIT)
+        order_wait(self->order, self->running, words[0]);
+    else
+        order_wake(self->order, self->running, words[0]);
+}
+
+/* An event's text, if it has one, follows its numbers. False when out of memory. */
+static bool take_event(struct transcriber *self, enum wire_event kind, const uint64_t *words)
+{
+    struct transcript *transcript = &self->transcript;
+
+    switch (kind) {
+    case WIRE_START:
+        transcript->started = true;
+        transcript->host_capabilities = words[0];
+        snprintf(transcript->valgrind, sizeof transcript->valgrind, "%s", (const char *)&words[1]);
+        break;
+    case WIRE_BLOCK:
+        return define_block(self, words);
+    case WIRE_MODULE:
+        define_module(self, words);
+        break;
+    case WIRE_SWITCH:
+        self->running = self->thread_by_valgrind_number[words[0]];
+        break;
+    case WIRE_CREATE:
+        order_create(self->order, self->running, new_thread(self, words[0]));
+        break;
+    case WIRE_EXIT:
+        end_thread(self, words[0]);
+        break;
+    case WIRE_ATOMIC:
+    case WIRE_SPIN:
+    case WIRE_FUTEX_WAIT:
+    case WIRE_FUTEX_WAKE:
+        take_thread_event(self, kind, words);
+        break;
+    case WIRE_REGION:
+        enter_region(self, (const char *)words);
+        break;
+    case WIRE_ENDREGION:
+        leave_region(self);
+        break;
+    case WIRE_RECORDING:
+        self->paused = !words[0];
+        break;
+    case WIRE_CONFIGURE:
+        configure(self, words);
+        break;
+    case WIRE_FORK:
+        transcript->forks++;
+        break;
+    case WIRE_EXEC:
+        snprintf(transcript->exec, sizeof transcript->exec, "%s", (const char *)words);
+        break;
+    case WIRE_EXEC_FAILED:
+        transcript->exec[0] = '\0';
+        break;
+    case WIRE_UNDECODED:
+        transcript->undecoded = words[0];
+        break;
+    case WIRE_FINISH:
+        transcript->finished = true;
+        break;
+    }
+    return true;
+}
+
+enum status transcribe(struct transcriber *self, const uint64_t *words, size_t count,
+                       struct error *error)
+{
+    const uint64_t *end = words + count;
+
+    while (words && words < end) {
+        uint64_t word = *words;
+
+        if (!(word >> RUN_BITS)) {
+            words = take_runs(self, words, end);
+        } else if (!(word & WIRE_EVENT)) {
+            words = take_rep(self, words);
+        } else {
+            if (!take_event(self, (uint8_t)(word >> 32), words + 1))
+                return out_of_memory(error);
+            words += 1 + (uint32_t)word;
+        }
+    }
+    if (words != end)
+        return failure(error, "the program has overwritten the recorder's memory");
+    return order_exhausted(self->order) ? out_of_memory(error) : STATUS_OK;
+}
+
+const struct transcript *transcriber_finish(struct transcriber *self)
+{
+    for (self->running = 0; self->running < self->thread_count; self->running++)
+        end_thread(self, 0);
+    return &self->transcript;
+}

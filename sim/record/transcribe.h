@@ -1,0 +1,32 @@
+/* Turns what the recording tool sends into a native trace. */
+#ifndef PMUSIM_RECORD_TRANSCRIBE_H
+#define PMUSIM_RECORD_TRANSCRIBE_H
+
+#include "record/wire.h"
+#include "trace/native_writer.h"
+
+/* What has been learnt about the run. */
+struct transcript {
+    bool started, finished, recorded_any;
+    uint64_t threads, forks;
+    uint64_t undecoded;         /* the address of an instruction that Valgrind lacks, or 0 */
+    uint64_t host_capabilities; /* they decide what Valgrind's CPUID says */
+    uint32_t libraries;         /* a hash of the system libraries' build ids */
+    bool lost_regions;          /* too deeply nested, or too many names */
+    char valgrind[16];          /* its version */
+    char exec[WIRE_MAX_TEXT];   /* the program that took this one's place, or empty */
+};
+
+struct transcriber;
+
+/* NULL when out of memory. */
+struct transcriber *transcriber_new(struct native_writer *writer, bool paused);
+void transcriber_free(struct transcriber *transcriber);
+
+/* Takes one buffer. */
+enum status transcribe(struct transcriber *transcriber, const uint64_t *words, size_t count,
+                       struct error *error);
+/* Ends every thread. The result lasts as long as the transcriber. */
+const struct transcript *transcriber_finish(struct transcriber *transcriber);
+
+#endif

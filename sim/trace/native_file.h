@@ -1,0 +1,35 @@
+/* The records of a native trace that is being written, and the file that they go to. */
+#ifndef PMUSIM_TRACE_NATIVE_FILE_H
+#define PMUSIM_TRACE_NATIVE_FILE_H
+
+#include "base/error.h"
+#include "trace/native_format.h"
+
+#include <stddef.h>
+#include <zstd.h>
+
+struct native_file {
+    const char *path; /* as the user gave it */
+    char *final_path; /* with links resolved */
+    char *draft_path; /* NULL when written in place, or once published */
+    int fd;
+    uint64_t offset;
+    ZSTD_CCtx *zstd;
+    uint8_t *packed;
+    struct error error; /* the first one */
+};
+
+struct part {
+    const void *bytes;
+    size_t size;
+};
+
+/* Whatever the outcome, native_file_close() must follow. `path` must last until then. */
+enum status native_file_open(struct native_file *file, const char *path);
+/* Each part gets entropy tables of its own. Does nothing after an error. */
+void native_file_add(struct native_file *file, enum native_record_kind kind, uint32_t thread,
+                     const struct part *parts, size_t part_count);
+enum status native_file_publish(struct native_file *file);
+void native_file_close(struct native_file *file);
+
+#endif

@@ -1,0 +1,82 @@
+/*
+ * The native reader's parts: native.c finds the records, native_definitions.c takes in what they
+ * define, native_template.c decodes blocks, and native_stream.c plays a thread's chunks.
+ */
+#ifndef PMUSIM_TRACE_NATIVE_READER_H
+#define PMUSIM_TRACE_NATIVE_READER_H
+
+#include "base/list.h"
+#include "trace/native.h"
+#include "trace/native_coding.h"
+#include "trace/reader.h"
+
+#include <zstd.h>
+
+/* Where a record's frame is. */
+struct frame {
+    uint64_t offset;
+    uint32_t size;
+};
+
+/* Puts a slot's value, plus an offset, in one field of a block's ops. */
+struct patch {
+    uint64_t offset;
+    uint32_t place; /* in bytes */
+    uint16_t slot;
+    int16_t advances; /* all ones if the slot's next step is to be read first, or else zero */
+};
+
+/* A decoded block. Its patches follow its ops. */
+struct block_template {
+    uint32_t op_count, patch_count;
+    uint32_t flagged_op; /* gets `flags` when the token's flag is set */
+    uint16_t flags;
+    struct op ops[];
+};
+
+/* Ops are copied this many at a time, so that many more may be read and written. */
+enum { COPY_OPS = 4 };
+
+struct native {
+    struct trace_reader *reader;
+    int fd, copy_fd; /* a pipe or a compressed file is first copied to a temporary file */
+    ZSTD_DCtx *zstd;
+    uint8_t *packed;
+    uint64_t chunk_bytes, chunk_bytes_read;
+    struct native_stream *streams[TRACE_MAX_THREADS];
+    uint32_t threads_named; /* by any record or entry */
+
+    LIST(const struct native_block *) blocks;
+    LIST(struct trace_module) modules;
+    LIST(struct trace_barrier) barriers;
+    LIST(const char *) notices;
+    const char *command;
+    int cores[TRACE_MAX_THREADS];
+
+    const struct block_template **templates; /* by block; NULL until needed */
+    struct builder *builder;
+};
+
+/* The contents go to *bytes, which grows to hold them and then `slack` zeros. */
+enum status native_unpack(struct native *native, struct frame frame, uint8_t **bytes, size_t *size,
+                          size_t slack, struct error *error);
+/* Always STATUS_BAD_INPUT. */
+enum status native_corrupt(const struct native *native, uint64_t offset, const char *cause,
+                           struct error *error);
+
+/* `bytes` must last. Messages give the cause alone. */
+enum status native_take_definitions(struct native *native, const uint8_t *bytes, size_t size,
+                                    struct error *error);
+
+/* May make the streams forget all other templates. Messages give the cause alone. */
+enum status native_template(struct native *native, uint32_t block,
+                            const struct block_template **template, struct error *error);
+void native_free_templates(struct native *native);
+
+/* Makes the thread's stream if it is new. NULL when out of memory. */
+struct stream *native_stream(struct native *native, uint32_t thread);
+bool native_stream_add_chunk(struct stream *stream, struct frame frame);
+void native_stream_forget_templates(struct native_stream *stream);
+void native_stream_free(struct native_stream *stream);
+
+#endif

@@ -1,0 +1,286 @@
+/* Plays a thread's chunks: copies each block's template and patches in the addresses. */
+#include "trace/native_reader.h"
+
+#include <stdlib.h>
+
+enum {
+    /* A span stays in the host's L1 cache. Where there are many threads it is smaller still. */
+    LONGEST_SPAN = 384,
+    ALL_SPANS = 32768,
+    MAX_RING = 3,
+};
+
+/* A block that the chunk has introduced. */
+struct chunk_block {
+    const struct block_template *template; /* NULL until it is looked up */
+    uint32_t number, first_slot;
+};
+
+struct native_stream {
+    struct stream stream;
+    struct native *native;
+    LIST(struct frame) frames;
+    size_t frames_read;
+    struct op *ops;
+    size_t op_room; /* COPY_OPS more are allocated */
+
+    uint8_t *chunk;
+    struct native_chunk limits, seen;
+    const uint16_t *token, *tokens_end;
+    const uint8_t *numbers, *numbers_end;
+    uint64_t *slots; /* the blocks follow them */
+    struct chunk_block *blocks;
+};
+
+static enum status corrupt(const struct native_stream *self, const char *cause, struct error *error)
+{
+    return native_corrupt(self->native, self->frames.items[self->frames_read - 1].offset, cause,
+                          error);
+}
+
+static enum status load_chunk(struct native_stream *self, struct error *error)
+{
+    struct native *native = self->native;
+    struct frame frame = self->frames.items[self->frames_read++];
+    struct native_chunk *limits = &self->limits;
+    size_t size;
+
+    TRY(native_unpack(native, frame, &self->chunk, &size, TOKEN_MAX_BYTES, error));
+    memcpy(limits, self->chunk, sizeof *limits);
+    if (sizeof *limits + limits->token_count * sizeof *self->token > size ||
+        limits->block_count > NATIVE_MAX_BLOCKS || limits->slot_count > NATIVE_MAX_SLOTS)
+        return corrupt(self, "a chunk's counts are out of range", error);
+    self->seen = (struct native_chunk){ 0 };
+    self->token = (const uint16_t *)(void *)(self->chunk + sizeof *limits);
+    self->tokens_end = self->token + limits->token_count;
+    self->numbers = (const uint8_t *)self->tokens_end;
+    self->numbers_end = self->chunk + size;
+
+    free(self->slots);
+    self->slots = calloc(1, (limits->slot_count + 1) * sizeof *self->slots +
+                                limits->block_count * sizeof *self->blocks);
+    if (!self->slots)
+        return out_of_memory(error);
+    self->blocks = (struct chunk_block *)(void *)(self->slots + limits->slot_count);
+    native->chunk_bytes_read += frame.size;
+    native->reader->progress = (double)native->chunk_bytes_read / (double)native->chunk_bytes;
+    return STATUS_OK;
+}
+
+static inline struct op *run_block(const struct block_template *template, uint64_t *slots,
+                                   unsigned flag, const uint8_t **numbers, struct op *out)
+{
+    const struct op *from = template->ops, *end = from + template->op_count;
+    const struct patch *patch = (const struct patch *)(const void *)end;
+    const struct patch *patches_end = patch + template->patch_count;
+    struct op *to = out, *after = out + template->op_count;
+
+    do {
+        memcpy(to, from, COPY_OPS * sizeof *to);
+        to += COPY_OPS;
+        from += COPY_OPS;
+    } while (from < end);
+    out[template->flagged_op].flags =
+        template->ops[template->flagged_op].flags | (template->flags & -flag);
+    for (; patch < patches_end; patch++) {
+        uint64_t advances = (uint64_t)(int64_t)patch->advances, step, value;
+
+        *numbers += get_number(*numbers, &step) & advances;
+        value = slots[patch->slot] += unfold_sign(step) & advances;
+        value += patch->offset;
+        memcpy((uint8_t *)out + patch->place, &value, sizeof value);
+    }
+    return after;
+}
+
+/* The hot loop. It stops at the first token that needs anything else, or does not fit. */
+static struct op *run_blocks(struct native_stream *self, struct op *out)
+{
+    const struct chunk_block *blocks = self->blocks;
+    const uint16_t *token = self->token, *tokens_end = self->tokens_end;
+    const uint8_t *numbers = self->numbers, *numbers_end = self->numbers_end;
+    const char *out_end = (const char *)(self->ops + self->op_room);
+    const uint32_t block_count = self->seen.block_count;
+    uint64_t *slots = self->slots;
+
+    for (; token < tokens_end && numbers <= numbers_end; token++) {
+        uint32_t value = *token, index = value / 2 - 1;
+        const struct block_template *template;
+
+        if (UNLIKELY(index >= block_count))
+            break;
+        template = blocks[index].template;
+        if (UNLIKELY(!template ||
+                     template->op_count * sizeof *out > (size_t)(out_end - (const char *)out)))
+            break;
+        out = run_block(template, slots + blocks[index].first_slot, value & 1, &numbers, out);
+    }
+    self->token = token;
+    self->numbers = numbers;
+    return out;
+}
+
+static uint64_t take_number(struct native_stream *self)
+{
+    uint64_t number;
+
+    self->numbers += get_number(self->numbers, &number);
+    return number;
+}
+
+static enum status introduce_block(struct native_stream *self, struct error *error)
+{
+    uint64_t number = take_number(self);
+    struct native_chunk *seen = &self->seen;
+
+    if (number >= self->native->blocks.count || seen->block_count == self->limits.block_count)
+        return corrupt(self, "a chunk names a block that is not defined", error);
+    self->blocks[seen->block_count++] =
+        (struct chunk_block){ self->native->templates[number], (uint32_t)number, seen->slot_count };
+    seen->slot_count += self->native->blocks.items[number]->slot_count;
+    if (seen->slot_count > self->limits.slot_count)
+        return corrupt(self, "a chunk has more slots than it says", error);
+    return STATUS_OK;
+}
+
+static bool directive_is_sound(const struct trace *trace, const struct op *op)
+{
+    switch (op->directive) {
+    case DIRECTIVE_BARRIER:
+        return op->operand < trace->barrier_count;
+    case DIRECTIVE_WAIT:
+        return op->operand < trace->thread_count;
+    case DIRECTIVE_REGION:
+    case DIRECTIVE_ENDREGION:
+        return op->name != 0;
+    case DIRECTIVE_RING:
+        return op->operand <= MAX_RING;
+    default:
+        return op->directive <= DIRECTIVE_GPU;
+    }
+}
+
+static enum status take_directive(struct native_stream *self, struct op *op, struct error *error)
+{
+    const struct trace_reader *reader = self->native->reader;
+
+    *op = (struct op){ .flags = OP_DIRECTIVE, .directive = (uint8_t)take_number(self) };
+    op->detail = (uint8_t)take_number(self);
+    op->operand = take_number(self);
+    op->value = take_number(self);
+    op->name = (uint32_t)take_number(self);
+    if (op->name > reader->names.count || !directive_is_sound(&reader->trace, op))
+        return corrupt(self, "a directive is malformed", error);
+    return STATUS_OK;
+}
+
+static enum status resize_span(struct native_stream *self, size_t room, struct error *error)
+{
+    free(self->ops);
+    self->ops = malloc((room + COPY_OPS) * sizeof *self->ops);
+    self->op_room = self->ops ? room : 0;
+    return self->ops ? STATUS_OK : out_of_memory(error);
+}
+
+/* Deals with the token that run_blocks() stopped at. */
+static enum status clear_the_way(struct native_stream *self, size_t *count, bool *full,
+                                 struct error *error)
+{
+    struct native *native = self->native;
+    uint32_t token = *self->token;
+    struct chunk_block *block;
+
+    if (token < TOKEN_FIRST_BLOCK) {
+        self->token++;
+        return token == TOKEN_NEW_BLOCK ? introduce_block(self, error)
+                                        : take_directive(self, &self->ops[(*count)++], error);
+    }
+    if (token / 2 - 1 >= self->seen.block_count)
+        return corrupt(self, "a chunk runs a block that it has not introduced", error);
+    block = &self->blocks[token / 2 - 1];
+    if (!block->template) {
+        enum status status = native_template(native, block->number, &block->template, error);
+
+        return status == STATUS_BAD_INPUT ? corrupt(self, error->message, error) : status;
+    }
+    *full = *count > 0;
+    return *full ? STATUS_OK : resize_span(self, block->template->op_count, error);
+}
+
+void native_stream_forget_templates(struct native_stream *self)
+{
+    for (uint32_t i = 0; self->slots && i < self->seen.block_count; i++)
+        self->blocks[i].template = NULL;
+}
+
+static void release_buffers(struct native_stream *self)
+{
+    free(self->ops);
+    free(self->chunk);
+    free(self->slots);
+    self->ops = NULL;
+    self->chunk = NULL;
+    self->slots = NULL;
+}
+
+static enum status refill(struct stream *stream, struct error *error)
+{
+    struct native_stream *self = CONTAINER_OF(stream, struct native_stream, stream);
+    const struct trace_reader *reader = self->native->reader;
+    bool full = reader_stopped(reader);
+    size_t count = 0;
+
+    stream->next = stream->end = NULL;
+    if (!self->op_room)
+        TRY(resize_span(self, min_u64(ALL_SPANS / reader->trace.thread_count, LONGEST_SPAN),
+                        error));
+    while (!full && count < self->op_room) {
+        if (self->token < self->tokens_end)
+            count = (size_t)(run_blocks(self, self->ops + count) - self->ops);
+        if (self->numbers > self->numbers_end)
+            return corrupt(self, "a chunk has too few numbers", error);
+        if (self->token < self->tokens_end) {
+            if (count < self->op_room)
+                TRY(clear_the_way(self, &count, &full, error));
+        } else if (self->frames_read < self->frames.count) {
+            TRY(load_chunk(self, error));
+        } else {
+            break;
+        }
+    }
+    if (count) {
+        stream->next = self->ops;
+        stream->end = self->ops + count;
+    } else {
+        release_buffers(self);
+        self->token = self->tokens_end = NULL;
+    }
+    return STATUS_OK;
+}
+
+struct stream *native_stream(struct native *native, uint32_t thread)
+{
+    struct native_stream **self = &native->streams[thread];
+
+    if (!*self) {
+        if (!(*self = POOL_NEW(&native->reader->pool, struct native_stream, 1)))
+            return NULL;
+        (*self)->stream.refill = refill;
+        (*self)->native = native;
+        native->threads_named = (uint32_t)max_u64(native->threads_named, thread + 1);
+    }
+    return &(*self)->stream;
+}
+
+bool native_stream_add_chunk(struct stream *stream, struct frame frame)
+{
+    return LIST_ADD(CONTAINER_OF(stream, struct native_stream, stream)->frames, frame);
+}
+
+void native_stream_free(struct native_stream *self)
+{
+    if (!self)
+        return;
+    release_buffers(self);
+    free(self->frames.items);
+}

@@ -1,0 +1,44 @@
+/* Writes a native trace in one pass, with bounded memory for each thread. */
+#ifndef PMUSIM_TRACE_NATIVE_WRITER_H
+#define PMUSIM_TRACE_NATIVE_WRITER_H
+
+#include "trace/native.h"
+#include "trace/native_format.h"
+#include "trace/native_run.h"
+
+#include <stdbool.h>
+
+/* A writer that fails remembers why, ignores what follows, and reports it when it is finished. */
+struct native_writer;
+
+/* A regular file takes its name only once it is whole. Anything else is written as it goes. */
+enum status native_writer_open(const char *path, struct native_writer **opened,
+                               struct error *error);
+/* Ends the trace and publishes it. */
+enum status native_writer_finish(struct native_writer *writer, unsigned features,
+                                 struct error *error);
+/* Removes an unfinished file. */
+void native_writer_close(struct native_writer *writer);
+bool native_writer_failed(const struct native_writer *writer);
+
+/* Blocks are numbered from 0 and names from 1, in the order that they are defined. */
+void native_define(struct native_writer *writer, enum native_entry_kind kind, const void *data,
+                   size_t size);
+void native_define_text(struct native_writer *writer, enum native_entry_kind kind,
+                        const char *text);
+void native_define_module(struct native_writer *writer, const struct trace_module *module);
+
+/* Threads are numbered from 0, and there may be TRACE_MAX_THREADS. */
+uint32_t native_add_thread(struct native_writer *writer);
+/* Frees the thread's buffers. It may go on afterwards. */
+void native_rest_thread(struct native_writer *writer, uint32_t thread);
+
+/* Takes runs up to `end`, or up to a word with more than RUN_BITS. Returns where it stopped. */
+const uint64_t *native_add_runs(struct native_writer *writer, uint32_t thread,
+                                const uint64_t *words, const uint64_t *end);
+void native_add_directive(struct native_writer *writer, uint32_t thread, const struct op *op);
+
+/* Copies a whole trace of any format, which it reads to its end. */
+enum status native_convert(struct trace *trace, struct native_writer *writer, struct error *error);
+
+#endif

@@ -1,0 +1,463 @@
+/*
+ * Zydis names an instruction's operands, x86_shape.c says which ops it takes, and this file wires
+ * the registers and accesses to those ops.
+ *
+ * Not modelled: the flags are one register, and x87 registers go by their place in the stack, as
+ * if it never moved.
+ */
+#include "trace/x86.h"
+
+#include "base/bits.h"
+#include "trace/x86_shape.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* All fit the 64 registers of a text trace. */
+enum {
+    REGISTER_GENERAL = 1,
+    REGISTER_FLAGS = REGISTER_GENERAL + 16,
+    REGISTER_LOADED, /* these two carry values between the ops of one instruction */
+    REGISTER_CHAIN,
+    REGISTER_LOW_HALF,
+    REGISTER_HIGH_HALF = REGISTER_LOW_HALF + 16,
+    REGISTER_X87 = REGISTER_HIGH_HALF + 16, /* and MMX */
+    REGISTER_X87_STATUS = REGISTER_X87 + 8,
+};
+
+enum { ACCESS_BYTES = 16, MAX_PIECES = X86_MAX_OPS - 24, REP_END_OPS = 6 };
+
+struct x86_decoder {
+    ZydisDecoder zydis;
+    struct shape_cache shapes;
+};
+
+struct registers {
+    uint8_t count, numbers[8];
+};
+
+/* What one op can reach of an access. */
+struct piece {
+    uint16_t access, offset, size, flags;
+};
+
+/* An instruction, or half of a 256-bit one. */
+struct plan {
+    struct shape shape;
+    struct registers sources, destinations, load_address, store_address;
+    const struct piece *pieces;
+    unsigned piece_count;
+};
+
+struct x86_decoder *x86_decoder_new(void)
+{
+    struct x86_decoder *decoder = calloc(1, sizeof *decoder);
+
+    if (decoder)
+        ZydisDecoderInit(&decoder->zydis, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    return decoder;
+}
+
+static void include(struct registers *set, unsigned number)
+{
+    if (number && set->count < ARRAY_LEN(set->numbers) &&
+        !memchr(set->numbers, (int)number, set->count))
+        set->numbers[set->count++] = (uint8_t)number;
+}
+
+/* 0 for the registers that carry no dependency. */
+static unsigned register_number(ZydisRegister name, bool high)
+{
+    unsigned id = (uint8_t)ZydisRegisterGetId(name);
+
+    switch (ZydisRegisterGetClass(name)) {
+    case ZYDIS_REGCLASS_GPR8:
+    case ZYDIS_REGCLASS_GPR16:
+    case ZYDIS_REGCLASS_GPR32:
+    case ZYDIS_REGCLASS_GPR64:
+        name = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
+        return REGISTER_GENERAL + (name - ZYDIS_REGISTER_RAX);
+    case ZYDIS_REGCLASS_XMM:
+        return REGISTER_LOW_HALF + id % 16;
+    case ZYDIS_REGCLASS_YMM:
+    case ZYDIS_REGCLASS_ZMM:
+        return (high ? REGISTER_HIGH_HALF : REGISTER_LOW_HALF) + id % 16;
+    case ZYDIS_REGCLASS_X87:
+    case ZYDIS_REGCLASS_MMX:
+        return REGISTER_X87 + id;
+    default:
+        return name == ZYDIS_REGISTER_X87STATUS ? REGISTER_X87_STATUS : 0;
+    }
+}
+
+static bool is_memory(const ZydisDecodedOperand *operand)
+{
+    return operand->type == ZYDIS_OPERAND_TYPE_MEMORY && operand->mem.type != ZYDIS_MEMOP_TYPE_AGEN;
+}
+
+static ZydisRegisterClass class_of(const ZydisDecodedOperand *operand)
+{
+    return operand->type == ZYDIS_OPERAND_TYPE_REGISTER ? ZydisRegisterGetClass(operand->reg.value)
+                                                        : ZYDIS_REGCLASS_INVALID;
+}
+
+static void survey(struct decoded *decoded)
+{
+    for (unsigned i = 0; i < decoded->instruction.operand_count; i++) {
+        const ZydisDecodedOperand *operand = &decoded->operands[i];
+        ZydisRegisterClass class = class_of(operand);
+
+        decoded->has_memory |= is_memory(operand);
+        decoded->is_double |= operand->element_type == ZYDIS_ELEMENT_TYPE_FLOAT64;
+        if (class >= ZYDIS_REGCLASS_XMM && class <= ZYDIS_REGCLASS_ZMM)
+            decoded->unit = OP_SSE;
+        else if (class == ZYDIS_REGCLASS_MMX && !decoded->unit)
+            decoded->unit = OP_MMX;
+    }
+    if (decoded->instruction.meta.isa_ext == ZYDIS_ISA_EXT_X87 ||
+        decoded->instruction.meta.category == ZYDIS_CATEGORY_X87_ALU)
+        decoded->unit = OP_X87;
+}
+
+/* The stack engine keeps rsp for these, so they do not wait for each other. */
+static bool uses_stack_engine(const ZydisDecodedInstruction *instruction)
+{
+    ZydisInstructionCategory category = instruction->meta.category;
+
+    return category == ZYDIS_CATEGORY_PUSH || category == ZYDIS_CATEGORY_POP ||
+           category == ZYDIS_CATEGORY_CALL || category == ZYDIS_CATEGORY_RET;
+}
+
+/* Whether part of the register's old value survives the write. */
+static bool merges(const ZydisDecodedOperand *operand)
+{
+    ZydisRegisterClass class = class_of(operand);
+
+    return operand->actions & ZYDIS_OPERAND_ACTION_CONDWRITE || class == ZYDIS_REGCLASS_GPR8 ||
+           class == ZYDIS_REGCLASS_GPR16 || (class == ZYDIS_REGCLASS_XMM && operand->size < 128);
+}
+
+static void add_operand(struct plan *plan, const struct decoded *decoded,
+                        const ZydisDecodedOperand *operand, bool high)
+{
+    bool reads = operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ;
+    bool writes = operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
+
+    if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
+        struct registers *set = !is_memory(operand) ? &plan->sources
+                                : reads             ? &plan->load_address
+                                                    : &plan->store_address;
+
+        include(set, register_number(operand->mem.base, false));
+        include(set, register_number(operand->mem.index, false));
+        if (reads && writes)
+            plan->store_address = plan->load_address;
+    } else if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER) {
+        unsigned number = register_number(operand->reg.value, high);
+
+        if (operand->reg.value == ZYDIS_REGISTER_RSP && uses_stack_engine(&decoded->instruction) &&
+            operand->visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN)
+            return;
+        if (reads || merges(operand))
+            include(&plan->sources, number);
+        if (writes)
+            include(&plan->destinations, number);
+    }
+}
+
+/* Whether the last two visible operands are the same register. */
+static bool is_with_itself(const struct decoded *decoded)
+{
+    unsigned count = decoded->instruction.operand_count_visible;
+    const ZydisDecodedOperand *last = decoded->operands + count;
+
+    return count >= 2 && class_of(last - 1) && class_of(last - 2) &&
+           last[-1].reg.value == last[-2].reg.value;
+}
+
+static void add_registers(struct plan *plan, const struct decoded *decoded, bool high)
+{
+    const ZydisAccessedFlags *flags = decoded->instruction.cpu_flags;
+    const ZydisAccessedFlagsMask arithmetic = ZYDIS_CPUFLAG_CF | ZYDIS_CPUFLAG_PF |
+                                              ZYDIS_CPUFLAG_ZF | ZYDIS_CPUFLAG_SF |
+                                              ZYDIS_CPUFLAG_OF;
+    enum idiom idiom = plan->shape.idiom;
+
+    if (idiom == IDIOM_NOP)
+        return;
+    for (unsigned i = 0; i < decoded->instruction.operand_count; i++)
+        add_operand(plan, decoded, &decoded->operands[i], high);
+    if ((idiom == IDIOM_ZERO || idiom == IDIOM_INDEPENDENT) && is_with_itself(decoded)) {
+        plan->sources = (struct registers){ 0 };
+        if (idiom == IDIOM_ZERO)
+            plan->shape.first = CLASS_NONE;
+    }
+    if (flags && flags->tested & arithmetic)
+        include(&plan->sources, REGISTER_FLAGS);
+    if (flags && (flags->modified | flags->set_0 | flags->set_1 | flags->undefined) & arithmetic)
+        include(&plan->destinations, REGISTER_FLAGS);
+}
+
+static struct op *add_op(struct x86_ops *result, enum op_class op_class)
+{
+    struct op *op = &result->ops[result->count];
+
+    *op = (struct op){ .op_class = (uint8_t)op_class };
+    result->access[result->count++] = X86_NO_ACCESS;
+    return op;
+}
+
+/* Gives the last op its access, if it has one, and its sources. */
+static void connect_op(struct x86_ops *result, const struct plan *plan, const struct piece *piece,
+                       const struct registers *data)
+{
+    struct op *op = &result->ops[result->count - 1];
+    unsigned first = piece ? OP_ADDRESS_SOURCES : 0;
+
+    if (piece) {
+        const struct registers *address =
+            piece->flags == OP_STORE ? &plan->store_address : &plan->load_address;
+
+        result->access[result->count - 1] = piece->access;
+        op->address = piece->offset;
+        op->size = piece->size;
+        op->flags = piece->flags;
+        memcpy(op->sources, address->numbers, OP_ADDRESS_SOURCES);
+    }
+    memcpy(op->sources + first, data->numbers, OP_SOURCES - first);
+}
+
+/* The computation. Its first op takes `load` and its last `store`; with one op, one is NULL. */
+static void add_chain(struct x86_ops *result, const struct plan *plan, const struct piece *load,
+                      const struct piece *store)
+{
+    const struct shape *shape = &plan->shape;
+    const struct registers *destinations = &plan->destinations;
+    struct registers sources = plan->sources;
+    unsigned made = 0, written = 0;
+
+    for (; made < shape->chain || written < destinations->count; made++) {
+        struct op *op = add_op(result, !made                 ? shape->first
+                                       : made < shape->chain ? shape->rest
+                                                             : CLASS_ALU);
+
+        connect_op(result, plan,
+                   !made && load              ? load
+                   : made + 1 == shape->chain ? store
+                                              : NULL,
+                   &sources);
+        if (made + 1 < shape->chain)
+            op->destinations[0] = REGISTER_CHAIN;
+        else
+            for (unsigned i = 0; i < OP_DESTINATIONS && written < destinations->count; i++)
+                op->destinations[i] = destinations->numbers[written++];
+        sources = (struct registers){ 1, { op->destinations[0] } };
+    }
+    for (; made < shape->count; made++)
+        add_op(result, shape->rest);
+}
+
+/* A lone access is folded into the computation. Of several, only the first store is. */
+static void add_plan(struct x86_ops *result, struct plan *plan, enum op_class move)
+{
+    const struct piece *pieces = plan->pieces, *end = pieces + plan->piece_count, *store = NULL;
+    const struct registers none = { 0 };
+    struct registers sources = { 0 }; /* the loaded value first, as an op may not take them all */
+
+    if (plan->piece_count == 1) {
+        bool is_store = pieces->flags == OP_STORE;
+
+        add_chain(result, plan, is_store ? NULL : pieces, is_store ? pieces : NULL);
+        return;
+    }
+    for (const struct piece *piece = pieces; piece < end; piece++) {
+        if (piece->flags != OP_STORE) {
+            add_op(result, move)->destinations[0] = REGISTER_LOADED;
+            connect_op(result, plan, piece, &none);
+            include(&sources, REGISTER_LOADED);
+        } else if (!store) {
+            store = piece;
+        }
+    }
+    for (unsigned i = 0; i < plan->sources.count; i++)
+        include(&sources, plan->sources.numbers[i]);
+    plan->sources = sources;
+    add_chain(result, plan, NULL, store);
+    for (const struct piece *piece = pieces; piece < end; piece++) {
+        if (piece->flags == OP_STORE && piece != store) {
+            add_op(result, move);
+            connect_op(result, plan, piece, &plan->sources);
+        }
+    }
+}
+
+static unsigned cut_into_pieces(const struct x86_instruction *instruction, struct piece *pieces,
+                                unsigned room)
+{
+    unsigned count = 0;
+
+    for (size_t i = 0; i < instruction->access_count; i++) {
+        const struct x86_access *access = &instruction->accesses[i];
+
+        for (unsigned at = 0; at < access->size && count < room; at += ACCESS_BYTES)
+            pieces[count++] =
+                (struct piece){ (uint16_t)i, (uint16_t)at,
+                                (uint16_t)min_u64(access->size - at, ACCESS_BYTES), access->flags };
+    }
+    return count;
+}
+
+/* The pipes are 128 bits wide. Operands that are no wider go to the first half. */
+static void add_halves(struct x86_ops *result, const struct plan *whole,
+                       const struct decoded *decoded)
+{
+    struct plan low = *whole, high = *whole;
+
+    low.piece_count = whole->piece_count > 0;
+    high.pieces += low.piece_count;
+    high.piece_count -= low.piece_count;
+    add_registers(&low, decoded, false);
+    add_registers(&high, decoded, true);
+    if (low.piece_count > high.piece_count ||
+        low.destinations.numbers[0] == high.destinations.numbers[0])
+        include(&high.sources, low.destinations.numbers[0]);
+    if (high.shape.first == CLASS_FMOVE && !high.piece_count)
+        high.shape.first = CLASS_VEC;
+    add_plan(result, &low, CLASS_FMOVE);
+    add_plan(result, &high, CLASS_FMOVE);
+}
+
+static void add_ops(struct x86_decoder *decoder, const struct x86_instruction *instruction,
+                    const struct decoded *decoded, struct x86_ops *result)
+{
+    const ZydisDecodedInstruction *x86 = &decoded->instruction;
+    struct piece pieces[MAX_PIECES];
+    struct plan plan = { .shape = shape_of(&decoder->shapes, decoded), .pieces = pieces };
+    bool extracts = x86->mnemonic == ZYDIS_MNEMONIC_VEXTRACTF128 ||
+                    x86->mnemonic == ZYDIS_MNEMONIC_VEXTRACTI128;
+
+    if (decoded->has_memory && plan.shape.idiom != IDIOM_NOP)
+        plan.piece_count = cut_into_pieces(instruction, pieces, MAX_PIECES);
+    if (decoded->unit && x86->avx.vector_length >= 256 && plan.piece_count <= 2 && !extracts) {
+        add_halves(result, &plan, decoded);
+        return;
+    }
+    add_registers(&plan, decoded, extracts);
+    /* A pass leaves the registers to the end, and nothing overtakes a system call or CPUID. */
+    if (instruction->part == X86_REP_PASS || plan.shape.first == CLASS_SYSCALL ||
+        plan.shape.first == CLASS_CPUID)
+        plan.destinations = (struct registers){ 0 };
+    else if (instruction->part == X86_REP_END)
+        plan.shape.count = REP_END_OPS;
+    /* A 128-bit AVX result clears the high half, and so ends any wait for it. */
+    if (x86->encoding == ZYDIS_INSTRUCTION_ENCODING_VEX && plan.destinations.count == 1 &&
+        class_of(&decoded->operands[0]) == ZYDIS_REGCLASS_XMM)
+        include(&plan.destinations,
+                plan.destinations.numbers[0] - REGISTER_LOW_HALF + REGISTER_HIGH_HALF);
+    add_plan(result, &plan, decoded->unit ? CLASS_FMOVE : CLASS_NONE);
+}
+
+static void mark_access(struct op *op, const ZydisDecodedInstruction *x86)
+{
+    const char *name = ZydisMnemonicGetString(x86->mnemonic);
+
+    if (op->flags & OP_PREFETCH) {
+        const char *hint = name + min_u64(strlen(name), strlen("prefetch"));
+
+        op->flags |= *hint == 'n' ? OP_NON_TEMPORAL : *hint == 'w' ? OP_FOR_WRITE : 0;
+        op->detail = *hint == 't' ? (uint8_t)(hint[1] - '0') : 0;
+    } else if (op->flags & OP_LOAD && op->flags & OP_STORE) {
+        if (x86->attributes & ZYDIS_ATTRIB_HAS_LOCK || x86->mnemonic == ZYDIS_MNEMONIC_XCHG)
+            op->flags |= OP_LOCK;
+    } else if (op->flags & OP_STORE && strstr(name, "movnt")) {
+        op->flags |= OP_NON_TEMPORAL;
+    }
+}
+
+static void mark_branch(struct op *op, uint64_t pc, const struct decoded *decoded)
+{
+    const ZydisDecodedOperand *target = &decoded->operands[0];
+    bool direct = target->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && target->imm.is_relative;
+
+    switch (decoded->instruction.meta.category) {
+    case ZYDIS_CATEGORY_COND_BR:
+        op->branch = BRANCH_CONDITIONAL;
+        break;
+    case ZYDIS_CATEGORY_UNCOND_BR:
+        op->branch = direct ? BRANCH_JUMP : BRANCH_INDIRECT;
+        break;
+    case ZYDIS_CATEGORY_CALL:
+        op->branch = direct ? BRANCH_CALL : BRANCH_INDIRECT_CALL;
+        break;
+    case ZYDIS_CATEGORY_RET:
+        op->branch = BRANCH_RETURN;
+        break;
+    default:
+        return;
+    }
+    if (op->branch != BRANCH_CONDITIONAL)
+        op->flags |= OP_TAKEN;
+    if (direct)
+        op->target = pc + decoded->instruction.length + target->imm.value.u;
+}
+
+/* In one op of a packed floating-point instruction; 0 for any other. */
+static unsigned count_lanes(const struct decoded *decoded)
+{
+    const ZydisDecodedInstruction *x86 = &decoded->instruction;
+    const char *name = ZydisMnemonicGetString(x86->mnemonic);
+    const char *suffix = name + strlen(name) - 2;
+
+    if (decoded->unit != OP_SSE)
+        return 0;
+    return !strcmp(suffix, "ps") ? 4 : !strcmp(suffix, "pd") ? 2 : 0;
+}
+
+static void decode_known(struct x86_decoder *decoder, const struct x86_instruction *instruction,
+                         struct decoded *decoded, struct x86_ops *result)
+{
+    ZydisISAExt extension = decoded->instruction.meta.isa_ext;
+    unsigned lanes;
+
+    survey(decoded);
+    add_ops(decoder, instruction, decoded, result);
+    lanes = count_lanes(decoded);
+    for (struct op *op = result->ops; op < result->ops + result->count; op++) {
+        op->detail = (uint8_t)lanes;
+        if (op->flags)
+            mark_access(op, &decoded->instruction);
+        op->flags |= decoded->unit | (decoded->is_double ? OP_DOUBLE : 0);
+    }
+    mark_branch(&result->ops[result->count - 1], instruction->pc, decoded);
+    if (!jaguar_has(extension))
+        result->foreign = ZydisISAExtGetString(extension);
+}
+
+void x86_decode(struct x86_decoder *decoder, const struct x86_instruction *instruction,
+                struct x86_ops *result)
+{
+    struct decoded decoded = { 0 };
+
+    result->count = 0;
+    result->foreign = NULL;
+    if (ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder->zydis, instruction->bytes,
+                                            instruction->length, &decoded.instruction,
+                                            decoded.operands)) &&
+        decoded.instruction.length == instruction->length) {
+        decode_known(decoder, instruction, &decoded, result);
+    } else {
+        struct piece pieces[MAX_PIECES];
+        struct plan plan = { .shape = { .chain = 1 }, .pieces = pieces };
+
+        plan.piece_count = cut_into_pieces(instruction, pieces, MAX_PIECES);
+        add_plan(result, &plan, CLASS_NONE);
+    }
+    for (unsigned i = 0; i < result->count; i++) {
+        struct op *op = &result->ops[i];
+        bool goes_on = i + 1 < result->count || instruction->part == X86_REP_PASS;
+
+        op->pc = instruction->pc;
+        op->length = instruction->length;
+        op->flags |= OP_HAS_PC | (i ? OP_NOT_FIRST : 0) | (goes_on ? OP_NOT_LAST : 0);
+    }
+}

@@ -1,0 +1,186 @@
+/*
+ * Macro-op counts and latencies are those that llvm-mca gives for btver2, as nearly as the classes
+ * allow. The counts for x87, rep and system instructions, where it has no figures, are assumed.
+ */
+#include "trace/x86_shape.h"
+
+#include "base/bits.h"
+#include "trace/op.h"
+
+#include <string.h>
+
+/* clang-format off */
+#define ONE(class) { CLASS_##class, CLASS_##class, 1, 1, IDIOM_NONE }
+#define MANY(first, rest, chain, count) { CLASS_##first, CLASS_##rest, chain, count, IDIOM_NONE }
+#define IDIOM(class, idiom) { CLASS_##class, CLASS_##class, 1, 1, IDIOM_##idiom }
+
+/* The first match wins. AVX mnemonics match without their v, and * matches any ending. */
+static const struct rule {
+    const char *mnemonics;
+    struct shape shape;
+} rules[] = {
+    { "nop endbr* fnop fwait",                            IDIOM(NONE, NOP) },
+    { "prefetch*",                                        ONE(NONE) },
+    { "mov movzx movsx movsxd movnti push pop",           IDIOM(ALU, COPY) },
+    { "xor sub",                                          IDIOM(ALU, ZERO) },
+    { "sbb cmp",                                          IDIOM(ALU, INDEPENDENT) },
+    { "imul mul mulx",                                    ONE(MUL) },
+    { "div idiv",                                         MANY(DIV, NONE, 1, 2) },
+    { "bsf",                                              MANY(ALU, ALU, 4, 7) },
+    { "bsr",                                              MANY(ALU, ALU, 5, 8) },
+    { "tzcnt blsi blsr blsmsk",                           MANY(ALU, ALU, 2, 2) },
+    { "pdep pext",                                        ONE(BITSCAN) },
+    { "shld shrd",                                        MANY(ALU, ALU, 3, 6) },
+    { "btc btr bts",                                      MANY(ALU, NONE, 1, 2) },
+    { "xchg leave",                                       MANY(ALU, ALU, 1, 2) },
+    { "xadd",                                             MANY(ALU, ALU, 2, 3) },
+    { "cmpxchg*",                                         MANY(ALU, NONE, 1, 5) },
+    { "crc32",                                            MANY(ALU, ALU, 3, 3) },
+    { "lfence",                                           ONE(LFENCE) },
+    { "mfence sfence",                                    ONE(FENCE) },
+    { "pause",                                            ONE(PAUSE) },
+    { "cpuid",                                            ONE(CPUID) },
+    { "syscall sysenter int int3",                        ONE(SYSCALL) },
+    { "rdtsc* rdrand rdseed xgetbv xsave* xrstor* fxsave* fxrstor* clflush* enter "
+      "fsin* fcos fptan fpatan f2xm1 fyl2x* fscale fprem* fxtract fbld fbstp "
+      "fnstenv fldenv fnsave frstor fninit",              ONE(MICROCODE) },
+
+    { "zeroupper",                                        MANY(NONE, NONE, 1, 37) },
+    { "zeroall",                                          MANY(NONE, NONE, 1, 73) },
+    { "movmsk* pmovmskb pextr* extractps comis* ucomis* ptest testp* fnstsw",
+                                                          ONE(TO_INT) },
+    { "mov* lddqu broadcast* pbroadcast* extractf128 extracti128 pinsr* fld fst fstp",
+                                                          IDIOM(VEC, COPY) },
+    { "pxor xorp* pandn andnp* psubb psubw psubd psubq pcmpgt*",
+                                                          IDIOM(VEC, ZERO) },
+    { "pcmpeq*",                                          IDIOM(VEC, INDEPENDENT) },
+    { "pshufb pblendvb blendvp*",                         MANY(VEC, VEC, 2, 3) },
+    { "pmulld",                                           MANY(VECMUL, VECMUL, 2, 2) },
+    { "pmul* pmadd* psadbw mpsadbw phminposuw",           ONE(VECMUL) },
+    { "pcmpistr*",                                        MANY(TO_INT, VECMUL, 3, 3) },
+    { "pcmpestr*",                                        MANY(TO_INT, VECMUL, 6, 9) },
+    { "aesenc* aesdec*",                                  MANY(CRYPTO, NONE, 1, 2) },
+    { "aes* pclmul* sha1* sha256*",                       ONE(CRYPTO) },
+    { "addp* adds* subp* subs* hadd* hsub* fadd* fsub* fiadd fisub*",
+                                                          ONE(FADD) },
+    { "cmpp* cmpss cmpsd min* max* fcom* fucom* ficom* ftst fcmov*",
+                                                          ONE(FCMP) },
+    { "mulp* muls* rcp* rsqrt* fmul* fimul",              ONE(FMUL) },
+    { "fmadd* fmsub* fnmadd* fnmsub*",                    MANY(FMUL, FADD, 2, 2) },
+    { "dpps",                                             MANY(FMUL, FADD, 4, 4) },
+    { "dppd",                                             MANY(FMUL, FADD, 3, 3) },
+    { "divp* divs* fdiv* fidiv*",                         ONE(FDIV) },
+    { "sqrt* fsqrt",                                      ONE(FSQRT) },
+    { "cvtss2si cvtsd2si cvttss2si cvttsd2si",            MANY(FCVT, TO_INT, 2, 2) },
+    { "cvtss2sd cvtsd2ss",                                MANY(FCVT, FCVT, 2, 2) },
+    { "cvt* round* frndint fild fist*",                   ONE(FCVT) },
+    { "*",                                                ONE(ALU) },
+};
+/* clang-format on */
+
+static bool matches(const char *patterns, const char *name)
+{
+    while (*patterns) {
+        size_t length = strcspn(patterns, " *");
+
+        if (!strncmp(patterns, name, length) && (patterns[length] == '*' || !name[length]))
+            return true;
+        patterns += length + strspn(patterns + length, " *");
+    }
+    return false;
+}
+
+static struct shape shape_by_name(struct shape_cache *cache, ZydisMnemonic mnemonic)
+{
+    uint8_t *rule = &cache->rules[mnemonic];
+
+    if (!*rule) {
+        const char *name = ZydisMnemonicGetString(mnemonic);
+
+        while (!matches(rules[(*rule)++].mnemonics, name + (name[0] == 'v')))
+            continue;
+    }
+    return rules[*rule - 1].shape;
+}
+
+static bool is_general(const ZydisDecodedOperand *operand)
+{
+    return operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+           operand->reg.value >= ZYDIS_REGISTER_AL && operand->reg.value <= ZYDIS_REGISTER_R15;
+}
+
+static bool is_slow_lea(const ZydisDecodedOperandMem *address)
+{
+    return address->index && (address->scale > 1 || (address->base && address->disp.value));
+}
+
+static uint8_t wide_class(uint8_t op_class)
+{
+    switch (op_class) {
+    case CLASS_MUL:
+        return CLASS_MUL64;
+    case CLASS_DIV:
+        return CLASS_DIV64;
+    case CLASS_FMUL:
+        return CLASS_FMUL64;
+    case CLASS_FSQRT:
+        return CLASS_FSQRT64;
+    default:
+        return op_class;
+    }
+}
+
+/* Moves between the integer and vector registers are slow, whatever they are called. */
+static struct shape vector_shape(struct shape shape, const struct decoded *decoded)
+{
+    bool from_general = false;
+
+    for (unsigned i = 1; i < decoded->instruction.operand_count_visible; i++)
+        from_general |= is_general(&decoded->operands[i]);
+    if (from_general)
+        return shape.first == CLASS_FCVT ? (struct shape)MANY(FROM_INT, FCVT, 2, 2)
+                                         : (struct shape)MANY(FROM_INT, NONE, 1, 2);
+    if (shape.idiom == IDIOM_COPY && is_general(&decoded->operands[0]))
+        return (struct shape)ONE(TO_INT);
+    if (decoded->has_memory &&
+        (shape.idiom == IDIOM_COPY || decoded->operands[0].type == ZYDIS_OPERAND_TYPE_MEMORY) &&
+        (shape.first == CLASS_VEC || shape.first == CLASS_TO_INT))
+        return (struct shape)ONE(FMOVE);
+    if (shape.first == CLASS_ALU)
+        shape.first = shape.rest = CLASS_VEC;
+    if (decoded->is_double || decoded->unit == OP_X87)
+        shape.first = wide_class(shape.first);
+    return shape;
+}
+
+struct shape shape_of(struct shape_cache *cache, const struct decoded *decoded)
+{
+    const ZydisDecodedInstruction *instruction = &decoded->instruction;
+    const ZydisDecodedOperand *operands = decoded->operands;
+    struct shape shape = shape_by_name(cache, instruction->mnemonic);
+
+    if (decoded->unit)
+        return vector_shape(shape, decoded);
+    /* Two string instructions share their names with SSE ones, and movbe starts like them. */
+    if (instruction->meta.category == ZYDIS_CATEGORY_STRINGOP || shape.first == CLASS_VEC)
+        return (struct shape)ONE(ALU);
+    if (instruction->mnemonic == ZYDIS_MNEMONIC_LEA && is_slow_lea(&operands[1].mem))
+        return (struct shape)ONE(LEA);
+    /* A load of 8 or 16 bits has to be merged into its register. */
+    if (shape.idiom == IDIOM_COPY && decoded->has_memory &&
+        !(is_general(&operands[0]) && operands[0].size < 32))
+        return (struct shape)ONE(NONE);
+    if (instruction->operand_width < 32 && shape.idiom == IDIOM_ZERO)
+        shape.idiom = IDIOM_NONE;
+    if (instruction->operand_width == 64)
+        shape.first = wide_class(shape.first);
+    return shape;
+}
+
+bool jaguar_has(ZydisISAExt extension)
+{
+    /* The CET and MPX instructions that programs use are nops on a processor without them. */
+    return matches("BASE LONGMODE X87 MMX SSE* SSSE3 AVX AES AVXAES PCLMULQDQ F16C BMI1 LZCNT "
+                   "MOVBE XSAVE XSAVEOPT RDTSCP PAUSE CLFSH MONITOR AMD3DNOW_PREFETCH CET MPX",
+                   ZydisISAExtGetString(extension));
+}

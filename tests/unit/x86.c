@@ -1,0 +1,147 @@
+#include "unit.h"
+
+#include "trace/op_names.h"
+#include "trace/x86.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#define CODE(bytes) bytes, sizeof(bytes) - 1
+
+enum { PC = 0x1000, MODIFY = OP_LOAD | OP_STORE };
+
+/* Registers are numbered as in a dump: rax 0, rcx 1, rdx 2, rbx 3, rsp 4, flags 16, xmm0 19. */
+static const struct {
+    const char *assembly, *bytes;
+    uint8_t length;
+    struct x86_access accesses[2];
+    const char *ops; /* each: class, [address registers], data registers, > destinations */
+    uint16_t flags;  /* that the last op must have */
+} rows[] = {
+    /* clang-format off */
+    { "add %ecx,%eax",         CODE("\x01\xc8"), { { 0 } }, "alu 0 1 > 0 16", 0 },
+    { "adc %ecx,%eax",         CODE("\x11\xc8"), { { 0 } }, "alu 0 1 16 > 0 16", 0 },
+    { "xor %eax,%eax",         CODE("\x31\xc0"), { { 0 } }, "none > 0 16", 0 },
+    { "xor %al,%al",           CODE("\x30\xc0"), { { 0 } }, "alu 0 > 0 16", 0 },
+    { "mov %cl,%ah",           CODE("\x88\xcc"), { { 0 } }, "alu 0 1 > 0", 0 },
+    { "cmove %ecx,%eax",       CODE("\x0f\x44\xc1"), { { 0 } }, "alu 0 1 16 > 0", 0 },
+    { "nopl (%rax)",           CODE("\x0f\x1f\x00"), { { 0 } }, "none >", 0 },
+    { "lea 8(%rbx),%rax",      CODE("\x48\x8d\x43\x08"), { { 0 } }, "alu 3 > 0", 0 },
+    { "lea (%rbx,%rcx,2),%rax", CODE("\x48\x8d\x04\x4b"), { { 0 } }, "lea 3 1 > 0", 0 },
+    { "imul %rcx,%rax",        CODE("\x48\x0f\xaf\xc1"), { { 0 } }, "mul64 0 1 > 0 16", 0 },
+    { "mov (%rbx,%rcx),%eax",  CODE("\x8b\x04\x0b"), { { OP_LOAD, 4 } }, "none [3 1] > 0", OP_LOAD },
+    { "lock add %eax,(%rbx)",  CODE("\xf0\x01\x03"), { { MODIFY, 4 } }, "alu [3] 0 > 16", OP_LOCK },
+    { "push %rax",             CODE("\x50"), { { OP_STORE, 8 } }, "none [4] 0 >", OP_STORE },
+    { "ret",                   CODE("\xc3"), { { OP_LOAD, 8 } }, "alu [4] >", OP_TAKEN },
+    { "call *(%rax)",          CODE("\xff\x10"), { { OP_LOAD, 8 }, { OP_STORE, 8 } },
+      "none [0] > 17; alu [4] 17 >", OP_TAKEN | OP_STORE },
+    { "bt %eax,%ecx",          CODE("\x0f\xa3\xc1"), { { OP_STORE, 4 } }, "alu 1 0 > 16", 0 },
+    { "prefetchnta (%rax)",    CODE("\x0f\x18\x00"), { { OP_PREFETCH, 1 } }, "none [0] >",
+      OP_PREFETCH | OP_NON_TEMPORAL },
+    { "movsd (%rax),%xmm0",    CODE("\xf2\x0f\x10\x00"), { { OP_LOAD, 8 } }, "fmove [0] > 19",
+      OP_SSE | OP_DOUBLE },
+    { "mulps %xmm1,%xmm0",     CODE("\x0f\x59\xc1"), { { 0 } }, "fmul 19 20 > 19", OP_SSE },
+    { "sqrtsd %xmm1,%xmm0",    CODE("\xf2\x0f\x51\xc1"), { { 0 } }, "fsqrt64 19 20 > 19", 0 },
+    { "movd %xmm0,%eax",       CODE("\x66\x0f\x7e\xc0"), { { 0 } }, "to_int 19 > 0", 0 },
+    { "vaddps (%rax),%ymm1,%ymm0", CODE("\xc5\xf4\x58\x00"), { { OP_LOAD, 32 } },
+      "fadd [0] 20 > 19; fadd [0] 36 > 35", OP_NOT_FIRST },
+    { "paddb %mm1,%mm0",       CODE("\x0f\xfc\xc1"), { { 0 } }, "vec 51 52 > 51", OP_MMX },
+    { "no instruction",        CODE("\x06"), { { OP_LOAD, 2 } }, "none [] >", OP_LOAD },
+    /* clang-format on */
+};
+
+static struct x86_ops decode(const char *bytes, uint8_t length, const struct x86_access *accesses,
+                             size_t access_count)
+{
+    const struct x86_instruction instruction = { PC,       (const uint8_t *)bytes,
+                                                 length,   X86_WHOLE,
+                                                 accesses, access_count };
+    struct x86_decoder *decoder = x86_decoder_new();
+    struct x86_ops result;
+
+    x86_decode(decoder, &instruction, &result);
+    free(decoder);
+    return result;
+}
+
+static void print_registers(FILE *out, const char *first, const uint8_t *registers, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (registers[i])
+            fprintf(out, "%s%d", i ? " " : first, registers[i] - 1);
+}
+
+START_TEST(instructions_become_these_ops)
+{
+    const struct x86_ops result = decode(rows[_i].bytes, rows[_i].length, rows[_i].accesses, 2);
+    char text[256];
+    FILE *out = fmemopen(text, sizeof text, "w");
+
+    for (const struct op *op = result.ops; op < result.ops + result.count; op++) {
+        size_t address = op->size ? OP_ADDRESS_SOURCES : 0;
+
+        fprintf(out, "%s%s%s", op > result.ops ? "; " : "", op_class_names[op->op_class],
+                address ? " [" : "");
+        print_registers(out, "", op->sources, address);
+        fputs(address ? "]" : "", out);
+        print_registers(out, " ", op->sources + address, OP_SOURCES - address);
+        fputs(" >", out);
+        print_registers(out, " ", op->destinations, OP_DESTINATIONS);
+    }
+    fclose(out);
+    ck_assert_msg(!strcmp(text, rows[_i].ops), "%s: got \"%s\"", rows[_i].assembly, text);
+    ck_assert_uint_eq(result.ops[result.count - 1].flags & rows[_i].flags, rows[_i].flags);
+    ck_assert_ptr_null(result.foreign);
+}
+END_TEST
+
+START_TEST(a_direct_branch_knows_its_target)
+{
+    const struct x86_ops result = decode(CODE("\x75\xf0"), NULL, 0);
+
+    ck_assert_uint_eq(result.ops[0].branch, BRANCH_CONDITIONAL);
+    ck_assert_uint_eq(result.ops[0].target, PC + 2 - 16);
+}
+END_TEST
+
+START_TEST(what_jaguar_lacks_is_named_and_costed)
+{
+    const struct x86_ops result =
+        decode(CODE("\xc4\xe2\xf5\xb8\xc2"), NULL, 0); /* vfmadd231pd ymm */
+
+    ck_assert_str_eq(result.foreign, "FMA");
+    ck_assert_uint_eq(result.count, 4);
+    ck_assert_uint_eq(result.ops[2].op_class, CLASS_FMUL64);
+    ck_assert_uint_eq(result.ops[3].op_class, CLASS_FADD);
+    ck_assert_uint_eq(result.ops[3].detail, 2);
+}
+END_TEST
+
+/* Whatever a trace claims, the ops fit their array and make up exactly one instruction. */
+START_TEST(any_bytes_give_one_whole_instruction)
+{
+    static const struct x86_access huge[] = { { OP_LOAD, OP_MAX_SIZE }, { OP_STORE, OP_MAX_SIZE } };
+    static const char *const starts[] = { "", "\x0f", "\xc5\xfc", "\xc5\xf8", "\x66\x0f\x3a" };
+    char bytes[16];
+
+    for (unsigned code = 0; code < 256 * 4 * ARRAY_LEN(starts); code++) {
+        char *next = stpcpy(bytes, starts[code / 1024]);
+        struct x86_ops result;
+
+        memset(next, 0, 3);
+        *next = (char)code;
+        result = decode(bytes, (uint8_t)(next + 1 - bytes + code / 256 % 4), huge, 2);
+        if (!result.count || result.count > X86_MAX_OPS || result.ops[0].flags & OP_NOT_FIRST ||
+            result.ops[result.count - 1].flags & OP_NOT_LAST)
+            ck_abort_msg("case %u", code);
+    }
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    add_row_tests(tests, instructions_become_these_ops, rows);
+    tcase_add_test(tests, a_direct_branch_knows_its_target);
+    tcase_add_test(tests, what_jaguar_lacks_is_named_and_costed);
+    tcase_add_test(tests, any_bytes_give_one_whole_instruction);
+}
