@@ -21,7 +21,7 @@
 /* A register is a list of X(prefix, name, lowest bit, width, ...) rows. */
 #define REG_DECLARE(prefix, name, lsb, width, ...) \
     prefix##_##name##_LSB = (lsb), prefix##_##name##_WIDTH = (width),
-#define REG_MASK(field) (low_bits(field##_WIDTH) << field##_LSB)
+#define REG_MASK(field) (UINT64_MAX >> (64 - field##_WIDTH) << field##_LSB)
 #define REG_GET(value, field) (((uint64_t)(value) >> field##_LSB) & low_bits(field##_WIDTH))
 #define REG_MAKE(field, value) (((uint64_t)(value)&low_bits(field##_WIDTH)) << field##_LSB)
 

@@ -1,0 +1,249 @@
+#include "kernel/fabric.h"
+
+#include <assert.h>
+
+void fabric_add(struct fabric *fabric, struct unit *unit, uint64_t hertz)
+{
+    assert(fabric->unit_count < KERNEL_MAX_UNITS);
+    unit->fabric = fabric;
+    unit->clock = clock_at(hertz);
+    unit->next_work = unit->next_mail = unit->next_wake = NEVER;
+    unit->id = (uint8_t)fabric->unit_count++;
+    fabric->units[unit->id] = unit;
+}
+
+void fabric_link(struct unit *from, struct unit *to, uint64_t cycles)
+{
+    assert(cycles > 0);
+    from->latency[to->id] = (uint32_t)cycles;
+}
+
+void fabric_free(struct fabric *fabric)
+{
+    for (unsigned id = 0; id < fabric->unit_count; id++)
+        queue_free(&fabric->units[id]->inbox);
+    queue_free(&fabric->instant);
+}
+
+void fabric_fail(struct fabric *fabric, const struct error *error)
+{
+    if (fabric->error.status == STATUS_OK)
+        fabric->error = *error;
+}
+
+void unit_enqueue(struct unit *unit, struct queue *queue, const struct message *message)
+{
+    if (UNLIKELY(!queue_push(queue, message)))
+        (void)out_of_memory(&unit->fabric->error);
+}
+
+static void set_wake(struct unit *unit, uint64_t cycle)
+{
+    struct fabric *fabric = unit->fabric;
+
+    unit->next_wake = cycle;
+    if (cycle >= NEVER) {
+        fabric->awake &= ~bit(unit->id);
+        return;
+    }
+    fabric->wake_time[unit->id] = time_of_cycle(&unit->clock, cycle);
+    fabric->awake |= bit(unit->id);
+    fabric->woken |= bit(unit->id);
+}
+
+static void rest(struct unit *unit)
+{
+    set_wake(unit, min_u64(unit->next_work, unit->next_mail));
+}
+
+static void deliver(struct unit *to, const struct message *message, uint8_t sender, uint64_t cycle)
+{
+    struct queue *inbox = &to->inbox;
+    struct message *place;
+
+    if (UNLIKELY(inbox->tail == inbox->capacity) && !queue_make_room(inbox)) {
+        (void)out_of_memory(&to->fabric->error);
+        return;
+    }
+    for (place = inbox->items + inbox->tail++; place > inbox->items + inbox->head; place--) {
+        if (place[-1].cycle < cycle || (place[-1].cycle == cycle && place[-1].sender <= sender))
+            break;
+        place[0] = place[-1];
+    }
+    *place = *message;
+    place->cycle = cycle;
+    place->sender = sender;
+    to->next_mail = min_u64(to->next_mail, cycle);
+    if (cycle < to->next_wake)
+        set_wake(to, cycle);
+}
+
+static void send_instantly(struct unit *to, const struct message *message, uint8_t sender)
+{
+    struct message addressed = *message;
+
+    addressed.cycle = to->id;
+    addressed.sender = sender;
+    unit_enqueue(to, &to->fabric->instant, &addressed);
+}
+
+void unit_post(struct unit *to, const struct message *message, uint64_t cycle)
+{
+    if (to->fabric->pace == PACE_INSTANT)
+        send_instantly(to, message, to->id);
+    else
+        deliver(to, message, to->id, cycle);
+}
+
+void unit_send(struct unit *from, struct unit *to, const struct message *message, uint64_t delay)
+{
+    const struct fabric *fabric = from->fabric;
+    uint64_t time, cycle;
+
+    assert(from->latency[to->id]);
+    if (fabric->pace == PACE_INSTANT) {
+        send_instantly(to, message, from->id);
+        return;
+    }
+    time = time_of_cycle(&from->clock, from->now + delay + from->latency[to->id]);
+    cycle = cycle_at_time(&to->clock, time);
+    assert(cycle > to->now); /* or the receiver ran too far ahead */
+    deliver(to, message, from->id, cycle);
+    from->horizon = min_u64(from->horizon,
+                            cycle_at_time(&from->clock, time + fabric->distance[from->id][to->id]));
+}
+
+void unit_take_mail(struct unit *unit)
+{
+    struct queue *inbox = &unit->inbox;
+
+    while (unit->next_mail <= unit->now) {
+        struct message message = queue_pop(inbox);
+
+        unit->next_mail = queue_length(inbox) ? inbox->items[inbox->head].cycle : NEVER;
+        unit->receive(unit, &message);
+    }
+}
+
+void fabric_settle(struct fabric *fabric)
+{
+    while (queue_length(&fabric->instant)) {
+        struct message message = queue_pop(&fabric->instant);
+        struct unit *unit = fabric->units[message.cycle];
+
+        unit->receive(unit, &message);
+    }
+}
+
+static void advance(struct unit *unit)
+{
+    if (unit->advance) {
+        unit->advance(unit);
+        return;
+    }
+    while (unit->next_mail < unit->horizon) {
+        unit->now = unit->next_mail;
+        unit_take_mail(unit);
+    }
+}
+
+static uint64_t horizon_of(const struct unit *unit)
+{
+    const struct fabric *fabric = unit->fabric;
+    uint64_t time = NEVER;
+
+    FOR_EACH_BIT (other, fabric->awake & ~bit(unit->id))
+        time = min_u64(time, fabric->wake_time[other] + fabric->distance[unit->id][other]);
+    return time >= NEVER ? NEVER : cycle_at_time(&unit->clock, time);
+}
+
+static void wake_the_woken(struct fabric *fabric)
+{
+    FOR_EACH_BIT (id, fabric->woken & fabric->awake)
+        kernel_wake((unsigned)id, fabric->wake_time[id]);
+    fabric->woken = 0;
+}
+
+static void run_ahead(void *context, unsigned id, uint64_t time)
+{
+    struct fabric *fabric = context;
+    struct unit *unit = fabric->units[id];
+
+    assert(time == fabric->wake_time[id]);
+    (void)time;
+    if (fabric->error.status != STATUS_OK)
+        return;
+    unit->now = unit->next_wake;
+    unit->horizon = horizon_of(unit);
+    advance(unit);
+    rest(unit);
+    wake_the_woken(fabric);
+}
+
+static void run_one_cycle(void *context, unsigned id, uint64_t time)
+{
+    struct fabric *fabric = context;
+    struct unit *unit = fabric->units[id];
+    uint64_t cycle = cycle_at_time(&unit->clock, time);
+
+    if (!fabric->awake || fabric->error.status != STATUS_OK)
+        return;
+    unit->now = cycle;
+    unit->horizon = cycle + 1;
+    advance(unit);
+    rest(unit);
+    kernel_wake(id, time_of_cycle(&unit->clock, cycle + 1));
+}
+
+static void start_ahead(void *context)
+{
+    struct fabric *fabric = context;
+
+    for (unsigned id = 0; id < fabric->unit_count; id++)
+        rest(fabric->units[id]);
+    wake_the_woken(fabric);
+}
+
+static void start_lockstep(void *context)
+{
+    const struct fabric *fabric = context;
+
+    for (unsigned id = 0; id < fabric->unit_count; id++)
+        kernel_wake(id, 0);
+}
+
+/* All-pairs shortest paths, since a message can set off others. */
+static void measure_distances(struct fabric *fabric)
+{
+    unsigned count = fabric->unit_count;
+
+    for (unsigned to = 0; to < count; to++) {
+        for (unsigned from = 0; from < count; from++) {
+            const struct unit *sender = fabric->units[from];
+            uint32_t latency = sender->latency[to];
+
+            /* A picosecond less, for the rounding of clock edges. */
+            fabric->distance[to][from] =
+                latency ? time_of_cycle(&sender->clock, latency) - 1 : NEVER;
+        }
+    }
+    for (unsigned via = 0; via < count; via++)
+        for (unsigned to = 0; to < count; to++)
+            for (unsigned from = 0; from < count; from++)
+                fabric->distance[to][from] =
+                    min_u64(fabric->distance[to][from],
+                            fabric->distance[to][via] + fabric->distance[via][from]);
+}
+
+enum status fabric_run(struct fabric *fabric, struct error *error)
+{
+    struct kernel_client client = { fabric, start_ahead, run_ahead };
+
+    if (fabric->pace == PACE_LOCKSTEP)
+        client = (struct kernel_client){ fabric, start_lockstep, run_one_cycle };
+    measure_distances(fabric);
+    if (!kernel_run(&client))
+        return failure(error, "SystemC failed");
+    *error = fabric->error;
+    return error->status;
+}

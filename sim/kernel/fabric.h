@@ -1,0 +1,104 @@
+/*
+ * Units and the links between them. Units share nothing but messages, which take at least a cycle
+ * and are delivered in order of (cycle, sender, order of sending). A unit may therefore run ahead
+ * to its horizon: the first cycle at which anything not yet sent could reach it.
+ */
+#ifndef PMUSIM_KERNEL_FABRIC_H
+#define PMUSIM_KERNEL_FABRIC_H
+
+#include "base/bits.h"
+#include "base/error.h"
+#include "kernel/clock.h"
+#include "kernel/kernel.h"
+#include "kernel/queue.h"
+
+enum pace {
+    PACE_AHEAD,    /* wake only for work, and run to the horizon */
+    PACE_LOCKSTEP, /* wake on every cycle, and run just that one */
+    PACE_INSTANT,  /* no time: fabric_settle() delivers messages in order of sending */
+};
+
+struct unit {
+    /* Handles one message at cycle `now`. */
+    void (*receive)(struct unit *unit, const struct message *message);
+    /*
+     * Runs from `now` until the horizon, taking its own messages, and sets `next_work`.
+     * NULL for a unit that acts only on messages.
+     */
+    void (*advance)(struct unit *unit);
+
+    struct fabric *fabric;
+    struct clock clock;
+    uint64_t now;
+    uint64_t horizon;    /* sending a message may bring it closer */
+    uint64_t next_work;  /* the next cycle that it needs if no message comes, or NEVER */
+    uint64_t next_mail;  /* the cycle of the first message in the inbox, or NEVER */
+    uint64_t next_wake;  /* the earlier of those two */
+    uint64_t busy_until; /* the cycle after its last real work; the unit keeps this */
+    struct queue inbox;
+    uint8_t id;
+    uint32_t latency[KERNEL_MAX_UNITS]; /* of the link to each unit, in this unit's cycles */
+};
+
+struct fabric {
+    enum pace pace;
+    unsigned unit_count;
+    struct unit *units[KERNEL_MAX_UNITS];
+    uint64_t wake_time[KERNEL_MAX_UNITS];
+    uint64_t distance[KERNEL_MAX_UNITS][KERNEL_MAX_UNITS]; /* [to][from]: the least picoseconds */
+    uint64_t awake;                                        /* the units with something to do */
+    uint64_t woken;       /* those of them that the kernel has yet to hear of */
+    struct queue instant; /* for PACE_INSTANT; each message's `cycle` names its receiver */
+    struct error error;   /* the first thing that went wrong; it stops the run */
+};
+
+void fabric_add(struct fabric *fabric, struct unit *unit, uint64_t hertz);
+void fabric_link(struct unit *from, struct unit *to, uint64_t cycles);
+void fabric_free(struct fabric *fabric);
+
+/* Runs under the kernel until no unit has anything to do. */
+enum status fabric_run(struct fabric *fabric, struct error *error);
+
+/* For PACE_INSTANT: delivers messages until there are none. */
+void fabric_settle(struct fabric *fabric);
+
+/* Stops the run. Only the first failure is kept. */
+void fabric_fail(struct fabric *fabric, const struct error *error);
+
+/* For a message that should reach a queue: stops the run if memory has run out. */
+void unit_enqueue(struct unit *unit, struct queue *queue, const struct message *message);
+
+/* The message leaves `delay` cycles from now, and then crosses the link. */
+void unit_send(struct unit *from, struct unit *to, const struct message *message, uint64_t delay);
+
+/* Puts a message straight into an inbox: a unit's own, or any before the run starts. */
+void unit_post(struct unit *to, const struct message *message, uint64_t cycle);
+
+/* Receives the messages that are due now. */
+void unit_take_mail(struct unit *unit);
+
+/* Queues for a resource from `delay` cycles on, holds it for `busy`, and returns the new delay. */
+static inline uint64_t unit_reserve(const struct unit *unit, uint64_t *free_at, uint64_t delay,
+                                    uint64_t busy)
+{
+    uint64_t start = max_u64(unit->now + delay, *free_at);
+
+    if (unit->fabric->pace == PACE_INSTANT)
+        return 0;
+    *free_at = start + busy;
+    return start - unit->now;
+}
+
+/* The same for a resource whose `free_at` and `busy` are picoseconds. Delays are still cycles. */
+static inline uint64_t unit_reserve_time(const struct unit *unit, uint64_t *free_at, uint64_t delay,
+                                         uint64_t busy)
+{
+    uint64_t start = max_u64(time_of_cycle(&unit->clock, unit->now + delay), *free_at);
+
+    if (unit->fabric->pace == PACE_INSTANT)
+        return 0;
+    *free_at = start + busy;
+    return cycle_at_time(&unit->clock, start) - unit->now;
+}
+
+#endif

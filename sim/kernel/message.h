@@ -1,0 +1,98 @@
+/* All that units say to each other. The memory messages serve both L1 to L2 and L2 to home. */
+#ifndef PMUSIM_KERNEL_MESSAGE_H
+#define PMUSIM_KERNEL_MESSAGE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum message_kind {
+    /* Towards memory. */
+    MESSAGE_READ,
+    MESSAGE_READ_EXCLUSIVE, /* also an upgrade, when the sender turns out to hold the line */
+    MESSAGE_WRITE_UNCACHED, /* drops every cached copy and writes DRAM */
+    MESSAGE_EVICT,          /* state: what the sender held */
+    MESSAGE_BUS_LOCK,       /* value: cycles. Only counted: it holds no one else up */
+    MESSAGE_PROBE_REPLY,    /* state: what the sender held before the probe */
+
+    /* Away from memory. */
+    MESSAGE_FILL, /* state: what is granted; source */
+    MESSAGE_WRITE_DONE,
+    MESSAGE_PROBE_SHARE,
+    MESSAGE_PROBE_INVALIDATE,
+
+    /* Core to scheduler. */
+    MESSAGE_THREAD_BARRIER, /* address: the barrier */
+    MESSAGE_THREAD_WAIT,    /* address: the other thread; value: its signal count */
+    MESSAGE_THREAD_SIGNAL,
+    MESSAGE_THREAD_YIELDED,
+    MESSAGE_THREAD_PAUSED, /* has run its --skip or --warmup */
+    MESSAGE_THREAD_ENDED,
+
+    /* Scheduler to core. */
+    MESSAGE_THREAD_RUN,
+    MESSAGE_THREAD_PREEMPT,
+
+    /* Measurement. */
+    MESSAGE_REGION_ENTER, /* address: the region */
+    MESSAGE_REGION_LEAVE,
+    MESSAGE_REGISTER_READ,  /* address: the MSR */
+    MESSAGE_REGISTER_WRITE, /* address, value */
+    MESSAGE_REGISTER_REPLY, /* value, note; state: whether it faulted */
+    MESSAGE_SUBSCRIBE,      /* L2 statistics wanted: address for the sender's, value for anyone's */
+    MESSAGE_SIGNAL,         /* tag: the signal; value: how many */
+    MESSAGE_SIGNAL_LEVEL,   /* tag: the signal; value: the change in its count for each cycle */
+
+    MESSAGE_TIMER, /* a unit's note to itself */
+};
+
+enum line_state { INVALID, SHARED, EXCLUSIVE, OWNED, MODIFIED };
+
+/* Which part of a core is asking. The first two hold lines. */
+enum port { PORT_DATA, PORT_CODE, PORT_DATA_WALK, PORT_CODE_WALK };
+
+enum cause {
+    CAUSE_DEMAND,
+    CAUSE_L1_PREFETCH,
+    CAUSE_SOFTWARE_PREFETCH,
+    CAUSE_L2_PREFETCH,
+    CAUSE_OWN_STORE, /* of a probe: the core is writing to its own code */
+};
+
+/* Where a fill's data, or its permission, came from. Nearest first. */
+enum source { SOURCE_L2, SOURCE_OTHER_MODULE, SOURCE_DRAM };
+
+struct message {
+    uint64_t cycle; /* of arrival, on the receiver's clock */
+    union {
+        uint64_t address; /* physical; a request's first byte */
+        const char *note;
+    };
+    union {
+        uint64_t pc; /* of the instruction behind a request */
+        uint64_t value;
+    };
+    uint32_t thread;
+    uint16_t size; /* of a request, in bytes */
+    uint16_t tag;  /* the asker's own handle, which the answer repeats */
+    uint8_t kind, sender;
+    uint8_t core; /* on whose behalf */
+    uint8_t port, cause, state, source;
+};
+
+static inline bool is_dirty(unsigned state)
+{
+    return state >= OWNED;
+}
+
+static inline bool is_writable(unsigned state)
+{
+    return state == EXCLUSIVE || state == MODIFIED;
+}
+
+/* What a holder keeps when someone else reads the line. */
+static inline uint8_t state_after_sharing(unsigned state)
+{
+    return is_dirty(state) ? OWNED : state == INVALID ? INVALID : SHARED;
+}
+
+#endif
