@@ -1,0 +1,119 @@
+/*
+ * A first-level cache: write-back, write-allocate, MOESI. A miss takes a miss buffer and picks its
+ * victim at once, so a line that is on its way is found by the ordinary look-up.
+ */
+#ifndef PMUSIM_CACHE_L1_H
+#define PMUSIM_CACHE_L1_H
+
+#include "cache/prefetch.h"
+#include "cache/tags.h"
+#include "cache/uplink.h"
+#include "pmu/stat.h"
+
+/* clang-format off */
+#define L1_STATS(X, cache, needs)                                                                  \
+    X(cache##_lookups,       "lines", needs, "Demand look-ups: hits + misses + joins + upgrades")  \
+    X(cache##_hits,          "lines", needs, "Look-ups that found the line, with the right to use it") \
+    X(cache##_misses,        "lines", needs, "Look-ups that started a fill")                       \
+    X(cache##_joins,         "lines", needs, "Look-ups that joined a fill or upgrade in flight")   \
+    X(cache##_upgrades,      "lines", needs, "Writes that found the line shared")                  \
+    X(cache##_prefetches,    "lines", needs, "Fills started by the hardware prefetcher")           \
+    X(cache##_prefetch_hits, "lines", needs, "Prefetched lines that were then used")               \
+    X(cache##_fills,         "lines", needs, "Lines brought in, for any reason")                   \
+    X(cache##_from_l2,           "lines", needs, "Fills and upgrades served within the module")    \
+    X(cache##_from_other_module, "lines", needs, "Those served by another L2 or by the directory") \
+    X(cache##_from_dram,         "lines", needs, "Those served by DRAM")                           \
+    X(cache##_evictions,     "lines", needs, "Lines displaced by fills")                           \
+    X(cache##_invalidations, "lines", needs, "Lines taken away by the L2")                         \
+    X(cache##_miss_cycles,   "cycles", (needs) | TIMING, "Each cycle adds the miss buffers in use")
+
+/* Only a data cache counts these. Runs of states are in the order of enum line_state. */
+#define L1_DATA_STATS(X, cache)                                                                    \
+    X(cache##_granted_s,     "lines", ALWAYS, "Fills that came Shared")                            \
+    X(cache##_granted_e,     "lines", ALWAYS, "Fills that came Exclusive")                         \
+    X(cache##_granted_m,     "lines", ALWAYS, "Fills and upgrades that came Modified")             \
+    X(cache##_far_granted_s, "lines", ALWAYS, "Fills that came Shared from beyond the L2")         \
+    X(cache##_far_granted_e, "lines", ALWAYS, "Fills that came Exclusive from beyond the L2")      \
+    X(cache##_far_granted_m, "lines", ALWAYS, "Fills and upgrades that came Modified from beyond the L2") \
+    X(cache##_fills_m,       "lines", ALWAYS, "Fills for a store")                                 \
+    X(cache##_evicted_s,     "lines", ALWAYS, "Shared lines displaced by fills")                   \
+    X(cache##_evicted_e,     "lines", ALWAYS, "Exclusive lines displaced by fills")                \
+    X(cache##_evicted_o,     "lines", ALWAYS, "Owned lines displaced by fills")                    \
+    X(cache##_evicted_m,     "lines", ALWAYS, "Modified lines displaced by fills")                 \
+    X(cache##_writebacks,    "lines", ALWAYS, "Dirty lines given up, by eviction or to a probe")   \
+    X(cache##_prefetch_fills, "lines", UNLISTED, "")                                               \
+    X(cache##_prefetch_joins, "lines", ALWAYS, "Hardware prefetches of a line already on its way")
+/* clang-format on */
+
+enum { L1_STATS(STAT_ENUM, l1, ALWAYS) L1_DATA_STATS(STAT_ENUM, l1) };
+
+enum l1_result {
+    L1_HIT,
+    L1_WAIT,    /* the line is on its way, and l1_fill() will return the waiter */
+    L1_BLOCKED, /* no miss buffer or way is free, and nothing was counted: retry after a fill */
+};
+
+struct miss_buffer {
+    struct way *way;
+    uint64_t waiters;
+};
+
+struct l1 {
+    struct tags tags; /* a way's `busy` is one more than the number of its miss buffer */
+    unsigned line_shift;
+    uint64_t *stats; /* indexed by STAT_l1_* */
+    uint64_t free_buffers;
+    unsigned misses_in_flight;
+    enum port port;
+    unsigned next_lines; /* asked for on each miss */
+    const struct uplink *uplink;
+    uint64_t resident_at_start;
+    struct miss_buffer buffers[MAX_MISS_BUFFERS];
+    struct prefetcher prefetcher;
+};
+
+void l1_init(struct l1 *l1, enum port port, const struct settings *settings, struct pool *pool,
+             struct random random, const struct uplink *uplink, uint64_t *stats);
+
+enum l1_result l1_look_up(struct l1 *l1, const struct access *access, bool write, uint64_t waiter);
+
+/* L1_HIT if the line is here or on its way, and L1_WAIT if a fill was started. */
+enum l1_result l1_prefetch(struct l1 *l1, const struct access *access, bool write,
+                           enum cause cause);
+
+/* Not a look-up: writes a line that was looked up before. L1_BLOCKED if it has been lost since. */
+enum l1_result l1_finish_write(struct l1 *l1, uint64_t address);
+
+bool l1_is_filling(const struct l1 *l1, uint64_t address);
+bool l1_is_writable(const struct l1 *l1, uint64_t address);
+
+/* Returns the waiters. */
+uint64_t l1_fill(struct l1 *l1, const struct message *fill);
+/* True if it took the line away. */
+bool l1_probe(struct l1 *l1, const struct message *probe);
+void l1_forget_waiters(struct l1 *l1);
+
+enum status l1_check_identities(const struct l1 *l1, const char *unit, struct error *error);
+
+/* Tries for the commonest kind of hit. If it returns false, nothing has happened. */
+static inline bool l1_quick_hit(struct l1 *l1, uint64_t address, bool write)
+{
+    struct way *way = tags_guess(&l1->tags, address >> l1->line_shift);
+
+    if (UNLIKELY(!way || way->prefetched || way->state < (write ? MODIFIED : SHARED)))
+        return false;
+    tags_touch(&l1->tags, way);
+    l1->stats[STAT_l1_lookups]++;
+    l1->stats[STAT_l1_hits]++;
+    return true;
+}
+
+/* One demand look-up of the line that holds the access's first byte. */
+static inline enum l1_result l1_access(struct l1 *l1, struct access access, bool write,
+                                       uint64_t waiter)
+{
+    return l1_quick_hit(l1, access.address, write) ? L1_HIT
+                                                   : l1_look_up(l1, &access, write, waiter);
+}
+
+#endif

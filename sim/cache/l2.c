@@ -1,0 +1,488 @@
+/*
+ * A request is served by looking at its line and taking the next step that it needs: clear a
+ * victim out of the L1s, ask the northbridge, probe other L1s, or grant. When a step ends the
+ * request is served afresh, so the only state that it carries is a few flags.
+ */
+#include "cache/l2_count.h"
+
+#include <assert.h>
+
+/* In a way's `busy`. Probes from the northbridge pass BUSY_HOME, or two L2s could deadlock. */
+enum { BUSY_L1 = 1, BUSY_HOME = 2 };
+
+/* In a request's `state`. */
+enum { COUNTED = 1, JOINED = 2, PROBED = 4, LACKS_ROOM = 8 };
+
+static uint64_t line_of(const struct l2 *l2, const struct message *message)
+{
+    return message->address >> l2->line_shift;
+}
+
+static bool is_probe(const struct message *message)
+{
+    return message->kind == MESSAGE_PROBE_SHARE || message->kind == MESSAGE_PROBE_INVALIDATE;
+}
+
+static bool has_room(const struct l2 *l2, const struct message *request)
+{
+    return is_probe(request) ? l2->snoops_in_flight < l2->settings.snoops
+                             : l2->requests_in_flight < l2->settings.transactions;
+}
+
+static uint16_t begin(struct l2 *l2, const struct message *request, struct way *way, uint8_t busy)
+{
+    uint16_t tag = l2->free_list[--l2->free_count];
+
+    ++*(is_probe(request) ? &l2->snoops_in_flight : &l2->requests_in_flight);
+    l2->transactions[tag] =
+        (struct l2_transaction){ .request = *request, .way = way, .started = l2->unit.now };
+    way->busy |= busy;
+    return tag;
+}
+
+static uint64_t use_bank(struct l2 *l2, const struct message *cause, unsigned stat)
+{
+    uint64_t *free_at = &l2->bank_free_at[line_of(l2, cause) & (l2->settings.banks - 1)];
+    uint64_t delay = unit_reserve(&l2->unit, free_at, 0, l2->settings.bank_busy);
+
+    l2_count_span(l2, cause, stat, delay, l2->settings.bank_busy);
+    return delay;
+}
+
+/* At most one message a cycle reaches a core, so it can use a line before it is probed for it. */
+static void send_to_core(struct l2 *l2, const struct message *message, uint64_t delay,
+                         uint64_t busy)
+{
+    delay = unit_reserve(&l2->unit, &l2->link_free_at[message->core], delay, busy);
+    unit_send(&l2->unit, l2->cores[message->core], message, delay);
+}
+
+static void send_home(struct l2 *l2, const struct message *message, bool with_data)
+{
+    uint64_t delay =
+        unit_reserve_time(&l2->unit, &l2->home_link_free_at, 0, with_data ? l2->line_time : 0);
+
+    if (with_data) {
+        l2_count_span(l2, message, STAT_l2_transfer_cycles, delay, l2->line_cycles);
+        l2_count_many(l2, message, STAT_l2_send_clocks, l2->line_home_clocks);
+    }
+    unit_send(&l2->unit, l2->home, message, delay);
+}
+
+static void probe_l1s(struct l2 *l2, const struct message *request, struct way *way,
+                      uint32_t holders, enum message_kind kind)
+{
+    uint16_t tag = begin(l2, request, way, BUSY_L1);
+
+    l2->transactions[tag].sharing = kind == MESSAGE_PROBE_SHARE;
+    FOR_EACH_BIT (holder, holders) {
+        struct message probe = { .kind = kind,
+                                 .address = way_key(way) << l2->line_shift,
+                                 .tag = tag,
+                                 .core = (uint8_t)(holder / 2),
+                                 .port = holder % 2 };
+
+        if (request->kind == MESSAGE_READ_EXCLUSIVE && request->core == probe.core &&
+            way_key(way) == line_of(l2, request))
+            probe.cause = CAUSE_OWN_STORE;
+        l2->transactions[tag].replies_due++;
+        l2_count(l2, request, STAT_l2_l1_probes);
+        send_to_core(l2, &probe, 0, 1);
+    }
+}
+
+static bool is_data_read(const struct message *request)
+{
+    return request->kind == MESSAGE_READ && request->port != PORT_CODE;
+}
+
+static void ask_home(struct l2 *l2, const struct message *request, struct way *way)
+{
+    struct message ask = *request;
+
+    ask.tag = begin(l2, request, way, BUSY_HOME);
+    if (is_data_read(request))
+        l2_change_level(l2, request, STAT_l2_read_wait_cycles, 1, 0);
+    send_home(l2, &ask, false);
+}
+
+static void evict(struct l2 *l2, const struct message *cause, struct way *way)
+{
+    struct message notice = { .kind = MESSAGE_EVICT,
+                              .address = way_key(way) << l2->line_shift,
+                              .core = cause->core,
+                              .state = way->state };
+
+    l2_count(l2, &notice, is_dirty(way->state) ? STAT_l2_writebacks : STAT_l2_clean_evictions);
+    send_home(l2, &notice, is_dirty(way->state));
+    way_clear(way);
+}
+
+static void count_lookup(struct l2 *l2, struct message *request, struct way *way)
+{
+    bool write = request->kind == MESSAGE_READ_EXCLUSIVE;
+    unsigned found = write                        ? STAT_l2_store_found_i
+                     : request->port == PORT_CODE ? STAT_l2_code_found_i
+                                                  : STAT_l2_load_found_i;
+    unsigned outcome = way->state == INVALID               ? STAT_l2_misses
+                       : write && !is_writable(way->state) ? STAT_l2_upgrades
+                       : request->state & JOINED           ? STAT_l2_joins
+                                                           : STAT_l2_hits;
+
+    if (request->state & COUNTED)
+        return;
+    request->state |= COUNTED;
+    tags_touch(&l2->tags, way);
+    if (request->cause == CAUSE_L2_PREFETCH) {
+        way->prefetched = true;
+        l2_count(l2, request, STAT_l2_prefetches);
+        return;
+    }
+    l2_count(l2, request, found + (unsigned)min_u64(way->state, OWNED));
+    if (request->cause != CAUSE_DEMAND && outcome != STAT_l2_upgrades)
+        return;
+    l2_count(l2, request, STAT_l2_lookups);
+    l2_count(l2, request, outcome);
+    if (outcome == STAT_l2_misses && request->port > PORT_CODE)
+        l2_count(l2, request, STAT_l2_walk_misses);
+}
+
+static void grant(struct l2 *l2, const struct message *request, struct way *way)
+{
+    unsigned holder = l2_holder(request->core, request->port);
+    struct message fill = *request;
+    uint64_t delay = use_bank(l2, request, STAT_l2_read_cycles);
+
+    fill.kind = MESSAGE_FILL;
+    fill.state = SHARED;
+    if (request->kind == MESSAGE_READ_EXCLUSIVE && request->cause == CAUSE_DEMAND)
+        fill.state = way->state = MODIFIED;
+    else if (request->port == PORT_DATA && !way->holders && is_writable(way->state))
+        fill.state = EXCLUSIVE;
+    if (fill.state != SHARED)
+        way->owner = (uint8_t)(holder + 1);
+    if (request->port > PORT_CODE) {
+        send_to_core(l2, &fill, delay, 1);
+        return;
+    }
+    way->holders |= (uint32_t)bit(holder);
+    send_to_core(l2, &fill, delay, l2->settings.link_busy);
+}
+
+static bool lacks_room(struct message *request)
+{
+    request->state |= LACKS_ROOM;
+    return false;
+}
+
+static bool serve_miss(struct l2 *l2, struct message *request)
+{
+    struct way *way = has_room(l2, request) ? tags_victim(&l2->tags, line_of(l2, request)) : NULL;
+
+    if (!way)
+        return lacks_room(request);
+    if (way->holders) {
+        l2_count(l2, request, STAT_l2_back_invalidations);
+        probe_l1s(l2, request, way, way->holders, MESSAGE_PROBE_INVALIDATE);
+        return true;
+    }
+    if (way->state != INVALID)
+        evict(l2, request, way);
+    tags_install(&l2->tags, way, line_of(l2, request), 0);
+    count_lookup(l2, request, way);
+    ask_home(l2, request, way);
+    return true;
+}
+
+static uint32_t owner_mask(const struct way *way)
+{
+    return (uint32_t)(bit(way->owner) >> 1);
+}
+
+static bool serve_request(struct l2 *l2, struct message *request, struct way *way)
+{
+    bool write = request->kind == MESSAGE_READ_EXCLUSIVE, needs_home;
+    uint32_t rivals;
+
+    if (!way)
+        return serve_miss(l2, request);
+    if (request->cause == CAUSE_L2_PREFETCH)
+        return true;
+    if (way->busy) {
+        request->state |= way->state == INVALID ? JOINED : 0;
+        return false;
+    }
+    needs_home = write && !is_writable(way->state);
+    rivals = write ? way->holders & ~(uint32_t)bit(l2_holder(request->core, request->port))
+                   : owner_mask(way);
+    if (request->state & PROBED)
+        rivals = 0;
+    if ((needs_home || rivals) && !has_room(l2, request))
+        return lacks_room(request);
+    count_lookup(l2, request, way);
+    if (needs_home)
+        ask_home(l2, request, way);
+    else if (rivals)
+        probe_l1s(l2, request, way, rivals, write ? MESSAGE_PROBE_INVALIDATE : MESSAGE_PROBE_SHARE);
+    else
+        grant(l2, request, way);
+    return true;
+}
+
+static bool serve_probe(struct l2 *l2, struct message *probe, struct way *way)
+{
+    bool invalidate = probe->kind == MESSAGE_PROBE_INVALIDATE;
+    struct message reply = *probe;
+
+    if (way && (way->busy & BUSY_L1))
+        return false;
+    if (way && !(probe->state & PROBED) && (invalidate ? way->holders : way->owner)) {
+        if (!has_room(l2, probe))
+            return lacks_room(probe);
+        probe_l1s(l2, probe, way, invalidate ? way->holders : owner_mask(way), probe->kind);
+        return true;
+    }
+    reply.kind = MESSAGE_PROBE_REPLY;
+    reply.state = way ? way->state : INVALID;
+    l2_count(l2, probe, STAT_l2_probes);
+    send_home(l2, &reply, reply.state > SHARED);
+    if (reply.state == INVALID)
+        return true;
+    l2_count(l2, probe, is_dirty(way->state) ? STAT_l2_dirty_probes : STAT_l2_clean_probes);
+    if (!invalidate) {
+        way->state = state_after_sharing(way->state);
+        return true;
+    }
+    l2_count(l2, probe, STAT_l2_invalidations);
+    if (is_dirty(way->state))
+        l2_count(l2, probe, STAT_l2_dirty_invalidations);
+    if (way->busy) /* its upgrade has become a fill */
+        way->state = INVALID;
+    else
+        way_clear(way);
+    return true;
+}
+
+/* False if the request must wait. */
+static bool serve(struct l2 *l2, struct message *request, struct way *way)
+{
+    request->state &= ~LACKS_ROOM;
+    return is_probe(request) ? serve_probe(l2, request, way) : serve_request(l2, request, way);
+}
+
+static struct way *way_of(const struct l2 *l2, const struct message *message)
+{
+    return tags_find(&l2->tags, line_of(l2, message));
+}
+
+static void serve_or_queue(struct l2 *l2, struct message *request, struct way *way)
+{
+    if (!serve(l2, request, way) && request->cause != CAUSE_L2_PREFETCH)
+        unit_enqueue(&l2->unit, &l2->waiting, request);
+}
+
+static void retry_waiting(struct l2 *l2, uint64_t freed_line)
+{
+    for (uint32_t i = l2->waiting.head; i < l2->waiting.tail; i++) {
+        struct message *request = &l2->waiting.items[i];
+        bool may_go = request->state & LACKS_ROOM ? has_room(l2, request)
+                                                  : line_of(l2, request) == freed_line;
+
+        if (may_go && serve(l2, request, way_of(l2, request)))
+            queue_remove(&l2->waiting, i);
+    }
+}
+
+static void end_step(struct l2 *l2, uint16_t tag, uint8_t busy)
+{
+    struct message request = l2->transactions[tag].request;
+    struct way *way = l2->transactions[tag].way;
+    uint64_t line = way_key(way);
+
+    l2->free_list[l2->free_count++] = tag;
+    --*(is_probe(&request) ? &l2->snoops_in_flight : &l2->requests_in_flight);
+    way->busy &= ~busy;
+    if (line != line_of(l2, &request)) {
+        evict(l2, &request, way);
+        way = way_of(l2, &request);
+    } else if (busy == BUSY_L1) {
+        request.state |= PROBED;
+    }
+    serve_or_queue(l2, &request, way);
+    retry_waiting(l2, line);
+}
+
+/* An L1 says that it has given up a line, or the right to write it. */
+static void note_release(struct way *way, const struct message *message, bool keeps_copy)
+{
+    unsigned holder = l2_holder(message->core, message->port);
+
+    if (is_dirty(message->state) && way->state == EXCLUSIVE)
+        way->state = MODIFIED;
+    if (!keeps_copy)
+        way->holders &= ~(uint32_t)bit(holder);
+    if (way->owner == holder + 1 && !(keeps_copy && is_dirty(message->state)))
+        way->owner = 0;
+}
+
+static void take_eviction(struct l2 *l2, const struct message *notice)
+{
+    struct way *way = way_of(l2, notice);
+
+    assert(way);
+    note_release(way, notice, false);
+    if (is_dirty(notice->state)) {
+        l2_count(l2, notice, STAT_l2_l1_writebacks);
+        use_bank(l2, notice, STAT_l2_write_cycles);
+    }
+}
+
+static void take_probe_reply(struct l2 *l2, const struct message *reply)
+{
+    struct l2_transaction *transaction = &l2->transactions[reply->tag];
+
+    note_release(transaction->way, reply, transaction->sharing && reply->state != INVALID);
+    if (--transaction->replies_due == 0)
+        end_step(l2, reply->tag, BUSY_L1);
+}
+
+static void take_fill(struct l2 *l2, const struct message *fill)
+{
+    struct l2_transaction *transaction = &l2->transactions[fill->tag];
+    struct message *request = &transaction->request;
+
+    if (transaction->way->state != INVALID) {
+        l2_count(l2, request, STAT_l2_granted_upgrades);
+    } else {
+        l2_count(l2, request, STAT_l2_fills);
+        l2_count(l2, request, STAT_l2_granted_s + (unsigned)min_u64(fill->state, OWNED) - SHARED);
+        if (request->kind == MESSAGE_READ_EXCLUSIVE)
+            l2_count(l2, request, STAT_l2_fills_m);
+        if (fill->source == SOURCE_OTHER_MODULE)
+            l2_count(l2, request, STAT_l2_from_other_module);
+        l2_count_span(l2, request, STAT_l2_transfer_cycles, 0, l2->line_cycles);
+        l2_count_many(l2, request, STAT_l2_receive_clocks, l2->line_home_clocks);
+    }
+    if (is_data_read(request)) {
+        l2_add(l2, request, STAT_l2_read_wait_cycles, l2->unit.now - transaction->started);
+        l2_change_level(l2, request, STAT_l2_read_wait_cycles, -1, 0);
+    }
+    transaction->way->state = fill->state;
+    request->source = fill->source;
+    for (uint32_t i = l2->waiting.head; i < l2->waiting.tail; i++)
+        if (line_of(l2, &l2->waiting.items[i]) == line_of(l2, request))
+            l2->waiting.items[i].source = fill->source;
+    end_step(l2, fill->tag, BUSY_HOME);
+}
+
+struct trigger {
+    struct l2 *l2;
+    const struct message *request;
+};
+
+static bool issue_prefetch(void *context, uint64_t line)
+{
+    const struct trigger *trigger = context;
+    struct message request = { .kind = MESSAGE_READ,
+                               .address = line << trigger->l2->line_shift,
+                               .pc = trigger->request->pc,
+                               .thread = trigger->request->thread,
+                               .core = trigger->request->core,
+                               .cause = CAUSE_L2_PREFETCH };
+
+    return serve(trigger->l2, &request, way_of(trigger->l2, &request));
+}
+
+static void take_request(struct l2 *l2, struct message request)
+{
+    struct way *way = way_of(l2, &request);
+    struct trigger trigger = { l2, &request };
+    bool trains = request.port == PORT_DATA && (!way || way->prefetched);
+
+    if (way && way->prefetched) {
+        way->prefetched = false;
+        l2_count(l2, &request, STAT_l2_prefetch_hits);
+    }
+    serve_or_queue(l2, &request, way);
+    if (trains && l2->prefetcher.settings.prefetch)
+        prefetcher_train(&l2->prefetcher, line_of(l2, &request), issue_prefetch, &trigger);
+}
+
+static void take_probe(struct l2 *l2, struct message probe)
+{
+    probe.core = (uint8_t)l2->first_core;
+    serve_or_queue(l2, &probe, way_of(l2, &probe));
+}
+
+static void take_streaming_write(struct l2 *l2, const struct message *write)
+{
+    l2_count(l2, write,
+             write->size < bit(l2->line_shift) ? STAT_l2_partial_writes : STAT_l2_full_writes);
+    send_home(l2, write, true);
+}
+
+static void receive(struct unit *unit, const struct message *message)
+{
+    struct l2 *l2 = CONTAINER_OF(unit, struct l2, unit);
+
+    if (message->kind == MESSAGE_SUBSCRIBE) {
+        l2_subscribe(l2, message);
+        return;
+    }
+    monitor_note_work(&l2->monitor);
+    switch (message->kind) {
+    case MESSAGE_READ:
+    case MESSAGE_READ_EXCLUSIVE:
+        take_request(l2, *message);
+        break;
+    case MESSAGE_EVICT:
+        take_eviction(l2, message);
+        break;
+    case MESSAGE_PROBE_REPLY:
+        take_probe_reply(l2, message);
+        break;
+    case MESSAGE_FILL:
+        take_fill(l2, message);
+        break;
+    case MESSAGE_PROBE_SHARE:
+    case MESSAGE_PROBE_INVALIDATE:
+        take_probe(l2, *message);
+        break;
+    case MESSAGE_WRITE_UNCACHED:
+        take_streaming_write(l2, message);
+        break;
+    case MESSAGE_BUS_LOCK:
+        l2_count_span(l2, message, STAT_l2_bus_lock_cycles, 0, message->value);
+        break;
+    case MESSAGE_WRITE_DONE:
+        send_to_core(l2, message, 0, 1);
+        break;
+    default:
+        monitor_receive(&l2->monitor, message);
+    }
+}
+
+void l2_init(struct l2 *l2, unsigned index, const struct settings *settings, struct pool *pool,
+             struct random random, const struct observatory *observatory)
+{
+    struct clock core_clock = clock_at(settings->machine.clock);
+    struct clock home_clock = clock_at(settings->nb.clock);
+
+    l2->unit.receive = receive;
+    l2->settings = settings->l2;
+    tags_init_cache(&l2->tags, pool, &settings->l2_cache, settings->machine.line, random);
+    l2->line_shift = lowest_bit(settings->machine.line);
+    l2->first_core = index * (unsigned)settings->machine.cores_per_l2;
+    for (; l2->free_count < settings->l2.transactions + settings->l2.snoops; l2->free_count++)
+        l2->free_list[l2->free_count] = (uint16_t)l2->free_count;
+    l2->line_time = transfer_time(settings->machine.line, settings->nb.module_bandwidth);
+    l2->line_cycles = cycle_at_time(&core_clock, l2->line_time);
+    l2->line_home_clocks = cycle_at_time(&home_clock, l2->line_time);
+    prefetcher_init(&l2->prefetcher, &settings->l2_prefetch, settings->machine.line);
+    l2_init_monitor(l2, index, observatory);
+}
+
+void l2_free(struct l2 *l2)
+{
+    queue_free(&l2->waiting);
+}

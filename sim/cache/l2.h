@@ -1,0 +1,66 @@
+/*
+ * A shared, inclusive, banked L2. It knows which L1s hold each line and keeps them coherent; the
+ * northbridge does the same for the L2s. One transaction works on a line at a time, and both the
+ * link to each core and the link to the northbridge keep messages in order.
+ */
+#ifndef PMUSIM_CACHE_L2_H
+#define PMUSIM_CACHE_L2_H
+
+#include "cache/l2_stats.h"
+#include "cache/prefetch.h"
+#include "cache/tags.h"
+#include "kernel/fabric.h"
+#include "pmu/monitor.h"
+
+/* The L2I counters can pick out cores and banks, so counts are also kept by these. */
+enum { L2_SLICE_CORES = 4, L2_SLICE_BANKS = 4, L2_SLICES = L2_SLICE_CORES * L2_SLICE_BANKS };
+
+struct l2_transaction {
+    struct message request;
+    struct way *way;
+    uint64_t started;
+    unsigned replies_due;
+    bool sharing; /* the probed L1 may keep its copy */
+};
+
+struct l2 {
+    struct unit unit;
+    struct l2_settings settings;
+    struct tags tags;
+    unsigned line_shift;
+    unsigned first_core;
+    struct unit *const *cores; /* all of the machine's */
+    struct unit *home;
+
+    struct l2_transaction transactions[2 * MAX_L2_TRANSACTIONS];
+    uint16_t free_list[2 * MAX_L2_TRANSACTIONS];
+    unsigned free_count;
+    uint64_t requests_in_flight, snoops_in_flight;
+    struct queue waiting;
+
+    uint64_t bank_free_at[MAX_L2_BANKS], link_free_at[MAX_CORES];
+    uint64_t home_link_free_at, line_time;  /* picoseconds */
+    uint64_t line_cycles, line_home_clocks; /* the same time on the two clocks */
+    struct prefetcher prefetcher;
+
+    /* Masks of statistics that cores' counters want to hear of. */
+    uint64_t subscribed, own_subscription[MAX_CORES], any_subscription[MAX_CORES];
+    uint64_t resident_at_start;
+    uint64_t stats[(1 + L2_SLICES) * L2_STAT_COUNT]; /* the totals, then each slice's */
+    struct monitor monitor;
+};
+
+void l2_init(struct l2 *l2, unsigned index, const struct settings *settings, struct pool *pool,
+             struct random random, const struct observatory *observatory);
+void l2_free(struct l2 *l2);
+
+void l2_start_measuring(struct l2 *l2);
+enum status l2_check_identities(const struct l2 *l2, struct error *error);
+
+/* The bit of way.holders for one of a core's L1s. */
+static inline unsigned l2_holder(unsigned core, unsigned port)
+{
+    return core * 2 + port;
+}
+
+#endif

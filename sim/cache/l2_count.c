@@ -1,0 +1,62 @@
+#include "cache/l2_count.h"
+
+static const struct stat_info l2_stats[] = { L2_STATS(STAT_INFO) };
+const struct stat_set l2_stat_set = { "l2", l2_stats, L2_STAT_COUNT };
+
+void l2_init_monitor(struct l2 *l2, unsigned index, const struct observatory *observatory)
+{
+    monitor_init(&l2->monitor, observatory, &l2->unit, &l2_stat_set, l2->stats, "l2.%u", index);
+    monitor_add_signals(&l2->monitor, (struct signal_group){ .prefix = "",
+                                                             .set = &l2_stat_set,
+                                                             .first = L2_STAT_COUNT,
+                                                             .slices = L2_SLICES });
+}
+
+void l2_subscribe(struct l2 *l2, const struct message *subscription)
+{
+    l2->own_subscription[subscription->core] = subscription->address;
+    l2->any_subscription[subscription->core] = subscription->value;
+    l2->subscribed = 0;
+    for (unsigned core = 0; core < MAX_CORES; core++)
+        l2->subscribed |= l2->own_subscription[core] | l2->any_subscription[core];
+}
+
+/* A core numbers its signals from the L2s thus: its own statistics, then anyone's. */
+void l2_signal(struct l2 *l2, enum message_kind kind, const struct message *cause, unsigned stat,
+               uint64_t amount, uint64_t delay)
+{
+    struct message signal = { .kind = kind, .tag = (uint16_t)stat, .value = amount };
+
+    if (l2->own_subscription[cause->core] & bit(stat))
+        unit_send(&l2->unit, l2->cores[cause->core], &signal, delay);
+    signal.tag += L2_STAT_COUNT;
+    for (unsigned core = 0; core < MAX_CORES; core++)
+        if (l2->any_subscription[core] & bit(stat))
+            unit_send(&l2->unit, l2->cores[core], &signal, delay);
+}
+
+void l2_start_measuring(struct l2 *l2)
+{
+    l2->resident_at_start = tags_count_valid_lines(&l2->tags);
+}
+
+enum status l2_check_identities(const struct l2 *l2, struct error *error)
+{
+    const uint64_t *n = l2->stats;
+    const char *unit = l2->monitor.name;
+
+    CHECK_IDENTITY(unit, n[STAT_l2_lookups],
+                   n[STAT_l2_hits] + n[STAT_l2_misses] + n[STAT_l2_joins] + n[STAT_l2_upgrades],
+                   error);
+    CHECK_IDENTITY(unit, n[STAT_l2_fills] + l2->resident_at_start,
+                   n[STAT_l2_clean_evictions] + n[STAT_l2_writebacks] + n[STAT_l2_invalidations] +
+                       tags_count_valid_lines(&l2->tags),
+                   error);
+    CHECK_IDENTITY(unit, n[STAT_l2_fills] + n[STAT_l2_granted_upgrades],
+                   n[STAT_l2_code_found_i] + n[STAT_l2_load_found_i] + n[STAT_l2_store_found_i] +
+                       n[STAT_l2_prefetches] + n[STAT_l2_upgrades],
+                   error);
+    CHECK_IDENTITY(unit, l2->requests_in_flight + l2->snoops_in_flight + queue_length(&l2->waiting),
+                   0, error);
+    return STATUS_OK;
+}

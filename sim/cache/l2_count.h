@@ -1,0 +1,54 @@
+/* How an L2 counts, and passes counts on to the cores whose counters watch it. */
+#ifndef PMUSIM_CACHE_L2_COUNT_H
+#define PMUSIM_CACHE_L2_COUNT_H
+
+#include "cache/l2.h"
+
+void l2_init_monitor(struct l2 *l2, unsigned index, const struct observatory *observatory);
+void l2_subscribe(struct l2 *l2, const struct message *subscription);
+
+void l2_signal(struct l2 *l2, enum message_kind kind, const struct message *cause, unsigned stat,
+               uint64_t amount, uint64_t delay);
+
+static inline void l2_add(struct l2 *l2, const struct message *cause, unsigned stat,
+                          uint64_t amount)
+{
+    uint64_t bank = (cause->address >> l2->line_shift) & (l2->settings.banks - 1);
+    uint64_t slice =
+        (cause->core - l2->first_core) % L2_SLICE_CORES * L2_SLICE_BANKS + bank % L2_SLICE_BANKS;
+
+    l2->stats[stat] += amount;
+    l2->stats[(1 + slice) * L2_STAT_COUNT + stat] += amount;
+}
+
+static inline void l2_count_many(struct l2 *l2, const struct message *cause, unsigned stat,
+                                 uint64_t amount)
+{
+    l2_add(l2, cause, stat, amount);
+    if (UNLIKELY(l2->subscribed & bit(stat)))
+        l2_signal(l2, MESSAGE_SIGNAL, cause, stat, amount, 0);
+}
+
+static inline void l2_count(struct l2 *l2, const struct message *cause, unsigned stat)
+{
+    l2_count_many(l2, cause, stat, 1);
+}
+
+/* Watchers see `change` more in every cycle from `delay` on. The statistic itself is not moved. */
+static inline void l2_change_level(struct l2 *l2, const struct message *cause, unsigned stat,
+                                   int change, uint64_t delay)
+{
+    if (UNLIKELY(l2->subscribed & bit(stat)))
+        l2_signal(l2, MESSAGE_SIGNAL_LEVEL, cause, stat, (uint64_t)(int64_t)change, delay);
+}
+
+/* One in each of `cycles` cycles, starting after `delay`. */
+static inline void l2_count_span(struct l2 *l2, const struct message *cause, unsigned stat,
+                                 uint64_t delay, uint64_t cycles)
+{
+    l2_add(l2, cause, stat, cycles);
+    l2_change_level(l2, cause, stat, 1, delay);
+    l2_change_level(l2, cause, stat, -1, delay + cycles);
+}
+
+#endif

@@ -1,0 +1,46 @@
+#include "cache/pages.h"
+
+#include "base/random.h"
+
+enum { SMALL_PAGE_SHIFT = 12, BITS_PER_LEVEL = 9, ENTRY_SIZE = 8, LEVEL_SHIFT = 52 };
+
+struct page_map page_map_make(const struct page_settings *settings, uint64_t seed)
+{
+    return (struct page_map){
+        .translating = settings->translation,
+        .page_shift = SMALL_PAGE_SHIFT + (settings->size == PAGE_2M ? BITS_PER_LEVEL : 0),
+        .colour_bits = (unsigned)settings->colour_bits,
+        .seed = seed,
+    };
+}
+
+/* Adding, multiplying by an odd number and folding down are each one-to-one on `width` bits. */
+static uint64_t permute(uint64_t value, unsigned width, uint64_t key)
+{
+    for (unsigned round = 0; round < 3; round++, key >>= 7) {
+        value = (value + key) * GOLDEN_RATIO_64 & low_bits(width);
+        value ^= value >> width / 2;
+    }
+    return value;
+}
+
+uint64_t physical_address(const struct page_map *map, uint64_t address)
+{
+    unsigned kept = map->page_shift + map->colour_bits, width = PROCESS_SHIFT - kept;
+    uint64_t moved = low_bits(width) << kept;
+    uint64_t colour = (address >> map->page_shift) & low_bits(map->colour_bits);
+    uint64_t key = scramble(map->seed ^ (address >> PROCESS_SHIFT << 32 | colour));
+
+    if (!map->translating)
+        return address;
+    return (address & ~moved) | permute((address & moved) >> kept, width, key) << kept;
+}
+
+uint64_t page_table_entry(const struct page_map *map, uint64_t address, unsigned level)
+{
+    uint64_t index =
+        (address & low_bits(ADDRESS_BITS)) >> (SMALL_PAGE_SHIFT + level * BITS_PER_LEVEL);
+
+    return physical_address(map, (address & ~low_bits(PROCESS_SHIFT)) | bit(PAGE_TABLE_BIT) |
+                                     (uint64_t)level << LEVEL_SHIFT | index * ENTRY_SIZE);
+}

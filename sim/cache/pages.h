@@ -1,0 +1,33 @@
+/*
+ * Where pages live. A frame is a seeded permutation of the page's number, so it needs no table and
+ * does not depend on which thread touched the page first.
+ */
+#ifndef PMUSIM_CACHE_PAGES_H
+#define PMUSIM_CACHE_PAGES_H
+
+#include "base/bits.h"
+#include "machine/setting_list.h"
+
+/* Above an address's low 56 bits stand a bit for page tables, and then the process. */
+enum { ADDRESS_BITS = 56, PAGE_TABLE_BIT = ADDRESS_BITS, PROCESS_SHIFT = ADDRESS_BITS + 1 };
+
+struct page_map {
+    bool translating;
+    unsigned page_shift, colour_bits;
+    uint64_t seed;
+};
+
+struct page_map page_map_make(const struct page_settings *settings, uint64_t seed);
+
+/* `address` is from tagged_address(). */
+uint64_t physical_address(const struct page_map *map, uint64_t address);
+
+/* The entry that maps `address`, where level 0 is the table that holds 4K pages. */
+uint64_t page_table_entry(const struct page_map *map, uint64_t address, unsigned level);
+
+static inline uint64_t tagged_address(uint64_t process, uint64_t address)
+{
+    return process << PROCESS_SHIFT | (address & low_bits(ADDRESS_BITS));
+}
+
+#endif

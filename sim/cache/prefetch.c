@@ -1,0 +1,57 @@
+#include "cache/prefetch.h"
+
+#include "base/bits.h"
+
+#include <stdlib.h>
+
+enum { BOUNDARY = 4096, LINES_PER_TRAINING = 2 };
+
+void prefetcher_init(struct prefetcher *prefetcher, const struct prefetch_settings *settings,
+                     uint64_t line_size)
+{
+    prefetcher->settings = *settings;
+    prefetcher->page_shift = lowest_bit(BOUNDARY / line_size);
+}
+
+static struct prefetch_stream *stream_for(struct prefetcher *prefetcher, uint64_t page,
+                                          int32_t offset)
+{
+    struct prefetch_stream *streams = prefetcher->streams, *oldest = streams;
+
+    for (unsigned i = 0; i < prefetcher->settings.prefetch_streams; i++) {
+        if (streams[i].page == page && streams[i].used)
+            return &streams[i];
+        oldest = streams[i].used < oldest->used ? &streams[i] : oldest;
+    }
+    *oldest = (struct prefetch_stream){ .page = page, .last = offset };
+    return oldest;
+}
+
+void prefetcher_train(struct prefetcher *prefetcher, uint64_t line, prefetch_issuer *issue,
+                      void *context)
+{
+    int32_t lines = 1 << prefetcher->page_shift, offset = (int32_t)(line & (uint64_t)(lines - 1));
+    struct prefetch_stream *stream = stream_for(prefetcher, line >> prefetcher->page_shift, offset);
+    int32_t stride = offset - stream->last;
+
+    stream->used = ++prefetcher->clock;
+    if (!stride)
+        return;
+    stream->last = offset;
+    if (stride != stream->stride) {
+        stream->stride = stride;
+        stream->next = offset + stride;
+        return;
+    }
+    if ((uint64_t)abs(stride) > prefetcher->settings.prefetch_stride)
+        return;
+    if (stream->next == offset)
+        stream->next += stride;
+    for (unsigned issued = 0; issued < LINES_PER_TRAINING; issued++) {
+        if (stream->next < 0 || stream->next >= lines ||
+            (uint64_t)abs(stream->next - offset) > prefetcher->settings.prefetch_distance ||
+            !issue(context, line - (uint64_t)offset + (uint64_t)stream->next))
+            return;
+        stream->next += stride;
+    }
+}

@@ -1,0 +1,34 @@
+/*
+ * A stream prefetcher, for the L1D and the L2. It watches physical lines, so it stops at each 4K
+ * boundary. AMD gives no details: the design is ours, shaped by latency measurements by stride.
+ */
+#ifndef PMUSIM_CACHE_PREFETCH_H
+#define PMUSIM_CACHE_PREFETCH_H
+
+#include "machine/setting_list.h"
+
+#include <stdbool.h>
+
+struct prefetch_stream {
+    uint64_t page, used;
+    int32_t last, stride, next; /* lines within the page */
+};
+
+struct prefetcher {
+    struct prefetch_settings settings;
+    unsigned page_shift; /* from a line number to a page number */
+    uint64_t clock;
+    struct prefetch_stream streams[MAX_STREAMS];
+};
+
+/* Returns false if the cache cannot take a prefetch now; the line is then offered again later. */
+typedef bool prefetch_issuer(void *context, uint64_t line);
+
+void prefetcher_init(struct prefetcher *prefetcher, const struct prefetch_settings *settings,
+                     uint64_t line_size);
+
+/* Call it for a miss, and for the first use of a prefetched line. */
+void prefetcher_train(struct prefetcher *prefetcher, uint64_t line, prefetch_issuer *issue,
+                      void *context);
+
+#endif

@@ -1,0 +1,62 @@
+#include "cache/tags.h"
+
+#include "kernel/message.h"
+
+void tags_init(struct tags *tags, struct pool *pool, uint64_t entries, uint64_t ways)
+{
+    *tags = (struct tags){
+        .ways = POOL_NEW(pool, struct way, entries),
+        .set_mask = entries / ways - 1,
+        .ways_per_set = (uint32_t)ways,
+    };
+}
+
+void tags_init_cache(struct tags *tags, struct pool *pool, const struct cache_settings *cache,
+                     uint64_t line, struct random random)
+{
+    tags_init(tags, pool, cache->size / line, cache->ways);
+    tags->replacement = (enum replacement)cache->replacement;
+    tags->holds_lines = true;
+    tags->random = random;
+}
+
+void tags_add_hints(struct tags *tags, struct pool *pool)
+{
+    uint64_t count = 1024;
+
+    while (count < 4 * tags_size(tags))
+        count *= 2;
+    tags->hints = POOL_NEW(pool, uint32_t, count);
+    tags->hint_mask = count - 1;
+}
+
+struct way *tags_victim(struct tags *tags, uint64_t key)
+{
+    struct way *set = tags_set(tags, key), *victim = NULL;
+    uint64_t oldest = UINT64_MAX;
+    uint8_t busy_mask = tags->holds_lines ? UINT8_MAX : 0;
+
+    for (struct way *way = set; way < set + tags->ways_per_set; way++) {
+        uint64_t used = way->used | -(uint64_t)((way->busy & busy_mask) != 0);
+
+        victim = used < oldest ? way : victim;
+        oldest = min_u64(used, oldest);
+    }
+    if (UNLIKELY(tags->replacement == REPLACE_RANDOM) && victim && oldest) {
+        do
+            victim = set + random_below(&tags->random, tags->ways_per_set);
+        while (victim->busy);
+    }
+    return victim;
+}
+
+uint64_t tags_count_valid_lines(const struct tags *tags)
+{
+    uint64_t count = 0;
+
+    if (!tags->clock) /* an unused cache's memory need never be touched */
+        return 0;
+    for (uint64_t i = 0; i < tags_size(tags); i++)
+        count += tags->ways[i].state != INVALID;
+    return count;
+}

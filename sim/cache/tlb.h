@@ -1,0 +1,75 @@
+/*
+ * Two levels of TLB and a page walker, which reads the four-level x86-64 tables through the L2.
+ * One walk is in flight at a time. Nested paging and page faults are not modelled.
+ */
+#ifndef PMUSIM_CACHE_TLB_H
+#define PMUSIM_CACHE_TLB_H
+
+#include "cache/pages.h"
+#include "cache/tags.h"
+#include "cache/uplink.h"
+#include "pmu/stat.h"
+
+/* clang-format off */
+#define TLB_STATS(X, tlb, needs)                                                                   \
+    X(tlb##_hits,        "look-ups", needs, "Hits in the first level")                             \
+    X(tlb##_l2_hits,     "look-ups", needs, "First-level misses that hit in the second")           \
+    X(tlb##_misses,      "look-ups", needs, "Misses in both levels that started a page walk")      \
+    X(tlb##_joins,       "look-ups", needs, "Misses that joined the walk in flight")               \
+    X(tlb##_pde_reads,   "entries",  needs, "Page directory entries that the walker had not kept") \
+    X(tlb##_pdpe_reads,  "entries",  needs, "Directory pointer entries that it had not kept")      \
+    X(tlb##_pml4e_reads, "entries",  needs, "Top-level entries that it had not kept")
+/* clang-format on */
+
+enum { TLB_STATS(STAT_ENUM, tlb, ALWAYS) };
+
+enum tlb_result {
+    TLB_HIT,
+    TLB_L2_HIT, /* translated, but only after `l2_latency` */
+    TLB_WALK,   /* a walk has begun; the address will be translated by the time that it ends */
+    TLB_JOIN,   /* likewise, by a walk that had begun already */
+    TLB_BUSY,   /* the walker is on another page, and nothing was counted: retry when it ends */
+};
+
+struct tlb {
+    struct page_map map;
+    struct tags first, second, walk_cache;
+    bool has_second;
+    uint64_t l2_latency;
+    uint64_t *stats; /* indexed by STAT_tlb_* */
+    enum port port;
+    const struct uplink *uplink;
+    bool walking;
+    unsigned walk_level;
+    uint64_t walk_address, walk_pc;
+};
+
+void tlb_init(struct tlb *tlb, enum port port, const struct tlb_settings *settings,
+              const struct page_map *map, struct pool *pool, const struct uplink *uplink,
+              uint64_t *stats);
+
+enum tlb_result tlb_look_up(struct tlb *tlb, uint64_t address, uint64_t pc, uint64_t *physical);
+
+/* Takes the L2's answer to the walker. True if that ended the walk. */
+bool tlb_continue_walk(struct tlb *tlb);
+
+/* `address` is tagged with its process. `physical` is set unless the result is TLB_BUSY. */
+static inline enum tlb_result tlb_translate(struct tlb *tlb, uint64_t address, uint64_t pc,
+                                            uint64_t *physical)
+{
+    struct way *way;
+
+    if (!tlb->map.translating) {
+        *physical = address;
+        return TLB_HIT;
+    }
+    way = tags_guess(&tlb->first, address >> tlb->map.page_shift);
+    if (UNLIKELY(!way))
+        return tlb_look_up(tlb, address, pc, physical);
+    way->used = ++tlb->first.clock;
+    tlb->stats[STAT_tlb_hits]++;
+    *physical = address ^ way->payload;
+    return TLB_HIT;
+}
+
+#endif

@@ -1,0 +1,25 @@
+/* A core's path to its L2, which its L1s, page walkers and write buffers share. */
+#ifndef PMUSIM_CACHE_UPLINK_H
+#define PMUSIM_CACHE_UPLINK_H
+
+#include "kernel/fabric.h"
+
+struct uplink {
+    struct unit *from, *to;
+    uint8_t core;
+    uint32_t thread; /* the one that is running */
+};
+
+struct access {
+    uint64_t address, pc;
+    uint16_t size;
+};
+
+static inline void uplink_send(const struct uplink *uplink, struct message message)
+{
+    message.core = uplink->core;
+    message.thread = uplink->thread;
+    unit_send(uplink->from, uplink->to, &message, 0);
+}
+
+#endif

@@ -1,0 +1,116 @@
+/* A queued request is a message whose `address` is its row, plus one, and `value` its bank. */
+#include "mem/dram.h"
+
+#include "base/bits.h"
+#include "base/random.h"
+#include "kernel/clock.h"
+
+enum { MOST_OVERTAKINGS = 16, REQUESTS_COMPARED = 32 };
+
+static const struct stat_info dram_stats[] = { DRAM_STATS(STAT_INFO) };
+const struct stat_set dram_stat_set = { "mem", dram_stats, DRAM_STAT_COUNT };
+
+void dram_init(struct dram *dram, const struct settings *settings, uint64_t *stats)
+{
+    dram->settings = settings->mem;
+    dram->burst = transfer_time(settings->machine.line, settings->mem.bandwidth);
+    dram->stats = stats;
+}
+
+void dram_free(struct dram *dram)
+{
+    queue_free(&dram->reads);
+    queue_free(&dram->writes);
+}
+
+bool dram_enqueue(struct dram *dram, uint64_t offset, bool write, uint16_t tag)
+{
+    uint64_t row = offset >> lowest_bit(dram->settings.row);
+    /* Neighbouring rows go to different banks, and so, mostly, do rows a power of two apart. */
+    uint64_t bank =
+        (row + scramble(row >> lowest_bit(dram->settings.banks))) & (dram->settings.banks - 1);
+    struct message request = { .address = row + 1, .value = bank, .tag = tag };
+
+    return queue_push(write ? &dram->writes : &dram->reads, &request);
+}
+
+/* When the request's row could be opened, or NEVER if it is open now. */
+static uint64_t opening_time(const struct dram *dram, const struct message *request, uint64_t now)
+{
+    const struct dram_bank *bank = &dram->banks[request->value];
+
+    if (bank->open_row == request->address)
+        return NEVER;
+    if (!bank->open_row)
+        return now;
+    return max_u64(max_u64(now, bank->free_at), bank->opened_at + dram->settings.t_ras) +
+           dram->settings.t_rp;
+}
+
+static uint64_t data_time(const struct dram *dram, const struct message *request, uint64_t now)
+{
+    uint64_t opening = opening_time(dram, request, now);
+    uint64_t column = opening == NEVER ? max_u64(now, dram->banks[request->value].free_at)
+                                       : opening + dram->settings.t_rcd;
+
+    return max_u64(column + dram->settings.t_cas, dram->channel_free_at);
+}
+
+static struct queue *choose_queue(struct dram *dram)
+{
+    bool write;
+
+    if (queue_length(&dram->writes) >= dram->settings.write_queue)
+        dram->draining = true;
+    else if (!queue_length(&dram->writes))
+        dram->draining = false;
+    write = dram->draining || !queue_length(&dram->reads);
+    if (write != dram->writing)
+        dram->channel_free_at += dram->settings.turnaround;
+    dram->writing = write;
+    return write ? &dram->writes : &dram->reads;
+}
+
+static struct message take_best(struct dram *dram, struct queue *queue, uint64_t now)
+{
+    uint32_t best = queue->head, end = (uint32_t)min_u64(queue->tail, best + REQUESTS_COMPARED);
+    uint64_t best_time = data_time(dram, &queue->items[best], now);
+    struct message request;
+
+    for (uint32_t i = best + 1;
+         i < end && best_time > dram->channel_free_at && dram->overtakings < MOST_OVERTAKINGS;
+         i++) {
+        uint64_t time = data_time(dram, &queue->items[i], now);
+
+        if (time < best_time) {
+            best = i;
+            best_time = time;
+        }
+    }
+    dram->overtakings = best == queue->head ? 0 : dram->overtakings + 1;
+    request = queue->items[best];
+    queue_remove(queue, best);
+    return request;
+}
+
+struct dram_access dram_issue(struct dram *dram, uint64_t now)
+{
+    const struct memory_settings *timing = &dram->settings;
+    struct message request = take_best(dram, choose_queue(dram), now);
+    struct dram_bank *bank = &dram->banks[request.value];
+    uint64_t opening = opening_time(dram, &request, now);
+    uint64_t end = data_time(dram, &request, now) + dram->burst;
+    uint64_t longest_preparation = timing->t_rp + timing->t_rcd + timing->t_cas;
+
+    dram->stats[opening == NEVER ? STAT_dram_row_hits
+                : bank->open_row ? STAT_dram_row_conflicts
+                                 : STAT_dram_row_misses]++;
+    if (opening != NEVER)
+        bank->opened_at = opening;
+    bank->open_row = request.address;
+    bank->free_at = end - timing->t_cas;
+    dram->channel_free_at = end;
+    /* Choose as late as still lets a row conflict follow without a gap on the channel. */
+    dram->next_choice = end - min_u64(end, longest_preparation);
+    return (struct dram_access){ request.tag, dram->writing ? end : end + timing->latency };
+}

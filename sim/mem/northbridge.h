@@ -1,0 +1,73 @@
+/*
+ * The home of every line: it orders the L2s' requests, probes the L2s that its directory names,
+ * and reads and writes DRAM. Real Jaguars probe the other module on every miss, in the shadow of
+ * the DRAM access; the directory gives the same timing with fewer messages.
+ */
+#ifndef PMUSIM_MEM_NORTHBRIDGE_H
+#define PMUSIM_MEM_NORTHBRIDGE_H
+
+#include "kernel/fabric.h"
+#include "mem/directory.h"
+#include "mem/dram.h"
+#include "pmu/monitor.h"
+
+/* clang-format off */
+#define NORTHBRIDGE_STATS(X)                                                                       \
+    X(nb_time,            "cycles", UNLISTED, "")                                                  \
+    X(nb_reads,           "lines", ALWAYS, "Reads from the L2s")                                   \
+    X(nb_code_reads,      "lines", ALWAYS, "The reads for instruction fetch")                      \
+    X(nb_exclusive_reads, "lines", ALWAYS, "Reads for ownership")                                  \
+    X(nb_upgrades,        "lines", ALWAYS, "Requests for ownership from an L2 that held the line") \
+    X(nb_writebacks,      "lines", ALWAYS, "Dirty victims from the L2s")                           \
+    X(nb_streaming_writes, "lines", ALWAYS, "Non-temporal writes from the cores")                 \
+    X(nb_probe_misses,    "lines", ALWAYS, "Probes that found the line already gone")              \
+    X(nb_clean_probes,    "lines", ALWAYS, "Probes that found a clean line")                       \
+    X(nb_dirty_probes,    "lines", ALWAYS, "Probes that found a dirty line")
+/* clang-format on */
+
+enum { NORTHBRIDGE_STATS(STAT_ENUM) NORTHBRIDGE_STAT_COUNT };
+
+extern const struct stat_set northbridge_stat_set;
+
+enum { HOME_TRANSACTIONS = 512 };
+
+struct home_transaction {
+    struct message request;
+    unsigned steps_due; /* probe replies and DRAM accesses */
+    bool needs_dram;    /* unless a probe brings the data */
+    bool with_data, dirty, used_dram;
+};
+
+struct controller {
+    struct dram dram;
+    bool has_timer;
+    struct monitor monitor;
+};
+
+struct northbridge {
+    struct unit unit;
+    unsigned line_shift, interleave_shift, controller_count;
+    struct unit *l2s[MAX_CORES]; /* whose unit ids are consecutive */
+    struct directory directory;
+    struct controller *controllers;
+
+    struct home_transaction transactions[HOME_TRANSACTIONS];
+    uint16_t free_list[HOME_TRANSACTIONS];
+    unsigned free_count;
+    struct queue waiting;
+
+    /* Picoseconds. */
+    uint64_t crossbar_free_at, crossbar_line_time;
+    uint64_t link_free_at[MAX_CORES], link_line_time;
+
+    uint64_t stats[NORTHBRIDGE_STAT_COUNT + MAX_CONTROLLERS * DRAM_STAT_COUNT];
+    struct monitor monitor; /* the controllers' monitors are chained to it */
+};
+
+void northbridge_init(struct northbridge *nb, const struct settings *settings, unsigned l2_count,
+                      struct pool *pool, const struct observatory *observatory);
+void northbridge_free(struct northbridge *nb);
+
+enum status northbridge_check_identities(const struct northbridge *nb, struct error *error);
+
+#endif
