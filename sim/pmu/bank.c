@@ -1,0 +1,222 @@
+#include "pmu/bank.h"
+
+#include "pmu/monitor.h"
+
+#include <string.h>
+
+static uint64_t total_of(const struct bank *bank, const struct counter *counter)
+{
+    const struct monitor *monitor = bank->monitor;
+
+    return monitor->observatory->live ? signal_total(&counter->signal, monitor->stats) : 0;
+}
+
+static uint64_t take_events(const struct bank *bank, struct counter *counter)
+{
+    uint64_t before = counter->seen;
+
+    counter->seen = total_of(bank, counter);
+    return counter->seen - before;
+}
+
+static bool ring_is_counted(const struct bank *bank, const struct counter *counter)
+{
+    return counter->selection.rings >> bank->monitor->ring & 1;
+}
+
+static void add(const struct bank *bank, struct counter *counter, uint64_t amount)
+{
+    counter->value = (counter->value + amount) & low_bits(bank->type->width);
+    if (counter->tally)
+        counter->tally->sums[TALLY_RAW] += amount;
+}
+
+void bank_sync(struct bank *bank)
+{
+    struct monitor *monitor = bank->monitor;
+    uint64_t time = monitor->observatory->live ? monitor->stats[0] : 0;
+    uint64_t elapsed = time - bank->synced_at;
+
+    bank->synced_at = time;
+    for (unsigned i = 0; i < bank->type->counters.count; i++) {
+        struct counter *counter = &bank->counters[i];
+
+        if (!counter->stepped) {
+            uint64_t events = take_events(bank, counter);
+
+            add(bank, counter, ring_is_counted(bank, counter) ? events : 0);
+        }
+        if (counter->tally) {
+            counter->tally->sums[TALLY_RUNNING] += elapsed;
+            if (counter->tally->origin == TALLY_TRACE)
+                counter->tally->sums[TALLY_ENABLED] += elapsed;
+        }
+    }
+    for (unsigned i = 0; i < monitor->tally_count && !bank->taken_over; i++)
+        if (monitor->tallies[i].bank == bank)
+            monitor->tallies[i].sums[TALLY_ENABLED] += elapsed;
+}
+
+/* The increment for the whole span. */
+static uint64_t apply_threshold(const struct bank *bank, struct counter *counter, uint64_t events,
+                                uint64_t cycles, bool halted)
+{
+    const struct selection *selection = &counter->selection;
+    uint64_t each = cycles == 1 ? events : events / cycles;
+    bool holds = ring_is_counted(bank, counter), held = counter->condition_held;
+
+    if (!selection->threshold && !selection->edge)
+        return holds ? events : 0;
+    if (selection->threshold && selection->invert)
+        holds = holds && each < selection->threshold && !halted;
+    else
+        holds = holds && each >= max_u64(selection->threshold, 1);
+    counter->condition_held = holds;
+    return !holds ? 0 : selection->edge ? !held : cycles;
+}
+
+static void add_with_interrupts(struct bank *bank, struct counter *counter, uint64_t amount,
+                                uint64_t first_cycle, uint64_t cycles)
+{
+    uint64_t each = max_u64(amount / cycles, 1), done = 0, room;
+
+    while ((room = bit(bank->type->width) - counter->value) <= amount - done) {
+        add(bank, counter, room);
+        done += room;
+        /* The driver's handler reloads at once, so -e loses no sample. A trace has no handler. */
+        if (counter->tally && counter->tally->period)
+            counter->value = bit(bank->type->width) - counter->tally->period;
+        bank->monitor->on_overflow(bank->monitor, counter, first_cycle + (done - 1) / each,
+                                   amount - done);
+    }
+    add(bank, counter, amount - done);
+}
+
+void bank_step(struct bank *bank, uint64_t first_cycle, uint64_t cycles, bool halted)
+{
+    for (unsigned i = 0; i < bank->type->counters.count; i++) {
+        struct counter *counter = &bank->counters[i];
+        uint64_t amount;
+
+        if (!counter->stepped)
+            continue;
+        amount = apply_threshold(bank, counter, take_events(bank, counter), cycles, halted);
+        if (amount && counter->selection.interrupt)
+            add_with_interrupts(bank, counter, amount, first_cycle, cycles);
+        else
+            add(bank, counter, amount);
+    }
+}
+
+const char *bank_compile(const struct bank *bank, const struct selection *selection,
+                         struct signal *signal)
+{
+    const struct event *event = bank_event(bank->type, selection->code);
+    const struct signal_map *map = &bank->monitor->signals;
+    bool known_mask = false;
+
+    signal->term_count = 0;
+    signal->needs = selection->threshold || selection->edge ? TIMING : ALWAYS;
+    if (!event)
+        return "not modelled: the bank has no such event";
+    if (event->fidelity == NOT_MODELLED)
+        return strstr(event->meaning, "not modelled");
+    if (!event->masks)
+        signal_add(signal, map, event->signal, selection->slices);
+    for (const struct event_mask *mask = event->masks; mask && mask->name; mask++) {
+        if (!mask_is_selected(event, mask, selection->mask))
+            continue;
+        if (!mask->signal)
+            return "not modelled: nothing in the model answers to part of that unit mask";
+        signal_add(signal, map, mask->signal, selection->slices);
+        known_mask = true;
+    }
+    if (!event->exclusive_masks)
+        known_mask = !event->masks || !(selection->mask & ~default_mask(event));
+    return known_mask ? NULL : "not modelled: the model does not know that unit mask";
+}
+
+static void select_event(struct bank *bank, unsigned index, const struct selection *selection)
+{
+    struct counter *counter = &bank->counters[index];
+    const struct event *event = bank_event(bank->type, selection->code);
+
+    counter->selection = *selection;
+    counter->condition_held = false;
+    counter->unmodelled = NULL;
+    counter->signal.term_count = counter->signal.needs = 0;
+    if (selection->rings) {
+        counter->unmodelled = bank_compile(bank, selection, &counter->signal);
+        if (event && event->only_counters && !(event->only_counters >> index & 1))
+            counter->unmodelled = "not modelled: the event is undefined on this counter";
+        if (!counter->unmodelled)
+            counter->unmodelled = why_not_modelled(counter->signal.needs, bank->monitor->has);
+    }
+    if (counter->unmodelled) {
+        counter->signal.term_count = 0;
+        counter->spoilt = counter->unmodelled;
+    }
+    /* An overflow only widens the count for an event that -e is not sampling. */
+    counter->selection.interrupt &= bank->taken_over || (counter->tally && counter->tally->period);
+    counter->stepped = selection->rings && !counter->unmodelled &&
+                       (selection->threshold || selection->edge || counter->selection.interrupt);
+    counter->seen = total_of(bank, counter);
+}
+
+static void write_control(struct bank *bank, unsigned control, uint64_t value)
+{
+    bank->controls[control] = value;
+    /* One control register may gate or steer other counters than its own. */
+    for (unsigned i = 0; i < bank->type->counters.count; i++) {
+        struct selection selection = bank->type->decode(bank->controls, i);
+
+        if (i == control || selection.selector != bank->counters[i].selection.selector ||
+            selection.rings != bank->counters[i].selection.rings)
+            select_event(bank, i, &selection);
+    }
+    monitor_reconsider(bank->monitor);
+}
+
+struct register_result bank_read(struct bank *bank, uint64_t msr)
+{
+    int index = msr_index(&bank->type->counters, msr);
+
+    if (index < 0)
+        return (struct register_result){
+            .value = bank->controls[msr_index(&bank->type->controls, msr)]
+        };
+    bank_sync(bank);
+    return (struct register_result){ .value = bank->counters[index].value,
+                                     .unknown = bank->counters[index].spoilt };
+}
+
+bool bank_accepts(const struct bank *bank, uint64_t msr, uint64_t value)
+{
+    int control = msr_index(&bank->type->controls, msr);
+
+    return control < 0 || !bank->type->accepts || bank->type->accepts((unsigned)control, value);
+}
+
+void bank_write(struct bank *bank, uint64_t msr, uint64_t value)
+{
+    const struct bank_type *type = bank->type;
+    int index = msr_index(&type->counters, msr);
+
+    bank_sync(bank);
+    if (index < 0) {
+        write_control(bank, (unsigned)msr_index(&type->controls, msr), value);
+        return;
+    }
+    if (type->count_written)
+        value = type->count_written(value);
+    bank->counters[index].value = value & low_bits(type->width);
+    bank->counters[index].spoilt = bank->counters[index].unmodelled;
+}
+
+void bank_reset(struct bank *bank)
+{
+    bank_sync(bank);
+    memset(bank->controls, 0, sizeof bank->controls);
+    memset(bank->counters, 0, bank->type->counters.count * sizeof *bank->counters);
+    monitor_reconsider(bank->monitor);
+}

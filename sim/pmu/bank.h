@@ -1,0 +1,58 @@
+/*
+ * A bank of counters behind its registers. A plain counter costs nothing while it runs: it catches
+ * up from its unit's statistics when it is read. One with a threshold, an edge or an interrupt is
+ * stepped through every cycle.
+ *
+ * Where the manuals are silent: the ring filter is part of the condition whose edges are counted,
+ * a selector write forgets that condition, and an inverted threshold ignores halted cycles.
+ */
+#ifndef PMUSIM_PMU_BANK_H
+#define PMUSIM_PMU_BANK_H
+
+#include "pmu/bank_type.h"
+#include "pmu/signal.h"
+
+struct counter {
+    uint64_t value;
+    struct selection selection;
+    bool stepped, condition_held;
+    const char *unmodelled; /* why the selection cannot be counted, or NULL */
+    const char *spoilt;     /* why the value is unknown, until it is next written; or NULL */
+    struct tally *tally;    /* the row of `counters` that it adds to, or NULL */
+    uint64_t seen;          /* the signal's total when it last caught up */
+    struct signal signal;
+};
+
+struct bank {
+    const struct bank_type *type;
+    struct monitor *monitor;
+    uint64_t controls[MAX_BANK_COUNTERS];
+    struct counter *counters;
+    bool taken_over; /* by the trace, from -e */
+    unsigned rotations;
+    uint64_t synced_at; /* on the monitor's time base */
+};
+
+/* What reading or writing a register gave. */
+struct register_result {
+    bool fault;
+    uint64_t value;
+    const char *unknown; /* why the value means nothing, or NULL */
+};
+
+void bank_sync(struct bank *bank);
+
+/* Takes the stepped counters through `cycles` alike cycles, the first of which is `first_cycle`. */
+void bank_step(struct bank *bank, uint64_t first_cycle, uint64_t cycles, bool halted);
+
+/* `msr` must be one of the bank's. */
+struct register_result bank_read(struct bank *bank, uint64_t msr);
+bool bank_accepts(const struct bank *bank, uint64_t msr, uint64_t value);
+void bank_write(struct bank *bank, uint64_t msr, uint64_t value);
+void bank_reset(struct bank *bank);
+
+/* Compiles a selection. Returns why it cannot be counted, or NULL. */
+const char *bank_compile(const struct bank *bank, const struct selection *selection,
+                         struct signal *signal);
+
+#endif

@@ -1,0 +1,119 @@
+#include "pmu/bank_type.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+const struct bank_type *const bank_types[] = { &p6_bank, &amd_bank, &l2i_bank, &nb_bank, NULL };
+
+int msr_index(const struct msr_range *range, uint64_t msr)
+{
+    uint64_t offset = msr - range->first;
+
+    return offset % range->stride == 0 && offset / range->stride < range->count
+               ? (int)(offset / range->stride)
+               : -1;
+}
+
+const struct bank_type *bank_type_with_msr(uint64_t msr)
+{
+    for (const struct bank_type *const *type = bank_types; *type; type++)
+        if (msr_index(&(*type)->controls, msr) >= 0 || msr_index(&(*type)->counters, msr) >= 0)
+            return *type;
+    return NULL;
+}
+
+const struct event *bank_event(const struct bank_type *type, unsigned code)
+{
+    for (unsigned i = 0; i < type->event_count; i++)
+        if (type->events[i].code == code)
+            return &type->events[i];
+    return NULL;
+}
+
+uint8_t default_mask(const struct event *event)
+{
+    uint8_t all = event->default_mask;
+
+    for (const struct event_mask *mask = event->masks; mask && mask->name; mask++) {
+        all |= mask->bits;
+        if (event->exclusive_masks)
+            break;
+    }
+    return all;
+}
+
+bool mask_is_selected(const struct event *event, const struct event_mask *mask, unsigned bits)
+{
+    return event->exclusive_masks ? bits == mask->bits : (bits & mask->bits) == mask->bits;
+}
+
+bool bank_configuration(const struct bank_type *type, const uint32_t indexes[CONFIGURED_COUNTERS],
+                        uint64_t selectors[CONFIGURED_COUNTERS])
+{
+    for (unsigned i = 0; i < CONFIGURED_COUNTERS; i++) {
+        selectors[i] = 0;
+        if (indexes[i] > type->named_count)
+            return false;
+        if (indexes[i]) {
+            const struct named_event *named = &type->named[indexes[i] - 1];
+
+            selectors[i] = selector_for(named->code, named->mask) | (type->modifiers & SEL_RINGS);
+        }
+    }
+    if (type->adjust_configuration)
+        type->adjust_configuration(selectors);
+    return true;
+}
+
+__attribute__((format(printf, 2, 3))) static void add(struct event_name *name, const char *format,
+                                                      ...)
+{
+    size_t used = strlen(name->text);
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(name->text + used, sizeof name->text - used, format, arguments);
+    va_end(arguments);
+}
+
+static void add_event(struct event_name *name, const struct bank_type *type, unsigned code,
+                      unsigned bits)
+{
+    const struct event *event = bank_event(type, code);
+
+    for (unsigned i = 0; i < type->named_count && !type->names_are_perfs; i++) {
+        if (type->named[i].code == code && type->named[i].mask == bits) {
+            add(name, "%s", type->named[i].name);
+            return;
+        }
+    }
+    if (!event) {
+        add(name, "r%llx", (unsigned long long)(selector_for(code, bits) & ~REG_MASK(SEL_EN)));
+        return;
+    }
+    add(name, "%s", event->name);
+    if (!event->masks && bits)
+        add(name, ":0x%x", bits);
+    for (const struct event_mask *mask = event->masks; mask && mask->name; mask++)
+        if (mask_is_selected(event, mask, bits))
+            add(name, ":%s", mask->name);
+}
+
+struct event_name selection_name(const struct bank_type *type, const struct selection *selection)
+{
+    struct event_name name = { "" };
+
+    add_event(&name, type, selection->code, selection->mask);
+    if (selection->rings != ALL_RINGS)
+        add(&name, selection->rings == RING_0 ? ":k" : ":u");
+    if (selection->threshold)
+        add(&name, ":c=%u%s", selection->threshold, selection->invert ? ":i=1" : "");
+    if (selection->edge)
+        add(&name, ":e=1");
+    if (REG_GET(selection->selector, SEL_SKIP_BANKS))
+        add(&name, ":skip_banks=%u", (unsigned)REG_GET(selection->selector, SEL_SKIP_BANKS));
+    if (REG_GET(selection->selector, SEL_SKIP_CORES))
+        add(&name, ":skip_cores=%u", (unsigned)REG_GET(selection->selector, SEL_SKIP_CORES));
+    return name;
+}

@@ -1,0 +1,207 @@
+#include "pmu/driver.h"
+
+#include <string.h>
+
+/* The tallies that are to hold counters. */
+struct lineup {
+    struct tally *tallies[MAX_BANK_COUNTERS];
+    uint32_t allowed[MAX_BANK_COUNTERS];
+    int counters[MAX_BANK_COUNTERS];
+    unsigned count;
+};
+
+static bool competes(const struct tally *tally, const struct bank *bank)
+{
+    return tally->bank == bank && !tally->unmodelled;
+}
+
+/* Leaves the lineup as it was if the whole group does not fit. */
+static bool add_group(struct lineup *lineup, const struct bank *bank, unsigned group)
+{
+    const struct monitor *monitor = bank->monitor;
+    struct lineup larger = *lineup;
+
+    for (struct tally *tally = monitor->tallies; tally < monitor->tallies + monitor->tally_count;
+         tally++) {
+        if (!competes(tally, bank) || tally->group != group)
+            continue;
+        if (larger.count == bank->type->counters.count)
+            return false;
+        larger.tallies[larger.count] = tally;
+        larger.allowed[larger.count++] = request_counters(bank->type, tally->selector);
+    }
+    if (!assign_counters(larger.allowed, larger.count, larger.counters))
+        return false;
+    *lineup = larger;
+    return true;
+}
+
+static unsigned list_groups(const struct bank *bank, bool pinned, unsigned *groups)
+{
+    const struct monitor *monitor = bank->monitor;
+    unsigned count = 0;
+
+    for (unsigned i = 0; i < monitor->tally_count; i++) {
+        const struct tally *tally = &monitor->tallies[i];
+
+        if (competes(tally, bank) && tally->pinned == pinned &&
+            (!count || groups[count - 1] != tally->group))
+            groups[count++] = tally->group;
+    }
+    return count;
+}
+
+/* Returns whether any group was left out. After the first that does not fit, perf tries no more. */
+static bool choose_lineup(const struct bank *bank, struct lineup *lineup)
+{
+    unsigned groups[MAX_TALLIES], count = list_groups(bank, true, groups);
+
+    for (unsigned i = 0; i < count; i++)
+        add_group(lineup, bank, groups[i]);
+    count = list_groups(bank, false, groups);
+    for (unsigned i = 0; i < count; i++)
+        if (!add_group(lineup, bank, groups[(bank->rotations + i) % count]))
+            return true;
+    return false;
+}
+
+static void release_counters(struct bank *bank)
+{
+    bank_sync(bank);
+    for (unsigned i = 0; i < bank->type->counters.count; i++) {
+        struct counter *counter = &bank->counters[i];
+
+        if (counter->tally && counter->tally->period)
+            counter->tally->until_sample = bit(bank->type->width) - counter->value;
+        counter->tally = NULL;
+    }
+}
+
+static void program(struct bank *bank, const struct lineup *lineup)
+{
+    const struct bank_type *type = bank->type;
+    uint64_t selectors[MAX_BANK_COUNTERS] = { 0 }, controls[MAX_BANK_COUNTERS];
+
+    release_counters(bank);
+    for (unsigned i = 0; i < lineup->count; i++) {
+        struct tally *tally = lineup->tallies[i];
+        unsigned counter = (unsigned)lineup->counters[i];
+
+        selectors[counter] = tally->selector;
+        bank_write(bank, msr_at(&type->counters, counter), -tally->until_sample);
+        bank->counters[counter].tally = tally;
+        tally->ever_ran = true;
+    }
+    if (type->encode)
+        type->encode(selectors, controls);
+    for (unsigned i = 0; i < type->controls.count; i++)
+        bank_write(bank, msr_at(&type->controls, i), type->encode ? controls[i] : selectors[i]);
+}
+
+static void schedule(struct monitor *monitor, uint64_t now)
+{
+    monitor->next_rotation = NEVER;
+    for (struct bank *bank = monitor->banks; bank < monitor->banks + monitor->bank_count; bank++) {
+        struct lineup lineup = { .count = 0 };
+        bool crowded = !bank->taken_over && choose_lineup(bank, &lineup);
+
+        if (crowded || (lineup.count && !now))
+            program(bank, &lineup);
+        if (crowded)
+            monitor->next_rotation = now + monitor->observatory->mux_interval;
+        bank->rotations++;
+    }
+    monitor_reconsider(monitor);
+}
+
+void driver_rotate(struct monitor *monitor)
+{
+    schedule(monitor, monitor->next_rotation);
+}
+
+static struct tally *add_tally(struct bank *bank, enum tally_origin origin, struct event_name name,
+                               const struct selection *selection)
+{
+    struct monitor *monitor = bank->monitor;
+    struct tally *tally = &monitor->tallies[monitor->tally_count++];
+    struct signal signal;
+
+    *tally = (struct tally){ .name = name, .bank = bank, .origin = origin };
+    tally->unmodelled = bank_compile(bank, selection, &signal);
+    tally->needs = signal.needs;
+    if (!tally->unmodelled)
+        tally->unmodelled = why_not_modelled(signal.needs, monitor->has);
+    return tally;
+}
+
+void driver_start(struct monitor *monitor, const struct requests *requests)
+{
+    for (unsigned i = 0; i < requests->count; i++) {
+        const struct request *request = &requests->counters[i];
+        struct bank *bank = monitor_bank(monitor, request->type);
+        struct selection selection = selector_decode(request->selector);
+        struct tally *tally;
+
+        if (!bank)
+            continue;
+        tally = add_tally(bank, requests->are_defaults ? TALLY_DEFAULT : TALLY_ASKED, request->name,
+                          &selection);
+        tally->selector = request->selector;
+        tally->period = tally->until_sample = request->period;
+        tally->group = request->group;
+        tally->pinned = request->pinned;
+    }
+    schedule(monitor, 0);
+}
+
+/* Whatever the trace selects gets a row of `counters` too. Past MAX_TALLIES it only counts. */
+static struct tally *tally_for_trace(struct bank *bank, const struct counter *counter)
+{
+    struct monitor *monitor = bank->monitor;
+    struct event_name name = selection_name(bank->type, &counter->selection);
+
+    for (struct tally *tally = monitor->tallies; tally < monitor->tallies + monitor->tally_count;
+         tally++) {
+        if (tally->bank != bank || tally->origin != TALLY_TRACE ||
+            strcmp(tally->name.text, name.text) != 0)
+            continue;
+        for (unsigned i = 0; i < bank->type->counters.count; i++)
+            if (bank->counters[i].tally == tally)
+                return NULL; /* a second counter on the same event must not double it */
+        return tally;
+    }
+    if (monitor->tally_count == MAX_TALLIES)
+        return NULL;
+    return add_tally(bank, TALLY_TRACE, name, &counter->selection);
+}
+
+static void follow_trace(struct bank *bank)
+{
+    release_counters(bank);
+    for (unsigned i = 0; i < bank->type->counters.count; i++) {
+        struct counter *counter = &bank->counters[i];
+
+        if (counter->selection.rings)
+            counter->tally = tally_for_trace(bank, counter);
+        if (counter->tally && counter->unmodelled)
+            counter->tally->unmodelled = counter->unmodelled;
+    }
+}
+
+struct register_result driver_access(struct monitor *monitor, uint64_t msr, bool write,
+                                     uint64_t value)
+{
+    struct bank *bank = monitor_bank(monitor, bank_type_with_msr(msr));
+
+    if (!write)
+        return bank_read(bank, msr);
+    if (!bank_accepts(bank, msr, value))
+        return (struct register_result){ .fault = true };
+    if (!bank->taken_over)
+        bank_reset(bank);
+    bank->taken_over = true;
+    bank_write(bank, msr, value);
+    if (msr_index(&bank->type->controls, msr) >= 0)
+        follow_trace(bank);
+    return (struct register_result){ .fault = false };
+}

@@ -1,0 +1,210 @@
+#include "pmu/ibs.h"
+
+#define FIELD_MASK(prefix, name, ...) | REG_MASK(prefix##_##name)
+
+enum { LVT_OFFSET_VALID = 0x100, FROM_CACHE = 2, FROM_DRAM = 3 };
+
+#define SATURATED(field, value) REG_MAKE(field, min_u64(value, low_bits(field##_WIDTH)))
+
+static uint64_t read_clock(const struct ibs *ibs, const struct ibs_counter *counter)
+{
+    return ibs->monitor->observatory->live ? *counter->clock : 0;
+}
+
+static uint64_t count_now(const struct ibs *ibs, const struct ibs_counter *counter)
+{
+    if (counter->tag_at == NEVER)
+        return counter->count;
+    return counter->count + min_u64(read_clock(ibs, counter), counter->tag_at) -
+           counter->counted_at;
+}
+
+/* The hardware compares all but the low four bits, so a count past the period has to wrap. */
+static void load_counter(const struct ibs *ibs, struct ibs_counter *counter, bool runs,
+                         uint64_t count, uint64_t period, unsigned bits)
+{
+    uint64_t to_go = count >> 4 == period >> 4 ? 0 : (period - count) & low_bits(bits);
+
+    counter->count = count;
+    counter->counted_at = read_clock(ibs, counter);
+    counter->tag_at = runs ? counter->counted_at + to_go : NEVER;
+}
+
+static void stop_counter(const struct ibs *ibs, struct ibs_counter *counter)
+{
+    counter->count = count_now(ibs, counter);
+    counter->tag_at = NEVER;
+}
+
+static void write_fetch_control(struct ibs *ibs, uint64_t control)
+{
+    bool runs = REG_GET(control, FETCH_EN) && !REG_GET(control, FETCH_VAL);
+    uint64_t count = REG_GET(control, FETCH_CNT) << 4;
+
+    if (runs && REG_GET(control, FETCH_RAND_EN))
+        count |= random_below(&ibs->random, 16);
+    ibs->registers[IBS_FETCH_CTL] = control;
+    load_counter(ibs, &ibs->fetch, runs, count, REG_GET(control, FETCH_MAX_CNT) << 4,
+                 IBS_FETCH_COUNTER_BITS);
+}
+
+static void write_op_control(struct ibs *ibs, uint64_t control)
+{
+    uint64_t period = REG_GET(control, OP_CTL_MAX_CNT_HIGH) << 20 | REG_GET(control, OP_CTL_MAX_CNT)
+                                                                        << 4;
+
+    ibs->registers[IBS_OP_CTL] = control;
+    ibs->op.clock =
+        REG_GET(control, OP_CTL_CNT_CTL) ? ibs->dispatched_ops : &ibs->monitor->stats[0];
+    load_counter(ibs, &ibs->op, REG_GET(control, OP_CTL_EN) && !REG_GET(control, OP_CTL_VAL),
+                 REG_GET(control, OP_CTL_CUR_CNT), period, IBS_OP_COUNTER_BITS);
+}
+
+static void show_counts(struct ibs *ibs)
+{
+    uint64_t *fetch = &ibs->registers[IBS_FETCH_CTL], *op = &ibs->registers[IBS_OP_CTL];
+
+    *fetch =
+        (*fetch & ~REG_MASK(FETCH_CNT)) | REG_MAKE(FETCH_CNT, count_now(ibs, &ibs->fetch) >> 4);
+    *op = (*op & ~REG_MASK(OP_CTL_CUR_CNT)) | REG_MAKE(OP_CTL_CUR_CNT, count_now(ibs, &ibs->op));
+}
+
+void ibs_init(struct ibs *ibs, const struct monitor *monitor, unsigned core,
+              const uint64_t *fetches, const uint64_t *dispatched_ops, bool large_pages,
+              struct random random)
+{
+    *ibs = (struct ibs){ .fetch = { .clock = fetches, .tag_at = NEVER },
+                         .op = { .clock = dispatched_ops, .tag_at = NEVER },
+                         .registers[IBS_CONTROL] = LVT_OFFSET_VALID,
+                         .monitor = monitor,
+                         .dispatched_ops = dispatched_ops,
+                         .core = core,
+                         .large_pages = large_pages,
+                         .random = random };
+}
+
+void ibs_start(struct ibs *ibs, const struct requests *requests)
+{
+    const struct ibs_request *fetch = &requests->ibs_fetch, *op = &requests->ibs_op;
+
+    if (fetch->period)
+        ibs->fetch.driver_control = REG_MAKE(FETCH_MAX_CNT, fetch->period >> 4) |
+                                    REG_MAKE(FETCH_RAND_EN, fetch->flag) | REG_MASK(FETCH_EN);
+    if (op->period)
+        ibs->op.driver_control = REG_MAKE(OP_CTL_MAX_CNT, op->period >> 4) |
+                                 REG_MAKE(OP_CTL_MAX_CNT_HIGH, op->period >> 20) |
+                                 REG_MAKE(OP_CTL_CNT_CTL, op->flag) | REG_MASK(OP_CTL_EN);
+    write_fetch_control(ibs, ibs->fetch.driver_control);
+    write_op_control(ibs, ibs->op.driver_control);
+}
+
+struct register_result ibs_access(struct ibs *ibs, uint64_t msr, bool write, uint64_t value)
+{
+    uint64_t index = msr - MSR_IBS;
+    struct register_result result = { .fault = index >= IBS_REGISTER_COUNT };
+
+    if (result.fault)
+        return result;
+    if (!write) {
+        show_counts(ibs);
+        result.value = ibs->registers[index];
+        result.unknown = why_not_modelled(TIMING, ibs->monitor->has);
+    } else if (index == IBS_FETCH_CTL && !(value & ~(0 IBS_FETCH_CTL_FIELDS(FIELD_MASK)))) {
+        ibs->fetch.driver_control = 0;
+        write_fetch_control(ibs, value);
+    } else if (index == IBS_OP_CTL && !(value & ~(0 IBS_OP_CTL_FIELDS(FIELD_MASK)))) {
+        ibs->op.driver_control = 0;
+        write_op_control(ibs, value);
+    } else if (index == IBS_FETCH_CTL || index == IBS_OP_CTL || index == IBS_CONTROL) {
+        result.fault = true;
+    } else {
+        ibs->registers[index] = value;
+    }
+    return result;
+}
+
+void ibs_fetch_finish(struct ibs *ibs, const struct ibs_fetch_facts *facts)
+{
+    uint64_t *registers = ibs->registers;
+    uint64_t kept = REG_MASK(FETCH_MAX_CNT) | REG_MASK(FETCH_EN) | REG_MASK(FETCH_RAND_EN);
+
+    stop_counter(ibs, &ibs->fetch);
+    registers[IBS_FETCH_CTL] =
+        (registers[IBS_FETCH_CTL] & kept) | REG_MASK(FETCH_VAL) |
+        SATURATED(FETCH_LAT, ibs->monitor->unit->now - facts->started + facts->completed) |
+        REG_MAKE(FETCH_COMP, facts->completed) | REG_MAKE(FETCH_IC_MISS, facts->cache_miss) |
+        REG_MAKE(FETCH_PHY_VALID, facts->translated) |
+        REG_MAKE(FETCH_PAGE_SIZE, facts->translated && ibs->large_pages) |
+        REG_MAKE(FETCH_L1_MISS, facts->l1_tlb_miss) | REG_MAKE(FETCH_L2_MISS, facts->l2_tlb_miss);
+    registers[IBS_FETCH_LINEAR] = facts->linear;
+    registers[IBS_FETCH_PHYSICAL] = facts->translated ? facts->physical : 0;
+    show_counts(ibs);
+    ibs_store_fetch(ibs);
+    if (ibs->fetch.driver_control) {
+        /* Linux writes twice, since some parts reload only when En rises. */
+        write_fetch_control(ibs, ibs->fetch.driver_control & ~REG_MASK(FETCH_EN));
+        write_fetch_control(ibs, ibs->fetch.driver_control);
+    }
+}
+
+void ibs_op_tag(struct ibs *ibs)
+{
+    stop_counter(ibs, &ibs->op);
+}
+
+static uint64_t describe_access(const struct ibs *ibs, const struct ibs_op_facts *facts)
+{
+    unsigned flags = facts->op->flags, width = 1;
+
+    while (bit(width - 1) < facts->op->size)
+        width++;
+    return REG_MAKE(DATA3_LOAD, (flags & (OP_LOAD | OP_PREFETCH)) != 0) |
+           REG_MAKE(DATA3_STORE, (flags & OP_STORE) != 0) |
+           REG_MAKE(DATA3_L1_TLB_MISS, facts->l1_tlb_miss) |
+           REG_MAKE(DATA3_L2_TLB_MISS, facts->l2_tlb_miss) |
+           REG_MAKE(DATA3_L1_HIT_2M, ibs->large_pages && !facts->l1_tlb_miss) |
+           REG_MAKE(DATA3_L2_HIT_2M,
+                    ibs->large_pages && facts->l1_tlb_miss && !facts->l2_tlb_miss) |
+           REG_MAKE(DATA3_MISS, facts->missed_at || facts->store_will_miss) |
+           REG_MAKE(DATA3_MISALIGNED, facts->misaligned) |
+           REG_MAKE(DATA3_FORWARDED, facts->forwarded) |
+           REG_MAKE(DATA3_COMBINED, (flags & OP_STORE) && (flags & OP_NON_TEMPORAL)) |
+           REG_MAKE(DATA3_LOCKED, (flags & OP_LOCK) != 0) | REG_MAKE(DATA3_JOINED, facts->joined) |
+           REG_MASK(DATA3_LIN_VALID) | REG_MASK(DATA3_PHY_VALID) |
+           REG_MAKE(DATA3_L2_MISS, facts->source != SOURCE_L2) |
+           REG_MAKE(DATA3_PREFETCH, (flags & OP_PREFETCH) != 0) |
+           REG_MAKE(DATA3_WIDTH, ibs->monitor->has & SIZES ? width : 0) |
+           SATURATED(DATA3_OPEN_MISSES, facts->open_misses) |
+           SATURATED(DATA3_MISS_LAT, facts->filled_at ? facts->filled_at - facts->missed_at : 0) |
+           SATURATED(DATA3_TLB_LAT,
+                     facts->l1_tlb_miss ? facts->translated_at - facts->tlb_missed_at : 0);
+}
+
+void ibs_op_finish(struct ibs *ibs, const struct ibs_op_facts *facts)
+{
+    static const uint64_t sources[] = {
+        [SOURCE_OTHER_MODULE] = FROM_CACHE, [SOURCE_DRAM] = FROM_DRAM
+    };
+    const struct op *op = facts->op;
+    uint64_t *registers = ibs->registers, now = ibs->monitor->unit->now;
+    bool accesses = op->flags & OP_ACCESS, taken = op->flags & OP_TAKEN;
+
+    registers[IBS_OP_CTL] |= REG_MASK(OP_CTL_VAL);
+    registers[IBS_OP_RIP] = op->flags & OP_HAS_PC ? op->pc : 0;
+    registers[IBS_OP_DATA] = SATURATED(DATA_COMP_TO_RET, now - facts->done_at) |
+                             SATURATED(DATA_TAG_TO_RET, now - facts->tagged_at) |
+                             REG_MAKE(DATA_RETURN, op->branch == BRANCH_RETURN) |
+                             REG_MAKE(DATA_TAKEN, taken) |
+                             REG_MAKE(DATA_MISPREDICTED, facts->mispredicted) |
+                             REG_MAKE(DATA_BRANCH, op->branch != BRANCH_NONE) |
+                             REG_MAKE(DATA_RIP_INVALID, !(op->flags & OP_HAS_PC));
+    registers[IBS_OP_DATA2] = REG_MAKE(DATA2_SOURCE, sources[facts->source]);
+    registers[IBS_OP_DATA3] = accesses ? describe_access(ibs, facts) : 0;
+    registers[IBS_OP_LINEAR] = accesses ? op->address : 0;
+    registers[IBS_OP_PHYSICAL] = facts->physical;
+    registers[IBS_BRANCH_TARGET] = !op->branch ? 0 : taken ? op->target : op->pc + op->length;
+    show_counts(ibs);
+    ibs_store_op(ibs);
+    if (ibs->op.driver_control)
+        write_op_control(ibs, ibs->op.driver_control);
+}

@@ -1,0 +1,89 @@
+/* IBS samples as rows: the raw registers, then each of their fields. */
+#include "pmu/ibs.h"
+
+#define COLUMN(prefix, name, lsb, width, column, meaning) { column, VALUE_INTEGER, meaning },
+#define FIELD(prefix, name, ...) integer_value(REG_GET(prefix, prefix##_##name)),
+
+/* clang-format off */
+DEFINE_TABLE(ibs_fetch, "IBS fetch samples", 2,
+    { "core",     VALUE_INTEGER, "The core that took the sample" },
+    { "cycle",    VALUE_INTEGER, "When the tagged fetch ended" },
+    { "ctl",      VALUE_INTEGER, "IbsFetchCtl, raw" },
+    { "linear",   VALUE_INTEGER, "IbsFetchLinAd: the block's start, or a branch's target" },
+    { "physical", VALUE_INTEGER, "IbsFetchPhysAd; NULL unless translation finished" },
+    IBS_FETCH_CTL_FIELDS(COLUMN));
+
+DEFINE_TABLE(ibs_op, "IBS op samples", 2,
+    { "core",     VALUE_INTEGER, "The core that took the sample" },
+    { "cycle",    VALUE_INTEGER, "When the tagged op retired" },
+    { "ctl",      VALUE_INTEGER, "IbsOpCtl, raw" },
+    { "pc",       VALUE_INTEGER, "IbsOpRip; NULL if the trace gave none" },
+    { "linear",   VALUE_INTEGER, "IbsDcLinAd: the data address; NULL with no access" },
+    { "physical", VALUE_INTEGER, "IbsDcPhysAd; NULL with no access" },
+    { "target",   VALUE_INTEGER, "IbsBrTarget; NULL unless it is a branch" },
+    { "data",     VALUE_INTEGER, "IbsOpData, raw" },
+    { "data2",    VALUE_INTEGER, "IbsOpData2, raw" },
+    { "data3",    VALUE_INTEGER, "IbsOpData3, raw" },
+    IBS_OP_CTL_FIELDS(COLUMN) IBS_OP_DATA_FIELDS(COLUMN) IBS_OP_DATA2_FIELDS(COLUMN)
+    IBS_OP_DATA3_FIELDS(COLUMN));
+
+const char ibs_fetch_events_view[] =
+    "CREATE VIEW ibs_fetch_events AS -- AMD's derived fetch events, as counts of samples\n"
+    "SELECT run, core,\n"
+    "  count(*) AS samples, -- F000\n"
+    "  sum(killed) AS killed, -- F001: never reached the ITLB or the L1I\n"
+    "  sum(NOT killed) AS attempted, -- F002\n"
+    "  sum(ibsfetchcomp) AS completed, -- F003\n"
+    "  sum(NOT killed AND NOT ibsfetchcomp) AS aborted, -- F004\n"
+    "  sum(ibsphyaddrvalid AND NOT ibsl1tlbmiss) AS l1_itlb_hits, -- F005\n"
+    "  sum(ibsl1tlbmiss AND NOT ibsl2tlbmiss) AS l2_itlb_hits, -- F006\n"
+    "  sum(ibsl1tlbmiss AND ibsl2tlbmiss) AS itlb_misses, -- F007\n"
+    "  sum(ibsicmiss) AS l1i_misses, -- F008\n"
+    "  sum(ibsfetchcomp AND NOT ibsicmiss) AS l1i_hits, -- F009\n"
+    "  sum(ibsphyaddrvalid AND ibsl1tlbpgsz = 0) AS pages_4k, -- F00A\n"
+    "  sum(ibsphyaddrvalid AND ibsl1tlbpgsz = 1) AS pages_2m, -- F00B\n"
+    "  sum(ibsfetchlat) AS latency -- F00E: divide by attempted for the mean\n"
+    "FROM (SELECT *, NOT (ibsfetchcomp OR ibsicmiss OR ibsphyaddrvalid OR ibsl1tlbmiss\n"
+    "  OR ibsl2tlbmiss) AS killed FROM ibs_fetch)\n"
+    "GROUP BY run, core";
+/* clang-format on */
+
+static void store(const struct ibs *ibs, const struct table *table, const struct value *row)
+{
+    struct sink *sink = ibs->monitor->observatory->sink;
+
+    if (monitor_is_measuring(ibs->monitor))
+        sink->add_row(sink, table, row);
+}
+
+/* FIELD reads each register from a variable named after its fields' prefix. */
+void ibs_store_fetch(const struct ibs *ibs)
+{
+    const uint64_t *registers = ibs->registers, FETCH = registers[IBS_FETCH_CTL];
+
+    store(ibs, &ibs_fetch_table,
+          (struct value[]){
+              integer_value(ibs->core), integer_value(ibs->monitor->unit->now),
+              integer_value(FETCH), integer_value(registers[IBS_FETCH_LINEAR]),
+              integer_or_null(REG_GET(FETCH, FETCH_PHY_VALID), registers[IBS_FETCH_PHYSICAL]),
+              IBS_FETCH_CTL_FIELDS(FIELD) });
+}
+
+void ibs_store_op(const struct ibs *ibs)
+{
+    const uint64_t *registers = ibs->registers, OP_CTL = registers[IBS_OP_CTL];
+    const uint64_t DATA = registers[IBS_OP_DATA], DATA2 = registers[IBS_OP_DATA2];
+    const uint64_t DATA3 = registers[IBS_OP_DATA3];
+
+    store(ibs, &ibs_op_table,
+          (struct value[]){
+              integer_value(ibs->core), integer_value(ibs->monitor->unit->now),
+              integer_value(OP_CTL),
+              integer_or_null(!REG_GET(DATA, DATA_RIP_INVALID), registers[IBS_OP_RIP]),
+              integer_or_null(REG_GET(DATA3, DATA3_LIN_VALID), registers[IBS_OP_LINEAR]),
+              integer_or_null(REG_GET(DATA3, DATA3_PHY_VALID), registers[IBS_OP_PHYSICAL]),
+              integer_or_null(REG_GET(DATA, DATA_BRANCH), registers[IBS_BRANCH_TARGET]),
+              integer_value(DATA), integer_value(DATA2), integer_value(DATA3),
+              IBS_OP_CTL_FIELDS(FIELD) IBS_OP_DATA_FIELDS(FIELD) IBS_OP_DATA2_FIELDS(FIELD)
+                  IBS_OP_DATA3_FIELDS(FIELD) });
+}

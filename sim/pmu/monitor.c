@@ -1,0 +1,233 @@
+#include "pmu/monitor.h"
+
+#include "pmu/driver.h"
+
+#include <assert.h>
+#include <stdio.h>
+
+static uint64_t *new_sums(const struct monitor *monitor)
+{
+    size_t width = monitor->set->count + (size_t)MAX_TALLIES * TALLY_SUMS;
+
+    return POOL_NEW(monitor->observatory->pool, uint64_t, width);
+}
+
+void monitor_init(struct monitor *monitor, const struct observatory *observatory, struct unit *unit,
+                  const struct stat_set *set, uint64_t *stats, const char *name_format,
+                  unsigned index)
+{
+    snprintf(monitor->name, sizeof monitor->name, name_format, index);
+    monitor->observatory = observatory;
+    monitor->unit = unit;
+    monitor->set = set;
+    monitor->stats = stats;
+    monitor->has = observatory->has;
+    monitor->ring = 3;
+    monitor->next_timer = monitor->next_interval =
+        observatory->interval ? observatory->interval : NEVER;
+    monitor->next_rotation = NEVER;
+    monitor->scratch = new_sums(monitor);
+    monitor->interval_base = new_sums(monitor);
+    monitor->regions = POOL_NEW(observatory->pool, struct region_total, MAX_REGIONS);
+}
+
+void monitor_add_signals(struct monitor *monitor, struct signal_group group)
+{
+    assert(monitor->signals.count < MAX_SIGNAL_GROUPS);
+    monitor->signals.groups[monitor->signals.count++] = group;
+}
+
+void monitor_add_banks(struct monitor *monitor, enum bank_home home)
+{
+    struct pool *pool = monitor->observatory->pool;
+
+    monitor->tallies = POOL_NEW(pool, struct tally, MAX_TALLIES);
+    for (const struct bank_type *const *type = bank_types; *type; type++) {
+        if ((*type)->home != home)
+            continue;
+        assert(monitor->bank_count < MAX_BANKS);
+        monitor->banks[monitor->bank_count++] = (struct bank){
+            .type = *type,
+            .monitor = monitor,
+            .counters = POOL_NEW(pool, struct counter, (*type)->counters.count),
+        };
+    }
+}
+
+struct bank *monitor_bank(struct monitor *monitor, const struct bank_type *type)
+{
+    for (unsigned i = 0; i < monitor->bank_count; i++)
+        if (monitor->banks[i].type == type)
+            return &monitor->banks[i];
+    return NULL;
+}
+
+void monitor_reconsider(struct monitor *monitor)
+{
+    monitor->stepping = false;
+    for (const struct bank *bank = monitor->banks; bank < monitor->banks + monitor->bank_count;
+         bank++)
+        for (unsigned i = 0; i < bank->type->counters.count; i++)
+            monitor->stepping |= bank->counters[i].stepped;
+    monitor->next_timer = min_u64(monitor->next_interval, monitor->next_rotation);
+    monitor->attention = 0;
+    if (monitor->on_reprogram)
+        monitor->on_reprogram(monitor);
+}
+
+static void sync_banks(struct monitor *monitor)
+{
+    for (unsigned i = 0; i < monitor->bank_count; i++)
+        bank_sync(&monitor->banks[i]);
+}
+
+void monitor_set_ring(struct monitor *monitor, unsigned ring)
+{
+    if (ring != monitor->ring)
+        sync_banks(monitor);
+    monitor->ring = ring;
+}
+
+void monitor_step(struct monitor *monitor, uint64_t first_cycle, uint64_t cycles, bool halted)
+{
+    for (unsigned i = 0; i < monitor->bank_count; i++)
+        bank_step(&monitor->banks[i], first_cycle, cycles, halted);
+}
+
+void monitor_fire_timer(struct monitor *monitor)
+{
+    if (monitor->next_timer == monitor->next_interval) {
+        monitor_report_interval(monitor);
+        monitor->next_interval += monitor->observatory->interval;
+    }
+    if (monitor->next_timer == monitor->next_rotation)
+        driver_rotate(monitor);
+    monitor->next_timer = min_u64(monitor->next_interval, monitor->next_rotation);
+}
+
+static uint64_t *read_everything(struct monitor *monitor)
+{
+    uint64_t *out = monitor->scratch;
+
+    sync_banks(monitor);
+    for (unsigned i = 0; i < monitor->set->count; i++)
+        *out++ = monitor->observatory->live ? monitor->stats[i] : 0;
+    for (unsigned i = 0; i < monitor->tally_count; i++)
+        for (unsigned sum = 0; sum < TALLY_SUMS; sum++)
+            *out++ = monitor->tallies[i].sums[sum];
+    return monitor->scratch;
+}
+
+const uint64_t *monitor_measure(struct monitor *monitor)
+{
+    const struct region_total *gate = &monitor->regions[0];
+    uint64_t *values = read_everything(monitor);
+
+    for (size_t i = 0; monitor->observatory->gated && i < monitor_width(monitor); i++)
+        values[i] = (gate->sums ? gate->sums[i] : 0) + (gate->depth ? values[i] : 0);
+    return values;
+}
+
+bool monitor_is_measuring(const struct monitor *monitor)
+{
+    return monitor->observatory->live &&
+           (!monitor->observatory->gated || monitor->regions[0].depth);
+}
+
+/* A region's sums are the values at its closings less those at its openings. */
+static void mark_region(struct monitor *monitor, unsigned region, bool opening)
+{
+    bool is_gate = monitor->observatory->gated && region == 0;
+    const uint64_t *values = is_gate ? read_everything(monitor) : monitor_measure(monitor);
+    uint64_t *sums = monitor->regions[region].sums;
+
+    for (size_t i = 0; i < monitor_width(monitor); i++)
+        sums[i] += opening ? -values[i] : values[i];
+}
+
+void monitor_enter_region(struct monitor *monitor, unsigned region)
+{
+    struct region_total *total = &monitor->regions[region];
+
+    if (!total->sums)
+        total->sums = new_sums(monitor);
+    if (!total->sums)
+        (void)out_of_memory(&monitor->unit->fabric->error);
+    else if (total->depth++ == 0)
+        mark_region(monitor, region, true);
+}
+
+void monitor_leave_region(struct monitor *monitor, unsigned region)
+{
+    struct region_total *total = &monitor->regions[region];
+
+    if (total->sums && --total->depth == 0)
+        mark_region(monitor, region, false);
+}
+
+/* All that a shared unit counted since it last came here happened in the first of these cycles. */
+static void pass_time(struct monitor *monitor, uint64_t cycle)
+{
+    uint64_t from = monitor->stats[0];
+
+    if (monitor->stepping && cycle > from)
+        monitor_step(monitor, from, 1, false);
+    if (monitor->stepping && cycle > from + 1)
+        monitor_step(monitor, from + 1, cycle - from - 1, false);
+    monitor->stats[0] = cycle;
+}
+
+void monitor_advance(struct monitor *monitor, uint64_t core_cycle)
+{
+    for (; monitor; monitor = monitor->next) {
+        while (monitor->next_timer <= core_cycle) {
+            pass_time(monitor, monitor->next_timer);
+            monitor_fire_timer(monitor);
+        }
+        pass_time(monitor, core_cycle);
+    }
+}
+
+void monitor_catch_up(struct monitor *monitor)
+{
+    const struct clock *core_clock = &monitor->observatory->core_clock;
+    const struct unit *unit = monitor->unit;
+    uint64_t timer = NEVER;
+
+    if (unit->fabric->pace == PACE_INSTANT)
+        return;
+    monitor_advance(monitor,
+                    cycle_at_time(core_clock, time_of_cycle(&unit->clock, unit->now) + 1) - 1);
+    for (const struct monitor *part = monitor; part; part = part->next)
+        timer = min_u64(timer, part->stepping ? 0 : part->next_timer);
+    monitor->attention =
+        timer >= NEVER ? NEVER : cycle_at_time(&unit->clock, time_of_cycle(core_clock, timer));
+}
+
+static void answer_register(struct monitor *monitor, const struct message *message)
+{
+    struct register_result result = driver_access(
+        monitor, message->address, message->kind == MESSAGE_REGISTER_WRITE, message->value);
+    struct message reply = { .kind = MESSAGE_REGISTER_REPLY,
+                             .value = result.value,
+                             .note = result.unknown,
+                             .state = result.fault };
+
+    unit_send(monitor->unit, monitor->unit->fabric->units[message->sender], &reply, 0);
+}
+
+void monitor_receive(struct monitor *monitor, const struct message *message)
+{
+    if (!monitor->on_overflow) /* a core keeps its own time */
+        monitor_catch_up(monitor);
+    if (message->kind == MESSAGE_REGISTER_READ || message->kind == MESSAGE_REGISTER_WRITE) {
+        answer_register(monitor, message);
+        return;
+    }
+    for (; monitor; monitor = monitor->next) {
+        if (message->kind == MESSAGE_REGION_ENTER)
+            monitor_enter_region(monitor, (unsigned)message->address);
+        else
+            monitor_leave_region(monitor, (unsigned)message->address);
+    }
+}

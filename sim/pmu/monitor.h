@@ -1,0 +1,131 @@
+/*
+ * Everything that watches one unit: its banks, the events asked of them, and the totals of its
+ * statistics and counters by interval and by region. A monitor only ever reads the statistics.
+ */
+#ifndef PMUSIM_PMU_MONITOR_H
+#define PMUSIM_PMU_MONITOR_H
+
+#include "base/pool.h"
+#include "base/sink.h"
+#include "kernel/fabric.h"
+#include "pmu/bank.h"
+#include "pmu/request.h"
+
+enum { MAX_REGIONS = 1024, MAX_TALLIES = 192, MAX_BANKS = 4 };
+
+/* What all of a run's monitors share. */
+struct observatory {
+    struct sink *sink;
+    struct pool *pool;
+    struct clock core_clock;
+    uint64_t interval, mux_interval; /* core cycles */
+    unsigned has;                    /* the stat_needs that the mode and every trace meet */
+    bool live;                       /* false until --skip and --warmup are over */
+    bool gated;                      /* measure only inside region 0 */
+    const char *regions[MAX_REGIONS];
+    unsigned region_count;
+};
+
+enum tally_origin { TALLY_DEFAULT, TALLY_ASKED, TALLY_TRACE };
+enum { TALLY_RAW, TALLY_ENABLED, TALLY_RUNNING, TALLY_SUMS };
+
+/* One row of `counters`: a full-width count kept by software, as perf keeps it. */
+struct tally {
+    struct event_name name;
+    struct bank *bank;
+    enum tally_origin origin;
+    uint64_t selector, period, until_sample;
+    unsigned group, needs;
+    bool pinned, ever_ran;
+    const char *unmodelled;
+    uint64_t sums[TALLY_SUMS];
+};
+
+/* A total over the times for which it was open. */
+struct region_total {
+    uint32_t depth;
+    uint64_t *sums; /* the statistics, then each tally's sums; NULL until first opened */
+};
+
+struct monitor {
+    char name[16];
+    const struct observatory *observatory;
+    struct unit *unit;
+    struct monitor *next; /* another that watches part of the same unit */
+    const struct stat_set *set;
+    uint64_t *stats;
+    struct signal_map signals;
+    unsigned has;
+    unsigned ring;
+
+    struct bank banks[MAX_BANKS];
+    unsigned bank_count;
+    bool stepping; /* some counter must see every cycle */
+    struct tally *tallies;
+    unsigned tally_count;
+
+    uint64_t next_interval, next_rotation, next_timer; /* core cycles */
+    uint64_t
+        attention; /* the unit's first cycle at which monitor_note_work() has work of its own */
+    uint64_t interval_index;
+    uint64_t *scratch, *interval_base;
+    struct region_total *regions;
+
+    /* A core's. `surplus` is the number of events in the step that came after the overflow. */
+    void (*on_overflow)(struct monitor *monitor, const struct counter *counter, uint64_t cycle,
+                        uint64_t surplus);
+    void (*on_reprogram)(struct monitor *monitor);
+};
+
+void monitor_init(struct monitor *monitor, const struct observatory *observatory, struct unit *unit,
+                  const struct stat_set *set, uint64_t *stats, const char *name_format,
+                  unsigned index);
+void monitor_add_signals(struct monitor *monitor, struct signal_group group);
+void monitor_add_banks(struct monitor *monitor, enum bank_home home);
+
+/* NULL if the monitor has no such bank. */
+struct bank *monitor_bank(struct monitor *monitor, const struct bank_type *type);
+
+/* Call it after a change to what the banks count or to the timers. */
+void monitor_reconsider(struct monitor *monitor);
+
+void monitor_set_ring(struct monitor *monitor, unsigned ring);
+void monitor_step(struct monitor *monitor, uint64_t first_cycle, uint64_t cycles, bool halted);
+
+/* Call it once all that came before `next_timer` has been counted, and nothing after. */
+void monitor_fire_timer(struct monitor *monitor);
+
+void monitor_enter_region(struct monitor *monitor, unsigned region);
+void monitor_leave_region(struct monitor *monitor, unsigned region);
+
+/* Whether what happens now is part of the result. */
+bool monitor_is_measuring(const struct monitor *monitor);
+
+/* The statistics and tallies so far, leaving out what fell outside --region. */
+const uint64_t *monitor_measure(struct monitor *monitor);
+
+/* Stores the last interval, the totals and the regions. */
+void monitor_report(struct monitor *monitor);
+void monitor_report_interval(struct monitor *monitor);
+
+/* The rest is for a shared unit, whose time base is the elapsed time. It covers the whole chain. */
+void monitor_advance(struct monitor *monitor, uint64_t core_cycle);
+void monitor_catch_up(struct monitor *monitor);
+
+/* Handles the region and register messages. */
+void monitor_receive(struct monitor *monitor, const struct message *message);
+
+/* Call it before counting anything at the unit's present cycle. */
+static inline void monitor_note_work(struct monitor *monitor)
+{
+    monitor->unit->busy_until = monitor->unit->now + 1;
+    if (UNLIKELY(monitor->unit->now >= monitor->attention))
+        monitor_catch_up(monitor);
+}
+
+static inline size_t monitor_width(const struct monitor *monitor)
+{
+    return monitor->set->count + (size_t)monitor->tally_count * TALLY_SUMS;
+}
+
+#endif

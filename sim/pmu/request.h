@@ -1,0 +1,41 @@
+/* What -e asked for. */
+#ifndef PMUSIM_PMU_REQUEST_H
+#define PMUSIM_PMU_REQUEST_H
+
+#include "base/error.h"
+#include "pmu/bank_type.h"
+
+enum { MAX_REQUESTS = 96 };
+
+struct request {
+    struct event_name name; /* as asked for, without the bank */
+    const struct bank_type *type;
+    uint64_t selector;
+    uint64_t period; /* 0: count, and take no samples */
+    unsigned group;  /* requests of one group hold counters together or not at all */
+    bool pinned;
+};
+
+struct ibs_request {
+    uint64_t period; /* 0: off */
+    bool flag;       /* fetch: rand_en. op: cnt_ctl */
+};
+
+struct requests {
+    struct request counters[MAX_REQUESTS];
+    unsigned count;
+    struct ibs_request ibs_fetch, ibs_op;
+    bool are_defaults;
+};
+
+/* Each text is a comma-separated list. With no texts at all, gives the default events. */
+enum status requests_parse(struct requests *requests, const char *const *texts, size_t text_count,
+                           struct error *error);
+
+/* The counters on which the request's event is defined. */
+uint32_t request_counters(const struct bank_type *type, uint64_t selector);
+
+/* Gives each of `count` masks its own counter, most constrained first. False if they do not fit. */
+bool assign_counters(const uint32_t *allowed, unsigned count, int *assigned);
+
+#endif
