@@ -1,0 +1,189 @@
+/*
+ * An out-of-order core with its L1s and TLBs. Ops pass through one ring: fetch writes them,
+ * dispatch gives each a slot of the window, and retirement lets them go. Sets of slots are 64-bit
+ * masks. The wrong path is fetched but never dispatched, and a load always knows which older store
+ * it depends on.
+ */
+#ifndef PMUSIM_CORE_CORE_H
+#define PMUSIM_CORE_CORE_H
+
+#include "cache/l2_stats.h"
+#include "core/predictor.h"
+#include "core/stats.h"
+#include "core/thread.h"
+#include "pmu/ibs.h"
+#include "pmu/monitor.h"
+
+enum { RING_SIZE = 256, WHEEL_SIZE = 256, GROUP_RING_SIZE = 128, STORE_FILTER_SIZE = 256 };
+
+/* The units that cores talk to. */
+struct wiring {
+    struct unit *cores[MAX_CORES], *l2s[MAX_CORES], *northbridge, *scheduler;
+    unsigned core_count, l2_count;
+    struct workload *workload;
+    struct observatory *observatory;
+};
+
+enum fetch_path { FETCH_RIGHT, FETCH_WRONG, FETCH_STOPPED };
+enum fetch_stage {
+    FETCH_IDLE,
+    FETCH_TRANSLATING,
+    FETCH_WALKING,
+    FETCH_READING,
+    FETCH_FILLING,
+    FETCH_DONE
+};
+
+struct front_end {
+    uint64_t resume_at;
+    enum fetch_path path;
+    enum fetch_stage stage;
+    uint64_t lowest_pc, fetched_end; /* instructions between these need no further fetch */
+    uint64_t block_mask, depth, capacity;
+    uint64_t physical; /* of the fetch under way */
+    bool in_itlb, tagged;
+    struct ibs_fetch_facts attempt;
+    uint64_t wrong_pc, wrong_blocks;
+    uint64_t recovered_at; /* ops dispatched, once the last misprediction has been made good */
+    uint64_t group_count;
+    uint64_t group_ends[GROUP_RING_SIZE];
+};
+
+/* An op has two steps: its access waits for the address, and its computation for the data. */
+struct slot {
+    uint64_t done_at; /* NEVER until known */
+    uint64_t data_at, data_needs, data_waiters;
+    uint64_t address_at, address_needs, address_waiters;
+    uint64_t held;             /* resources */
+    uint64_t cursor, physical; /* of the next piece to access */
+    uint64_t older_store;      /* one more than the number of the store that it overlaps, or 0 */
+    uint32_t bytes_left;
+    uint8_t own_store; /* place in the store queue */
+};
+
+struct reg {
+    uint64_t pending; /* the slot that will write it, while the time is unknown */
+    uint64_t ready_at;
+};
+
+struct class_timing {
+    uint64_t needs; /* resources */
+    uint8_t latency, busy, pipes, load_latency;
+};
+
+struct window {
+    uint64_t free; /* resources */
+    uint64_t ready_ops, ready_accesses;
+    uint64_t store_only; /* accesses that take the store pipe */
+    uint64_t last_scheduled;
+    uint64_t handler_until; /* an interrupt handler has the core */
+    bool running_alone;     /* a serialising op is in flight */
+    uint64_t long_op_until[PIPE_COUNT], divider_until;
+    bool stalled, draining_stores; /* what held dispatch up in this cycle */
+    uint64_t access_needs[16];
+    struct class_timing classes[CLASS_COUNT];
+    struct slot slots[MAX_WINDOW];
+    struct reg registers[256];
+    struct {
+        uint64_t ops, accesses;
+    } wheel[WHEEL_SIZE];
+};
+
+struct store {
+    uint64_t address, pc, sequence;
+    uint64_t physical[2]; /* of its first byte, and of the first in a second page */
+    uint16_t size;
+    bool streaming, looked_up;
+};
+
+struct load_store {
+    uint64_t piece_mask, line_mask, page_mask;
+    uint64_t translated;
+    /* Slots that wait for: a fill; any fill; the walker's page; the walker; an older store. */
+    uint64_t filling, lack_buffer, walking, lack_walker, behind_store;
+    uint64_t unattributed_cycles;
+
+    /* Counts of stores: written <= looked_ahead, retired <= dispatched. */
+    uint64_t written, looked_ahead, retired, dispatched;
+    uint32_t bytes_written; /* of the oldest store */
+    bool write_blocked, look_ahead_blocked;
+    struct store stores[MAX_STORE_QUEUE];
+    uint64_t youngest_store[STORE_FILTER_SIZE]; /* by address: its number plus one */
+
+    unsigned open_buffers, buffers_in_flight;
+    struct access buffers[MAX_WRITE_BUFFERS]; /* the size is the bytes gathered so far */
+    uint8_t prefetch_kinds[MAX_MISS_BUFFERS];
+};
+
+/* What passes from the L2s to this core's counters: its own statistics, then anyone's. */
+enum { REMOTE_SIGNALS = 2 * L2_STAT_COUNT };
+
+struct observers {
+    bool every_cycle; /* observers_step() has work */
+    uint64_t subscription[2];
+    uint64_t level_mask[2];
+    uint64_t levels[REMOTE_SIGNALS];
+    uint64_t instructions_seen;
+    struct queue pending_samples;
+    uint64_t tagged_slot; /* a mask */
+    struct ibs_op_facts tagged;
+    uint64_t tsc_offset;
+};
+
+enum core_state {
+    CORE_HALTED,
+    CORE_RUNNING,
+    CORE_DRAINING, /* fetch has met a directive or the end of the thread's turn */
+    CORE_AWAITING, /* other units' answers to a directive */
+};
+
+struct core {
+    struct unit unit;
+    enum core_state state;
+    struct thread *thread;
+    uint64_t process_tag;
+    uint64_t fetched, dispatched, retired; /* counts of ops */
+    uint64_t accounted;                    /* cycles */
+    unsigned stall_cause;                  /* a STAT_cycles_* */
+    bool preempted;
+    uint64_t fetched_at_start; /* of the thread's turn */
+    struct settings settings;
+
+    struct front_end front_end;
+    struct window window;
+    struct load_store load_store;
+    struct l1 l1i, l1d;
+    struct tlb itlb, dtlb;
+    struct predictor predictor;
+    struct uplink uplink;
+    struct op ring[RING_SIZE];
+    uint64_t arrives_at[RING_SIZE]; /* at dispatch */
+
+    struct op directive; /* the one under way */
+    unsigned replies_due;
+    struct register_result result;
+
+    unsigned index;
+    const struct wiring *wiring;
+    uint64_t stats[CORE_STAT_COUNT + REMOTE_SIGNALS];
+    struct observers observers;
+    struct ibs ibs;
+    struct monitor monitor;
+};
+
+void core_init(struct core *core, unsigned index, const struct settings *settings,
+               const struct page_map *pages, struct pool *pool, struct random random,
+               const struct wiring *wiring);
+void core_free(struct core *core);
+
+/* Once the core is wired. */
+void core_program_counters(struct core *core, const struct requests *requests);
+
+/* For functional mode and the phases before measuring: runs up to so many instructions at once. */
+void core_run_functionally(struct core *core, uint64_t instructions);
+
+void core_start_measuring(struct core *core);
+void core_finish(struct core *core, uint64_t end_cycle);
+enum status core_check_identities(const struct core *core, struct error *error);
+
+#endif

@@ -1,0 +1,189 @@
+/* Threads coming and going, and the directives that order them and mark regions. */
+#include "core/stages.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static void tell_scheduler(struct core *core, struct message message)
+{
+    message.thread = core->thread->id;
+    message.core = (uint8_t)core->index;
+    unit_send(&core->unit, core->wiring->scheduler, &message, 0);
+}
+
+static void tell_shared_units(struct core *core, enum message_kind kind, unsigned region)
+{
+    const struct wiring *wiring = core->wiring;
+    struct message message = { .kind = kind, .address = region };
+
+    for (unsigned i = 0; i < wiring->l2_count; i++)
+        unit_send(&core->unit, wiring->l2s[i], &message, 0);
+    unit_send(&core->unit, wiring->northbridge, &message, 0);
+    unit_send(&core->unit, wiring->scheduler, &message, 0);
+}
+
+void core_take_thread(struct core *core, uint32_t id)
+{
+    struct thread *thread = &core->wiring->workload->threads[id];
+
+    core->thread = thread;
+    core->process_tag = tagged_address(thread->process, 0);
+    core->uplink.thread = id;
+    core->preempted = false;
+    core->fetched_at_start = core->fetched;
+    core->front_end.fetched_end = 0;
+    core->monitor.has &= thread->trace->features | TIMING;
+    monitor_set_ring(&core->monitor, thread->ring);
+    for (unsigned i = 0; i < thread->open_region_count; i++)
+        monitor_enter_region(&core->monitor, thread->open_regions[i]);
+    directive_finish(core);
+}
+
+static void give_up_thread(struct core *core, struct message why)
+{
+    for (unsigned i = 0; i < core->thread->open_region_count; i++)
+        monitor_leave_region(&core->monitor, core->thread->open_regions[i]);
+    tell_scheduler(core, why);
+    core->thread = NULL;
+    core->state = CORE_HALTED;
+    core->front_end.path = FETCH_STOPPED;
+    core->front_end.resume_at = NEVER;
+}
+
+static void leave_region(struct core *core, unsigned place)
+{
+    struct thread *thread = core->thread;
+
+    monitor_leave_region(&core->monitor, thread->open_regions[place]);
+    tell_shared_units(core, MESSAGE_REGION_LEAVE, thread->open_regions[place]);
+    thread->open_regions[place] = thread->open_regions[--thread->open_region_count];
+}
+
+/* `cut_short`: the thread had more to do, so whoever waits for it must not wait for ever. */
+static void end_thread(struct core *core, bool cut_short)
+{
+    while (core->thread->open_region_count)
+        leave_region(core, 0);
+    give_up_thread(core, (struct message){ .kind = MESSAGE_THREAD_ENDED, .state = cut_short });
+}
+
+static void refuse(struct core *core, const char *what, int limit)
+{
+    struct error error;
+
+    (void)bad_input(&error, "more than %d %s", limit, what);
+    if (core->directive.line)
+        error_locate(&error, "%s:%" PRIu64, core->thread->trace->path, core->directive.line);
+    else
+        error_locate(&error, "%s", core->thread->trace->path);
+    fabric_fail(core->unit.fabric, &error);
+}
+
+static const char *region_name(const struct core *core)
+{
+    const char *name = trace_name(core->thread->trace, core->directive.name);
+
+    return name ? name : "";
+}
+
+static void enter_region(struct core *core)
+{
+    struct observatory *observatory = core->wiring->observatory;
+    struct thread *thread = core->thread;
+    unsigned region = 0;
+
+    while (region < observatory->region_count &&
+           strcmp(observatory->regions[region], region_name(core)) != 0)
+        region++;
+    if (region == MAX_REGIONS) {
+        refuse(core, "region names", MAX_REGIONS);
+    } else if (thread->open_region_count == MAX_OPEN_REGIONS) {
+        refuse(core, "regions open at once", MAX_OPEN_REGIONS);
+    } else {
+        if (region == observatory->region_count)
+            observatory->regions[observatory->region_count++] = region_name(core);
+        thread->open_regions[thread->open_region_count++] = (uint16_t)region;
+        monitor_enter_region(&core->monitor, region);
+        tell_shared_units(core, MESSAGE_REGION_ENTER, region);
+    }
+}
+
+/* A recorded program may end a region that it never began; that does nothing. */
+static void end_region(struct core *core)
+{
+    const struct thread *thread = core->thread;
+
+    for (unsigned place = 0; place < thread->open_region_count; place++) {
+        if (!strcmp(core->wiring->observatory->regions[thread->open_regions[place]],
+                    region_name(core))) {
+            leave_region(core, place);
+            return;
+        }
+    }
+}
+
+void directive_finish(struct core *core)
+{
+    core->state = CORE_RUNNING;
+    front_end_restart(core);
+}
+
+static void run_directive(struct core *core)
+{
+    const struct op *directive = &core->directive;
+    struct thread *thread = core->thread;
+
+    switch (directive->directive) {
+    case DIRECTIVE_BARRIER:
+        give_up_thread(core,
+                       (struct message){ .kind = MESSAGE_THREAD_BARRIER,
+                                         .address = thread->first_barrier + directive->operand,
+                                         .value = directive->line });
+        return;
+    case DIRECTIVE_WAIT:
+        give_up_thread(core,
+                       (struct message){ .kind = MESSAGE_THREAD_WAIT,
+                                         .address = thread->first_sibling + directive->operand,
+                                         .value = directive->value });
+        return;
+    case DIRECTIVE_SIGNAL:
+        tell_scheduler(core, (struct message){ .kind = MESSAGE_THREAD_SIGNAL });
+        break;
+    case DIRECTIVE_REGION:
+        enter_region(core);
+        break;
+    case DIRECTIVE_ENDREGION:
+        end_region(core);
+        break;
+    case DIRECTIVE_RING:
+        thread->ring = (uint8_t)directive->operand;
+        monitor_set_ring(&core->monitor, thread->ring);
+        break;
+    default:
+        registers_run_directive(core);
+        return;
+    }
+    directive_finish(core);
+}
+
+void directive_act(struct core *core)
+{
+    struct thread *thread = core->thread;
+    const struct op *op = thread_peek(thread);
+    bool measuring = thread->workload->phase == PHASE_MEASURE;
+
+    core->unit.busy_until = core->unit.now + 1;
+    if (!op) {
+        end_thread(core, thread->workload->interrupted);
+    } else if (!thread->budget && !measuring) {
+        give_up_thread(core, (struct message){ .kind = MESSAGE_THREAD_PAUSED });
+    } else if (op->flags & OP_DIRECTIVE) {
+        core->directive = *op;
+        thread->stream->next++;
+        run_directive(core);
+    } else if (!thread->budget) {
+        end_thread(core, true);
+    } else {
+        give_up_thread(core, (struct message){ .kind = MESSAGE_THREAD_YIELDED });
+    }
+}

@@ -1,0 +1,158 @@
+/*
+ * Functional mode: ops in program order through the same TLBs, caches, protocol and predictor as
+ * the timed modes, with every message delivered at once.
+ */
+#include "core/retirement.h"
+#include "core/stages.h"
+
+static inline uint64_t translate(struct core *core, struct tlb *tlb, uint64_t address,
+                                 const struct op *op)
+{
+    uint64_t physical = 0;
+    enum tlb_result result = tlb_translate(tlb, core_address(core, address), op->pc, &physical);
+
+    if (UNLIKELY(result != TLB_HIT)) {
+        if (tlb == &core->dtlb && (op->flags & OP_ACCESS) == OP_STORE)
+            count_store_translation(core, result);
+        fabric_settle(core->unit.fabric);
+    }
+    return physical;
+}
+
+static void look_up(struct core *core, struct l1 *l1, struct access access, bool write, bool locked)
+{
+    enum l1_result result = l1_look_up(l1, &access, write, 0);
+
+    core->stats[STAT_locked_misses] += locked && result != L1_HIT;
+    fabric_settle(core->unit.fabric);
+}
+
+static inline void touch(struct core *core, struct l1 *l1, struct access access, bool write,
+                         bool locked)
+{
+    if (UNLIKELY(!l1_quick_hit(l1, access.address, write)))
+        look_up(core, l1, access, write, locked);
+}
+
+static void stream(struct core *core, struct access access)
+{
+    while (!write_buffers_add(core, access))
+        fabric_settle(core->unit.fabric);
+    fabric_settle(core->unit.fabric);
+}
+
+static void access_in_pieces(struct core *core, const struct op *op)
+{
+    const struct load_store *unit = &core->load_store;
+    bool load = op->flags & OP_LOAD, store = op->flags & OP_STORE, locked = op->flags & OP_LOCK;
+    uint64_t physical = 0, piece;
+
+    for (uint64_t done = 0; done < op->size; done += piece, physical += piece) {
+        uint64_t address = op->address + done, left = op->size - done;
+        bool new_line = !done || !(address & unit->line_mask);
+
+        piece = min_u64(left, unit->piece_mask + 1 - (address & unit->piece_mask));
+        if (!done || !(address & unit->page_mask))
+            physical = translate(core, &core->dtlb, address, op);
+        core->stats[STAT_l1d_accesses] += (uint64_t)load + store;
+        if (load && new_line)
+            touch(core, &core->l1d, (struct access){ physical, op->pc, (uint16_t)left }, store,
+                  locked);
+        if (store && (op->flags & OP_NON_TEMPORAL))
+            stream(core, (struct access){ physical, op->pc, (uint16_t)piece });
+        else if (store && new_line && !locked)
+            touch(core, &core->l1d, (struct access){ physical, op->pc, (uint16_t)left }, true,
+                  false);
+    }
+    core->stats[STAT_streaming_stores] += store && (op->flags & OP_NON_TEMPORAL);
+}
+
+static inline void access_data(struct core *core, const struct op *op)
+{
+    uint64_t mask = core->load_store.piece_mask;
+    unsigned kind = op->flags & (OP_ACCESS | OP_NON_TEMPORAL);
+
+    if (UNLIKELY(kind & OP_PREFETCH)) {
+        load_store_prefetch(core, op, translate(core, &core->dtlb, op->address, op));
+        fabric_settle(core->unit.fabric);
+        return;
+    }
+    count_access(core->stats, op);
+    if (UNLIKELY(kind > OP_STORE || (op->address & mask) + op->size > mask + 1)) {
+        access_in_pieces(core, op);
+        return;
+    }
+    core->stats[STAT_l1d_accesses]++;
+    touch(core, &core->l1d,
+          (struct access){ translate(core, &core->dtlb, op->address, op), op->pc, op->size },
+          kind == OP_STORE, false);
+}
+
+static inline void execute(struct core *core, const struct op *op)
+{
+    struct front_end *front_end = &core->front_end;
+    bool mispredicted = false;
+    uint64_t address;
+
+    while (needs_fetch(front_end, op, &address)) {
+        struct access block = { translate(core, &core->itlb, address, op), address,
+                                (uint16_t)(front_end->block_mask + 1) };
+
+        touch(core, &core->l1i, block, false, false);
+        note_fetched(core, op, address);
+    }
+    note_delivered(front_end, op);
+    if (op->flags & OP_ACCESS)
+        access_data(core, op);
+    if (op->branch) {
+        mispredicted = predictor_run(&core->predictor, op, &address) == MISPREDICTED;
+        if (mispredicted || (op->flags & OP_TAKEN))
+            front_end->fetched_end = 0;
+    }
+    core->stats[STAT_dispatched_instructions] += !(op->flags & OP_NOT_LAST);
+    count_retired(core->stats, op, mispredicted);
+}
+
+/* Samples look for their instruction in the ring. */
+static void show_observers(struct core *core, const struct op *op)
+{
+    core->ring[core->retired++ % RING_SIZE] = *op;
+    core->fetched = core->dispatched = core->retired;
+    observers_step(core, 0, 1);
+}
+
+/* Returns what is left of the turn. */
+static uint64_t run_instructions(struct core *core, uint64_t turn)
+{
+    struct thread *thread = core->thread;
+    enum phase phase = thread->workload->phase;
+    const struct op *op;
+
+    while (thread_may_run(thread, op = thread_peek(thread))) {
+        if (!(op->flags & OP_NOT_FIRST) && !turn--)
+            return 0;
+        thread_take(thread, op);
+        if (UNLIKELY(phase == PHASE_SKIP))
+            continue;
+        execute(core, op);
+        if (UNLIKELY(core->observers.every_cycle) && phase == PHASE_MEASURE)
+            show_observers(core, op);
+    }
+    return turn + 1;
+}
+
+void core_run_functionally(struct core *core, uint64_t instructions)
+{
+    uint64_t turn = instructions;
+
+    while (turn && core->state == CORE_RUNNING) {
+        turn = run_instructions(core, turn);
+        if (!turn && !core->preempted)
+            return;
+        write_buffers_flush(core);
+        fabric_settle(core->unit.fabric);
+        directive_act(core);
+        fabric_settle(core->unit.fabric);
+        turn -= min_u64(turn, 2); /* a directive counts as one, so that a turn always ends */
+    }
+}

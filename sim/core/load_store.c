@@ -1,0 +1,322 @@
+/*
+ * The load and store pipes. Each takes one aligned piece of an access in a cycle. A store only
+ * translates its address here; store_queue.c writes it after it retires.
+ */
+#include "core/retirement.h"
+#include "core/stages.h"
+
+void load_store_init(struct core *core)
+{
+    struct load_store *unit = &core->load_store;
+
+    unit->line_mask = core->settings.machine.line - 1;
+    unit->piece_mask = min_u64(core->settings.core.access_width - 1, unit->line_mask);
+    unit->page_mask = low_bits(core->dtlb.map.page_shift);
+}
+
+static void depend_on_store(struct core *core, struct slot *slot)
+{
+    uint64_t sequence = core->load_store.stores[(slot->older_store - 1) % MAX_STORE_QUEUE].sequence;
+    uint64_t done_at = core->window.slots[sequence % MAX_WINDOW].done_at;
+
+    if (sequence < core->retired)
+        return;
+    if (done_at == NEVER)
+        slot->address_needs |= bit(sequence % MAX_WINDOW);
+    else
+        slot->address_at = max_u64(slot->address_at, done_at);
+}
+
+void load_store_dispatch(struct core *core, const struct op *op, uint64_t index)
+{
+    struct window *window = &core->window;
+    struct slot *slot = &window->slots[index];
+    uint64_t self = bit(index);
+
+    slot->cursor = op->address;
+    slot->bytes_left = op->size;
+    slot->older_store = op->flags & OP_LOAD ? store_queue_find(core, op) : 0;
+    if (slot->older_store)
+        depend_on_store(core, slot);
+    if (slot->held & STORE_ENTRY)
+        store_queue_add(core, op, slot);
+    if (LIKELY(!(op->flags & OP_PREFETCH)))
+        count_access(core->stats, op);
+    core->load_store.translated &= ~self;
+    window->store_only =
+        (window->store_only & ~self) | ((op->flags & OP_ACCESS) == OP_STORE ? self : 0);
+    FOR_EACH_BIT (producer, slot->address_needs)
+        window->slots[producer].address_waiters |= self;
+    if (!slot->address_needs)
+        schedule_access(core, index, slot->address_at);
+}
+
+static struct ibs_op_facts *facts_for(struct core *core, uint64_t index)
+{
+    return UNLIKELY(core->observers.tagged_slot == bit(index)) ? &core->observers.tagged : NULL;
+}
+
+void count_store_translation(struct core *core, enum tlb_result result)
+{
+    core->stats[STAT_dtlb_store_l2_hits] += result == TLB_L2_HIT;
+    core->stats[STAT_dtlb_store_misses] += result == TLB_WALK;
+}
+
+static void wait_for_translation(struct core *core, uint64_t index, enum tlb_result result)
+{
+    struct load_store *unit = &core->load_store;
+    struct ibs_op_facts *facts = facts_for(core, index);
+
+    if (core->window.store_only & bit(index))
+        count_store_translation(core, result);
+    if (facts && !facts->l1_tlb_miss) {
+        facts->l1_tlb_miss = true;
+        facts->l2_tlb_miss = result != TLB_L2_HIT;
+        facts->tlb_missed_at = core->unit.now;
+    }
+    if (result == TLB_L2_HIT)
+        schedule_access(core, index, core->unit.now + core->dtlb.l2_latency);
+    else if (result == TLB_BUSY)
+        unit->lack_walker |= bit(index);
+    else
+        unit->walking |= bit(index);
+}
+
+/* False if the slot has to wait. */
+static inline bool translate(struct core *core, uint64_t index, const struct op *op)
+{
+    struct load_store *unit = &core->load_store;
+    struct slot *slot = &core->window.slots[index];
+    struct ibs_op_facts *facts = facts_for(core, index);
+
+    core->window.ready_accesses &= ~bit(index);
+    release(core, slot, AGU_ENTRY);
+    if (LIKELY(!(unit->translated & bit(index)))) {
+        enum tlb_result result =
+            tlb_translate(&core->dtlb, core_address(core, slot->cursor), op->pc, &slot->physical);
+
+        if (LIKELY(result != TLB_BUSY)) {
+            unit->translated |= bit(index);
+            if (slot->held & STORE_ENTRY)
+                unit->stores[slot->own_store].physical[slot->cursor != op->address] =
+                    slot->physical;
+        }
+        if (UNLIKELY(result != TLB_HIT)) {
+            wait_for_translation(core, index, result);
+            return false;
+        }
+    }
+    if (facts && !facts->translated_at) {
+        facts->translated_at = core->unit.now;
+        facts->physical = slot->physical;
+    }
+    return true;
+}
+
+/* Moves past the bytes up to the next multiple of mask + 1. False if that was all of them. */
+static inline bool advance(struct core *core, uint64_t index, uint64_t mask)
+{
+    struct slot *slot = &core->window.slots[index];
+    uint64_t step = mask + 1 - (slot->cursor & mask);
+
+    if (LIKELY(step >= slot->bytes_left))
+        return false;
+    slot->bytes_left -= (uint32_t)step;
+    slot->cursor += step;
+    slot->physical += step;
+    if (!(slot->cursor & core->load_store.page_mask))
+        core->load_store.translated &= ~bit(index);
+    schedule_access(core, index, core->unit.now + 1);
+    return true;
+}
+
+static void issue_store(struct core *core, uint64_t index)
+{
+    if (translate(core, index, op_in_slot(core, index)) &&
+        !advance(core, index, core->load_store.page_mask))
+        window_finish_access(core, index, core->unit.now + 1);
+}
+
+static uint64_t lock_latency(struct core *core, const struct op *op)
+{
+    uint64_t latency = core->settings.core.lock_latency, mask = core->load_store.line_mask;
+
+    if ((op->address & mask) + op->size > mask + 1)
+        uplink_send(&core->uplink, (struct message){ .kind = MESSAGE_BUS_LOCK, .value = latency });
+    return latency;
+}
+
+static inline void finish_piece(struct core *core, uint64_t index, const struct op *op,
+                                uint64_t latency)
+{
+    core->stats[STAT_l1d_accesses] += op->flags & OP_LOCK ? 2 : 1;
+    if (advance(core, index, core->load_store.piece_mask))
+        return;
+    latency += core->window.classes[op->op_class].load_latency;
+    if (UNLIKELY(op->flags & OP_LOCK))
+        latency += lock_latency(core, op);
+    release(core, &core->window.slots[index], LOAD_ENTRY);
+    window_finish_access(core, index, core->unit.now + latency);
+}
+
+/* The rule is the optimisation guide's: same start, at least as wide, and aligned. */
+static void forward(struct core *core, uint64_t index, const struct op *op)
+{
+    struct load_store *unit = &core->load_store;
+    const struct store *store =
+        &unit->stores[(core->window.slots[index].older_store - 1) % MAX_STORE_QUEUE];
+    struct ibs_op_facts *facts = facts_for(core, index);
+    unsigned outcome = STAT_store_forwards;
+
+    if (store->address != op->address)
+        outcome = STAT_forward_blocks_start;
+    else if (store->size < op->size)
+        outcome = STAT_forward_blocks_size;
+    else if ((store->address & unit->piece_mask) + store->size > unit->piece_mask + 1)
+        outcome = STAT_forward_blocks_misaligned;
+    core->stats[outcome]++;
+    if (outcome != STAT_store_forwards) {
+        unit->behind_store |= bit(index);
+        return;
+    }
+    if (facts)
+        facts->forwarded = true;
+    finish_piece(core, index, op, core->settings.core.forward_latency);
+}
+
+static unsigned prefetch_kind(const struct op *op)
+{
+    if (op->flags & (OP_FOR_WRITE | OP_NON_TEMPORAL))
+        return (op->flags & OP_FOR_WRITE ? STAT_prefetches_write : STAT_prefetches_nta) -
+               STAT_prefetches_t0;
+    return (unsigned)min_u64(op->detail, 2);
+}
+
+/* Every hint fetches into the L1D, as on Jaguar. */
+void load_store_prefetch(struct core *core, const struct op *op, uint64_t physical)
+{
+    struct access access = { physical, op->pc, op->size };
+    uint64_t free_before = core->l1d.free_buffers;
+    enum l1_result result =
+        l1_prefetch(&core->l1d, &access, op->flags & OP_FOR_WRITE, CAUSE_SOFTWARE_PREFETCH);
+
+    core->stats[STAT_prefetches_t0 + prefetch_kind(op)]++;
+    if (result == L1_WAIT)
+        core->load_store.prefetch_kinds[lowest_bit(free_before)] = (uint8_t)prefetch_kind(op);
+    else if (result == L1_BLOCKED)
+        core->stats[STAT_prefetches_dropped]++;
+    else
+        core->stats[l1_is_filling(&core->l1d, physical) ? STAT_prefetches_joined
+                                                        : STAT_prefetches_in_l1]++;
+}
+
+static void look_up(struct core *core, uint64_t index, const struct op *op)
+{
+    struct load_store *unit = &core->load_store;
+    const struct slot *slot = &core->window.slots[index];
+    struct access access = { slot->physical, op->pc, (uint16_t)slot->bytes_left };
+    struct ibs_op_facts *facts = facts_for(core, index);
+    uint64_t open_misses = core->l1d.misses_in_flight, joins = core->stats[STAT_l1d_joins];
+    enum l1_result result = l1_look_up(&core->l1d, &access, op->flags & OP_STORE, bit(index));
+
+    if (result == L1_HIT) {
+        finish_piece(core, index, op, core->settings.l1d.latency);
+        return;
+    }
+    *(result == L1_WAIT ? &unit->filling : &unit->lack_buffer) |= bit(index);
+    core->stats[STAT_locked_misses] += (op->flags & OP_LOCK) && result == L1_WAIT;
+    if (facts && !facts->missed_at) {
+        facts->missed_at = core->unit.now;
+        facts->open_misses = open_misses;
+        facts->joined = core->stats[STAT_l1d_joins] != joins;
+    }
+}
+
+static void issue_load(struct core *core, uint64_t index)
+{
+    struct load_store *unit = &core->load_store;
+    const struct slot *slot = &core->window.slots[index];
+    const struct op *op = op_in_slot(core, index);
+
+    if (!translate(core, index, op))
+        return;
+    if (UNLIKELY(op->flags & OP_PREFETCH)) {
+        load_store_prefetch(core, op, slot->physical);
+        window_finish_access(core, index, core->unit.now + 1);
+    } else if (slot->older_store > unit->written) {
+        forward(core, index, op);
+    } else if ((slot->cursor != op->address && (slot->cursor & unit->line_mask)) ||
+               l1_quick_hit(&core->l1d, slot->physical, op->flags & OP_STORE)) {
+        finish_piece(core, index, op, core->settings.l1d.latency);
+    } else {
+        look_up(core, index, op);
+    }
+}
+
+bool load_store_issue(struct core *core)
+{
+    uint64_t stores = core->window.ready_accesses & core->window.store_only;
+    uint64_t loads = core->window.ready_accesses & ~stores;
+
+    if (loads)
+        issue_load(core, oldest_slot(core, loads));
+    if (stores)
+        issue_store(core, oldest_slot(core, stores));
+    return true;
+}
+
+static void attribute_stall(struct core *core, enum source source)
+{
+    core->stats[STAT_cycles_l2 + source] += core->load_store.unattributed_cycles;
+    core->load_store.unattributed_cycles = 0;
+}
+
+static void retry(struct core *core, uint64_t *slots)
+{
+    core->window.ready_accesses |= *slots;
+    *slots = 0;
+}
+
+static void take_line(struct core *core, const struct message *fill, uint64_t index)
+{
+    const struct op *op = op_in_slot(core, index);
+    struct ibs_op_facts *facts = facts_for(core, index);
+
+    if (facts && !facts->filled_at) {
+        facts->filled_at = core->unit.now;
+        facts->source = fill->source;
+    }
+    /* A locked op that joined a mere read still needs the right to write. */
+    if ((op->flags & OP_LOCK) && l1_finish_write(&core->l1d, fill->address) != L1_HIT)
+        core->window.ready_accesses |= bit(index);
+    else
+        finish_piece(core, index, op, core->settings.l1d.latency);
+}
+
+void load_store_take_fill(struct core *core, const struct message *fill)
+{
+    struct load_store *unit = &core->load_store;
+    uint64_t head = bit(core->retired % MAX_WINDOW), waiters;
+
+    if (fill->port == PORT_DATA_WALK) {
+        if (head & (unit->walking | unit->lack_walker))
+            attribute_stall(core, fill->source);
+        if (tlb_continue_walk(&core->dtlb)) {
+            retry(core, &unit->walking);
+            retry(core, &unit->lack_walker);
+        }
+        return;
+    }
+    waiters = l1_fill(&core->l1d, fill);
+    if (!(head & ((unit->filling & ~waiters) | unit->walking | unit->lack_walker)))
+        attribute_stall(core, fill->source);
+    if (fill->cause == CAUSE_SOFTWARE_PREFETCH)
+        core->stats[fill->source == SOURCE_L2
+                        ? STAT_prefetches_in_l2
+                        : STAT_far_prefetches_t0 + unit->prefetch_kinds[fill->tag]]++;
+    unit->filling &= ~waiters;
+    FOR_EACH_BIT (index, waiters)
+        take_line(core, fill, index);
+    retry(core, &unit->lack_buffer);
+    unit->write_blocked = unit->look_ahead_blocked = false;
+}

@@ -1,0 +1,217 @@
+/* The core's side of its counters: signals from the L2s, overflow samples and the tagged op. */
+#include "core/stages.h"
+#include "machine/results.h"
+
+enum { OWN, ANYONE };
+
+static struct core *core_of(struct monitor *monitor)
+{
+    return CONTAINER_OF(monitor, struct core, monitor);
+}
+
+static void reconsider(struct core *core)
+{
+    struct observers *observers = &core->observers;
+
+    observers->every_cycle = core->monitor.stepping || observers->level_mask[OWN] ||
+                             observers->level_mask[ANYONE] ||
+                             queue_length(&observers->pending_samples);
+    observers->instructions_seen = core->stats[STAT_instructions];
+}
+
+/* A subscription only ever grows, so that every rise of a level is followed by its fall. */
+static void subscribe(struct core *core)
+{
+    const struct monitor *monitor = &core->monitor;
+    uint64_t *masks = core->observers.subscription;
+    struct message message = { .kind = MESSAGE_SUBSCRIBE,
+                               .core = (uint8_t)core->index,
+                               .address = masks[OWN],
+                               .value = masks[ANYONE] };
+
+    for (const struct bank *bank = monitor->banks; bank < monitor->banks + monitor->bank_count;
+         bank++) {
+        for (unsigned i = 0; i < bank->type->counters.count; i++) {
+            const struct signal *signal = &bank->counters[i].signal;
+
+            for (unsigned term = 0; term < signal->term_count; term++) {
+                unsigned remote = signal->terms[term].index - (unsigned)CORE_STAT_COUNT;
+
+                if (remote < REMOTE_SIGNALS)
+                    masks[remote / L2_STAT_COUNT] |= bit(remote % L2_STAT_COUNT);
+            }
+        }
+    }
+    if (message.address == masks[OWN] && message.value == masks[ANYONE])
+        return;
+    message.address = masks[OWN];
+    message.value = masks[ANYONE];
+    for (unsigned i = 0; i < core->wiring->l2_count; i++)
+        unit_send(&core->unit, core->wiring->l2s[i], &message, 0);
+}
+
+static void on_reprogram(struct monitor *monitor)
+{
+    subscribe(core_of(monitor));
+    reconsider(core_of(monitor));
+}
+
+void observers_take_signal(struct core *core, const struct message *signal)
+{
+    struct observers *observers = &core->observers;
+    uint64_t *level = &observers->levels[signal->tag];
+
+    if (signal->kind == MESSAGE_SIGNAL) {
+        core->stats[CORE_STAT_COUNT + signal->tag] += signal->value;
+    } else if (core->unit.fabric->pace != PACE_INSTANT && (*level || signal->value == 1)) {
+        /* A fall with nothing raised belongs to a rise from before the subscription. */
+        *level += signal->value;
+        observers->level_mask[signal->tag / L2_STAT_COUNT] |= bit(signal->tag % L2_STAT_COUNT);
+        observers->every_cycle = true;
+    }
+}
+
+void observers_interrupt(struct core *core)
+{
+    struct window *window = &core->window;
+    uint64_t cost = core->settings.pmu.interrupt_cycles;
+
+    core->stats[STAT_interrupts]++;
+    if (cost && core->unit.fabric->pace != PACE_INSTANT)
+        window->handler_until = max_u64(window->handler_until, core->unit.now + 1) + cost;
+}
+
+/*
+ * A sample belongs to the instruction whose retirement caused the overflow, or, in a cycle when
+ * nothing retired, to the next one that does. The skid moves it on from there.
+ */
+static void on_overflow(struct monitor *monitor, const struct counter *counter, uint64_t cycle,
+                        uint64_t surplus)
+{
+    struct core *core = core_of(monitor);
+    uint64_t total = core->stats[STAT_instructions];
+    uint64_t retired = total - core->observers.instructions_seen;
+    uint64_t instruction = retired ? total - min_u64(surplus, retired - 1) : total + 1;
+    struct message sample = { .cycle = cycle,
+                              .note = counter->tally ? counter->tally->name.text : NULL,
+                              .value = instruction + core->settings.pmu.skid,
+                              .state = monitor_is_measuring(monitor) };
+
+    unit_enqueue(&core->unit, &core->observers.pending_samples, &sample);
+}
+
+static void store_sample(struct core *core, const struct message *sample, const struct op *op)
+{
+    struct sink *sink = core->wiring->observatory->sink;
+    bool has_pc = op && (op->flags & OP_HAS_PC);
+
+    if (sample->state)
+        sink->add_row(sink, &samples_table,
+                      (struct value[]){ integer_value(core->index),
+                                        integer_or_null(core->monitor.has & TIMING, sample->cycle),
+                                        text_value(sample->note),
+                                        integer_or_null(has_pc, has_pc ? op->pc : 0) });
+}
+
+static const struct op *retired_instruction(const struct core *core, uint64_t back)
+{
+    for (uint64_t place = core->retired - 1;; place--) {
+        const struct op *op = &core->ring[place % RING_SIZE];
+
+        if (!(op->flags & OP_NOT_LAST) && !back--)
+            return op;
+    }
+}
+
+static void deliver_samples(struct core *core)
+{
+    struct queue *pending = &core->observers.pending_samples;
+    uint64_t total = core->stats[STAT_instructions];
+
+    /* Samples fall due nearly in order: only those of one cycle can be out of it. */
+    for (uint32_t i = pending->head;
+         i < pending->tail && pending->items[i].value <= total + core->settings.core.retire_width;
+         i++) {
+        if (pending->items[i].value > total)
+            continue;
+        store_sample(core, &pending->items[i],
+                     retired_instruction(core, total - pending->items[i].value));
+        observers_interrupt(core);
+        queue_remove(pending, i);
+    }
+}
+
+void observers_step(struct core *core, uint64_t first_cycle, uint64_t cycles)
+{
+    struct observers *observers = &core->observers;
+
+    for (size_t whose = OWN; whose <= ANYONE; whose++) {
+        FOR_EACH_BIT (stat, observers->level_mask[whose]) {
+            size_t signal = whose * L2_STAT_COUNT + stat;
+
+            core->stats[CORE_STAT_COUNT + signal] += observers->levels[signal] * cycles;
+        }
+    }
+    if (core->monitor.stepping)
+        monitor_step(&core->monitor, first_cycle, cycles, core->state == CORE_HALTED);
+    if (observers->instructions_seen != core->stats[STAT_instructions])
+        deliver_samples(core);
+    reconsider(core);
+}
+
+/* Samples that the thread ended too soon to take have no instruction. */
+void observers_finish(struct core *core)
+{
+    while (queue_length(&core->observers.pending_samples)) {
+        struct message sample = queue_pop(&core->observers.pending_samples);
+
+        store_sample(core, &sample, NULL);
+    }
+}
+
+void observers_tag_op(struct core *core, uint64_t slot)
+{
+    core->stats[STAT_ibs_ops_tagged]++;
+    core->observers.tagged_slot = bit(slot);
+    core->observers.tagged = (struct ibs_op_facts){ .tagged_at = core->unit.now };
+    ibs_op_tag(&core->ibs);
+}
+
+void observers_retire_tagged(struct core *core, const struct op *op, uint64_t done_at)
+{
+    struct ibs_op_facts *facts = &core->observers.tagged;
+    uint64_t mask = core->load_store.piece_mask;
+
+    core->stats[STAT_ibs_ops_retired]++;
+    core->observers.tagged_slot = 0;
+    facts->op = op;
+    facts->done_at = done_at;
+    facts->mispredicted = op->branch && (op->detail & MISPREDICTED_MARK);
+    facts->misaligned = (op->address & mask) + op->size > mask + 1;
+    /* A store is written after it retires, so its sample says what the write is about to find. */
+    if ((op->flags & (OP_ACCESS | OP_NON_TEMPORAL)) == OP_STORE)
+        facts->store_will_miss = !l1_is_writable(&core->l1d, facts->physical);
+    ibs_op_finish(&core->ibs, facts);
+    observers_interrupt(core);
+}
+
+void observers_init(struct core *core)
+{
+    struct monitor *monitor = &core->monitor;
+    bool large_pages = core->settings.page.size == PAGE_2M;
+    const struct signal_group groups[] = {
+        { .prefix = "own.", .set = &l2_stat_set, .first = CORE_STAT_COUNT },
+        { .prefix = "any.", .set = &l2_stat_set, .first = CORE_STAT_COUNT + L2_STAT_COUNT },
+        { .prefix = "small.", .set = &core_stat_set, .always_zero = large_pages },
+        { .prefix = "large.", .set = &core_stat_set, .always_zero = !large_pages },
+        { .prefix = "", .set = &core_stat_set },
+    };
+
+    monitor_init(monitor, core->wiring->observatory, &core->unit, &core_stat_set, core->stats,
+                 "core%u", core->index);
+    monitor->has = (monitor->has & TIMING) | TRACE_EVERYTHING;
+    monitor->on_overflow = on_overflow;
+    monitor->on_reprogram = on_reprogram;
+    for (size_t i = 0; i < ARRAY_LEN(groups); i++)
+        monitor_add_signals(monitor, groups[i]);
+}

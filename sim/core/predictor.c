@@ -1,0 +1,186 @@
+#include "core/predictor.h"
+
+#include "core/stats.h"
+
+#include <stdlib.h>
+
+enum {
+    KIND_SHIFT = ADDRESS_BITS, /* a BTB entry holds the branch's kind above its target */
+    OFFSET_SHIFT = 58,
+    LARGEST_WEIGHT = 31,
+    TRAINING_MARGIN = 10,
+    LONGEST_INSTRUCTION = 15,
+    INDIRECT_HISTORY = 10,
+};
+
+void predictor_init(struct predictor *predictor, const struct branch_settings *settings,
+                    uint64_t fetch_block, struct pool *pool, uint64_t *stats)
+{
+    static const unsigned sixths[WEIGHT_TABLES] = { 0, 1, 3, 6 };
+
+    tags_init(&predictor->btb, pool, settings->btb_entries, settings->btb_ways);
+    predictor->block_shift = lowest_bit(fetch_block);
+    predictor->weight_bits = lowest_bit(settings->weights);
+    predictor->weights = POOL_NEW(pool, int8_t, WEIGHT_TABLES * settings->weights);
+    for (unsigned table = 0; table < WEIGHT_TABLES; table++)
+        predictor->history_masks[table] = low_bits((unsigned)settings->history * sixths[table] / 6);
+    predictor->indirect_targets = POOL_NEW(pool, uint64_t, settings->indirect_entries);
+    predictor->indirect_mask = settings->indirect_entries - 1;
+    predictor->stack_size = (unsigned)settings->return_stack;
+    predictor->stats = stats;
+}
+
+/* The branches of one fetch block share a set. */
+static uint64_t btb_key(const struct predictor *predictor, uint64_t pc)
+{
+    return pc >> predictor->block_shift | (pc & low_bits(predictor->block_shift)) << OFFSET_SHIFT;
+}
+
+static int8_t *weight(const struct predictor *predictor, unsigned table, uint64_t pc)
+{
+    uint64_t mixed =
+        (pc << 20 ^ pc ^ (predictor->history & predictor->history_masks[table]) * 0x2545) *
+        GOLDEN_RATIO_64;
+
+    return &predictor->weights[((size_t)table << predictor->weight_bits) +
+                               (mixed >> (64 - predictor->weight_bits))];
+}
+
+static int vote(const struct predictor *predictor, uint64_t pc, int8_t *weights[WEIGHT_TABLES])
+{
+    int sum = 0;
+
+    for (unsigned table = 0; table < WEIGHT_TABLES; table++) {
+        weights[table] = weight(predictor, table, pc);
+        sum += *weights[table];
+    }
+    return sum;
+}
+
+/* Returns the prediction. */
+static bool run_direction(struct predictor *predictor, uint64_t pc, bool taken)
+{
+    int8_t *weights[WEIGHT_TABLES];
+    int sum = vote(predictor, pc, weights), step = taken ? 1 : -1;
+
+    if (sum * step <= TRAINING_MARGIN)
+        for (unsigned table = 0; table < WEIGHT_TABLES; table++)
+            *weights[table] =
+                (int8_t)(*weights[table] + (*weights[table] * step < LARGEST_WEIGHT) * step);
+    predictor->history = predictor->history << 1 | taken;
+    return sum >= 0;
+}
+
+static uint64_t *indirect_target(const struct predictor *predictor, uint64_t pc)
+{
+    uint64_t history = predictor->history & predictor->history_masks[WEIGHT_TABLES - 1] &
+                       low_bits(INDIRECT_HISTORY);
+
+    return &predictor->indirect_targets[scramble(pc << INDIRECT_HISTORY ^ history) &
+                                        predictor->indirect_mask];
+}
+
+static void push_return(struct predictor *predictor, uint64_t pc, uint8_t length)
+{
+    predictor->stack_top =
+        predictor->stack_top + 1 == predictor->stack_size ? 0 : predictor->stack_top + 1;
+    predictor->stack[predictor->stack_top] = (struct return_address){ pc, length };
+    if (predictor->stack_depth == predictor->stack_size)
+        predictor->stats[STAT_return_stack_overflows]++;
+    else
+        predictor->stack_depth++;
+}
+
+/* When the call's length is unknown, any target just after it is taken to be the right one. */
+static uint64_t pop_return(struct predictor *predictor, uint64_t target, uint64_t otherwise)
+{
+    struct return_address call = predictor->stack[predictor->stack_top];
+
+    if (!predictor->stack_depth)
+        return otherwise;
+    predictor->stack_depth--;
+    predictor->stack_top =
+        (predictor->stack_top ? predictor->stack_top : predictor->stack_size) - 1;
+    predictor->stats[STAT_return_stack_hits]++;
+    if (!call.length && target - call.call_pc - 1 < LONGEST_INSTRUCTION)
+        return target;
+    return call.call_pc + call.length;
+}
+
+/* A branch that has only ever had one target needs no entry in the indirect table. */
+static uint64_t run_indirect(struct predictor *predictor, uint64_t pc, uint64_t target,
+                             uint64_t last_target)
+{
+    uint64_t *entry = indirect_target(predictor, pc), owner = scramble(pc) << ADDRESS_BITS;
+    bool is_ours = *entry && (*entry ^ owner) >> ADDRESS_BITS == 0;
+    uint64_t guess = is_ours ? *entry & low_bits(ADDRESS_BITS) : last_target;
+
+    if (guess != target)
+        *entry = owner | target;
+    predictor->history = predictor->history << 2 ^ (scramble(target) & 3);
+    return guess;
+}
+
+enum prediction predictor_run(struct predictor *predictor, const struct op *branch,
+                              uint64_t *wrong_path)
+{
+    uint64_t pc = branch->pc & low_bits(ADDRESS_BITS), key = btb_key(predictor, pc);
+    uint64_t target = branch->target & low_bits(ADDRESS_BITS), after = pc + branch->length;
+    struct way *entry = tags_find(&predictor->btb, key);
+    uint64_t guess = entry ? entry->payload & low_bits(ADDRESS_BITS) : after;
+    bool taken = branch->flags & OP_TAKEN, known = entry != NULL;
+    enum prediction result = PREDICTED;
+
+    predictor->stats[STAT_predictions]++;
+    if (!known && !taken)
+        return PREDICTED;
+    switch (branch->branch) {
+    case BRANCH_CONDITIONAL:
+        if (run_direction(predictor, pc, taken) != taken || !known) {
+            result = MISPREDICTED;
+            guess = taken ? after : guess;
+        }
+        break;
+    case BRANCH_JUMP:
+    case BRANCH_CALL:
+        result = known && guess == target ? PREDICTED : REDIRECTED;
+        break;
+    default:
+        guess = branch->branch == BRANCH_RETURN ? pop_return(predictor, target, guess)
+                                                : run_indirect(predictor, pc, target, guess);
+        result = guess == target ? PREDICTED : MISPREDICTED;
+    }
+    if (branch->branch == BRANCH_CALL || branch->branch == BRANCH_INDIRECT_CALL)
+        push_return(predictor, pc, branch->length);
+    if (UNLIKELY(!known)) {
+        entry = tags_victim(&predictor->btb, key);
+        tags_install(&predictor->btb, entry, key, 0);
+        predictor->stats[STAT_btb_misses]++;
+        predictor->stats[STAT_decode_redirects] += result == REDIRECTED;
+    }
+    tags_touch(&predictor->btb, entry);
+    entry->payload = taken ? (uint64_t)branch->branch << KIND_SHIFT | target : entry->payload;
+    *wrong_path = guess;
+    return result;
+}
+
+uint64_t predictor_guess_next(const struct predictor *predictor, uint64_t pc)
+{
+    uint64_t block = pc >> predictor->block_shift, start = block << predictor->block_shift;
+    uint64_t first = UINT64_MAX, next = start + bit(predictor->block_shift);
+    const struct way *set = tags_set(&predictor->btb, block);
+    int8_t *weights[WEIGHT_TABLES];
+
+    for (const struct way *way = set; way < set + predictor->btb.ways_per_set; way++) {
+        uint64_t branch_pc = start + (way_key(way) >> OFFSET_SHIFT);
+
+        if ((way_key(way) & low_bits(OFFSET_SHIFT)) != block || branch_pc < pc || branch_pc > first)
+            continue;
+        if (way->payload >> KIND_SHIFT != BRANCH_CONDITIONAL ||
+            vote(predictor, branch_pc, weights) >= 0) {
+            first = branch_pc;
+            next = way->payload & low_bits(ADDRESS_BITS);
+        }
+    }
+    return next;
+}

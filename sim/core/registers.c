@@ -1,0 +1,171 @@
+/* RDMSR, WRMSR, RDPMC and the pix3 Configure calls. A shared bank is a round trip away. */
+#include "core/stages.h"
+#include "machine/results.h"
+#include "pmu/driver.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#define MSR_TSC 0x10
+#define S_OK 0
+#define E_ACCESS_DENIED UINT32_C(0x80070005)
+#define E_INVALIDARG UINT32_C(0x80070057)
+
+static const struct {
+    const char *word;
+    const struct bank_type *configures;
+} directives[] = {
+    [DIRECTIVE_WRMSR] = { "wrmsr", NULL },       [DIRECTIVE_RDMSR] = { "rdmsr", NULL },
+    [DIRECTIVE_RDPMC] = { "rdpmc", NULL },       [DIRECTIVE_PMCS] = { "pmcs", &amd_bank },
+    [DIRECTIVE_NBPMCS] = { "nbpmcs", &nb_bank }, [DIRECTIVE_L2IPMCS] = { "l2ipmcs", &l2i_bank },
+};
+
+static bool has_time(const struct core *core)
+{
+    return core->unit.fabric->pace != PACE_INSTANT;
+}
+
+static void record_result(struct core *core)
+{
+    const struct op *directive = &core->directive;
+    const struct register_result *result = &core->result;
+    const char *label = trace_name(core->thread->trace, directive->name);
+    struct sink *sink = core->wiring->observatory->sink;
+    char unnamed[40];
+
+    if (directive->directive == DIRECTIVE_WRMSR && !result->fault)
+        return;
+    if (!label && directives[directive->directive].configures) {
+        label = directives[directive->directive].word;
+    } else if (!label) {
+        snprintf(unnamed, sizeof unnamed, "%s 0x%" PRIx64, directives[directive->directive].word,
+                 directive->operand);
+        label = unnamed;
+    }
+    sink->add_row(
+        sink, &reads_table,
+        (struct value[]){ integer_value(core->index),
+                          integer_or_null(has_time(core), core->unit.now), text_value(label),
+                          integer_or_null(!result->fault && !result->unknown, result->value),
+                          text_value(result->fault ? "GP" : NULL), text_value(result->unknown) });
+}
+
+static void finish_if_answered(struct core *core)
+{
+    if (core->replies_due)
+        return;
+    record_result(core);
+    directive_finish(core);
+}
+
+void registers_take_reply(struct core *core, const struct message *reply)
+{
+    core->result = (struct register_result){ reply->state, reply->value, reply->note };
+    core->replies_due--;
+    finish_if_answered(core);
+}
+
+static void access_in(struct core *core, struct unit *home, uint64_t msr, bool write,
+                      uint64_t value)
+{
+    struct message message = { .kind = write ? MESSAGE_REGISTER_WRITE : MESSAGE_REGISTER_READ,
+                               .address = msr,
+                               .value = value };
+
+    if (home == &core->unit) {
+        core->result = driver_access(&core->monitor, msr, write, value);
+        return;
+    }
+    core->replies_due++;
+    unit_send(&core->unit, home, &message, 0);
+}
+
+static struct unit *nearest_home(struct core *core, const struct bank_type *type)
+{
+    return type->home == HOME_CORE ? &core->unit
+           : type->home == HOME_L2 ? core->uplink.to
+                                   : core->wiring->northbridge;
+}
+
+static void access_tsc(struct core *core, bool write, uint64_t value)
+{
+    if (write)
+        core->observers.tsc_offset = (uint32_t)value - core->unit.now;
+    core->result.value = core->unit.now + core->observers.tsc_offset;
+    core->result.unknown = why_not_modelled(TIMING, core->monitor.has);
+}
+
+static void access_msr(struct core *core, uint64_t msr, bool write, uint64_t value)
+{
+    const struct bank_type *type = bank_type_with_msr(msr);
+
+    if (type)
+        access_in(core, nearest_home(core, type), msr, write, value);
+    else if (msr == MSR_TSC)
+        access_tsc(core, write, value);
+    else
+        core->result = ibs_access(&core->ibs, msr, write, value); /* it faults on all others */
+}
+
+static void read_counter(struct core *core, uint64_t number)
+{
+    const struct bank_type *hidden = core->settings.pmu.rdpmc == RDPMC_P6 ? &amd_bank : &p6_bank;
+
+    for (const struct bank_type *const *type = bank_types; *type; type++) {
+        uint64_t index = number - (*type)->first_rdpmc;
+
+        if (*type != hidden && index < (*type)->counters.count) {
+            access_msr(core, msr_at(&(*type)->counters, (unsigned)index), false, 0);
+            return;
+        }
+    }
+    core->result.fault = true;
+}
+
+/* Every bank of the kind gets the same events. */
+static void configure(struct core *core, const struct bank_type *type)
+{
+    const struct wiring *wiring = core->wiring;
+    const struct op *call = &core->directive;
+    uint32_t indexes[CONFIGURED_COUNTERS] = { (uint32_t)call->operand, call->operand >> 32,
+                                              (uint32_t)call->value, call->value >> 32 };
+    uint64_t selectors[CONFIGURED_COUNTERS];
+    struct unit *const *homes = type->home == HOME_CORE ? wiring->cores
+                                : type->home == HOME_L2 ? wiring->l2s
+                                                        : &wiring->northbridge;
+    unsigned count = type->home == HOME_CORE ? wiring->core_count
+                     : type->home == HOME_L2 ? wiring->l2_count
+                                             : 1;
+
+    if (!bank_configuration(type, indexes, selectors)) {
+        core->result.value = E_INVALIDARG;
+        return;
+    }
+    if (!core->settings.pmu.access) {
+        core->result.value = E_ACCESS_DENIED;
+        return;
+    }
+    for (unsigned home = 0; home < count; home++) {
+        for (unsigned i = 0; i < CONFIGURED_COUNTERS; i++) {
+            access_in(core, homes[home], msr_at(&type->controls, i), true, selectors[i]);
+            access_in(core, homes[home], msr_at(&type->counters, i), true, 0);
+        }
+    }
+    core->result.value = S_OK;
+}
+
+void registers_run_directive(struct core *core)
+{
+    const struct op *directive = &core->directive;
+
+    core->state = CORE_AWAITING;
+    core->result = (struct register_result){ .fault = false };
+    if (directives[directive->directive].configures)
+        configure(core, directives[directive->directive].configures);
+    else if (directive->directive == DIRECTIVE_RDPMC)
+        read_counter(core, directive->operand);
+    else
+        access_msr(core, directive->operand, directive->directive == DIRECTIVE_WRMSR,
+                   directive->value);
+    finish_if_answered(core);
+}

@@ -1,0 +1,68 @@
+#include "core/retirement.h"
+
+#define X(id, name, meaning) { "uops_" #name, "ops", CLASSES, "Ops retired: " meaning },
+static const struct stat_info core_stats[] = { CORE_STATS(STAT_INFO) OP_CLASSES(X) };
+#undef X
+const struct stat_set core_stat_set = { "core", core_stats, CORE_STAT_COUNT };
+
+enum arithmetic { ADD, MULTIPLY, DIVIDE, NO_ARITHMETIC };
+
+static enum arithmetic arithmetic_of(unsigned op_class)
+{
+    switch (op_class) {
+    case CLASS_FADD:
+        return ADD;
+    case CLASS_FMUL:
+    case CLASS_FMUL64:
+        return MULTIPLY;
+    case CLASS_FDIV:
+    case CLASS_FSQRT:
+    case CLASS_FSQRT64:
+        return DIVIDE;
+    default:
+        return NO_ARITHMETIC;
+    }
+}
+
+/* An op that names no instruction set is taken to be SSE. */
+void count_floating_point(uint64_t *stats, const struct op *op)
+{
+    enum arithmetic arithmetic = arithmetic_of(op->op_class);
+    bool computes = arithmetic != NO_ARITHMETIC, last = !(op->flags & OP_NOT_LAST);
+    bool scalar = op->detail <= 1;
+    bool is_double =
+        (op->flags & OP_DOUBLE) || op->op_class == CLASS_FMUL64 || op->op_class == CLASS_FSQRT64;
+
+    if (op->flags & OP_X87) {
+        stats[STAT_x87_instructions] += last;
+        if (computes)
+            stats[STAT_x87_adds + arithmetic]++;
+    } else if (op->flags & OP_MMX) {
+        stats[STAT_mmx_instructions] += last;
+        stats[STAT_mmx_stores] += last && (op->flags & OP_STORE);
+    } else {
+        stats[STAT_sse_instructions] += last;
+        stats[STAT_sse_scalar_instructions] += last && scalar;
+        stats[STAT_sse_arithmetic] += last && computes;
+        stats[STAT_sse_scalar_arithmetic] += last && computes && scalar;
+        if (computes)
+            stats[(is_double ? STAT_double_adds : STAT_single_adds) + arithmetic] +=
+                scalar ? 1 : op->detail;
+    }
+}
+
+void count_misprediction(uint64_t *stats, const struct op *op)
+{
+    stats[STAT_branch_misses]++;
+    stats[STAT_taken_branch_misses] += (op->flags & OP_TAKEN) != 0;
+    stats[op->branch == BRANCH_CONDITIONAL ? STAT_conditional_misses
+          : op->branch == BRANCH_RETURN    ? STAT_return_misses
+                                           : STAT_indirect_misses]++;
+}
+
+void count_misaligned(uint64_t *stats, const struct op *op)
+{
+    stats[STAT_misaligned_8]++;
+    stats[STAT_misaligned_16] += op->address % 16 + op->size > 16;
+    stats[STAT_misaligned_4k] += op->address % 4096 + op->size > 4096;
+}

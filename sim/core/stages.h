@@ -1,0 +1,142 @@
+/* What the parts of a core call in each other. Each stage returns whether it did anything. */
+#ifndef PMUSIM_CORE_STAGES_H
+#define PMUSIM_CORE_STAGES_H
+
+#include "core/core.h"
+
+/*
+ * The queues that dispatch fills are the bytes of one word, so one subtraction tests them all.
+ * The top bit of each byte of `window.free` stays set unless that byte has been overdrawn.
+ */
+#define RESOURCE(lane) (UINT64_C(1) << 8 * (lane))
+#define WINDOW_ENTRY RESOURCE(0)
+#define ALU_ENTRY RESOURCE(1)
+#define AGU_ENTRY RESOURCE(2)
+#define FP_ENTRY RESOURCE(3)
+#define LOAD_ENTRY RESOURCE(4)
+#define STORE_ENTRY RESOURCE(5)
+#define EMPTY_PIPELINE RESOURCE(6) /* of which there is never any: it takes the slow path */
+#define RESOURCE_GUARDS UINT64_C(0x8080808080808080)
+
+enum { MISPREDICTED_MARK = 0x80 }; /* in the `detail` of a branch in the ring */
+
+static inline const struct op *op_in_slot(const struct core *core, uint64_t slot)
+{
+    return &core->ring[(core->retired + ((slot - core->retired) % MAX_WINDOW)) % RING_SIZE];
+}
+
+static inline uint64_t by_age(const struct core *core, uint64_t slots)
+{
+    unsigned head = core->retired % MAX_WINDOW;
+
+    return slots >> head | slots << (-head % MAX_WINDOW);
+}
+
+static inline unsigned oldest_slot(const struct core *core, uint64_t slots)
+{
+    return (unsigned)(core->retired + lowest_bit(by_age(core, slots))) % MAX_WINDOW;
+}
+
+static inline void release(struct core *core, struct slot *slot, uint64_t resources)
+{
+    core->window.free += slot->held & resources;
+    slot->held &= ~resources;
+}
+
+static inline void schedule_access(struct core *core, uint64_t slot, uint64_t cycle)
+{
+    core->window.wheel[cycle % WHEEL_SIZE].accesses |= bit(slot);
+    core->window.last_scheduled = max_u64(core->window.last_scheduled, cycle);
+}
+
+static inline uint64_t core_address(const struct core *core, uint64_t address)
+{
+    return core->process_tag | (address & low_bits(ADDRESS_BITS));
+}
+
+/* front_end.c */
+void front_end_init(struct core *core);
+void front_end_restart(struct core *core);
+bool front_end_fetch(struct core *core);
+void front_end_redirect(struct core *core);
+void front_end_take_fill(struct core *core, const struct message *fill);
+
+/* Whether the instruction needs a fetch first, and if so from where. */
+static inline bool needs_fetch(struct front_end *front_end, const struct op *op, uint64_t *address)
+{
+    uint64_t pc = op->pc & low_bits(ADDRESS_BITS);
+    bool started = pc >= front_end->lowest_pc && pc < front_end->fetched_end;
+
+    if ((op->flags & (OP_HAS_PC | OP_NOT_FIRST)) != OP_HAS_PC ||
+        (started && pc + op->length <= front_end->fetched_end))
+        return false;
+    *address = started ? front_end->fetched_end : pc;
+    return true;
+}
+
+static inline void note_fetched(struct core *core, const struct op *op, uint64_t address)
+{
+    core->front_end.lowest_pc = op->pc & low_bits(ADDRESS_BITS);
+    core->front_end.fetched_end = (address | core->front_end.block_mask) + 1;
+    core->stats[STAT_fetches]++;
+}
+
+static inline void note_delivered(struct front_end *front_end, const struct op *op)
+{
+    front_end->lowest_pc = (op->pc & low_bits(ADDRESS_BITS)) + 1;
+}
+
+/* window.c */
+void window_init(struct core *core);
+bool window_dispatch(struct core *core);
+bool window_issue(struct core *core);
+bool window_retire(struct core *core);
+
+/* The slot's own access has given it all that it needed, as of `cycle`. */
+void window_finish_access(struct core *core, uint64_t slot, uint64_t cycle);
+
+/* load_store.c */
+void load_store_init(struct core *core);
+void load_store_dispatch(struct core *core, const struct op *op, uint64_t slot);
+bool load_store_issue(struct core *core);
+void load_store_take_fill(struct core *core, const struct message *fill);
+void load_store_prefetch(struct core *core, const struct op *op, uint64_t physical);
+void count_store_translation(struct core *core, enum tlb_result result);
+
+/* store_queue.c */
+void store_queue_add(struct core *core, const struct op *op, struct slot *slot);
+
+/* One more than the number of the youngest queued store that overlaps the op, or 0. */
+uint64_t store_queue_find(const struct core *core, const struct op *op);
+bool store_queue_write(struct core *core);
+
+/* False if no buffer is free. */
+bool write_buffers_add(struct core *core, struct access access);
+void write_buffers_flush(struct core *core);
+
+static inline bool stores_are_done(const struct core *core)
+{
+    const struct load_store *unit = &core->load_store;
+
+    return unit->written == unit->dispatched && !unit->open_buffers && !unit->buffers_in_flight;
+}
+
+/* directive.c: with the pipeline empty, deals with whatever stopped fetch. */
+void directive_act(struct core *core);
+void directive_finish(struct core *core);
+void core_take_thread(struct core *core, uint32_t thread);
+
+/* registers.c */
+void registers_run_directive(struct core *core);
+void registers_take_reply(struct core *core, const struct message *reply);
+
+/* observers.c */
+void observers_init(struct core *core);
+void observers_take_signal(struct core *core, const struct message *signal);
+void observers_step(struct core *core, uint64_t first_cycle, uint64_t cycles);
+void observers_interrupt(struct core *core);
+void observers_tag_op(struct core *core, uint64_t slot);
+void observers_retire_tagged(struct core *core, const struct op *op, uint64_t done_at);
+void observers_finish(struct core *core);
+
+#endif

@@ -1,0 +1,27 @@
+#include "core/thread.h"
+
+static bool must_stop(struct workload *workload)
+{
+    if (workload->stop && *workload->stop)
+        workload->interrupted = true;
+    return workload->interrupted || workload->fabric->error.status != STATUS_OK;
+}
+
+const struct op *thread_refill(struct thread *thread)
+{
+    struct workload *workload = thread->workload;
+    struct stream *stream = thread->stream;
+    struct error error;
+
+    if (!thread->exhausted && !must_stop(workload) && stream->refill(stream, &error) != STATUS_OK)
+        fabric_fail(workload->fabric, &error);
+    if (thread->exhausted || must_stop(workload) || stream->next == stream->end) {
+        thread->exhausted = true;
+        stream->next = stream->end;
+        return NULL;
+    }
+    workload->ops_read += (uint64_t)(stream->end - stream->next);
+    if (workload->on_progress)
+        workload->on_progress(workload->context, workload->ops_read);
+    return stream->next;
+}

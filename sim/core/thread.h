@@ -1,0 +1,60 @@
+/* A thread of a trace, as the core that runs it sees it. */
+#ifndef PMUSIM_CORE_THREAD_H
+#define PMUSIM_CORE_THREAD_H
+
+#include "kernel/fabric.h"
+#include "trace/trace.h"
+
+enum { MAX_OPEN_REGIONS = 64 };
+
+enum phase { PHASE_SKIP, PHASE_WARM, PHASE_MEASURE };
+
+/* All of a run's threads, numbered through the traces in order. */
+struct workload {
+    struct thread *threads;
+    uint32_t thread_count;
+    enum phase phase;
+    struct fabric *fabric; /* which hears of a trace's errors */
+    const volatile sig_atomic_t *stop;
+    bool interrupted;
+    uint64_t ops_read;
+    void (*on_progress)(void *context, uint64_t ops);
+    void *context;
+};
+
+struct thread {
+    struct stream *stream;
+    uint64_t budget; /* instructions that it may still start in this phase */
+    struct workload *workload;
+    const struct trace *trace;
+    uint32_t id, process;
+    uint32_t first_sibling, first_barrier; /* its trace's, among the run's */
+    bool exhausted;
+    uint8_t ring;
+    uint8_t open_region_count;
+    uint16_t open_regions[MAX_OPEN_REGIONS];
+};
+
+const struct op *thread_refill(struct thread *thread);
+
+/* NULL once the thread has no more ops, the run has failed or the user has interrupted it. */
+static inline const struct op *thread_peek(struct thread *thread)
+{
+    const struct stream *stream = thread->stream;
+
+    return LIKELY(stream->next != stream->end) ? stream->next : thread_refill(thread);
+}
+
+/* Whether `op`, from thread_peek(), is part of an instruction that the thread may run now. */
+static inline bool thread_may_run(const struct thread *thread, const struct op *op)
+{
+    return op && !(op->flags & OP_DIRECTIVE) && (thread->budget || (op->flags & OP_NOT_FIRST));
+}
+
+static inline void thread_take(struct thread *thread, const struct op *op)
+{
+    thread->budget -= !(op->flags & OP_NOT_FIRST);
+    thread->stream->next = op + 1;
+}
+
+#endif

@@ -1,0 +1,260 @@
+/*
+ * Dispatch, issue and retirement. When an op issues, the cycle of its result is known and passes to
+ * the ops that wait for it. An op with nothing left unknown goes on a timing wheel, and from that
+ * cycle competes for a pipe, oldest first.
+ */
+#include "core/retirement.h"
+#include "core/stages.h"
+
+static unsigned access_kind(unsigned flags)
+{
+    return flags / OP_LOAD % 16;
+}
+
+static bool serialises(unsigned op_class)
+{
+    return op_class >= CLASS_LFENCE && op_class != CLASS_MICROCODE;
+}
+
+void window_init(struct core *core)
+{
+    const struct core_settings *sizes = &core->settings.core;
+    struct window *window = &core->window;
+
+    window->free = RESOURCE_GUARDS + sizes->window * WINDOW_ENTRY +
+                   sizes->alu_scheduler * ALU_ENTRY + sizes->agu_scheduler * AGU_ENTRY +
+                   sizes->fp_scheduler * FP_ENTRY + sizes->load_queue * LOAD_ENTRY +
+                   sizes->store_queue * STORE_ENTRY;
+    for (unsigned op_class = 0; op_class < CLASS_COUNT; op_class++) {
+        const struct op_settings *op = &core->settings.op[op_class];
+        bool fp = is_floating_point(op_class);
+
+        window->classes[op_class] = (struct class_timing){
+            .needs = WINDOW_ENTRY | (op->pipes ? fp ? FP_ENTRY : ALU_ENTRY : 0) |
+                     (serialises(op_class) ? EMPTY_PIPELINE : 0),
+            .latency = (uint8_t)op->latency,
+            .busy = (uint8_t)op->busy,
+            .pipes = (uint8_t)op->pipes,
+            .load_latency = (uint8_t)(fp ? sizes->fp_load_latency : 0),
+        };
+    }
+    for (unsigned flags = OP_LOAD; flags < 16 * OP_LOAD; flags += OP_LOAD)
+        window->access_needs[access_kind(flags)] = AGU_ENTRY | (flags & OP_LOAD ? LOAD_ENTRY : 0) |
+                                                   (flags & OP_LOCK    ? EMPTY_PIPELINE
+                                                    : flags & OP_STORE ? STORE_ENTRY
+                                                                       : 0);
+}
+
+static void publish(struct core *core, uint64_t index, const struct op *op, uint64_t cycle);
+
+static inline void data_is_known(struct core *core, uint64_t index, const struct op *op)
+{
+    struct window *window = &core->window;
+    uint64_t cycle = window->slots[index].data_at;
+
+    if (!window->classes[op->op_class].latency) {
+        publish(core, index, op, cycle);
+        return;
+    }
+    window->wheel[cycle % WHEEL_SIZE].ops |= bit(index);
+    window->last_scheduled = max_u64(window->last_scheduled, cycle);
+}
+
+/* Makes it known that the op's result will be ready at `cycle`. */
+static void publish(struct core *core, uint64_t index, const struct op *op, uint64_t cycle)
+{
+    struct window *window = &core->window;
+    struct slot *slot = &window->slots[index];
+    uint64_t self = bit(index);
+
+    slot->done_at = cycle;
+    for (unsigned i = 0; i < OP_DESTINATIONS; i++) {
+        struct reg *reg = &window->registers[op->destinations[i]];
+        uint64_t is_latest = -(uint64_t)(reg->pending == self);
+
+        reg->pending &= ~is_latest;
+        reg->ready_at |= cycle & is_latest;
+    }
+    FOR_EACH_BIT (other, slot->address_waiters) {
+        struct slot *waiter = &window->slots[other];
+
+        waiter->address_at = max_u64(waiter->address_at, cycle);
+        if (!(waiter->address_needs &= ~self))
+            schedule_access(core, other, waiter->address_at);
+    }
+    FOR_EACH_BIT (other, slot->data_waiters) {
+        struct slot *waiter = &window->slots[other];
+
+        waiter->data_at = max_u64(waiter->data_at, cycle);
+        if (!(waiter->data_needs &= ~self))
+            data_is_known(core, other, op_in_slot(core, other));
+    }
+}
+
+void window_finish_access(struct core *core, uint64_t index, uint64_t cycle)
+{
+    struct slot *slot = &core->window.slots[index];
+
+    slot->data_at = max_u64(slot->data_at, cycle);
+    if (!(slot->data_needs &= ~bit(index)))
+        data_is_known(core, index, op_in_slot(core, index));
+}
+
+static inline struct reg merge_sources(const struct window *window, const uint8_t *sources)
+{
+    const struct reg *a = &window->registers[sources[0]], *b = &window->registers[sources[1]],
+                     *c = &window->registers[sources[2]];
+
+    return (struct reg){ a->pending | b->pending | c->pending,
+                         max_u64(max_u64(a->ready_at, b->ready_at), c->ready_at) };
+}
+
+static inline void enter_window(struct core *core, const struct op *op, uint64_t needs)
+{
+    struct window *window = &core->window;
+    uint64_t index = core->dispatched++ % MAX_WINDOW, self = bit(index);
+    uint64_t soonest = core->unit.now + 1;
+    struct slot *slot = &window->slots[index];
+    struct reg address = merge_sources(window, op->sources);
+    struct reg data = merge_sources(window, op->sources + OP_ADDRESS_SOURCES);
+
+    slot->done_at = NEVER;
+    slot->held = needs;
+    slot->address_waiters = slot->data_waiters = 0;
+    window->registers[op->destinations[0]] = (struct reg){ self, 0 };
+    window->registers[op->destinations[1]] = (struct reg){ self, 0 };
+    window->registers[0].pending = 0;
+    core->stats[STAT_dispatched_instructions] += !(op->flags & OP_NOT_LAST);
+
+    if (op->flags & OP_ACCESS) {
+        slot->address_needs = address.pending;
+        slot->address_at = max_u64(address.ready_at, soonest);
+        load_store_dispatch(core, op, index);
+        slot->data_needs = data.pending | self;
+    } else {
+        data.pending |= address.pending;
+        data.ready_at = max_u64(data.ready_at, address.ready_at);
+        slot->data_needs = data.pending;
+    }
+    slot->data_at = max_u64(data.ready_at, soonest);
+    FOR_EACH_BIT (producer, data.pending)
+        window->slots[producer].data_waiters |= self;
+    if (!slot->data_needs)
+        data_is_known(core, index, op);
+}
+
+static bool fits(const struct window *window, uint64_t needs)
+{
+    return ((window->free - needs) & RESOURCE_GUARDS) == RESOURCE_GUARDS;
+}
+
+/* A fence or a locked op runs alone, once every older store has been written. */
+static bool may_run_alone(struct core *core)
+{
+    if (core->retired != core->dispatched)
+        return false;
+    if (core->load_store.written == core->load_store.dispatched)
+        write_buffers_flush(core);
+    core->window.draining_stores = !stores_are_done(core);
+    return !core->window.draining_stores;
+}
+
+bool window_dispatch(struct core *core)
+{
+    struct window *window = &core->window;
+    uint64_t first = core->dispatched, now = core->unit.now;
+    uint64_t end = min_u64(core->fetched, first + core->settings.core.width);
+
+    while (core->dispatched < end && core->arrives_at[core->dispatched % RING_SIZE] <= now) {
+        const struct op *op = &core->ring[core->dispatched % RING_SIZE];
+        uint64_t needs =
+            window->classes[op->op_class].needs | window->access_needs[access_kind(op->flags)];
+
+        if (UNLIKELY(!fits(window, needs))) {
+            if (!(needs & EMPTY_PIPELINE) || !may_run_alone(core)) {
+                window->stalled = true;
+                break;
+            }
+            needs -= EMPTY_PIPELINE;
+            window->running_alone = true;
+            end = 0;
+        }
+        if (UNLIKELY(*core->ibs.op.clock >= core->ibs.op.tag_at))
+            observers_tag_op(core, core->dispatched % MAX_WINDOW);
+        window->free -= needs;
+        enter_window(core, op, needs);
+    }
+    return core->dispatched != first;
+}
+
+static bool is_division(unsigned op_class)
+{
+    return bit(op_class) & (bit(CLASS_DIV) | bit(CLASS_DIV64) | bit(CLASS_FDIV) | bit(CLASS_FSQRT) |
+                            bit(CLASS_FSQRT64));
+}
+
+/* Single-cycle ops slip past a pipe's multiplier or divider; longer ones wait for it. */
+static unsigned book_long_op(struct core *core, const struct op *op, unsigned pipes)
+{
+    struct window *window = &core->window;
+    uint64_t until = core->unit.now + window->classes[op->op_class].busy;
+
+    FOR_EACH_BIT (pipe, pipes) {
+        if (window->long_op_until[pipe] > core->unit.now)
+            continue;
+        window->long_op_until[pipe] = until;
+        if (is_division(op->op_class))
+            window->divider_until = max_u64(window->divider_until, until);
+        return (unsigned)bit(pipe);
+    }
+    return 0;
+}
+
+bool window_issue(struct core *core)
+{
+    struct window *window = &core->window;
+    unsigned free_pipes = (unsigned)low_bits(PIPE_COUNT);
+
+    FOR_EACH_BIT (age, by_age(core, window->ready_ops)) {
+        const struct op *op = &core->ring[(core->retired + age) % RING_SIZE];
+        const struct class_timing *timing = &window->classes[op->op_class];
+        uint64_t index = (core->retired + age) % MAX_WINDOW;
+
+        if (LIKELY(timing->pipes)) {
+            unsigned pipes = timing->pipes & free_pipes;
+
+            if (UNLIKELY((timing->latency | timing->busy) > 1))
+                pipes = book_long_op(core, op, pipes);
+            if (!pipes)
+                continue;
+            free_pipes &= ~(pipes & -pipes);
+            core->stats[STAT_alu0_ops + lowest_bit(pipes)]++;
+        }
+        window->ready_ops &= ~bit(index);
+        release(core, &window->slots[index], ALU_ENTRY | FP_ENTRY);
+        publish(core, index, op, core->unit.now + timing->latency);
+    }
+    return true;
+}
+
+bool window_retire(struct core *core)
+{
+    struct window *window = &core->window;
+    uint64_t first = core->retired;
+    uint64_t end = min_u64(core->dispatched, first + core->settings.core.retire_width);
+
+    for (; core->retired < end; core->retired++) {
+        const struct slot *slot = &window->slots[core->retired % MAX_WINDOW];
+        const struct op *op = &core->ring[core->retired % RING_SIZE];
+
+        if (slot->done_at > core->unit.now)
+            break;
+        window->free += WINDOW_ENTRY;
+        core->load_store.retired += (slot->held & STORE_ENTRY) != 0;
+        count_retired(core->stats, op, op->detail & MISPREDICTED_MARK);
+        if (UNLIKELY(core->observers.tagged_slot == bit(core->retired % MAX_WINDOW)))
+            observers_retire_tagged(core, op, slot->done_at);
+    }
+    window->running_alone &= core->retired != core->dispatched;
+    return core->retired != first;
+}
