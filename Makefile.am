@@ -4,6 +4,7 @@ WARNINGS = -Wall -Wextra -Wshadow
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/sim $(DEPS_CFLAGS) $(CHECK_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes
 AM_CXXFLAGS = -std=c++17 -pthread $(WARNINGS) $(SYSTEMC_CFLAGS)
+AM_LDFLAGS = -Wl,--as-needed
 ARFLAGS = cr
 SIM_LIBS = libsim.a $(DEPS_LIBS) $(SYSTEMC_LIBS) -lstdc++ -lm
 
@@ -32,6 +33,11 @@ AM_TESTS_ENVIRONMENT = export PMUSIM='$(abs_top_builddir)/pmusim' \
 	SOURCE_DIR='$(abs_top_srcdir)' BUILD_DIR='$(abs_top_builddir)' SHARED_DATA='$(REAL_TRACES)';
 
 include sim/base/local.am
+include sim/kernel/local.am
+include sim/core/local.am
+include sim/cache/local.am
+include sim/mem/local.am
+include sim/pmu/local.am
 include sim/machine/local.am
 include sim/trace/local.am
 include sim/record/local.am

@@ -1,7 +1,9 @@
 #include "machine/results.h"
 
+#include "pmu/ibs.h"
+
 /* clang-format off */
-#define UNIT_COLUMN { "unit", VALUE_TEXT, "core0.., l2.0.., nb0.., mem0.. or gpu" }
+#define UNIT_COLUMN { "unit", VALUE_TEXT, "core0.., l2.0.., nb0, mem0.., gpu, or soc for the whole machine" }
 #define PMU_COLUMN { "pmu", VALUE_TEXT, "The bank, for a counter; NULL for a statistic" }
 #define NAME_COLUMN { "name", VALUE_TEXT, "The statistic, or the counter's event" }
 
@@ -47,11 +49,26 @@ DEFINE_TABLE(regions, "Statistics and counters inside each named region", 2,
     { "region", VALUE_TEXT,    "Its name in the trace" },
     UNIT_COLUMN, PMU_COLUMN, NAME_COLUMN,
     { "value",  VALUE_INTEGER, "A core's while it is inside; a shared unit's while any core is" });
+
+DEFINE_TABLE(samples, "Samples taken when a counter overflowed", 2,
+    { "core",  VALUE_INTEGER, "The core whose counter overflowed" },
+    { "cycle", VALUE_INTEGER, "When it overflowed; NULL in functional mode" },
+    { "event", VALUE_TEXT,    "As in counters.event" },
+    { "pc",    VALUE_INTEGER, "The instruction blamed, after pmu.skid; NULL if it has no address" });
 /* clang-format on */
 
 const struct table *const result_tables[] = {
-    &settings_table,       &stats_table,           &counters_table, &reads_table,
-    &interval_spans_table, &interval_values_table, &regions_table,  NULL,
+    &settings_table,
+    &stats_table,
+    &counters_table,
+    &reads_table,
+    &interval_spans_table,
+    &interval_values_table,
+    &regions_table,
+    &samples_table,
+    &ibs_fetch_table,
+    &ibs_op_table,
+    NULL,
 };
 
 const char *const result_views[] = {
@@ -70,6 +87,8 @@ const char *const result_views[] = {
     "      AND v.pmu IS n.pmu AND v.name = n.name), 0) END AS value -- Counters are not scaled\n"
     "FROM interval_spans s JOIN (SELECT run, unit, NULL AS pmu, name, value FROM stats\n"
     "  UNION ALL SELECT run, unit, pmu, event, raw FROM counters) n USING (run)",
+
+    ibs_fetch_events_view,
 
     NULL,
 };

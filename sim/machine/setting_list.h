@@ -1,4 +1,239 @@
+/*
+ * Every setting, declared once. A row is X(name, type, least, most, meaning); a CHOICE or SET has
+ * its words in place of the range. The values are in presets/jaguar.ini.
+ */
+#ifndef PMUSIM_MACHINE_SETTING_LIST_H
+#define PMUSIM_MACHINE_SETTING_LIST_H
+
+#include "trace/op_class.h"
+
 #include <stdint.h>
-struct settings {
-    uint64_t clock;
+
+enum {
+    MAX_CORES = 16,
+    MAX_WINDOW = 64,
+    MAX_STORE_QUEUE = 64,
+    MAX_MISS_BUFFERS = 32,
+    MAX_WRITE_BUFFERS = 16,
+    MAX_LATENCY = 200,
+    MAX_STREAMS = 64,
+    MAX_L2_BANKS = 16,
+    MAX_L2_TRANSACTIONS = 128,
+    MAX_CONTROLLERS = 16,
+    MAX_DRAM_BANKS = 64,
+    MAX_RETURN_STACK = 256,
 };
+
+enum replacement { REPLACE_LRU, REPLACE_FIFO, REPLACE_RANDOM };
+enum page_size { PAGE_4K, PAGE_2M };
+enum rdpmc_owner { RDPMC_P6, RDPMC_AMD };
+enum pipe { PIPE_ALU0, PIPE_ALU1, PIPE_ALU2, PIPE_ALU3, PIPE_FP0, PIPE_FP1, PIPE_COUNT };
+
+#define KIB UINT64_C(1024)
+#define MIB (KIB * KIB)
+#define MHZ UINT64_C(1000000)
+#define NS UINT64_C(1000)
+#define MS (1000000 * NS)
+#define GBPS UINT64_C(1000000000)
+
+/* clang-format off */
+#define MACHINE_SETTINGS(X)                                                                        \
+    X(clock,        FREQUENCY(10 * MHZ, 20000 * MHZ), "Clock of the cores and the L2s")            \
+    X(cores,        COUNT(1, MAX_CORES),  "Cores")                                                 \
+    X(cores_per_l2, COUNT(1, MAX_CORES),  "Cores that share one L2")                               \
+    X(line,         BYTES_POWER(8, 1024), "Line size of every cache")
+
+#define CORE_SETTINGS(X)                                                                           \
+    X(width,              COUNT(1, 8),           "Ops dispatched in a cycle")                      \
+    X(retire_width,       COUNT(1, 8),           "Ops retired in a cycle")                         \
+    X(window,             COUNT(1, MAX_WINDOW),  "Ops in flight")                                  \
+    X(alu_scheduler,      COUNT(1, MAX_WINDOW),  "Integer ops waiting to issue")                   \
+    X(agu_scheduler,      COUNT(1, MAX_WINDOW),  "Loads and stores waiting for their address")     \
+    X(fp_scheduler,       COUNT(1, MAX_WINDOW),  "Floating-point and vector ops waiting to issue") \
+    X(load_queue,         COUNT(1, MAX_WINDOW),  "Loads waiting for their data")                   \
+    X(store_queue,        COUNT(1, MAX_STORE_QUEUE),   "Stores not yet written to the L1")         \
+    X(write_buffers,      COUNT(1, MAX_WRITE_BUFFERS), "Lines of non-temporal stores in flight")   \
+    X(access_width,       BYTES_POWER(4, 64),    "Aligned bytes that a load or store moves in a cycle") \
+    X(forward_latency,    COUNT(1, 50),          "Cycles for a load that takes its data from a store")  \
+    X(fp_load_latency,    COUNT(0, 20),          "Extra cycles for a load into the floating-point unit") \
+    X(lock_latency,       COUNT(0, 100),         "Extra cycles for a locked operation")
+
+#define FETCH_SETTINGS(X)                                                                          \
+    X(block,        BYTES_POWER(8, 64), "Aligned bytes fetched in a cycle; at most a line")        \
+    X(queue,        COUNT(1, 32),       "Fetched blocks that can wait for dispatch")               \
+    X(taken_bubble, COUNT(0, 20),       "Cycles without a fetch after a taken branch")             \
+    X(wrong_path,   SWITCH,             "Go on fetching down a mispredicted path")
+
+#define BRANCH_SETTINGS(X)                                                                         \
+    X(penalty,          COUNT(3, 64),            "Least cycles that a misprediction costs")        \
+    X(decode_penalty,   COUNT(0, 64),            "Cycles lost when a direct jump or call misses the BTB") \
+    X(btb_entries,      COUNT(1, MIB),           "Branch target buffer entries")                   \
+    X(btb_ways,         COUNT(1, 64),            "Branches that the BTB can hold for one fetch block") \
+    X(weights,          COUNT_POWER(2, 64 * KIB), "Weights in each table of the direction predictor") \
+    X(history,          COUNT(0, 63),            "Branch outcomes of global history")              \
+    X(indirect_entries, COUNT_POWER(1, 64 * KIB), "Targets remembered for indirect branches")      \
+    X(return_stack,     COUNT(1, MAX_RETURN_STACK), "Return stack entries")
+
+#define OP_SETTINGS(X)                                                                             \
+    X(latency, COUNT(0, MAX_LATENCY),              "Cycles until the result")                      \
+    X(busy,    COUNT(1, MAX_LATENCY),              "Cycles until its pipe takes another long op")  \
+    X(pipes,   SET("alu0 alu1 alu2 alu3 fp0 fp1"), "Pipes that can run it")
+
+#define CACHE_SETTINGS(X)                                                                          \
+    X(size,        BYTES(8, 1024 * MIB),      "Capacity")                                          \
+    X(ways,        COUNT(1, 4096),            "Associativity")                                     \
+    X(replacement, CHOICE("lru fifo random"), "Which line a fill displaces")
+
+#define L1I_SETTINGS(X)                                                                            \
+    X(miss_buffers,   COUNT(1, MAX_MISS_BUFFERS), "Fills in flight")                               \
+    X(prefetch,       SWITCH,                     "Ask for the following lines on a miss")         \
+    X(prefetch_lines, COUNT(1, 8),                "How many following lines")
+
+#define L1D_SETTINGS(X)                                                                            \
+    X(latency,      COUNT(1, 50),               "Load-to-use cycles for a hit")                    \
+    X(miss_buffers, COUNT(1, MAX_MISS_BUFFERS), "Fills in flight")
+
+#define PREFETCH_SETTINGS(X)                                                                       \
+    X(prefetch,          SWITCH,                "The stream prefetcher")                           \
+    X(prefetch_streams,  COUNT(1, MAX_STREAMS), "Pages that it watches")                           \
+    X(prefetch_stride,   COUNT(1, 64),          "Longest stride that it follows, in lines")        \
+    X(prefetch_distance, COUNT(1, 64),          "Lines that it runs ahead")
+
+#define L2_SETTINGS(X)                                                                             \
+    X(latency,      COUNT(3, 1000),               "Load-to-use cycles for a hit")                  \
+    X(banks,        COUNT_POWER(1, MAX_L2_BANKS), "Banks, interleaved by line")                    \
+    X(bank_busy,    COUNT(1, 100),                "Cycles that a bank takes over a line")          \
+    X(link_busy,    COUNT(1, 100),                "Cycles that a line takes on the path to a core") \
+    X(transactions, COUNT(1, MAX_L2_TRANSACTIONS), "Misses and L1 probes in flight")              \
+    X(snoops,       COUNT(1, MAX_L2_TRANSACTIONS), "Probes from the northbridge in flight")
+
+#define TLB_SETTINGS(X)                                                                            \
+    X(entries,       COUNT(1, 4096),     "First-level entries for 4K pages, fully associative")    \
+    X(entries_2m,    COUNT(1, 4096),     "First-level entries for 2M pages")                       \
+    X(l2_entries,    COUNT(0, MIB),      "Second-level entries for 4K pages")                      \
+    X(l2_ways,       COUNT(1, 64),       "Their associativity")                                    \
+    X(l2_entries_2m, COUNT(0, MIB),      "Second-level entries for 2M pages")                      \
+    X(l2_ways_2m,    COUNT(1, 64),       "Their associativity")                                    \
+    X(l2_latency,    COUNT(1, 100),      "Extra cycles for a hit in the second level")             \
+    X(walk_cache,    COUNT(1, 4096),     "Upper-level page table entries that the walker keeps")
+
+#define PAGE_SETTINGS(X)                                                                           \
+    X(translation, SWITCH,          "Translate addresses through TLBs and page tables")            \
+    X(size,        CHOICE("4K 2M"), "Size of every page")                                          \
+    X(colour_bits, COUNT(0, 24),    "Low bits of a page's number that its frame keeps")
+
+#define NORTHBRIDGE_SETTINGS(X)                                                                    \
+    X(clock,            FREQUENCY(10 * MHZ, 20000 * MHZ),   "Clock of the northbridge")            \
+    X(latency,          TIME(NS, 10000 * NS),               "One way between an L2 and the northbridge") \
+    X(bandwidth,        BANDWIDTH(GBPS / 100, 10000 * GBPS), "Coherent data, all requesters together") \
+    X(module_bandwidth, BANDWIDTH(GBPS / 100, 10000 * GBPS), "Data to or from one L2, each way")
+
+#define MEMORY_SETTINGS(X)                                                                         \
+    X(controllers, COUNT_POWER(1, MAX_CONTROLLERS), "DRAM controllers, one channel each")          \
+    X(interleave,  BYTES_POWER(8, MIB),             "Bytes in a row that go to one controller; at least a line") \
+    X(bandwidth,   BANDWIDTH(GBPS / 100, 10000 * GBPS), "Peak of one channel")                     \
+    X(banks,       COUNT_POWER(1, MAX_DRAM_BANKS),  "Banks on a channel")                          \
+    X(row,         BYTES_POWER(1024, MIB),          "Bytes in a DRAM row")                         \
+    X(latency,     TIME(0, 10000 * NS),             "Time that a read spends in the controller and its pins") \
+    X(t_cas,       TIME(0, 1000 * NS),              "From a column command to its data")           \
+    X(t_rcd,       TIME(0, 1000 * NS),              "From opening a row to a column command")      \
+    X(t_rp,        TIME(0, 1000 * NS),              "To close a row")                              \
+    X(t_ras,       TIME(0, 1000 * NS),              "Least time that a row stays open")            \
+    X(turnaround,  TIME(0, 1000 * NS),              "Idle time on a channel between reads and writes") \
+    X(write_queue, COUNT(1, 256),                   "Writes that gather before they go ahead of reads")
+
+#define SCHEDULER_SETTINGS(X)                                                                      \
+    X(latency, COUNT(1, 100000),           "Cycles each way between a core and the thread scheduler") \
+    X(slice,   TIME(100 * NS, 10000 * MS), "How long a thread runs while another waits for its core") \
+    X(turn,    COUNT(1, 1000000),          "Instructions in a thread's turn in functional mode")
+
+#define PMU_SETTINGS(X)                                                                            \
+    X(access,           SWITCH,                     "Let the Configure calls program counters")    \
+    X(rdpmc,            CHOICE("p6 amd"),           "The bank that RDPMC 0 to 3 read")             \
+    X(mux_interval,     TIME(100 * NS, 10000 * MS), "How often multiplexed events rotate")         \
+    X(skid,             COUNT(0, 10000),            "Instructions between an overflow and its sample") \
+    X(interrupt_cycles, COUNT(0, 1000000),          "Cycles of dispatch that each sample costs")
+/* clang-format on */
+
+#define X(name, ...) uint64_t name;
+struct core_settings {
+    CORE_SETTINGS(X)
+};
+struct fetch_settings {
+    FETCH_SETTINGS(X)
+};
+struct branch_settings {
+    BRANCH_SETTINGS(X)
+};
+struct op_settings {
+    OP_SETTINGS(X)
+};
+struct cache_settings {
+    CACHE_SETTINGS(X)
+};
+struct l1i_settings {
+    L1I_SETTINGS(X)
+};
+struct l1d_settings {
+    L1D_SETTINGS(X)
+};
+struct prefetch_settings {
+    PREFETCH_SETTINGS(X)
+};
+struct l2_settings {
+    L2_SETTINGS(X)
+};
+struct tlb_settings {
+    TLB_SETTINGS(X)
+};
+struct page_settings {
+    PAGE_SETTINGS(X)
+};
+struct northbridge_settings {
+    NORTHBRIDGE_SETTINGS(X)
+};
+struct memory_settings {
+    MEMORY_SETTINGS(X)
+};
+struct scheduler_settings {
+    SCHEDULER_SETTINGS(X)
+};
+struct pmu_settings {
+    PMU_SETTINGS(X)
+};
+struct machine_settings {
+    MACHINE_SETTINGS(X)
+};
+#undef X
+
+/* clang-format off */
+#define SETTING_GROUPS(X) /* key prefix, list, member of struct settings */ \
+    X("",       machine,     machine)      \
+    X("core.",  core,        core)         \
+    X("fetch.", fetch,       fetch)        \
+    X("branch.", branch,     branch)       \
+    X("l1i.",   cache,       l1i_cache)    \
+    X("l1i.",   l1i,         l1i)          \
+    X("l1d.",   cache,       l1d_cache)    \
+    X("l1d.",   l1d,         l1d)          \
+    X("l1d.",   prefetch,    l1d_prefetch) \
+    X("l2.",    cache,       l2_cache)     \
+    X("l2.",    l2,          l2)           \
+    X("l2.",    prefetch,    l2_prefetch)  \
+    X("itlb.",  tlb,         itlb)         \
+    X("dtlb.",  tlb,         dtlb)         \
+    X("page.",  page,        page)         \
+    X("nb.",    northbridge, nb)           \
+    X("mem.",   memory,      mem)          \
+    X("sched.", scheduler,   sched)        \
+    X("pmu.",   pmu,         pmu)
+/* clang-format on */
+
+struct settings {
+#define X(prefix, list, member) struct list##_settings member;
+    SETTING_GROUPS(X)
+#undef X
+    struct op_settings op[CLASS_COUNT];
+};
+
+#endif

@@ -1,0 +1,165 @@
+#include "machine/catalog.h"
+
+#include "machine/machine.h"
+#include "machine/presets.h"
+#include "machine/setting_table.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+struct walk {
+    catalog_visitor *visit;
+    void *context;
+    char name[128], facts[1024], meaning[1024];
+};
+
+__attribute__((format(printf, 3, 4))) static void append(char *text, size_t size,
+                                                         const char *format, ...)
+{
+    size_t used = strlen(text);
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(text + used, size - used, format, arguments);
+    va_end(arguments);
+}
+
+#define ADD(walk, part, ...) append((walk)->part, sizeof(walk)->part, __VA_ARGS__)
+
+static void emit(struct walk *walk)
+{
+    walk->visit(walk->context, &(struct catalog_entry){ walk->name, walk->facts, walk->meaning });
+    *walk->name = *walk->facts = *walk->meaning = '\0';
+}
+
+static const char *fidelity_of(const struct event *event)
+{
+    static const char *const words[] = { [EXACT] = "exact",
+                                         [MODELLED] = "modelled",
+                                         [APPROXIMATE] = "approximate",
+                                         [NOT_MODELLED] = "not modelled" };
+
+    return words[event->fidelity];
+}
+
+static void list_event(struct walk *walk, const struct bank_type *type, const struct event *event)
+{
+    ADD(walk, name, "%s::%s", type->name, event->name);
+    ADD(walk, facts, "event 0x%02x, %s", event->code, fidelity_of(event));
+    if (event->only_counters)
+        ADD(walk, facts, ", counter %u only", lowest_bit(event->only_counters));
+    ADD(walk, meaning, "%s.", event->meaning);
+    if (event->other_name)
+        ADD(walk, meaning, " Also spelt %s.", event->other_name);
+    if (event->signal)
+        ADD(walk, meaning, " Counts %s.", event->signal);
+    for (const struct event_mask *mask = event->masks; mask && mask->name; mask++)
+        ADD(walk, meaning, "%s%s=0x%02x%s%s", mask == event->masks ? " Masks: " : ", ", mask->name,
+            mask->bits, mask->signal || event->fidelity == NOT_MODELLED ? "" : " (not modelled)",
+            mask[1].name ? "" : ".");
+    emit(walk);
+}
+
+static void list_named(struct walk *walk, const struct bank_type *type, unsigned index)
+{
+    const struct named_event *named = &type->named[index];
+    const struct event *event = bank_event(type, named->code);
+
+    if (!type->names_are_perfs) {
+        ADD(walk, name, "%s::", type->name);
+        ADD(walk, facts, "index %u, ", index + 1);
+    }
+    ADD(walk, name, "%s", named->name);
+    ADD(walk, facts, "event 0x%02x, mask 0x%02x, %s", named->code, named->mask, fidelity_of(event));
+    if (strcmp(named->name, event->name) != 0)
+        ADD(walk, meaning, "%s::%s: ", type->name, event->name);
+    ADD(walk, meaning, "%s.", named->meaning);
+    emit(walk);
+}
+
+static bool is_named(const struct bank_type *type, const struct event *event)
+{
+    for (unsigned i = 0; i < type->named_count; i++)
+        if (!strcmp(type->named[i].name, event->name))
+            return true;
+    return false;
+}
+
+static void list_events(struct walk *walk)
+{
+    static const struct catalog_entry ibs[] = {
+        { "ibs_fetch/period=N,rand_en=1/", "MSR 0xc0011030, modelled",
+          "Samples every so many fetches, into the table ibs_fetch." },
+        { "ibs_op/period=N,cnt_ctl=1/", "MSR 0xc0011033, modelled",
+          "Samples an op every so many cycles, or with cnt_ctl ops, into the table ibs_op." },
+    };
+
+    for (const struct bank_type *const *type = bank_types; *type; type++) {
+        for (unsigned i = 0; i < (*type)->event_count; i++)
+            if (!is_named(*type, &(*type)->events[i]))
+                list_event(walk, *type, &(*type)->events[i]);
+        for (unsigned i = 0; i < (*type)->named_count; i++)
+            list_named(walk, *type, i);
+    }
+    for (size_t i = 0; i < ARRAY_LEN(ibs); i++)
+        walk->visit(walk->context, &ibs[i]);
+}
+
+static void list_stats(struct walk *walk)
+{
+    static const struct stat_set *const sets[] = { &core_stat_set, &l2_stat_set,
+                                                   &northbridge_stat_set, &dram_stat_set,
+                                                   &soc_stat_set };
+
+    for (size_t i = 0; i < ARRAY_LEN(sets); i++) {
+        for (const struct stat_info *stat = sets[i]->stats; stat < sets[i]->stats + sets[i]->count;
+             stat++) {
+            if (stat->needs & UNLISTED)
+                continue;
+            ADD(walk, name, "%s", stat->name);
+            ADD(walk, facts, "%s, in %s%s", sets[i]->owner, stat->unit,
+                stat->needs & TIMING ? ", timed modes only" : "");
+            ADD(walk, meaning, "%s.", stat->meaning);
+            emit(walk);
+        }
+    }
+}
+
+static void list_settings(struct walk *walk, const struct settings *settings)
+{
+    for (size_t setting = 0; setting < SETTING_COUNT; setting++) {
+        ADD(walk, name, "%s", setting_key(setting).text);
+        ADD(walk, facts, "%s; %s", setting_value(settings, setting).text,
+            setting_range(setting).text);
+        ADD(walk, meaning, "%s.", setting_meaning(setting));
+        emit(walk);
+    }
+}
+
+static void list_machines(struct walk *walk)
+{
+    for (const struct preset *preset = presets; preset->name; preset++) {
+        const char *title = preset->text + strspn(preset->text, "# ");
+
+        ADD(walk, name, "%s", preset->name);
+        ADD(walk, facts, "%s", strcmp(preset->name, DEFAULT_MACHINE) ? "preset" : "the default");
+        ADD(walk, meaning, "%.*s.", (int)strcspn(title, "\n"), title);
+        emit(walk);
+    }
+}
+
+void catalog_walk(enum catalog catalog, const struct settings *settings, catalog_visitor *visit,
+                  void *context)
+{
+    struct walk walk = { .visit = visit, .context = context };
+
+    if (catalog == CATALOG_EVENTS)
+        list_events(&walk);
+    else if (catalog == CATALOG_STATS)
+        list_stats(&walk);
+    else if (catalog == CATALOG_SETTINGS)
+        list_settings(&walk, settings);
+    else
+        list_machines(&walk);
+}

@@ -1,0 +1,13 @@
+/* The files of presets/, built into the program so that it runs from any folder. */
+#ifndef PMUSIM_MACHINE_PRESETS_H
+#define PMUSIM_MACHINE_PRESETS_H
+
+struct preset {
+    const char *name;
+    const char *text; /* its first line is a comment that describes it */
+};
+
+/* Ends with a NULL name. */
+extern const struct preset presets[];
+
+#endif

@@ -1,0 +1,215 @@
+/* Takes a machine through the phases of a run, checks it and stores what it counted. */
+#include "machine/machine.h"
+
+#include "base/nearest.h"
+#include "machine/results.h"
+#include "machine/setting_table.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static void start_phase(struct machine *machine, enum phase phase, uint64_t budget)
+{
+    machine->workload.phase = phase;
+    for (uint32_t id = 0; id < machine->workload.thread_count; id++)
+        machine->workload.threads[id].budget = budget;
+    scheduler_start(&machine->scheduler);
+}
+
+/* Returns whether any core had a thread. */
+static bool take_turns(struct machine *machine)
+{
+    uint64_t turn = machine->settings.sched.turn;
+    bool any = false;
+
+    fabric_settle(&machine->fabric);
+    for (unsigned i = 0; i < machine->wiring.core_count; i++) {
+        if (machine->cores[i].state != CORE_HALTED) {
+            core_run_functionally(&machine->cores[i], turn);
+            any = true;
+        }
+    }
+    scheduler_pass_time(&machine->scheduler, turn);
+    return any;
+}
+
+static enum status run_functionally(struct machine *machine, struct error *error)
+{
+    while (machine->fabric.error.status == STATUS_OK &&
+           (take_turns(machine) || scheduler_excuse_waiters(&machine->scheduler))) {
+    }
+    *error = machine->fabric.error;
+    return error->status;
+}
+
+static enum status run_before_measuring(struct machine *machine, enum phase phase, uint64_t budget,
+                                        struct error *error)
+{
+    if (!budget)
+        return STATUS_OK;
+    start_phase(machine, phase, budget);
+    TRY(run_functionally(machine, error));
+    return scheduler_check_progress(&machine->scheduler, error);
+}
+
+static void start_measuring(struct machine *machine)
+{
+    for (unsigned i = 0; i < machine->wiring.core_count; i++) {
+        memset(machine->cores[i].stats, 0, sizeof machine->cores[i].stats);
+        core_start_measuring(&machine->cores[i]);
+    }
+    for (unsigned i = 0; i < machine->wiring.l2_count; i++) {
+        memset(machine->l2s[i].stats, 0, sizeof machine->l2s[i].stats);
+        l2_start_measuring(&machine->l2s[i]);
+    }
+    memset(machine->northbridge.stats, 0, sizeof machine->northbridge.stats);
+    memset(machine->scheduler.stats, 0, sizeof machine->scheduler.stats);
+    for (unsigned id = 0; id < machine->fabric.unit_count; id++)
+        machine->fabric.units[id]->busy_until = 0;
+    machine->observatory.live = true;
+}
+
+static uint64_t full_budget(const struct machine *machine)
+{
+    return machine->options.limit ? machine->options.limit : UINT64_MAX;
+}
+
+static enum status measure(struct machine *machine, struct error *error)
+{
+    enum replay_mode mode = machine->options.mode;
+
+    start_measuring(machine);
+    if (mode != MODE_FUNCTIONAL)
+        machine->fabric.pace = mode == MODE_LOCKSTEP ? PACE_LOCKSTEP : PACE_AHEAD;
+    start_phase(machine, PHASE_MEASURE, full_budget(machine));
+    TRY(mode == MODE_FUNCTIONAL ? run_functionally(machine, error)
+                                : fabric_run(&machine->fabric, error));
+    return scheduler_check_progress(&machine->scheduler, error);
+}
+
+static enum status check_something_is_left(const struct machine *machine, struct error *error)
+{
+    const struct replay_options *options = &machine->options;
+    const struct thread *end = machine->workload.threads + machine->workload.thread_count;
+
+    for (const struct thread *first = machine->workload.threads;
+         first < end && (options->skip || options->warmup); first += first->trace->thread_count) {
+        bool ran = false;
+
+        for (uint32_t i = 0; i < first->trace->thread_count; i++)
+            ran |= first[i].budget != full_budget(machine);
+        if (!ran)
+            return bad_input(
+                error,
+                "%s: nothing is left to measure: no thread is longer than --skip %" PRIu64
+                " plus --warmup %" PRIu64 " instructions",
+                first->trace->path, options->skip, options->warmup);
+    }
+    return STATUS_OK;
+}
+
+static enum status check_region_was_entered(const struct machine *machine, struct error *error)
+{
+    const struct observatory *observatory = &machine->observatory;
+    struct nearest nearest = { .wanted = machine->options.region };
+
+    if (!observatory->gated || machine->scheduler.monitor.regions[0].sums)
+        return STATUS_OK;
+    for (unsigned region = 1; region < observatory->region_count; region++)
+        nearest_offer(&nearest, observatory->regions[region]);
+    (void)bad_input(error, "--region %s: no thread entered that region", nearest.wanted);
+    if (nearest.best)
+        error_append(error, "; the nearest that one did is '%s'", nearest.best);
+    return STATUS_BAD_INPUT;
+}
+
+static enum status check_identities(const struct machine *machine, struct error *error)
+{
+    for (unsigned i = 0; i < machine->wiring.core_count; i++)
+        TRY(core_check_identities(&machine->cores[i], error));
+    for (unsigned i = 0; i < machine->wiring.l2_count; i++)
+        TRY(l2_check_identities(&machine->l2s[i], error));
+    return northbridge_check_identities(&machine->northbridge, error);
+}
+
+/* Brings every unit to the end of the run, and returns that cycle. */
+static uint64_t stop_clocks(struct machine *machine)
+{
+    uint64_t time = 0, end;
+
+    for (unsigned id = 0; id < machine->fabric.unit_count; id++) {
+        const struct unit *unit = machine->fabric.units[id];
+
+        time = max_u64(time, time_of_cycle(&unit->clock, unit->busy_until));
+    }
+    end = machine->options.mode == MODE_FUNCTIONAL
+              ? 0
+              : cycle_at_time(&machine->observatory.core_clock, time);
+    for (unsigned i = 0; i < machine->monitor_count; i++) {
+        if (i < machine->wiring.core_count)
+            core_finish(&machine->cores[i], end);
+        else
+            monitor_advance(machine->monitors[i], end);
+    }
+    return end;
+}
+
+static void store_results(struct machine *machine, uint64_t end)
+{
+    struct sink *sink = machine->observatory.sink;
+    uint64_t interval = machine->options.interval;
+
+    for (size_t setting = 0; setting < SETTING_COUNT; setting++) {
+        struct setting_text key = setting_key(setting);
+        struct setting_text value = setting_value(&machine->settings, setting);
+
+        sink->add_row(sink, &settings_table,
+                      (struct value[]){ text_value(key.text), text_value(value.text) });
+    }
+    for (unsigned i = 0; i < machine->monitor_count; i++)
+        for (struct monitor *monitor = machine->monitors[i]; monitor; monitor = monitor->next)
+            monitor_report(monitor);
+    for (uint64_t start = 0; interval && start < end; start += min_u64(interval, end))
+        sink->add_row(sink, &interval_spans_table,
+                      (struct value[]){ integer_value(start / interval), integer_value(start),
+                                        integer_value(start + min_u64(interval, end - start)) });
+}
+
+enum status machine_run(struct machine *machine, struct replay_outcome *outcome,
+                        struct error *error)
+{
+    uint64_t end;
+
+    TRY(run_before_measuring(machine, PHASE_SKIP, machine->options.skip, error));
+    TRY(run_before_measuring(machine, PHASE_WARM, machine->options.warmup, error));
+    TRY(measure(machine, error));
+    if (!machine->workload.interrupted) {
+        TRY(check_something_is_left(machine, error));
+        TRY(check_region_was_entered(machine, error));
+    }
+    end = stop_clocks(machine);
+    TRY(check_identities(machine, error));
+    store_results(machine, end);
+    *outcome = (struct replay_outcome){
+        .interrupted = machine->workload.interrupted,
+        .has_cycles = machine->options.mode != MODE_FUNCTIONAL,
+        .cycles = monitor_measure(&machine->scheduler.monitor)[STAT_elapsed_cycles],
+    };
+    for (unsigned i = 0; i < machine->wiring.core_count; i++)
+        outcome->instructions += monitor_measure(&machine->cores[i].monitor)[STAT_instructions];
+    return STATUS_OK;
+}
+
+enum status replay(const struct settings *settings, const struct replay_options *options,
+                   struct trace *const *traces, size_t trace_count, struct sink *sink,
+                   struct replay_outcome *outcome, struct error *error)
+{
+    struct machine *machine;
+    enum status status =
+        machine_build(&machine, settings, options, traces, trace_count, sink, error);
+
+    if (status == STATUS_OK)
+        status = machine_run(machine, outcome, error);
+    machine_free(machine);
+    return status;
+}

@@ -1,0 +1,288 @@
+#include "machine/scheduler.h"
+
+static const struct stat_info soc_stats[] = { SOC_STATS(STAT_INFO) };
+const struct stat_set soc_stat_set = { "soc", soc_stats, SOC_STAT_COUNT };
+
+static uint32_t id_of(const struct scheduler *scheduler, const struct task *task)
+{
+    return (uint32_t)(task - scheduler->tasks);
+}
+
+static void make_ready(struct scheduler *scheduler, struct task *task)
+{
+    task->state = TASK_READY;
+    task->next = NULL;
+    *scheduler->ready_tail = task;
+    scheduler->ready_tail = &task->next;
+}
+
+static void seat_task(struct scheduler *scheduler, struct task *task, unsigned core)
+{
+    struct seat *seat = &scheduler->seats[core];
+    struct message run = { .kind = MESSAGE_THREAD_RUN, .thread = id_of(scheduler, task) };
+
+    scheduler->stats[STAT_context_switches] += seat->last_task && seat->last_task != task;
+    *seat = (struct seat){ task, task, scheduler->unit.now + scheduler->slice };
+    task->state = TASK_RUNNING;
+    task->core = core;
+    if (scheduler->starting)
+        unit_post(scheduler->wiring->cores[core], &run, 0);
+    else
+        unit_send(&scheduler->unit, scheduler->wiring->cores[core], &run, 0);
+}
+
+/* Returns the cores that the threads still ready could use. */
+static uint64_t seat_the_ready(struct scheduler *scheduler)
+{
+    uint64_t all = low_bits(scheduler->wiring->core_count), idle = 0, wanted = 0;
+    struct task **link = &scheduler->ready;
+
+    FOR_EACH_BIT (core, all)
+        idle |= scheduler->seats[core].task ? 0 : bit(core);
+    while (*link && wanted != all) {
+        struct task *task = *link;
+        uint64_t allowed = task->pinned ? bit(task->core) : all;
+        unsigned core;
+
+        if (!(idle & allowed)) {
+            wanted |= allowed;
+            link = &task->next;
+            continue;
+        }
+        core = idle & bit(task->core) ? task->core : lowest_bit(idle);
+        idle &= ~bit(core);
+        *link = task->next;
+        if (!*link)
+            scheduler->ready_tail = link;
+        seat_task(scheduler, task, core);
+    }
+    return wanted;
+}
+
+static void dispatch(struct scheduler *scheduler)
+{
+    struct unit *unit = &scheduler->unit;
+
+    unit->next_work = NEVER;
+    FOR_EACH_BIT (core, seat_the_ready(scheduler)) {
+        struct seat *seat = &scheduler->seats[core];
+
+        if (seat->slice_end <= unit->now) {
+            unit_send(unit, scheduler->wiring->cores[core],
+                      &(struct message){ .kind = MESSAGE_THREAD_PREEMPT }, 0);
+            seat->slice_end = NEVER;
+        }
+        unit->next_work = min_u64(unit->next_work, seat->slice_end);
+    }
+}
+
+static uint32_t place_in(const struct barrier *barrier, uint32_t thread)
+{
+    uint32_t member = 0;
+
+    while (barrier->first_thread + barrier->declared->members[member] != thread)
+        member++;
+    return member;
+}
+
+static struct task *member_of(const struct scheduler *scheduler, const struct barrier *barrier,
+                              uint32_t member)
+{
+    return &scheduler->tasks[barrier->first_thread + barrier->declared->members[member]];
+}
+
+bool barrier_lacks(const struct scheduler *scheduler, const struct task *task, uint32_t member)
+{
+    const struct barrier *barrier = &scheduler->barriers[task->awaited];
+
+    return !member_of(scheduler, barrier, member)->cut_short &&
+           barrier->arrivals[member] < barrier->arrivals[place_in(barrier, id_of(scheduler, task))];
+}
+
+static void try_barrier(struct scheduler *scheduler, uint64_t index)
+{
+    const struct barrier *barrier = &scheduler->barriers[index];
+    uint32_t count = barrier->declared->member_count;
+    uint64_t openings = UINT64_MAX;
+
+    for (uint32_t member = 0; member < count; member++)
+        if (!member_of(scheduler, barrier, member)->cut_short)
+            openings = min_u64(openings, barrier->arrivals[member]);
+    for (uint32_t member = 0; member < count; member++) {
+        struct task *task = member_of(scheduler, barrier, member);
+
+        if (task->state == TASK_AT_BARRIER && task->awaited == index &&
+            barrier->arrivals[member] <= openings)
+            make_ready(scheduler, task);
+    }
+}
+
+static void wake_waiters(struct scheduler *scheduler, struct task *task)
+{
+    for (struct task **link = &task->waiters; *link;) {
+        struct task *waiter = *link;
+
+        if (task->state == TASK_ENDED || waiter->count <= task->signals) {
+            *link = waiter->next;
+            make_ready(scheduler, waiter);
+        } else {
+            link = &waiter->next;
+        }
+    }
+}
+
+static void take_wait(struct scheduler *scheduler, struct task *task, const struct message *wait)
+{
+    struct task *other = &scheduler->tasks[wait->address];
+    struct seat *seat = &scheduler->seats[task->core];
+    uint64_t slice_end = seat->slice_end;
+
+    if (slice_end != NEVER && (other->state == TASK_ENDED || other->signals >= wait->value)) {
+        seat_task(scheduler, task, task->core); /* it need not wait, so it keeps its turn */
+        seat->slice_end = slice_end;
+        return;
+    }
+    task->state = TASK_WAITING;
+    task->next = other->waiters;
+    other->waiters = task;
+    wake_waiters(scheduler, other);
+}
+
+static void take_end(struct scheduler *scheduler, struct task *task, bool cut_short)
+{
+    task->state = TASK_ENDED;
+    task->cut_short = cut_short;
+    wake_waiters(scheduler, task);
+    for (uint32_t index = 0; cut_short && index < scheduler->barrier_count; index++)
+        try_barrier(scheduler, index);
+}
+
+static void take_departure(struct scheduler *scheduler, const struct message *message)
+{
+    struct task *task = &scheduler->tasks[message->thread];
+    struct barrier *barrier;
+
+    scheduler->seats[task->core].task = NULL;
+    task->awaited = message->address;
+    task->count = message->value;
+    switch (message->kind) {
+    case MESSAGE_THREAD_BARRIER:
+        barrier = &scheduler->barriers[message->address];
+        barrier->arrivals[place_in(barrier, message->thread)]++;
+        task->state = TASK_AT_BARRIER;
+        try_barrier(scheduler, message->address);
+        break;
+    case MESSAGE_THREAD_WAIT:
+        take_wait(scheduler, task, message);
+        break;
+    case MESSAGE_THREAD_YIELDED:
+        scheduler->stats[STAT_preemptions]++;
+        make_ready(scheduler, task);
+        break;
+    case MESSAGE_THREAD_PAUSED:
+        task->state = TASK_PAUSED;
+        break;
+    default:
+        take_end(scheduler, task, message->state);
+    }
+}
+
+static void receive(struct unit *unit, const struct message *message)
+{
+    struct scheduler *scheduler = CONTAINER_OF(unit, struct scheduler, unit);
+
+    monitor_note_work(&scheduler->monitor);
+    if (message->kind == MESSAGE_REGION_ENTER || message->kind == MESSAGE_REGION_LEAVE) {
+        monitor_receive(&scheduler->monitor, message);
+        return;
+    }
+    if (message->kind == MESSAGE_THREAD_SIGNAL) {
+        scheduler->tasks[message->thread].signals++;
+        wake_waiters(scheduler, &scheduler->tasks[message->thread]);
+    } else {
+        take_departure(scheduler, message);
+    }
+    dispatch(scheduler);
+}
+
+static void advance(struct unit *unit)
+{
+    for (uint64_t next; (next = min_u64(unit->next_mail, unit->next_work)) < unit->horizon;) {
+        unit->now = next;
+        unit_take_mail(unit);
+        if (unit->next_work <= next)
+            dispatch(CONTAINER_OF(unit, struct scheduler, unit));
+    }
+}
+
+void scheduler_pass_time(struct scheduler *scheduler, uint64_t cycles)
+{
+    scheduler->unit.now += cycles;
+    if (scheduler->unit.next_work <= scheduler->unit.now)
+        dispatch(scheduler);
+}
+
+void scheduler_start(struct scheduler *scheduler)
+{
+    scheduler->unit.now = 0;
+    /* Pinned threads go first, so that no other takes the core of one. */
+    for (int pinned = 1; pinned >= 0; pinned--)
+        for (uint32_t id = 0; id < scheduler->wiring->workload->thread_count; id++)
+            if (scheduler->tasks[id].state == TASK_PAUSED && scheduler->tasks[id].pinned == pinned)
+                make_ready(scheduler, &scheduler->tasks[id]);
+    scheduler->starting = true;
+    dispatch(scheduler);
+    scheduler->starting = false;
+}
+
+bool scheduler_excuse_waiters(struct scheduler *scheduler)
+{
+    struct task *end = scheduler->tasks + scheduler->wiring->workload->thread_count;
+    bool any_paused = false, any_excused = false;
+
+    for (const struct task *task = scheduler->tasks; task < end; task++)
+        any_paused |= task->state == TASK_PAUSED;
+    for (struct task *task = scheduler->tasks; task < end && any_paused; task++) {
+        task->waiters = NULL;
+        if (task->state == TASK_AT_BARRIER || task->state == TASK_WAITING) {
+            make_ready(scheduler, task);
+            any_excused = true;
+        }
+    }
+    dispatch(scheduler);
+    return any_excused;
+}
+
+static void add_barriers(struct scheduler *scheduler, const struct thread *first, struct pool *pool)
+{
+    for (uint32_t i = 0; i < first->trace->barrier_count; i++) {
+        const struct trace_barrier *declared = &first->trace->barriers[i];
+
+        scheduler->barriers[first->first_barrier + i] =
+            (struct barrier){ declared, first->id,
+                              POOL_NEW(pool, uint64_t, declared->member_count) };
+    }
+}
+
+void scheduler_init(struct scheduler *scheduler, const struct settings *settings,
+                    const struct wiring *wiring, struct pool *pool)
+{
+    const struct workload *workload = wiring->workload;
+    const struct thread *last = &workload->threads[workload->thread_count - 1];
+
+    scheduler->unit.receive = receive;
+    scheduler->unit.advance = advance;
+    scheduler->wiring = wiring;
+    scheduler->ready_tail = &scheduler->ready;
+    scheduler->slice = cycle_at_time(&wiring->observatory->core_clock, settings->sched.slice);
+    scheduler->tasks = POOL_NEW(pool, struct task, workload->thread_count);
+    scheduler->barrier_count = last->first_barrier + last->trace->barrier_count;
+    scheduler->barriers = POOL_NEW(pool, struct barrier, scheduler->barrier_count);
+    monitor_init(&scheduler->monitor, wiring->observatory, &scheduler->unit, &soc_stat_set,
+                 scheduler->stats, "soc", 0);
+    for (uint32_t id = 0; id < workload->thread_count && !pool->exhausted; id++) {
+        scheduler->tasks[id].state = TASK_PAUSED;
+        if (workload->threads[id].first_sibling == id)
+            add_barriers(scheduler, &workload->threads[id], pool);
+    }
+}
