@@ -14,6 +14,12 @@ enum message_kind {
     MESSAGE_BUS_LOCK,       /* value: cycles. Only counted: it holds no one else up */
     MESSAGE_PROBE_REPLY,    /* state: what the sender held before the probe */
 
+    /* GPU to home, answered by MESSAGE_FILL or MESSAGE_WRITE_DONE. The GPU is never a sharer. */
+    MESSAGE_SNOOPED_READ,
+    MESSAGE_SNOOPED_WRITE,
+    MESSAGE_UNSNOOPED_READ,
+    MESSAGE_UNSNOOPED_WRITE,
+
     /* Away from memory. */
     MESSAGE_FILL, /* state: what is granted; source */
     MESSAGE_WRITE_DONE,
@@ -41,6 +47,10 @@ enum message_kind {
     MESSAGE_SUBSCRIBE,      /* L2 statistics wanted: address for the sender's, value for anyone's */
     MESSAGE_SIGNAL,         /* tag: the signal; value: how many */
     MESSAGE_SIGNAL_LEVEL,   /* tag: the signal; value: the change in its count for each cycle */
+
+    /* Core to GPU and back. */
+    MESSAGE_GPU_DIRECTIVE, /* state: which; address, value: its operands */
+    MESSAGE_GPU_ANSWER,    /* value, note */
 
     MESSAGE_TIMER, /* a unit's note to itself */
 };

@@ -16,6 +16,22 @@ static unsigned sender_l2(const struct northbridge *nb, const struct message *me
     return (unsigned)(message->sender - nb->l2s[0]->id);
 }
 
+static bool is_from_gpu(unsigned kind)
+{
+    return kind >= MESSAGE_SNOOPED_READ && kind <= MESSAGE_UNSNOOPED_WRITE;
+}
+
+static bool is_unsnooped(unsigned kind)
+{
+    return kind == MESSAGE_UNSNOOPED_READ || kind == MESSAGE_UNSNOOPED_WRITE;
+}
+
+static bool writes_dram(unsigned kind)
+{
+    return kind == MESSAGE_WRITE_UNCACHED || kind == MESSAGE_SNOOPED_WRITE ||
+           kind == MESSAGE_UNSNOOPED_WRITE || kind == MESSAGE_EVICT;
+}
+
 static void set_timer(struct northbridge *nb, enum timer timer, unsigned tag, uint64_t time)
 {
     struct message note = { .kind = MESSAGE_TIMER, .cause = timer, .tag = (uint16_t)tag };
@@ -39,8 +55,10 @@ static void run_controller(struct northbridge *nb, unsigned index)
         set_timer(nb, TIMER_CONTROLLER, index, controller->dram.next_choice);
 }
 
-static void access_dram(struct northbridge *nb, uint64_t address, bool write, uint16_t tag)
+static void access_dram(struct northbridge *nb, const struct message *request, uint16_t tag)
 {
+    uint64_t address = request->address;
+    bool write = writes_dram(request->kind);
     uint64_t chunk = address >> nb->interleave_shift;
     unsigned index = chunk & (nb->controller_count - 1);
     uint64_t offset = chunk >> lowest_bit(nb->controller_count) << nb->interleave_shift |
@@ -48,6 +66,10 @@ static void access_dram(struct northbridge *nb, uint64_t address, bool write, ui
     struct controller *controller = &nb->controllers[index];
 
     controller->dram.stats[write ? STAT_dram_writes : STAT_dram_reads]++;
+    if (is_unsnooped(request->kind))
+        controller->dram.stats[write ? STAT_dram_garlic_writes : STAT_dram_garlic_reads]++;
+    else if (is_from_gpu(request->kind))
+        controller->dram.stats[write ? STAT_dram_onion_writes : STAT_dram_onion_reads]++;
     if (nb->unit.fabric->pace == PACE_INSTANT) {
         if (tag != NO_TRANSACTION)
             set_timer(nb, TIMER_DRAM_DONE, tag, 0);
@@ -80,8 +102,7 @@ static void start_dram(struct northbridge *nb, uint16_t tag)
     transaction->needs_dram = false;
     transaction->used_dram = true;
     transaction->steps_due++;
-    access_dram(nb, transaction->request.address,
-                transaction->request.kind == MESSAGE_WRITE_UNCACHED, tag);
+    access_dram(nb, &transaction->request, tag);
 }
 
 static void drop_sharer(struct directory_entry *entry, unsigned l2)
@@ -114,10 +135,27 @@ static void answer(struct northbridge *nb, const struct home_transaction *transa
     send_to_l2(nb, l2, &reply, transaction->with_data);
 }
 
-static void finish(struct northbridge *nb, uint16_t tag, struct directory_entry *entry)
+static void answer_gpu(struct northbridge *nb, struct message reply)
 {
-    answer(nb, &nb->transactions[tag], entry);
+    uint64_t delay = reply.kind == MESSAGE_SNOOPED_READ ? use_crossbar(nb) : 0;
+
+    reply.kind = writes_dram(reply.kind) ? MESSAGE_WRITE_DONE : MESSAGE_FILL;
+    unit_send(&nb->unit, nb->unit.fabric->units[reply.sender], &reply, delay);
+}
+
+static void finish(struct northbridge *nb, uint16_t tag)
+{
+    const struct message *request = &nb->transactions[tag].request;
+    struct directory_entry *entry;
+
     nb->free_list[nb->free_count++] = tag;
+    if (is_from_gpu(request->kind))
+        answer_gpu(nb, *request);
+    if (is_unsnooped(request->kind))
+        return;
+    entry = directory_get(&nb->directory, line_of(nb, request));
+    if (!is_from_gpu(request->kind))
+        answer(nb, &nb->transactions[tag], entry);
     entry->busy = false;
     directory_tidy(&nb->directory, entry);
 }
@@ -133,32 +171,46 @@ static void probe(struct northbridge *nb, uint16_t tag, uint64_t l2s, enum messa
     }
 }
 
+static uint16_t open_transaction(struct northbridge *nb, const struct message *request)
+{
+    uint16_t tag = nb->free_list[--nb->free_count];
+
+    nb->transactions[tag] = (struct home_transaction){ .request = *request };
+    return tag;
+}
+
 /* False if the request must wait. */
 static bool serve(struct northbridge *nb, const struct message *request)
 {
-    struct directory_entry *entry =
-        nb->free_count ? directory_get(&nb->directory, line_of(nb, request)) : NULL;
-    uint64_t self = bit(sender_l2(nb, request));
+    struct directory_entry *entry;
     struct home_transaction *transaction;
     uint16_t tag;
 
-    if (!entry || entry->busy)
+    if (!nb->free_count)
+        return false;
+    if (is_unsnooped(request->kind)) {
+        start_dram(nb, open_transaction(nb, request));
+        return true;
+    }
+    entry = directory_get(&nb->directory, line_of(nb, request));
+    if (entry->busy)
         return false;
     entry->busy = true;
-    tag = nb->free_list[--nb->free_count];
+    tag = open_transaction(nb, request);
     transaction = &nb->transactions[tag];
-    *transaction = (struct home_transaction){ .request = *request };
-    if (request->kind == MESSAGE_READ) {
-        nb->stats[STAT_nb_reads]++;
+    if (request->kind == MESSAGE_READ || request->kind == MESSAGE_SNOOPED_READ) {
+        nb->stats[STAT_nb_reads] += request->kind == MESSAGE_READ;
         nb->stats[STAT_nb_code_reads] += request->port == PORT_CODE;
         transaction->needs_dram = transaction->with_data = true;
         probe(nb, tag, bit(entry->owner) >> 1, MESSAGE_PROBE_SHARE);
     } else if (request->kind == MESSAGE_READ_EXCLUSIVE) {
+        uint64_t self = bit(sender_l2(nb, request));
+
         transaction->needs_dram = transaction->with_data = !(entry->sharers & self);
         nb->stats[transaction->with_data ? STAT_nb_exclusive_reads : STAT_nb_upgrades]++;
         probe(nb, tag, entry->sharers & ~self, MESSAGE_PROBE_INVALIDATE);
     } else {
-        nb->stats[STAT_nb_streaming_writes]++;
+        nb->stats[STAT_nb_streaming_writes] += request->kind == MESSAGE_WRITE_UNCACHED;
         use_crossbar(nb);
         transaction->needs_dram = true;
         probe(nb, tag, entry->sharers, MESSAGE_PROBE_INVALIDATE);
@@ -166,7 +218,7 @@ static bool serve(struct northbridge *nb, const struct message *request)
     if (transaction->needs_dram && !entry->owner)
         start_dram(nb, tag);
     if (!transaction->steps_due)
-        finish(nb, tag, entry);
+        finish(nb, tag);
     return true;
 }
 
@@ -182,7 +234,7 @@ static void end_step(struct northbridge *nb, uint16_t tag)
         start_dram(nb, tag);
         return;
     }
-    finish(nb, tag, directory_get(&nb->directory, line));
+    finish(nb, tag);
     for (uint32_t i = nb->waiting.head; i < nb->waiting.tail; i++) {
         const struct message *request = &nb->waiting.items[i];
 
@@ -199,10 +251,11 @@ static void take_probe_reply(struct northbridge *nb, const struct message *reply
     nb->stats[reply->state == INVALID  ? STAT_nb_probe_misses
               : is_dirty(reply->state) ? STAT_nb_dirty_probes
                                        : STAT_nb_clean_probes]++;
-    if (reply->state > SHARED && transaction->request.kind != MESSAGE_WRITE_UNCACHED)
+    if (reply->state > SHARED && !writes_dram(transaction->request.kind))
         transaction->needs_dram = false;
     transaction->dirty |= is_dirty(reply->state);
-    if (transaction->request.kind != MESSAGE_READ)
+    if (transaction->request.kind != MESSAGE_READ &&
+        transaction->request.kind != MESSAGE_SNOOPED_READ)
         drop_sharer(entry, sender_l2(nb, reply));
     else if (!is_dirty(reply->state))
         entry->owner = 0;
@@ -218,7 +271,7 @@ static void take_eviction(struct northbridge *nb, const struct message *notice)
     if (is_dirty(notice->state)) {
         nb->stats[STAT_nb_writebacks]++;
         use_crossbar(nb);
-        access_dram(nb, notice->address, true, NO_TRANSACTION);
+        access_dram(nb, notice, NO_TRANSACTION);
     }
 }
 
@@ -231,6 +284,10 @@ static void receive(struct unit *unit, const struct message *message)
     case MESSAGE_READ:
     case MESSAGE_READ_EXCLUSIVE:
     case MESSAGE_WRITE_UNCACHED:
+    case MESSAGE_SNOOPED_READ:
+    case MESSAGE_SNOOPED_WRITE:
+    case MESSAGE_UNSNOOPED_READ:
+    case MESSAGE_UNSNOOPED_WRITE:
         if (!serve(nb, message))
             unit_enqueue(unit, &nb->waiting, message);
         break;

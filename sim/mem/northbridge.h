@@ -1,7 +1,8 @@
 /*
  * The home of every line: it orders the L2s' requests, probes the L2s that its directory names,
  * and reads and writes DRAM. Real Jaguars probe the other module on every miss, in the shadow of
- * the DRAM access; the directory gives the same timing with fewer messages.
+ * the DRAM access; the directory gives the same timing with fewer messages. The GPU's snooped
+ * requests are ordered and probe likewise; its unsnooped ones go straight to a DRAM controller.
  */
 #ifndef PMUSIM_MEM_NORTHBRIDGE_H
 #define PMUSIM_MEM_NORTHBRIDGE_H
