@@ -52,8 +52,9 @@ static uint64_t data_time(const struct dram *dram, const struct message *request
     uint64_t opening = opening_time(dram, request, now);
     uint64_t column = opening == NEVER ? max_u64(now, dram->banks[request->value].free_at)
                                        : opening + dram->settings.t_rcd;
+    uint64_t ready = column + dram->settings.t_cas, in_gap = max_u64(ready, dram->gap_start);
 
-    return max_u64(column + dram->settings.t_cas, dram->channel_free_at);
+    return in_gap + dram->burst <= dram->gap_end ? in_gap : max_u64(ready, dram->channel_free_at);
 }
 
 static struct queue *choose_queue(struct dram *dram)
@@ -65,8 +66,10 @@ static struct queue *choose_queue(struct dram *dram)
     else if (!queue_length(&dram->writes))
         dram->draining = false;
     write = dram->draining || !queue_length(&dram->reads);
-    if (write != dram->writing)
+    if (write != dram->writing) {
         dram->channel_free_at += dram->settings.turnaround;
+        dram->gap_end = 0;
+    }
     dram->writing = write;
     return write ? &dram->writes : &dram->reads;
 }
@@ -77,9 +80,7 @@ static struct message take_best(struct dram *dram, struct queue *queue, uint64_t
     uint64_t best_time = data_time(dram, &queue->items[best], now);
     struct message request;
 
-    for (uint32_t i = best + 1;
-         i < end && best_time > dram->channel_free_at && dram->overtakings < MOST_OVERTAKINGS;
-         i++) {
+    for (uint32_t i = best + 1; i < end && dram->overtakings < MOST_OVERTAKINGS; i++) {
         uint64_t time = data_time(dram, &queue->items[i], now);
 
         if (time < best_time) {
@@ -91,6 +92,19 @@ static struct message take_best(struct dram *dram, struct queue *queue, uint64_t
     request = queue->items[best];
     queue_remove(queue, best);
     return request;
+}
+
+static void book_channel(struct dram *dram, uint64_t end)
+{
+    if (end <= dram->gap_end) {
+        dram->gap_start = end;
+        return;
+    }
+    if (end - dram->burst >= dram->channel_free_at + dram->burst) {
+        dram->gap_start = dram->channel_free_at;
+        dram->gap_end = end - dram->burst;
+    }
+    dram->channel_free_at = end;
 }
 
 struct dram_access dram_issue(struct dram *dram, uint64_t now)
@@ -109,8 +123,8 @@ struct dram_access dram_issue(struct dram *dram, uint64_t now)
         bank->opened_at = opening;
     bank->open_row = request.address;
     bank->free_at = end - timing->t_cas;
-    dram->channel_free_at = end;
+    book_channel(dram, end);
     /* Choose as late as still lets a row conflict follow without a gap on the channel. */
-    dram->next_choice = end - min_u64(end, longest_preparation);
+    dram->next_choice = dram->channel_free_at - min_u64(dram->channel_free_at, longest_preparation);
     return (struct dram_access){ request.tag, dram->writing ? end : end + timing->latency };
 }

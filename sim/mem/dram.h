@@ -39,7 +39,8 @@ struct dram {
     struct dram_bank banks[MAX_DRAM_BANKS];
     struct queue reads, writes;
     uint64_t channel_free_at;
-    uint64_t next_choice; /* when dram_issue() may next be called */
+    uint64_t gap_start, gap_end; /* idle time before that, left while a row was being opened */
+    uint64_t next_choice;        /* when dram_issue() may next be called */
     bool writing, draining;
     unsigned overtakings; /* of the oldest request */
     uint64_t *stats;
