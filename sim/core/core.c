@@ -259,6 +259,7 @@ void core_free(struct core *core)
 void core_program_counters(struct core *core, const struct requests *requests)
 {
     driver_start(&core->monitor, requests);
+    observers_subscribe_for_driver(core);
     ibs_start(&core->ibs, requests);
 }
 

@@ -20,39 +20,45 @@ static void reconsider(struct core *core)
 }
 
 /* A subscription only ever grows, so that every rise of a level is followed by its fall. */
-static void subscribe(struct core *core)
+static void subscribe(struct core *core, const struct signal *signal)
 {
-    const struct monitor *monitor = &core->monitor;
-    uint64_t *masks = core->observers.subscription;
-    struct message message = { .kind = MESSAGE_SUBSCRIBE,
-                               .core = (uint8_t)core->index,
-                               .address = masks[OWN],
-                               .value = masks[ANYONE] };
+    uint64_t *masks = core->observers.subscription, own = masks[OWN], anyone = masks[ANYONE];
 
-    for (const struct bank *bank = monitor->banks; bank < monitor->banks + monitor->bank_count;
-         bank++) {
-        for (unsigned i = 0; i < bank->type->counters.count; i++) {
-            const struct signal *signal = &bank->counters[i].signal;
+    for (unsigned term = 0; term < signal->term_count; term++) {
+        unsigned remote = signal->terms[term].index - (unsigned)CORE_STAT_COUNT;
 
-            for (unsigned term = 0; term < signal->term_count; term++) {
-                unsigned remote = signal->terms[term].index - (unsigned)CORE_STAT_COUNT;
-
-                if (remote < REMOTE_SIGNALS)
-                    masks[remote / L2_STAT_COUNT] |= bit(remote % L2_STAT_COUNT);
-            }
-        }
+        if (remote < REMOTE_SIGNALS)
+            masks[remote / L2_STAT_COUNT] |= bit(remote % L2_STAT_COUNT);
     }
-    if (message.address == masks[OWN] && message.value == masks[ANYONE])
-        return;
-    message.address = masks[OWN];
-    message.value = masks[ANYONE];
-    for (unsigned i = 0; i < core->wiring->l2_count; i++)
-        unit_send(&core->unit, core->wiring->l2s[i], &message, 0);
+    for (unsigned i = 0;
+         i < core->wiring->l2_count && (own != masks[OWN] || anyone != masks[ANYONE]); i++)
+        unit_send(&core->unit, core->wiring->l2s[i],
+                  &(struct message){ .kind = MESSAGE_SUBSCRIBE,
+                                     .core = (uint8_t)core->index,
+                                     .address = masks[OWN],
+                                     .value = masks[ANYONE] },
+                  0);
+}
+
+/* Before the run, since a sleeping core rotates its events late and could not send in time. */
+void observers_subscribe_for_driver(struct core *core)
+{
+    for (unsigned i = 0; i < core->monitor.tally_count; i++) {
+        const struct tally *tally = &core->monitor.tallies[i];
+        struct selection selection = selector_decode(tally->selector);
+        struct signal signal;
+
+        if (!bank_compile(tally->bank, &selection, &signal))
+            subscribe(core, &signal);
+    }
 }
 
 static void on_reprogram(struct monitor *monitor)
 {
-    subscribe(core_of(monitor));
+    for (const struct bank *bank = monitor->banks; bank < monitor->banks + monitor->bank_count;
+         bank++)
+        for (unsigned i = 0; i < bank->type->counters.count; i++)
+            subscribe(core_of(monitor), &bank->counters[i].signal);
     reconsider(core_of(monitor));
 }
 

@@ -132,6 +132,7 @@ void registers_take_reply(struct core *core, const struct message *reply);
 
 /* observers.c */
 void observers_init(struct core *core);
+void observers_subscribe_for_driver(struct core *core);
 void observers_take_signal(struct core *core, const struct message *signal);
 void observers_step(struct core *core, uint64_t first_cycle, uint64_t cycles);
 void observers_interrupt(struct core *core);
