@@ -1,0 +1,74 @@
+# The L2I bank, with counts worked out by hand: a 2 MiB L2 holds 32,768 lines.
+. "$SOURCE_DIR/tests/regress/lib.sh"
+
+sweep() { printf 'repeat 65536 stride=64\n%s 0x10000000\nend\n' "$1"; }
+of_both() { echo "$(counter l2.0 "$1") $(counter l2.1 "$1")"; }
+
+sweep load >loads.trace
+replay --machine textbook --trace loads.trace \
+    -e l2i::L2MissDCFill,l2i::L2Fill,l2i::L2CleanWriteback,l2i::L2FillWriteback
+expect "every load misses" "$(of_both L2MissDCFill)" "65536 0"
+expect "and fills" "$(of_both L2Fill)" "65536 0"
+expect "the second half displaces the first" "$(of_both L2CleanWriteback)" "32768 0"
+expect "fills and victims" "$(of_both L2FillWriteback)" "98304 0"
+
+sweep store >stores.trace
+replay --machine textbook --trace stores.trace -e l2i::L2Writeback,l2i::L2CleanWriteback
+expect "stores leave dirty victims" "$(of_both L2Writeback)" "32768 0"
+expect "and no clean ones" "$(of_both L2CleanWriteback)" "0 0"
+expect "which reach DRAM" "$(total dram_writes)" 32768
+
+replay --trace "$SOURCE_DIR/traces/app.trace" \
+    -e l2i::L2MissICFill,l2i::L2MissDCFill,l2i::L2MissPrefetchFill,l2i::L2MissAll
+expect_true "index 4 is the sum of 1 to 3, and none is zero" "$(counter l2.0 L2MissAll) =
+    $(counter l2.0 L2MissICFill) + $(counter l2.0 L2MissDCFill) + $(counter l2.0 L2MissPrefetchFill)
+    AND $(counter l2.0 L2MissICFill) * $(counter l2.0 L2MissPrefetchFill) > 0"
+
+cat >configure.trace <<'T'
+load 0x9000
+l2ipmcs 2 0 7 8 configured
+rdpmc 10 zeroed
+rdmsr 0xc0010230 control
+barrier configured
+repeat 10 stride=64
+load 0x10000
+end
+l2ipmcs 1 1 1 9 refused
+rdpmc 10 own
+rdpmc 11 unused
+rdmsr 0xc0010235 by_msr
+wrmsr 0xc0010231 0xffffffffffffffff
+rdpmc 10 full
+load 0x20000
+rdpmc 10 wrapped
+core 4
+barrier configured
+repeat 3 stride=64
+load 0x30000
+end
+rdpmc 10 other
+T
+for mode in timed functional; do
+    replay --machine textbook --mode $mode --trace configure.trace
+    expect "S_OK" "$(reading configured)" 0
+    expect "a successful call zeroes the counters" "$(reading zeroed)" 0
+    expect "it wrote event 0x7e, mask 2, enabled" "$(reading control)" $((0x40027e))
+    expect "E_INVALIDARG" "$(reading refused)" $((0x80070057))
+    expect "which changed nothing" "$(reading own)" 10
+    expect "index 0 leaves a counter unused" "$(reading unused)" 0
+    expect "the counters are MSRs too" "$(reading by_msr)" 10
+    expect "both L2s were configured, and a core reads its own" "$(reading other)" 3
+    expect "48 bits" "$(reading full) $(reading wrapped)" "$((2 ** 48 - 1)) 0"
+    expect "what the trace chose is in counters" "$(of_both L2Fill)" "11 3"
+    expect "and the default events are not" "$(counter l2.0 L2Writeback)" ""
+done
+
+replay --machine textbook --set pmu.access=off --trace configure.trace
+expect "E_ACCESS_DENIED" "$(reading configured)" $((0x80070005))
+replay --machine textbook --trace configure.trace -e l2i::L2Writeback
+expect "an -e event on a bank that the trace took is NULL" "$(counter l2.0 L2Writeback)" NULL
+
+printf 'repeat 8 stride=64\nload 0x1000\nend\ncore 1\nrepeat 4 stride=64\nload 0x9000\nend\n' >two.trace
+replay --machine textbook --trace two.trace -e l2i::L2Fill:skip_cores=1,l2i::L2Fill:skip_banks=7
+expect "a set bit leaves a core out" "$(counter l2.0 L2Fill:skip_cores=1)" 4
+expect "or a bank" "$(counter l2.0 L2Fill:skip_banks=7)" 3
