@@ -11,23 +11,85 @@
 
 enum { ZSTD_LEVEL = 1 };
 
-static enum status cannot_write(struct native_file *file, enum status status)
+static enum status cannot_write(const struct native_file *file, enum status status,
+                                struct error *error)
 {
-    error_set(&file->error, status, "%s: cannot write the trace: %s", file->path, strerror(errno));
+    error_set(error, status, "%s: cannot write the trace: %s", file->path, strerror(errno));
     return status;
 }
 
-static void write_all(struct native_file *file, const void *bytes, size_t size)
+static enum status write_all(struct native_file *file, const void *bytes, size_t size,
+                             struct error *error)
 {
-    for (size_t done = 0; done < size && !file->error.status;) {
+    for (size_t done = 0; done < size;) {
         ssize_t written = write(file->fd, (const char *)bytes + done, size - done);
 
         if (written >= 0)
             done += (size_t)written;
         else if (errno != EINTR)
-            cannot_write(file, STATUS_FAILED);
+            return cannot_write(file, STATUS_FAILED, error);
     }
     file->offset += size;
+    return STATUS_OK;
+}
+
+static enum status pack_record(struct native_file *file, struct error *error)
+{
+    struct native_record *record = &file->record;
+    ZSTD_outBuffer out = { file->packed + sizeof *record, NATIVE_MAX_RECORD, 0 };
+    size_t size = 0;
+
+    for (size_t i = 0; i < file->part_count; i++)
+        size += file->parts[i].size;
+    ZSTD_CCtx_setPledgedSrcSize(file->zstd, size);
+    for (size_t i = 0; i < file->part_count; i++) {
+        ZSTD_inBuffer in = { file->parts[i].bytes, file->parts[i].size, 0 };
+        size_t left = ZSTD_compressStream2(file->zstd, &out, &in,
+                                           i + 1 < file->part_count ? ZSTD_e_flush : ZSTD_e_end);
+
+        if (left)
+            return failure(error, "%s: cannot compress the trace: %s", file->path,
+                           ZSTD_isError(left) ? ZSTD_getErrorName(left) : "a record is too large");
+    }
+    record->packed_size = (uint32_t)out.pos;
+    record->check = native_record_check(record, file->offset);
+    memcpy(file->packed, record, sizeof *record);
+    return write_all(file, file->packed, sizeof *record + out.pos, error);
+}
+
+static void take(sem_t *semaphore)
+{
+    while (sem_wait(semaphore) != 0 && errno == EINTR)
+        continue;
+}
+
+static void *run_packer(void *argument)
+{
+    struct native_file *file = argument;
+
+    for (take(&file->given); file->record.kind; take(&file->given)) {
+        pack_record(file, &file->packer_error);
+        sem_post(&file->idle);
+    }
+    return NULL;
+}
+
+static void wait_for_packer(struct native_file *file)
+{
+    take(&file->idle);
+    if (!file->error.status && file->packer_error.status)
+        file->error = file->packer_error;
+}
+
+static void stop_packer(struct native_file *file)
+{
+    if (!file->has_packer)
+        return;
+    wait_for_packer(file);
+    file->record.kind = 0;
+    sem_post(&file->given);
+    pthread_join(file->packer, NULL);
+    file->has_packer = false;
 }
 
 /* Beside the final file, so that renaming it is atomic. */
@@ -48,7 +110,7 @@ static enum status open_draft(struct native_file *file)
         }
         free(draft);
         if (errno != EEXIST)
-            return cannot_write(file, STATUS_BAD_INPUT);
+            return cannot_write(file, STATUS_BAD_INPUT, &file->error);
     }
     return out_of_memory(&file->error);
 }
@@ -60,50 +122,49 @@ enum status native_file_open(struct native_file *file, const char *path)
 
     *file = (struct native_file){ .path = path, .fd = -1, .zstd = ZSTD_createCCtx() };
     file->packed = malloc(sizeof(struct native_record) + NATIVE_MAX_RECORD);
-    if (!file->zstd || !file->packed)
+    file->unpacked = malloc(NATIVE_MAX_RECORD);
+    if (!file->zstd || !file->packed || !file->unpacked)
         return out_of_memory(&file->error);
     ZSTD_CCtx_setParameter(file->zstd, ZSTD_c_compressionLevel, ZSTD_LEVEL);
     ZSTD_CCtx_setParameter(file->zstd, ZSTD_c_checksumFlag, 1);
     if (stat(path, &existing) != 0 || S_ISREG(existing.st_mode))
         TRY(open_draft(file));
     else if ((file->fd = open(path, O_WRONLY | O_CLOEXEC)) < 0)
-        return cannot_write(file, STATUS_BAD_INPUT);
-    write_all(file, &header, sizeof header);
-    return file->error.status;
+        return cannot_write(file, STATUS_BAD_INPUT, &file->error);
+    TRY(write_all(file, &header, sizeof header, &file->error));
+    sem_init(&file->given, 0, 0);
+    sem_init(&file->idle, 0, 1);
+    file->has_packer = pthread_create(&file->packer, NULL, run_packer, file) == 0;
+    return file->has_packer ? STATUS_OK : failure(&file->error, "cannot start a thread");
 }
 
 void native_file_add(struct native_file *file, enum native_record_kind kind, uint32_t thread,
                      const struct part *parts, size_t part_count)
 {
-    struct native_record record = { .kind = kind, .thread = thread };
-    ZSTD_outBuffer out = { file->packed + sizeof record, NATIVE_MAX_RECORD, 0 };
-    size_t size = 0;
+    uint8_t *next = file->unpacked;
 
-    for (size_t i = 0; i < part_count; i++)
-        size += parts[i].size;
-    ZSTD_CCtx_setPledgedSrcSize(file->zstd, size);
-    for (size_t i = 0; i < part_count && !file->error.status; i++) {
-        ZSTD_inBuffer in = { parts[i].bytes, parts[i].size, 0 };
-        size_t left = ZSTD_compressStream2(file->zstd, &out, &in,
-                                           i + 1 < part_count ? ZSTD_e_flush : ZSTD_e_end);
-
-        if (left)
-            error_set(&file->error, STATUS_FAILED, "%s: cannot compress the trace: %s", file->path,
-                      ZSTD_isError(left) ? ZSTD_getErrorName(left) : "a record is too large");
+    wait_for_packer(file);
+    if (file->error.status) {
+        sem_post(&file->idle);
+        return;
     }
-    record.packed_size = (uint32_t)out.pos;
-    record.check = native_record_check(&record, file->offset);
-    memcpy(file->packed, &record, sizeof record);
-    write_all(file, file->packed, sizeof record + out.pos);
+    file->record = (struct native_record){ .kind = kind, .thread = thread };
+    file->part_count = part_count;
+    for (size_t i = 0; i < part_count; i++) {
+        file->parts[i] = (struct part){ next, parts[i].size };
+        next = mempcpy(next, parts[i].bytes, parts[i].size);
+    }
+    sem_post(&file->given);
 }
 
 enum status native_file_publish(struct native_file *file)
 {
+    stop_packer(file);
     TRY(file->error.status);
     if (!file->draft_path)
         return STATUS_OK;
     if (fdatasync(file->fd) != 0 || rename(file->draft_path, file->final_path) != 0)
-        return cannot_write(file, STATUS_FAILED);
+        return cannot_write(file, STATUS_FAILED, &file->error);
     free(file->draft_path);
     file->draft_path = NULL;
     return STATUS_OK;
@@ -111,12 +172,14 @@ enum status native_file_publish(struct native_file *file)
 
 void native_file_close(struct native_file *file)
 {
+    stop_packer(file);
     if (file->fd >= 0)
         close(file->fd);
     if (file->draft_path)
         unlink(file->draft_path);
     free(file->draft_path);
     free(file->final_path);
+    free(file->unpacked);
     free(file->packed);
     ZSTD_freeCCtx(file->zstd);
 }

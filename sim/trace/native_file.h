@@ -1,27 +1,44 @@
-/* The records of a native trace that is being written, and the file that they go to. */
+/*
+ * The records of a native trace that is being written, and the file that they go to. A second host
+ * thread compresses and writes each record while the next is made.
+ */
 #ifndef PMUSIM_TRACE_NATIVE_FILE_H
 #define PMUSIM_TRACE_NATIVE_FILE_H
 
 #include "base/error.h"
 #include "trace/native_format.h"
 
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <zstd.h>
 
-struct native_file {
-    const char *path; /* as the user gave it */
-    char *final_path; /* with links resolved */
-    char *draft_path; /* NULL when written in place, or once published */
-    int fd;
-    uint64_t offset;
-    ZSTD_CCtx *zstd;
-    uint8_t *packed;
-    struct error error; /* the first one */
-};
+enum { MAX_PARTS = 3 };
 
 struct part {
     const void *bytes;
     size_t size;
+};
+
+struct native_file {
+    const char *path;   /* as the user gave it */
+    char *final_path;   /* with links resolved */
+    char *draft_path;   /* NULL when written in place, or once published */
+    struct error error; /* the first one */
+    bool has_packer;
+    pthread_t packer;
+    sem_t given, idle;
+
+    /* These belong to the packer from `given` until `idle`. */
+    struct native_record record; /* of kind 0 when there will be no more */
+    struct part parts[MAX_PARTS];
+    size_t part_count;
+    uint8_t *unpacked, *packed;
+    ZSTD_CCtx *zstd;
+    int fd;
+    uint64_t offset;
+    struct error packer_error;
 };
 
 /* Whatever the outcome, native_file_close() must follow. `path` must last until then. */
