@@ -21,12 +21,12 @@ struct transcriber;
 
 /* NULL when out of memory. */
 struct transcriber *transcriber_new(struct native_writer *writer, bool paused);
-void transcriber_free(struct transcriber *transcriber);
+void transcriber_free(struct transcriber *self);
 
 /* Takes one buffer. */
-enum status transcribe(struct transcriber *transcriber, const uint64_t *words, size_t count,
+enum status transcribe(struct transcriber *self, const uint64_t *words, size_t count,
                        struct error *error);
 /* Ends every thread. The result lasts as long as the transcriber. */
-const struct transcript *transcriber_finish(struct transcriber *transcriber);
+const struct transcript *transcriber_finish(struct transcriber *self);
 
 #endif

@@ -76,7 +76,7 @@ void native_free_templates(struct native *native);
 /* Makes the thread's stream if it is new. NULL when out of memory. */
 struct stream *native_stream(struct native *native, uint32_t thread);
 bool native_stream_add_chunk(struct stream *stream, struct frame frame);
-void native_stream_forget_templates(struct native_stream *stream);
-void native_stream_free(struct native_stream *stream);
+void native_stream_forget_templates(struct native_stream *self);
+void native_stream_free(struct native_stream *self);
 
 #endif

@@ -33,13 +33,13 @@ enum { DEFAULT_SIZE = 8, DEFAULT_LENGTH = 4, MAX_LANES = 64, MAX_PREFETCH_LEVEL 
 enum option { OPTIONS(X) };
 #undef X
 
-#define X(id, ...) { __VA_ARGS__, 0 },
-#define FLAG(id, name, allowed) { name, false, allowed, OP_##id },
+#define X(id, name, has_value, allowed) { name, allowed, 0, has_value },
+#define FLAG(id, name, allowed) { name, allowed, OP_##id, false },
 static const struct {
     const char *name;
-    bool has_value;
     unsigned allowed;
     uint16_t flag;
+    bool has_value;
 } option_rows[] = { OPTIONS(X) TEXT_FLAGS(FLAG) };
 #undef FLAG
 #undef X

@@ -13,7 +13,7 @@ enum { PC = 0x1000, MODIFY = OP_LOAD | OP_STORE };
 /* Registers are numbered as in a dump: rax 0, rcx 1, rdx 2, rbx 3, rsp 4, flags 16, xmm0 19. */
 static const struct {
     const char *assembly, *bytes;
-    uint8_t length;
+    size_t length;
     struct x86_access accesses[2];
     const char *ops; /* each: class, [address registers], data registers, > destinations */
     uint16_t flags;  /* that the last op must have */
@@ -73,7 +73,8 @@ static void print_registers(FILE *out, const char *first, const uint8_t *registe
 
 START_TEST(instructions_become_these_ops)
 {
-    const struct x86_ops result = decode(rows[_i].bytes, rows[_i].length, rows[_i].accesses, 2);
+    const struct x86_ops result =
+        decode(rows[_i].bytes, (uint8_t)rows[_i].length, rows[_i].accesses, 2);
     char text[256];
     FILE *out = fmemopen(text, sizeof text, "w");
 
@@ -124,7 +125,7 @@ START_TEST(any_bytes_give_one_whole_instruction)
     static const char *const starts[] = { "", "\x0f", "\xc5\xfc", "\xc5\xf8", "\x66\x0f\x3a" };
     char bytes[16];
 
-    for (unsigned code = 0; code < 256 * 4 * ARRAY_LEN(starts); code++) {
+    for (unsigned code = 0; code < 1024 * ARRAY_LEN(starts); code++) {
         char *next = stpcpy(bytes, starts[code / 1024]);
         struct x86_ops result;
 

@@ -12,7 +12,7 @@
 #include <pub_tool_vkiscnums.h>
 #include <valgrind.h>
 
-#include "include/pmusim/pix3.h"
+#include <pmusim/pix3.h>
 
 /* The linker sends two calls inside Valgrind here. NOLINTBEGIN(bugprone-reserved-identifier) */
 IRSB *__real_do_iropt_BB(IRSB *block, void *specialise, void *is_precise,
@@ -90,10 +90,11 @@ static void before_syscall(ThreadId thread, UInt call, UWord *arguments, UInt co
     (void)count;
     threads_switch(thread);
     threads_enter_kernel(thread, call, arguments);
-    if (is_exec(call) && send_guest_text(WIRE_EXEC, arguments[call == __NR_execveat]))
+    if (is_exec(call))
+        send_guest_text(WIRE_EXEC, arguments[call == __NR_execveat]);
+    /* Neither an exec nor a SIGKILL to itself leaves the tool a last word. */
+    if (is_exec(call) || call == __NR_kill)
         output_flush();
-    else if (call == __NR_kill)
-        output_flush(); /* it may be a SIGKILL to itself */
 }
 
 static void after_syscall(ThreadId thread, UInt call, UWord *arguments, UInt count, SysRes result)

@@ -45,7 +45,7 @@ static inline void send_bare(enum wire_event event)
 }
 
 /* segment.c: turns a straight run of instructions into a block and the code that reports it. */
-void segment_start(IRSB *out, Int temp_count);
+void segment_start(IRSB *superblock, Int temp_count);
 void segment_follow_arithmetic(IRTemp temp, const IRExpr *value);
 void segment_add_instruction(Addr pc, UInt length);
 void segment_add_access(enum native_access_kind kind, IRExpr *address, UInt size);
