@@ -13,12 +13,13 @@ _Static_assert(OP_LOAD == 1 << 4 && OP_TAKEN == 1 << 10 && OP_DOUBLE == 1 << 14 
                    BRANCH_RETURN == 6 && DIRECTIVE_GPU == 12 && TRACE_INSTRUCTIONS == 1 << 5,
                "native traces hold these numbers: add new ones at the end");
 
-enum {
-    NUMBER_MAX_BYTES = 9,
-    BLOCK_MAX_ACCESSES = 1024,
-    /* More than one token can call for, so that neither side checks its bounds number by number. */
-    TOKEN_MAX_BYTES = (BLOCK_MAX_ACCESSES + 2) * NUMBER_MAX_BYTES,
-};
+enum { NUMBER_MAX_BYTES = 9, BLOCK_MAX_ACCESSES = 1024, DIRECTIVE_NUMBERS = 5 };
+
+/* More than one token can call for, so that neither side checks its bounds number by number. */
+static inline size_t token_max_bytes(size_t most_slots)
+{
+    return (most_slots + DIRECTIVE_NUMBERS) * NUMBER_MAX_BYTES;
+}
 
 /* With the record's place in the file, so that one which was lost or moved is noticed. */
 static inline uint32_t native_record_check(const struct native_record *record, uint64_t offset)

@@ -49,9 +49,12 @@ static bool block_is_sound(const struct native_block *block, size_t size)
 
 static enum status take_block(struct native *native, struct contents entry, struct error *error)
 {
-    if (!block_is_sound(entry.bytes, entry.size))
+    const struct native_block *block = entry.bytes;
+
+    if (!block_is_sound(block, entry.size))
         return bad_input(error, "block %zu is malformed", native->blocks.count);
-    return LIST_ADD(native->blocks, entry.bytes) ? STATUS_OK : out_of_memory(error);
+    native->most_slots = (unsigned)max_u64(native->most_slots, block->slot_count);
+    return LIST_ADD(native->blocks, block) ? STATUS_OK : out_of_memory(error);
 }
 
 static enum status take_text(struct contents *entry, const char **text, struct error *error)

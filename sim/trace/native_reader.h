@@ -47,6 +47,7 @@ struct native {
     uint32_t threads_named; /* by any record or entry */
 
     LIST(const struct native_block *) blocks;
+    unsigned most_slots; /* of any block */
     LIST(struct trace_module) modules;
     LIST(struct trace_barrier) barriers;
     LIST(const char *) notices;

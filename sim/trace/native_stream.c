@@ -45,7 +45,8 @@ static enum status load_chunk(struct native_stream *self, struct error *error)
     struct native_chunk *limits = &self->limits;
     size_t size;
 
-    TRY(native_unpack(native, frame, &self->chunk, &size, TOKEN_MAX_BYTES, error));
+    TRY(native_unpack(native, frame, &self->chunk, &size, token_max_bytes(native->most_slots),
+                      error));
     memcpy(limits, self->chunk, sizeof *limits);
     if (sizeof *limits + limits->token_count * sizeof *self->token > size ||
         limits->block_count > NATIVE_MAX_BLOCKS || limits->slot_count > NATIVE_MAX_SLOTS)

@@ -156,7 +156,7 @@ static struct chunk *new_chunk(uint32_t thread)
     for (uint32_t roomy = ROOMY_THREADS; roomy <= thread && room > SMALLEST_ROOM; roomy *= 2)
         room /= 2;
     known_count = 2 * room / ROOM_PER_BLOCK;
-    part = room + (TOKEN_MAX_BYTES + 7) / 8 * sizeof(uint64_t);
+    part = room + (token_max_bytes(BLOCK_MAX_ACCESSES) + 7) / 8 * sizeof(uint64_t);
     chunk = malloc(sizeof *chunk + known_count * sizeof *chunk->known + 3 * part);
     if (!chunk)
         return NULL;
@@ -275,7 +275,8 @@ const uint64_t *native_add_runs(struct native_writer *writer, uint32_t thread,
 
 void native_add_directive(struct native_writer *writer, uint32_t thread, const struct op *op)
 {
-    const uint64_t fields[] = { op->directive, op->detail, op->operand, op->value, op->name };
+    const uint64_t fields[DIRECTIVE_NUMBERS] = { op->directive, op->detail, op->operand, op->value,
+                                                 op->name };
     struct chunk *chunk = chunk_of(writer, thread);
     uint8_t *numbers;
 
