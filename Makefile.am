@@ -42,3 +42,4 @@ include sim/machine/local.am
 include sim/trace/local.am
 include sim/record/local.am
 include sim/cli/local.am
+include tests/bench/local.am
