@@ -4,6 +4,7 @@
  * request is served afresh, so the only state that it carries is a few flags.
  */
 #include "cache/l2_count.h"
+#include "cache/pages.h"
 
 #include <assert.h>
 
@@ -66,7 +67,7 @@ static void send_home(struct l2 *l2, const struct message *message, bool with_da
         l2_count_span(l2, message, STAT_l2_transfer_cycles, delay, l2->line_cycles);
         l2_count_many(l2, message, STAT_l2_send_clocks, l2->line_home_clocks);
     }
-    unit_send(&l2->unit, l2->home, message, delay);
+    unit_send(&l2->unit, l2->homes[message->address >> PROCESS_SHIFT], message, delay);
 }
 
 static void probe_l1s(struct l2 *l2, const struct message *request, struct way *way,
@@ -87,6 +88,8 @@ static void probe_l1s(struct l2 *l2, const struct message *request, struct way *
             probe.cause = CAUSE_OWN_STORE;
         l2->transactions[tag].replies_due++;
         l2_count(l2, request, STAT_l2_l1_probes);
+        if (kind == MESSAGE_PROBE_INVALIDATE && probe.port == PORT_DATA)
+            l2_add(l2, request, STAT_l2_l1d_invalidations, 1);
         send_to_core(l2, &probe, 0, 1);
     }
 }
@@ -277,8 +280,12 @@ static struct way *way_of(const struct l2 *l2, const struct message *message)
 
 static void serve_or_queue(struct l2 *l2, struct message *request, struct way *way)
 {
-    if (!serve(l2, request, way) && request->cause != CAUSE_L2_PREFETCH)
-        unit_enqueue(&l2->unit, &l2->waiting, request);
+    if (serve(l2, request, way) || request->cause == CAUSE_L2_PREFETCH)
+        return;
+    l2_add(l2, request, STAT_l2_parked, 1);
+    if ((request->state & LACKS_ROOM) && has_room(l2, request))
+        l2_add(l2, request, STAT_l2_parked_for_way, 1);
+    unit_enqueue(&l2->unit, &l2->waiting, request);
 }
 
 static void retry_waiting(struct l2 *l2, uint64_t freed_line)
@@ -411,6 +418,7 @@ static void take_request(struct l2 *l2, struct message request)
 static void take_probe(struct l2 *l2, struct message probe)
 {
     probe.core = (uint8_t)l2->first_core;
+    l2_add(l2, &probe, STAT_l2_shared_forwards + probe.cause - CAUSE_SHARED_FORWARD, 1);
     serve_or_queue(l2, &probe, way_of(l2, &probe));
 }
 

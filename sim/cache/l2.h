@@ -1,7 +1,7 @@
 /*
  * A shared, inclusive, banked L2. It knows which L1s hold each line and keeps them coherent; the
  * northbridge does the same for the L2s. One transaction works on a line at a time, and both the
- * link to each core and the link to the northbridge keep messages in order.
+ * link to each core and the link to each northbridge keep messages in order.
  */
 #ifndef PMUSIM_CACHE_L2_H
 #define PMUSIM_CACHE_L2_H
@@ -30,7 +30,7 @@ struct l2 {
     unsigned line_shift;
     unsigned first_core;
     struct unit *const *cores; /* all of the machine's */
-    struct unit *home;
+    struct unit *const *homes; /* by process */
 
     struct l2_transaction transactions[2 * MAX_L2_TRANSACTIONS];
     uint16_t free_list[2 * MAX_L2_TRANSACTIONS];

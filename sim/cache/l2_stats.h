@@ -49,7 +49,14 @@
     X(l2_transfer_cycles, "cycles", TIMING, "Time spent moving lines to and from the northbridge") \
     X(l2_bus_lock_cycles, "cycles", TIMING | CLASSES, "Time taken by locked operations that straddle two lines") \
     X(l2_receive_clocks, "northbridge clocks", TIMING, "Time spent receiving lines")               \
-    X(l2_send_clocks,   "northbridge clocks", TIMING, "Time spent sending lines")
+    X(l2_send_clocks,   "northbridge clocks", TIMING, "Time spent sending lines")              \
+    X(l2_shared_forwards, "", UNLISTED, "Probes from home, in the order of enum cause")            \
+    X(l2_forwards,        "", UNLISTED, "")                                                        \
+    X(l2_flushes,         "", UNLISTED, "")                                                        \
+    X(l2_plain_invalidations, "", UNLISTED, "")                                                    \
+    X(l2_l1d_invalidations, "", UNLISTED, "Invalidations sent to L1Ds")                            \
+    X(l2_parked,          "", UNLISTED | TIMING, "Requests and probes that had to queue")          \
+    X(l2_parked_for_way,  "", UNLISTED | TIMING, "The requests that found every way busy")
 /* clang-format on */
 
 enum { L2_STATS(STAT_ENUM) L2_STAT_COUNT };

@@ -84,7 +84,7 @@ static struct unit *nearest_home(struct core *core, const struct bank_type *type
 {
     return type->home == HOME_CORE ? &core->unit
            : type->home == HOME_L2 ? core->uplink.to
-                                   : core->wiring->northbridge;
+                                   : core->wiring->homes[core->thread->process];
 }
 
 static void access_tsc(struct core *core, bool write, uint64_t value)
@@ -132,10 +132,10 @@ static void configure(struct core *core, const struct bank_type *type)
     uint64_t selectors[CONFIGURED_COUNTERS];
     struct unit *const *homes = type->home == HOME_CORE ? wiring->cores
                                 : type->home == HOME_L2 ? wiring->l2s
-                                                        : &wiring->northbridge;
+                                                        : wiring->northbridges;
     unsigned count = type->home == HOME_CORE ? wiring->core_count
                      : type->home == HOME_L2 ? wiring->l2_count
-                                             : 1;
+                                             : wiring->node_count;
 
     if (!bank_configuration(type, indexes, selectors)) {
         core->result.value = E_INVALIDARG;

@@ -12,6 +12,7 @@ enum message_kind {
     MESSAGE_WRITE_UNCACHED, /* drops every cached copy and writes DRAM */
     MESSAGE_EVICT,          /* state: what the sender held */
     MESSAGE_BUS_LOCK,       /* value: cycles. Only counted: it holds no one else up */
+    MESSAGE_ATOMIC,         /* core to home, of a locked operation. Likewise */
     MESSAGE_PROBE_REPLY,    /* state: what the sender held before the probe */
 
     /* GPU to home, answered by MESSAGE_FILL or MESSAGE_WRITE_DONE. The GPU is never a sharer. */
@@ -66,6 +67,12 @@ enum cause {
     CAUSE_SOFTWARE_PREFETCH,
     CAUSE_L2_PREFETCH,
     CAUSE_OWN_STORE, /* of a probe: the core is writing to its own code */
+
+    /* Of a probe from home. The first three ask the owner for its data. */
+    CAUSE_SHARED_FORWARD, /* for a reader */
+    CAUSE_FORWARD,        /* for a writer */
+    CAUSE_FLUSH,          /* for memory, ahead of an uncached write */
+    CAUSE_INVALIDATION,
 };
 
 /* Where a fill's data, or its permission, came from. Nearest first. */

@@ -109,7 +109,7 @@ static void list_events(struct walk *walk)
 static void list_stats(struct walk *walk)
 {
     static const struct stat_set *const sets[] = { &core_stat_set, &l2_stat_set,
-                                                   &northbridge_stat_set, &dram_stat_set,
+                                                   &northbridge_stat_set, &controller_stat_set,
                                                    &soc_stat_set };
 
     for (size_t i = 0; i < ARRAY_LEN(sets); i++) {

@@ -62,10 +62,14 @@ enum status settings_check(const struct settings *settings, struct error *error)
 {
     const struct machine_settings *machine = &settings->machine;
     uint64_t l2_count = (machine->cores + machine->cores_per_l2 - 1) / machine->cores_per_l2;
+    struct cache_settings l3 = { .size = settings->l3.size, .ways = settings->l3.ways };
 
     TRY(check_cache("l1i", &settings->l1i_cache, machine->line, machine->cores, error));
     TRY(check_cache("l1d", &settings->l1d_cache, machine->line, machine->cores, error));
     TRY(check_cache("l2", &settings->l2_cache, machine->line, l2_count, error));
+    if (l3.size)
+        TRY(check_cache("l3", &l3, machine->line, machine->nodes * settings->mem.controllers,
+                        error));
     TRY(check_tlb("itlb", &settings->itlb, error));
     TRY(check_tlb("dtlb", &settings->dtlb, error));
     TRY(check_sets("branch", "btb_entries", settings->branch.btb_entries, "btb_ways",

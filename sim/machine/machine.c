@@ -11,21 +11,48 @@ static void link_both_ways(struct unit *a, struct unit *b, uint64_t there, uint6
     fabric_link(b, a, back);
 }
 
+static unsigned node_of(const struct machine *machine, unsigned core)
+{
+    return core * machine->wiring.node_count / machine->wiring.core_count;
+}
+
+/* One way, from the L2 of `core`. An L2 is on the node of its first core. */
+static uint64_t time_to_node(const struct machine *machine, unsigned core, unsigned node)
+{
+    const struct settings *settings = &machine->settings;
+    unsigned first_core = core - core % (unsigned)settings->machine.cores_per_l2;
+
+    return settings->nb.latency +
+           (node_of(machine, first_core) == node ? 0 : settings->nb.node_latency);
+}
+
+static void link_node(struct machine *machine, unsigned node, uint64_t up, uint64_t down)
+{
+    const struct clock *core_clock = &machine->observatory.core_clock;
+    struct unit *nb = machine->wiring.northbridges[node];
+
+    for (unsigned i = 0; i < machine->wiring.core_count; i++) {
+        uint64_t time = time_to_node(machine, i, node);
+        uint64_t to_nb = cycle_at_time(core_clock, time), from_nb = cycle_at_time(&nb->clock, time);
+
+        link_both_ways(machine->cores[i].uplink.to, nb, to_nb, from_nb);
+        link_both_ways(&machine->cores[i].unit, nb, up + to_nb,
+                       from_nb + cycle_at_time(&nb->clock, time_of_cycle(core_clock, down)));
+    }
+}
+
 /* What is not a request, such as a register access, takes as long as the path it stands for. */
 static void link_units(struct machine *machine)
 {
     const struct settings *settings = &machine->settings;
     const struct wiring *wiring = &machine->wiring;
     const struct clock *core_clock = &machine->observatory.core_clock;
-    struct unit *nb = wiring->northbridge;
     uint64_t beyond_l1 = settings->l2.latency - settings->l1d.latency;
     uint64_t up = beyond_l1 / 2, down = beyond_l1 - up;
     uint64_t to_nb = cycle_at_time(core_clock, settings->nb.latency);
-    uint64_t from_nb = cycle_at_time(&nb->clock, settings->nb.latency);
-    uint64_t nb_to_core = from_nb + cycle_at_time(&nb->clock, time_of_cycle(core_clock, down));
 
-    for (unsigned i = 0; i < wiring->l2_count; i++)
-        link_both_ways(wiring->l2s[i], nb, to_nb, from_nb);
+    for (unsigned node = 0; node < wiring->node_count; node++)
+        link_node(machine, node, up, down);
     for (unsigned i = 0; i < wiring->core_count; i++) {
         struct unit *core = wiring->cores[i];
 
@@ -37,7 +64,6 @@ static void link_units(struct machine *machine)
         for (unsigned other = 0; other < i; other++)
             link_both_ways(core, wiring->cores[other], beyond_l1 + 2 * to_nb,
                            beyond_l1 + 2 * to_nb);
-        link_both_ways(core, nb, up + to_nb, nb_to_core);
         link_both_ways(core, wiring->scheduler, settings->sched.latency, settings->sched.latency);
     }
 }
@@ -57,6 +83,8 @@ static void set_up_observatory(struct machine *machine, struct trace *const *tra
     observatory->has = TRACE_EVERYTHING | (timed ? TIMING : 0);
     for (size_t i = 0; i < trace_count; i++)
         observatory->has &= traces[i]->features | TIMING;
+    if (machine->settings.l3.size)
+        observatory->has |= HAS_L3;
     observatory->gated = machine->options.region != NULL;
     if (observatory->gated)
         observatory->regions[observatory->region_count++] = machine->options.region;
@@ -78,6 +106,7 @@ static void add_units(struct machine *machine, unsigned core_count, unsigned l2_
 
     *wiring = (struct wiring){ .core_count = core_count,
                                .l2_count = l2_count,
+                               .node_count = (unsigned)settings->machine.nodes,
                                .workload = &machine->workload,
                                .observatory = &machine->observatory };
     for (unsigned i = 0; i < core_count; i++)
@@ -85,8 +114,9 @@ static void add_units(struct machine *machine, unsigned core_count, unsigned l2_
             add_unit(machine, &machine->cores[i].unit, &machine->cores[i].monitor, hertz);
     for (unsigned i = 0; i < l2_count; i++)
         wiring->l2s[i] = add_unit(machine, &machine->l2s[i].unit, &machine->l2s[i].monitor, hertz);
-    wiring->northbridge = add_unit(machine, &machine->northbridge.unit,
-                                   &machine->northbridge.monitor, settings->nb.clock);
+    for (unsigned i = 0; i < wiring->node_count; i++)
+        wiring->northbridges[i] = add_unit(machine, &machine->northbridges[i].unit,
+                                           &machine->northbridges[i].monitor, settings->nb.clock);
     wiring->scheduler =
         add_unit(machine, &machine->scheduler.unit, &machine->scheduler.monitor, hertz);
 }
@@ -103,19 +133,35 @@ static void init_units(struct machine *machine)
         core_init(&machine->cores[i], i, settings, &pages, pool, random_split(&random), wiring);
         monitor_add_banks(&machine->cores[i].monitor, HOME_CORE);
     }
-    northbridge_init(&machine->northbridge, settings, wiring->l2_count, pool,
-                     &machine->observatory);
-    monitor_add_banks(&machine->northbridge.monitor, HOME_NORTHBRIDGE);
     for (unsigned i = 0; i < wiring->l2_count; i++) {
         struct l2 *l2 = &machine->l2s[i];
 
         l2_init(l2, i, settings, pool, random_split(&random), &machine->observatory);
         monitor_add_banks(&l2->monitor, HOME_L2);
         l2->cores = wiring->cores;
-        l2->home = wiring->northbridge;
-        machine->northbridge.l2s[i] = &l2->unit;
+        l2->homes = wiring->homes;
+    }
+    for (unsigned i = 0; i < wiring->node_count; i++) {
+        struct northbridge *nb = &machine->northbridges[i];
+
+        northbridge_init(nb, i, settings, wiring->l2_count, pool, random_split(&random),
+                         &machine->observatory);
+        monitor_add_banks(&nb->monitor, HOME_NORTHBRIDGE);
+        nb->l2s = wiring->l2s;
     }
     scheduler_init(&machine->scheduler, settings, wiring, pool);
+}
+
+/* A process's memory lives on the node of its first thread's first core. */
+static void place_memory(struct machine *machine)
+{
+    for (uint32_t id = 0; id < machine->workload.thread_count; id++) {
+        const struct thread *thread = &machine->workload.threads[id];
+
+        if (id == thread->first_sibling)
+            machine->wiring.homes[thread->process] =
+                machine->wiring.northbridges[node_of(machine, machine->scheduler.tasks[id].core)];
+    }
 }
 
 static void program_counters(struct machine *machine)
@@ -151,6 +197,7 @@ enum status machine_build(struct machine **built, const struct settings *setting
     gather_threads(machine, traces, trace_count);
     machine->cores = POOL_NEW(&machine->pool, struct core, cores);
     machine->l2s = POOL_NEW(&machine->pool, struct l2, l2s);
+    machine->northbridges = POOL_NEW(&machine->pool, struct northbridge, settings->machine.nodes);
     if (machine->pool.exhausted)
         return out_of_memory(error);
     add_units(machine, cores, l2s);
@@ -158,8 +205,10 @@ enum status machine_build(struct machine **built, const struct settings *setting
     if (machine->pool.exhausted)
         return out_of_memory(error);
     link_units(machine);
+    TRY(place_threads(machine, error));
+    place_memory(machine);
     program_counters(machine);
-    return place_threads(machine, error);
+    return STATUS_OK;
 }
 
 void machine_free(struct machine *machine)
@@ -170,7 +219,8 @@ void machine_free(struct machine *machine)
         core_free(&machine->cores[i]);
     for (unsigned i = 0; i < machine->wiring.l2_count; i++)
         l2_free(&machine->l2s[i]);
-    northbridge_free(&machine->northbridge);
+    for (unsigned i = 0; i < machine->wiring.node_count; i++)
+        northbridge_free(&machine->northbridges[i]);
     fabric_free(&machine->fabric);
     pool_free(&machine->pool);
     free(machine);

@@ -19,7 +19,7 @@ struct machine {
 
     struct core *cores;
     struct l2 *l2s;
-    struct northbridge northbridge;
+    struct northbridge *northbridges;
     struct scheduler scheduler;
 
     struct monitor *monitors[KERNEL_MAX_UNITS]; /* one for each unit, the cores' first */

@@ -62,7 +62,8 @@ static void start_measuring(struct machine *machine)
         memset(machine->l2s[i].stats, 0, sizeof machine->l2s[i].stats);
         l2_start_measuring(&machine->l2s[i]);
     }
-    memset(machine->northbridge.stats, 0, sizeof machine->northbridge.stats);
+    for (unsigned i = 0; i < machine->wiring.node_count; i++)
+        memset(machine->northbridges[i].stats, 0, sizeof machine->northbridges[i].stats);
     memset(machine->scheduler.stats, 0, sizeof machine->scheduler.stats);
     for (unsigned id = 0; id < machine->fabric.unit_count; id++)
         machine->fabric.units[id]->busy_until = 0;
@@ -129,7 +130,9 @@ static enum status check_identities(const struct machine *machine, struct error 
         TRY(core_check_identities(&machine->cores[i], error));
     for (unsigned i = 0; i < machine->wiring.l2_count; i++)
         TRY(l2_check_identities(&machine->l2s[i], error));
-    return northbridge_check_identities(&machine->northbridge, error);
+    for (unsigned i = 0; i < machine->wiring.node_count; i++)
+        TRY(northbridge_check_identities(&machine->northbridges[i], error));
+    return STATUS_OK;
 }
 
 /* Brings every unit to the end of the run, and returns that cycle. */

@@ -11,6 +11,7 @@
 
 enum {
     MAX_CORES = 16,
+    MAX_NODES = 4,
     MAX_WINDOW = 64,
     MAX_STORE_QUEUE = 64,
     MAX_MISS_BUFFERS = 32,
@@ -41,6 +42,7 @@ enum pipe { PIPE_ALU0, PIPE_ALU1, PIPE_ALU2, PIPE_ALU3, PIPE_FP0, PIPE_FP1, PIPE
     X(clock,        FREQUENCY(10 * MHZ, 20000 * MHZ), "Clock of the cores and the L2s")            \
     X(cores,        COUNT(1, MAX_CORES),  "Cores")                                                 \
     X(cores_per_l2, COUNT(1, MAX_CORES),  "Cores that share one L2")                               \
+    X(nodes,        COUNT(1, MAX_NODES),  "Northbridges, each with its own memory and an equal run of the cores") \
     X(line,         BYTES_POWER(8, 1024), "Line size of every cache")
 
 #define CORE_SETTINGS(X)                                                                           \
@@ -107,6 +109,13 @@ enum pipe { PIPE_ALU0, PIPE_ALU1, PIPE_ALU2, PIPE_ALU3, PIPE_FP0, PIPE_FP1, PIPE
     X(transactions, COUNT(1, MAX_L2_TRANSACTIONS), "Misses and L1 probes in flight")              \
     X(snoops,       COUNT(1, MAX_L2_TRANSACTIONS), "Probes from the northbridge in flight")
 
+#define L3_SETTINGS(X)                                                                             \
+    X(size,        BYTES(0, 1024 * MIB),      "Capacity of the slice at each memory controller; 0 for no L3") \
+    X(ways,        COUNT(1, 4096),            "Associativity")                                     \
+    X(replacement, CHOICE("lru fifo random"), "Which line a fill displaces")                       \
+    X(latency,     TIME(0, 10000 * NS),       "Time that a hit takes, in place of a DRAM access")  \
+    X(bandwidth,   BANDWIDTH(GBPS / 100, 10000 * GBPS), "Peak of one slice")
+
 #define TLB_SETTINGS(X)                                                                            \
     X(entries,       COUNT(1, 4096),     "First-level entries for 4K pages, fully associative")    \
     X(entries_2m,    COUNT(1, 4096),     "First-level entries for 2M pages")                       \
@@ -125,11 +134,12 @@ enum pipe { PIPE_ALU0, PIPE_ALU1, PIPE_ALU2, PIPE_ALU3, PIPE_FP0, PIPE_FP1, PIPE
 #define NORTHBRIDGE_SETTINGS(X)                                                                    \
     X(clock,            FREQUENCY(10 * MHZ, 20000 * MHZ),   "Clock of the northbridge")            \
     X(latency,          TIME(NS, 10000 * NS),               "One way between an L2 and the northbridge") \
+    X(node_latency,     TIME(0, 10000 * NS),                "What each way adds when they are on different nodes") \
     X(bandwidth,        BANDWIDTH(GBPS / 100, 10000 * GBPS), "Coherent data, all requesters together") \
     X(module_bandwidth, BANDWIDTH(GBPS / 100, 10000 * GBPS), "Data to or from one L2, each way")
 
 #define MEMORY_SETTINGS(X)                                                                         \
-    X(controllers, COUNT_POWER(1, MAX_CONTROLLERS), "DRAM controllers, one channel each")          \
+    X(controllers, COUNT_POWER(1, MAX_CONTROLLERS), "DRAM controllers of a node, one channel each") \
     X(interleave,  BYTES_POWER(8, MIB),             "Bytes in a row that go to one controller; at least a line") \
     X(bandwidth,   BANDWIDTH(GBPS / 100, 10000 * GBPS), "Peak of one channel")                     \
     X(banks,       COUNT_POWER(1, MAX_DRAM_BANKS),  "Banks on a channel")                          \
@@ -183,6 +193,9 @@ struct prefetch_settings {
 struct l2_settings {
     L2_SETTINGS(X)
 };
+struct l3_settings {
+    L3_SETTINGS(X)
+};
 struct tlb_settings {
     TLB_SETTINGS(X)
 };
@@ -220,6 +233,7 @@ struct machine_settings {
     X("l2.",    cache,       l2_cache)     \
     X("l2.",    l2,          l2)           \
     X("l2.",    prefetch,    l2_prefetch)  \
+    X("l3.",    l3,          l3)           \
     X("itlb.",  tlb,         itlb)         \
     X("dtlb.",  tlb,         dtlb)         \
     X("page.",  page,        page)         \

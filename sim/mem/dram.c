@@ -7,9 +7,6 @@
 
 enum { MOST_OVERTAKINGS = 16, REQUESTS_COMPARED = 32 };
 
-static const struct stat_info dram_stats[] = { DRAM_STATS(STAT_INFO) };
-const struct stat_set dram_stat_set = { "mem", dram_stats, DRAM_STAT_COUNT };
-
 void dram_init(struct dram *dram, const struct settings *settings, uint64_t *stats)
 {
     dram->settings = settings->mem;

@@ -26,8 +26,6 @@
 
 enum { DRAM_STATS(STAT_ENUM) DRAM_STAT_COUNT };
 
-extern const struct stat_set dram_stat_set;
-
 struct dram_bank {
     uint64_t open_row; /* plus one; 0 if none */
     uint64_t opened_at, free_at;

@@ -1,8 +1,5 @@
 #include "mem/northbridge.h"
 
-enum { NO_TRANSACTION = UINT16_MAX };
-enum timer { TIMER_CONTROLLER, TIMER_DRAM_DONE }; /* in a timer's `cause` */
-
 static const struct stat_info northbridge_stats[] = { NORTHBRIDGE_STATS(STAT_INFO) };
 const struct stat_set northbridge_stat_set = { "nb", northbridge_stats, NORTHBRIDGE_STAT_COUNT };
 
@@ -16,68 +13,18 @@ static unsigned sender_l2(const struct northbridge *nb, const struct message *me
     return (unsigned)(message->sender - nb->l2s[0]->id);
 }
 
-static bool is_from_gpu(unsigned kind)
+static struct controller *controller_of(const struct northbridge *nb, uint64_t address)
 {
-    return kind >= MESSAGE_SNOOPED_READ && kind <= MESSAGE_UNSNOOPED_WRITE;
+    return &nb->controllers[address >> nb->interleave_shift & (nb->controller_count - 1)];
 }
 
-static bool is_unsnooped(unsigned kind)
+static bool access_memory(struct northbridge *nb, const struct message *request, uint16_t tag)
 {
-    return kind == MESSAGE_UNSNOOPED_READ || kind == MESSAGE_UNSNOOPED_WRITE;
-}
-
-static bool writes_dram(unsigned kind)
-{
-    return kind == MESSAGE_WRITE_UNCACHED || kind == MESSAGE_SNOOPED_WRITE ||
-           kind == MESSAGE_UNSNOOPED_WRITE || kind == MESSAGE_EVICT;
-}
-
-static void set_timer(struct northbridge *nb, enum timer timer, unsigned tag, uint64_t time)
-{
-    struct message note = { .kind = MESSAGE_TIMER, .cause = timer, .tag = (uint16_t)tag };
-
-    unit_post(&nb->unit, &note, cycle_at_time(&nb->unit.clock, time));
-}
-
-static void run_controller(struct northbridge *nb, unsigned index)
-{
-    struct controller *controller = &nb->controllers[index];
-    uint64_t now = time_of_cycle(&nb->unit.clock, nb->unit.now);
-
-    while (dram_has_work(&controller->dram) && controller->dram.next_choice <= now) {
-        struct dram_access access = dram_issue(&controller->dram, now);
-
-        if (access.tag != NO_TRANSACTION)
-            set_timer(nb, TIMER_DRAM_DONE, access.tag, access.done_at);
-    }
-    controller->has_timer = dram_has_work(&controller->dram);
-    if (controller->has_timer)
-        set_timer(nb, TIMER_CONTROLLER, index, controller->dram.next_choice);
-}
-
-static void access_dram(struct northbridge *nb, const struct message *request, uint16_t tag)
-{
-    uint64_t address = request->address;
-    bool write = writes_dram(request->kind);
-    uint64_t chunk = address >> nb->interleave_shift;
-    unsigned index = chunk & (nb->controller_count - 1);
+    uint64_t address = request->address, chunk = address >> nb->interleave_shift;
     uint64_t offset = chunk >> lowest_bit(nb->controller_count) << nb->interleave_shift |
                       (address & low_bits(nb->interleave_shift));
-    struct controller *controller = &nb->controllers[index];
 
-    controller->dram.stats[write ? STAT_dram_writes : STAT_dram_reads]++;
-    if (is_unsnooped(request->kind))
-        controller->dram.stats[write ? STAT_dram_garlic_writes : STAT_dram_garlic_reads]++;
-    else if (is_from_gpu(request->kind))
-        controller->dram.stats[write ? STAT_dram_onion_writes : STAT_dram_onion_reads]++;
-    if (nb->unit.fabric->pace == PACE_INSTANT) {
-        if (tag != NO_TRANSACTION)
-            set_timer(nb, TIMER_DRAM_DONE, tag, 0);
-    } else if (!dram_enqueue(&controller->dram, offset, write, tag)) {
-        (void)out_of_memory(&nb->unit.fabric->error);
-    } else if (!controller->has_timer) {
-        run_controller(nb, index);
-    }
+    return controller_access(controller_of(nb, address), request->kind, offset, tag);
 }
 
 static uint64_t use_crossbar(struct northbridge *nb)
@@ -95,14 +42,15 @@ static void send_to_l2(struct northbridge *nb, unsigned l2, const struct message
     unit_send(&nb->unit, nb->l2s[l2], message, delay);
 }
 
-static void start_dram(struct northbridge *nb, uint16_t tag)
+static void start_memory(struct northbridge *nb, uint16_t tag)
 {
     struct home_transaction *transaction = &nb->transactions[tag];
 
-    transaction->needs_dram = false;
-    transaction->used_dram = true;
+    transaction->needs_memory = false;
+    transaction->used_memory = true;
     transaction->steps_due++;
-    access_dram(nb, &transaction->request, tag);
+    if (access_memory(nb, &transaction->request, tag))
+        transaction->stats[STAT_l3_shared_hits] += transaction->was_shared;
 }
 
 static void drop_sharer(struct directory_entry *entry, unsigned l2)
@@ -128,7 +76,7 @@ static void answer(struct northbridge *nb, const struct home_transaction *transa
     else
         reply.state = transaction->dirty || entry->owner == l2 + 1 ? MODIFIED : EXCLUSIVE;
     reply.kind = MESSAGE_FILL;
-    reply.source = transaction->used_dram ? SOURCE_DRAM : SOURCE_OTHER_MODULE;
+    reply.source = transaction->used_memory ? SOURCE_DRAM : SOURCE_OTHER_MODULE;
     entry->sharers |= (uint16_t)bit(l2);
     if (reply.state != SHARED)
         entry->owner = (uint8_t)(l2 + 1);
@@ -139,7 +87,7 @@ static void answer_gpu(struct northbridge *nb, struct message reply)
 {
     uint64_t delay = reply.kind == MESSAGE_SNOOPED_READ ? use_crossbar(nb) : 0;
 
-    reply.kind = writes_dram(reply.kind) ? MESSAGE_WRITE_DONE : MESSAGE_FILL;
+    reply.kind = writes_memory(reply.kind) ? MESSAGE_WRITE_DONE : MESSAGE_FILL;
     unit_send(&nb->unit, nb->unit.fabric->units[reply.sender], &reply, delay);
 }
 
@@ -160,22 +108,55 @@ static void finish(struct northbridge *nb, uint16_t tag)
     directory_tidy(&nb->directory, entry);
 }
 
-static void probe(struct northbridge *nb, uint16_t tag, uint64_t l2s, enum message_kind kind)
+static void probe(struct northbridge *nb, uint16_t tag, uint64_t l2s, enum cause cause)
 {
     struct home_transaction *transaction = &nb->transactions[tag];
-    struct message message = { .kind = kind, .address = transaction->request.address, .tag = tag };
+    struct message message = { .kind = cause == CAUSE_SHARED_FORWARD ? MESSAGE_PROBE_SHARE
+                                                                     : MESSAGE_PROBE_INVALIDATE,
+                               .address = transaction->request.address,
+                               .tag = tag,
+                               .cause = cause };
 
+    transaction
+        ->stats[cause == CAUSE_INVALIDATION
+                    ? STAT_home_invalidations1 - 1 + min_u64(count_bits(l2s), MOST_INVALIDATED)
+                    : STAT_home_shared_forwards + cause - CAUSE_SHARED_FORWARD]++;
     FOR_EACH_BIT (l2, l2s) {
         transaction->steps_due++;
         send_to_l2(nb, (unsigned)l2, &message, false);
     }
 }
 
+/* An owner is asked for its data if that is needed. Any other rival just loses its copy. */
+static void probe_rivals(struct northbridge *nb, uint16_t tag, const struct directory_entry *entry,
+                         uint64_t rivals, enum cause for_owner)
+{
+    uint64_t owner = nb->transactions[tag].needs_memory ? bit(entry->owner) >> 1 : 0;
+
+    if (owner)
+        probe(nb, tag, owner, for_owner);
+    if (rivals & ~owner)
+        probe(nb, tag, rivals & ~owner, CAUSE_INVALIDATION);
+}
+
+static void count_request(const struct home_transaction *transaction,
+                          const struct directory_entry *entry)
+{
+    uint64_t *stats = transaction->stats;
+
+    stats[STAT_home_port0 + transaction->request.core % CONTROLLER_PORTS]++;
+    stats[STAT_home_reads] += transaction->with_data;
+    if (transaction->with_data && !entry->owner)
+        stats[entry->sharers ? STAT_home_shared_reads : STAT_home_uncached_reads]++;
+}
+
 static uint16_t open_transaction(struct northbridge *nb, const struct message *request)
 {
     uint16_t tag = nb->free_list[--nb->free_count];
 
-    nb->transactions[tag] = (struct home_transaction){ .request = *request };
+    nb->transactions[tag] =
+        (struct home_transaction){ .request = *request,
+                                   .stats = controller_of(nb, request->address)->stats };
     return tag;
 }
 
@@ -189,7 +170,7 @@ static bool serve(struct northbridge *nb, const struct message *request)
     if (!nb->free_count)
         return false;
     if (is_unsnooped(request->kind)) {
-        start_dram(nb, open_transaction(nb, request));
+        start_memory(nb, open_transaction(nb, request));
         return true;
     }
     entry = directory_get(&nb->directory, line_of(nb, request));
@@ -198,25 +179,28 @@ static bool serve(struct northbridge *nb, const struct message *request)
     entry->busy = true;
     tag = open_transaction(nb, request);
     transaction = &nb->transactions[tag];
+    transaction->was_shared = entry->sharers;
     if (request->kind == MESSAGE_READ || request->kind == MESSAGE_SNOOPED_READ) {
         nb->stats[STAT_nb_reads] += request->kind == MESSAGE_READ;
         nb->stats[STAT_nb_code_reads] += request->port == PORT_CODE;
-        transaction->needs_dram = transaction->with_data = true;
-        probe(nb, tag, bit(entry->owner) >> 1, MESSAGE_PROBE_SHARE);
+        transaction->needs_memory = transaction->with_data = true;
+        probe_rivals(nb, tag, entry, 0, CAUSE_SHARED_FORWARD);
     } else if (request->kind == MESSAGE_READ_EXCLUSIVE) {
         uint64_t self = bit(sender_l2(nb, request));
 
-        transaction->needs_dram = transaction->with_data = !(entry->sharers & self);
+        transaction->needs_memory = transaction->with_data = !(entry->sharers & self);
         nb->stats[transaction->with_data ? STAT_nb_exclusive_reads : STAT_nb_upgrades]++;
-        probe(nb, tag, entry->sharers & ~self, MESSAGE_PROBE_INVALIDATE);
+        probe_rivals(nb, tag, entry, entry->sharers & ~self, CAUSE_FORWARD);
     } else {
         nb->stats[STAT_nb_streaming_writes] += request->kind == MESSAGE_WRITE_UNCACHED;
         use_crossbar(nb);
-        transaction->needs_dram = true;
-        probe(nb, tag, entry->sharers, MESSAGE_PROBE_INVALIDATE);
+        transaction->needs_memory = true;
+        probe_rivals(nb, tag, entry, entry->sharers, CAUSE_FLUSH);
     }
-    if (transaction->needs_dram && !entry->owner)
-        start_dram(nb, tag);
+    if (!is_from_gpu(request->kind))
+        count_request(transaction, entry);
+    if (transaction->needs_memory && !entry->owner)
+        start_memory(nb, tag);
     if (!transaction->steps_due)
         finish(nb, tag);
     return true;
@@ -230,8 +214,8 @@ static void end_step(struct northbridge *nb, uint16_t tag)
 
     if (--transaction->steps_due)
         return;
-    if (transaction->needs_dram) {
-        start_dram(nb, tag);
+    if (transaction->needs_memory) {
+        start_memory(nb, tag);
         return;
     }
     finish(nb, tag);
@@ -251,8 +235,12 @@ static void take_probe_reply(struct northbridge *nb, const struct message *reply
     nb->stats[reply->state == INVALID  ? STAT_nb_probe_misses
               : is_dirty(reply->state) ? STAT_nb_dirty_probes
                                        : STAT_nb_clean_probes]++;
-    if (reply->state > SHARED && !writes_dram(transaction->request.kind))
-        transaction->needs_dram = false;
+    if (reply->state > SHARED && !writes_memory(transaction->request.kind))
+        transaction->needs_memory = false;
+    if (reply->state > SHARED && reply->cause == CAUSE_SHARED_FORWARD)
+        transaction->stats[STAT_home_shared_supplies]++;
+    else if (reply->state > SHARED && reply->cause != CAUSE_INVALIDATION)
+        transaction->stats[STAT_home_final_supplies]++;
     transaction->dirty |= is_dirty(reply->state);
     if (transaction->request.kind != MESSAGE_READ &&
         transaction->request.kind != MESSAGE_SNOOPED_READ)
@@ -271,7 +259,9 @@ static void take_eviction(struct northbridge *nb, const struct message *notice)
     if (is_dirty(notice->state)) {
         nb->stats[STAT_nb_writebacks]++;
         use_crossbar(nb);
-        access_dram(nb, notice, NO_TRANSACTION);
+        controller_of(nb, notice->address)
+            ->stats[STAT_home_port0 + notice->core % CONTROLLER_PORTS]++;
+        access_memory(nb, notice, NO_TRANSACTION);
     }
 }
 
@@ -298,18 +288,22 @@ static void receive(struct unit *unit, const struct message *message)
         take_probe_reply(nb, message);
         break;
     case MESSAGE_TIMER:
-        if (message->cause == TIMER_DRAM_DONE)
+        if (message->cause == TIMER_MEMORY_DONE)
             end_step(nb, message->tag);
         else
-            run_controller(nb, message->tag);
+            controller_run(&nb->controllers[message->tag]);
+        break;
+    case MESSAGE_ATOMIC:
+        controller_of(nb, message->address)->stats[STAT_home_atomics]++;
         break;
     default:
         monitor_receive(&nb->monitor, message);
     }
 }
 
-void northbridge_init(struct northbridge *nb, const struct settings *settings, unsigned l2_count,
-                      struct pool *pool, const struct observatory *observatory)
+void northbridge_init(struct northbridge *nb, unsigned node, const struct settings *settings,
+                      unsigned l2_count, struct pool *pool, struct random random,
+                      const struct observatory *observatory)
 {
     uint64_t line = settings->machine.line;
     struct monitor *last = &nb->monitor;
@@ -323,23 +317,27 @@ void northbridge_init(struct northbridge *nb, const struct settings *settings, u
         nb->free_list[nb->free_count] = (uint16_t)nb->free_count;
     nb->crossbar_line_time = transfer_time(line, settings->nb.bandwidth);
     nb->link_line_time = transfer_time(line, settings->nb.module_bandwidth);
-    monitor_init(&nb->monitor, observatory, &nb->unit, &northbridge_stat_set, nb->stats, "nb%u", 0);
+    monitor_init(&nb->monitor, observatory, &nb->unit, &northbridge_stat_set, nb->stats, "nb%u",
+                 node);
 
     nb->controllers = POOL_NEW(pool, struct controller, settings->mem.controllers);
     nb->controller_count = nb->controllers ? (unsigned)settings->mem.controllers : 0;
     for (size_t i = 0; i < nb->controller_count; i++) {
         struct controller *controller = &nb->controllers[i];
-        uint64_t *stats = nb->stats + NORTHBRIDGE_STAT_COUNT + i * DRAM_STAT_COUNT;
+        uint64_t *stats = nb->stats + NORTHBRIDGE_STAT_COUNT + i * CONTROLLER_STAT_COUNT;
 
-        dram_init(&controller->dram, settings, stats);
-        monitor_init(&controller->monitor, observatory, &nb->unit, &dram_stat_set, stats, "mem%u",
-                     (unsigned)i);
+        controller->unit = &nb->unit;
+        controller->index = (unsigned)i;
+        controller->stats = stats;
+        controller_init(controller, settings, pool, random_split(&random));
+        monitor_init(&controller->monitor, observatory, &nb->unit, &controller_stat_set, stats,
+                     "mem%u", node * nb->controller_count + (unsigned)i);
         last = last->next = &controller->monitor;
     }
     monitor_add_signals(&nb->monitor,
                         (struct signal_group){ .prefix = "", .set = &northbridge_stat_set });
     monitor_add_signals(&nb->monitor, (struct signal_group){ .prefix = "",
-                                                             .set = &dram_stat_set,
+                                                             .set = &controller_stat_set,
                                                              .first = NORTHBRIDGE_STAT_COUNT,
                                                              .slices = nb->controller_count });
 }
@@ -355,12 +353,7 @@ enum status northbridge_check_identities(const struct northbridge *nb, struct er
 {
     CHECK_IDENTITY(nb->monitor.name, nb->free_count, HOME_TRANSACTIONS, error);
     CHECK_IDENTITY(nb->monitor.name, queue_length(&nb->waiting), 0, error);
-    for (unsigned i = 0; i < nb->controller_count && nb->unit.fabric->pace != PACE_INSTANT; i++) {
-        const uint64_t *n = nb->controllers[i].dram.stats;
-
-        CHECK_IDENTITY(nb->controllers[i].monitor.name, n[STAT_dram_reads] + n[STAT_dram_writes],
-                       n[STAT_dram_row_hits] + n[STAT_dram_row_misses] + n[STAT_dram_row_conflicts],
-                       error);
-    }
+    for (unsigned i = 0; i < nb->controller_count; i++)
+        TRY(controller_check_identities(&nb->controllers[i], error));
     return STATUS_OK;
 }

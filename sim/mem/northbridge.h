@@ -1,6 +1,6 @@
 /*
- * The home of every line: it orders the L2s' requests, probes the L2s that its directory names,
- * and reads and writes DRAM. Real Jaguars probe the other module on every miss, in the shadow of
+ * The home of a node's lines: it orders all L2s' requests, probes those that its directory names,
+ * and reads and writes memory. Real Jaguars probe the other module on every miss, in the shadow of
  * the DRAM access; the directory gives the same timing with fewer messages. The GPU's snooped
  * requests are ordered and probe likewise; its unsnooped ones go straight to a DRAM controller.
  */
@@ -8,9 +8,8 @@
 #define PMUSIM_MEM_NORTHBRIDGE_H
 
 #include "kernel/fabric.h"
+#include "mem/controller.h"
 #include "mem/directory.h"
-#include "mem/dram.h"
-#include "pmu/monitor.h"
 
 /* clang-format off */
 #define NORTHBRIDGE_STATS(X)                                                                       \
@@ -34,21 +33,16 @@ enum { HOME_TRANSACTIONS = 512 };
 
 struct home_transaction {
     struct message request;
-    unsigned steps_due; /* probe replies and DRAM accesses */
-    bool needs_dram;    /* unless a probe brings the data */
-    bool with_data, dirty, used_dram;
-};
-
-struct controller {
-    struct dram dram;
-    bool has_timer;
-    struct monitor monitor;
+    uint64_t *stats;    /* of the line's controller */
+    unsigned steps_due; /* probe replies and memory accesses */
+    bool needs_memory;  /* unless a probe brings the data */
+    bool with_data, dirty, used_memory, was_shared;
 };
 
 struct northbridge {
     struct unit unit;
     unsigned line_shift, interleave_shift, controller_count;
-    struct unit *l2s[MAX_CORES]; /* whose unit ids are consecutive */
+    struct unit *const *l2s; /* whose unit ids are consecutive */
     struct directory directory;
     struct controller *controllers;
 
@@ -61,12 +55,13 @@ struct northbridge {
     uint64_t crossbar_free_at, crossbar_line_time;
     uint64_t link_free_at[MAX_CORES], link_line_time;
 
-    uint64_t stats[NORTHBRIDGE_STAT_COUNT + MAX_CONTROLLERS * DRAM_STAT_COUNT];
+    uint64_t stats[NORTHBRIDGE_STAT_COUNT + MAX_CONTROLLERS * CONTROLLER_STAT_COUNT];
     struct monitor monitor; /* the controllers' monitors are chained to it */
 };
 
-void northbridge_init(struct northbridge *nb, const struct settings *settings, unsigned l2_count,
-                      struct pool *pool, const struct observatory *observatory);
+void northbridge_init(struct northbridge *nb, unsigned node, const struct settings *settings,
+                      unsigned l2_count, struct pool *pool, struct random random,
+                      const struct observatory *observatory);
 void northbridge_free(struct northbridge *nb);
 
 enum status northbridge_check_identities(const struct northbridge *nb, struct error *error);

@@ -8,6 +8,8 @@ const char *why_not_modelled(unsigned needs, unsigned has)
 
     if (!missing)
         return NULL;
+    if (missing & HAS_L3)
+        return "not modelled: this machine's memory controllers have no L3";
     if (missing & TIMING)
         return "not modelled: functional mode has no timing";
     if (missing & PCS)

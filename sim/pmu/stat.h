@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "trace/trace.h"
 
-/* What a statistic needs of the mode and the trace if it is to mean anything. */
+/* What a statistic needs of the machine, the mode and the trace if it is to mean anything. */
 enum stat_need {
     ALWAYS = 0,
     PCS = TRACE_PCS,
@@ -17,6 +17,7 @@ enum stat_need {
     SIZES = TRACE_SIZES,
     ALL_INSTRUCTIONS = TRACE_INSTRUCTIONS,
     TIMING = 1 << 16,
+    HAS_L3 = 1 << 18,
     UNLISTED = 1 << 17, /* for counters only, and never stored */
 };
 

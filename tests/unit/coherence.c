@@ -18,6 +18,7 @@ static const char *const variations[] = {
     "cores_per_l2=1 clock=1497MHz nb.clock=333MHz core.width=4 core.retire_width=3",
     "cores_per_l2=8 l2.latency=5 sched.latency=1 nb.latency=1ns pmu.skid=5",
     "line=16 core.window=5 core.store_queue=2 dtlb.entries=1 itlb.entries=1 pmu.interrupt_cycles=9",
+    "nodes=4 nb.node_latency=7ns mem.controllers=2 l3.size=256 l3.ways=2 l3.latency=0ns",
 };
 
 static const char *const event_sets[] = {
@@ -126,7 +127,10 @@ START_TEST(random_sharing_is_coherent_and_the_same_in_both_modes)
     harness_run(&harness);
     digest = harness.row_digest;
     cycles = harness.outcome.cycles;
-    ck_assert_uint_ge(checker.cycles_checked + 2, cycles);
+    /* A run may end with the whole of a slow northbridge's cycle. */
+    ck_assert_uint_ge(checker.cycles_checked + 2 +
+                          harness.settings.machine.clock / harness.settings.nb.clock,
+                      cycles);
     for (unsigned i = 0; i < harness.machine->wiring.core_count; i++)
         transfers += harness.machine->cores[i].stats[STAT_l1d_invalidations];
     ck_assert_uint_gt(transfers, 50);

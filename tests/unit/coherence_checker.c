@@ -39,8 +39,10 @@ static const char *check_l1_line(const struct machine *machine, unsigned holder,
 static const char *check_l2_line(const struct machine *machine, unsigned index,
                                  const struct way *way)
 {
-    const struct directory_entry *entry =
-        directory_find(&machine->northbridge.directory, way_key(way));
+    uint64_t process = way_key(way) << machine->l2s[index].line_shift >> PROCESS_SHIFT;
+    const struct northbridge *home =
+        CONTAINER_OF(machine->wiring.homes[process], struct northbridge, unit);
+    const struct directory_entry *entry = directory_find(&home->directory, way_key(way));
 
     if (!entry || !(entry->sharers & bit(index)))
         return "inclusion: an L2 holds a line that the directory does not know of";

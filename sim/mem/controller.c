@@ -1,0 +1,143 @@
+#include "mem/controller.h"
+
+static const struct stat_info controller_stats[] = { DRAM_STATS(STAT_INFO) L3_STATS(STAT_INFO)
+                                                         HOME_STATS(STAT_INFO) };
+const struct stat_set controller_stat_set = { "mem", controller_stats, CONTROLLER_STAT_COUNT };
+
+void controller_init(struct controller *controller, const struct settings *settings,
+                     struct pool *pool, struct random random)
+{
+    const struct l3_settings *l3 = &settings->l3;
+    struct cache_settings slice = { l3->size, l3->ways, l3->replacement };
+
+    dram_init(&controller->dram, settings, controller->stats);
+    if (l3->size)
+        tags_init_cache(&controller->l3, pool, &slice, settings->machine.line, random);
+    controller->line_shift = lowest_bit(settings->machine.line);
+    controller->l3_latency = l3->latency;
+    controller->l3_line_time = transfer_time(settings->machine.line, l3->bandwidth);
+}
+
+static void set_timer(struct unit *unit, enum home_timer timer, unsigned tag, uint64_t time)
+{
+    struct message note = { .kind = MESSAGE_TIMER, .cause = timer, .tag = (uint16_t)tag };
+
+    unit_post(unit, &note, cycle_at_time(&unit->clock, time));
+}
+
+static uint64_t time_now(const struct controller *controller)
+{
+    return time_of_cycle(&controller->unit->clock, controller->unit->now);
+}
+
+void controller_run(struct controller *controller)
+{
+    uint64_t now = time_now(controller);
+
+    while (dram_has_work(&controller->dram) && controller->dram.next_choice <= now) {
+        struct dram_access access = dram_issue(&controller->dram, now);
+
+        if (access.tag != NO_TRANSACTION)
+            set_timer(controller->unit, TIMER_MEMORY_DONE, access.tag, access.done_at);
+    }
+    controller->has_timer = dram_has_work(&controller->dram);
+    if (controller->has_timer)
+        set_timer(controller->unit, TIMER_CONTROLLER, controller->index,
+                  controller->dram.next_choice);
+}
+
+static void access_dram(struct controller *controller, enum message_kind kind, uint64_t offset,
+                        uint16_t tag)
+{
+    bool write = writes_memory(kind);
+
+    controller->stats[write ? STAT_dram_writes : STAT_dram_reads]++;
+    if (is_unsnooped(kind))
+        controller->stats[write ? STAT_dram_garlic_writes : STAT_dram_garlic_reads]++;
+    else if (is_from_gpu(kind))
+        controller->stats[write ? STAT_dram_onion_writes : STAT_dram_onion_reads]++;
+    if (controller->unit->fabric->pace == PACE_INSTANT) {
+        if (tag != NO_TRANSACTION)
+            set_timer(controller->unit, TIMER_MEMORY_DONE, tag, 0);
+    } else if (!dram_enqueue(&controller->dram, offset, write, tag)) {
+        (void)out_of_memory(&controller->unit->fabric->error);
+    } else if (!controller->has_timer) {
+        controller_run(controller);
+    }
+}
+
+static struct way *allocate(struct controller *controller, uint64_t line)
+{
+    struct way *way = tags_victim(&controller->l3, line);
+
+    controller->stats[STAT_l3_evictions] += way->state != INVALID;
+    if (is_dirty(way->state))
+        access_dram(controller, MESSAGE_EVICT, way_key(way) << controller->line_shift,
+                    NO_TRANSACTION);
+    tags_install(&controller->l3, way, line, 0);
+    way->state = EXCLUSIVE;
+    return way;
+}
+
+/* Returns when the line has been moved. */
+static uint64_t use_slice(struct controller *controller, struct way *way)
+{
+    uint64_t start = max_u64(time_now(controller), controller->l3_free_at);
+
+    tags_touch(&controller->l3, way);
+    if (controller->unit->fabric->pace != PACE_INSTANT)
+        controller->l3_free_at = start + controller->l3_line_time;
+    return controller->l3_free_at + controller->l3_latency;
+}
+
+static bool access_slice(struct controller *controller, enum message_kind kind, uint64_t offset,
+                         uint16_t tag)
+{
+    uint64_t line = offset >> controller->line_shift;
+    struct way *way = tags_find(&controller->l3, line);
+    bool is_fill = kind == MESSAGE_READ || kind == MESSAGE_READ_EXCLUSIVE;
+
+    if (kind == MESSAGE_EVICT) {
+        way = way ? way : allocate(controller, line);
+        way->state = MODIFIED;
+        use_slice(controller, way);
+        return false;
+    }
+    if (way && !writes_memory(kind)) {
+        controller->stats[STAT_l3_hits] += is_fill;
+        set_timer(controller->unit, TIMER_MEMORY_DONE, tag, use_slice(controller, way));
+        return is_fill;
+    }
+    access_dram(controller, kind, offset, tag);
+    controller->stats[STAT_l3_misses] += is_fill;
+    if (is_fill)
+        use_slice(controller, allocate(controller, line));
+    else if (way) /* the write has carried any dirty bytes to DRAM */
+        way_clear(way);
+    return false;
+}
+
+bool controller_access(struct controller *controller, enum message_kind kind, uint64_t offset,
+                       uint16_t tag)
+{
+    if (controller->l3.ways)
+        return access_slice(controller, kind, offset, tag);
+    access_dram(controller, kind, offset, tag);
+    return false;
+}
+
+enum status controller_check_identities(const struct controller *controller, struct error *error)
+{
+    const uint64_t *n = controller->stats;
+    const char *unit = controller->monitor.name;
+
+    if (controller->unit->fabric->pace != PACE_INSTANT)
+        CHECK_IDENTITY(unit, n[STAT_dram_reads] + n[STAT_dram_writes],
+                       n[STAT_dram_row_hits] + n[STAT_dram_row_misses] + n[STAT_dram_row_conflicts],
+                       error);
+    if (controller->l3.ways)
+        CHECK_IDENTITY(unit, n[STAT_dram_reads],
+                       n[STAT_l3_misses] + n[STAT_dram_onion_reads] + n[STAT_dram_garlic_reads],
+                       error);
+    return STATUS_OK;
+}

@@ -1,0 +1,99 @@
+/*
+ * A memory controller: its DRAM channel, its slice of the L3, and the counts of what happens to the
+ * lines that live there. The slice stands between the directory and DRAM, so it takes no part in
+ * coherence. The L2s' reads and dirty victims allocate in it; nothing else does.
+ */
+#ifndef PMUSIM_MEM_CONTROLLER_H
+#define PMUSIM_MEM_CONTROLLER_H
+
+#include "cache/tags.h"
+#include "mem/dram.h"
+#include "pmu/monitor.h"
+
+enum { CONTROLLER_PORTS = 4, MOST_INVALIDATED = 4, NO_TRANSACTION = UINT16_MAX };
+
+/* In the `cause` of the northbridge's timers, whose `tag` is a controller or a transaction. */
+enum home_timer { TIMER_CONTROLLER, TIMER_MEMORY_DONE };
+
+/* clang-format off */
+#define L3_STATS(X)                                                                                \
+    X(l3_hits,      "lines", HAS_L3, "The L2s' reads that the L3 slice served")                    \
+    X(l3_misses,    "lines", HAS_L3, "The L2s' reads that went on to DRAM")                        \
+    X(l3_evictions, "lines", HAS_L3, "Lines displaced from the L3 slice, clean or dirty")          \
+    X(l3_shared_hits, "lines", UNLISTED | HAS_L3, "The hits on a line that some L2 held")
+
+/* The three forwards are in the order of enum cause. */
+#define HOME_STATS(X)                                                                              \
+    X(home_port0,           "", UNLISTED, "Reads, upgrades and writes, by core modulo 4")          \
+    X(home_port1,           "", UNLISTED, "")                                                      \
+    X(home_port2,           "", UNLISTED, "")                                                      \
+    X(home_port3,           "", UNLISTED, "")                                                      \
+    X(home_reads,           "", UNLISTED, "The L2s' requests for a line's data")                   \
+    X(home_uncached_reads,  "", UNLISTED, "Those that found it in no L2")                          \
+    X(home_shared_reads,    "", UNLISTED, "Those that found it with sharers and no owner")         \
+    X(home_shared_forwards, "", UNLISTED, "")                                                      \
+    X(home_forwards,        "", UNLISTED, "")                                                      \
+    X(home_flushes,         "", UNLISTED, "")                                                      \
+    X(home_shared_supplies, "", UNLISTED, "Data from an owner that kept a copy")                   \
+    X(home_final_supplies,  "", UNLISTED, "Data from an owner that gave the line up")              \
+    X(home_invalidations1,  "", UNLISTED, "Rounds of invalidations, by how many L2s they went to") \
+    X(home_invalidations2,  "", UNLISTED, "")                                                      \
+    X(home_invalidations3,  "", UNLISTED, "")                                                      \
+    X(home_invalidations4,  "", UNLISTED, "Four or more")                                          \
+    X(home_atomics,         "", UNLISTED | HAS_L3 | CLASSES, "Locked operations")
+/* clang-format on */
+
+enum {
+    LAST_DRAM_STAT = DRAM_STAT_COUNT - 1,
+    L3_STATS(STAT_ENUM) HOME_STATS(STAT_ENUM) CONTROLLER_STAT_COUNT
+};
+
+extern const struct stat_set controller_stat_set;
+
+struct controller {
+    struct unit *unit; /* its northbridge */
+    unsigned index;    /* among that one's */
+    uint64_t *stats;
+    struct dram dram;
+    bool has_timer;
+
+    struct tags l3; /* keyed by the line's place among this controller's; no ways if it has none */
+    unsigned line_shift;
+    uint64_t l3_latency, l3_line_time, l3_free_at; /* picoseconds */
+
+    struct monitor monitor;
+};
+
+/* `unit`, `index` and `stats` must be set already. */
+void controller_init(struct controller *controller, const struct settings *settings,
+                     struct pool *pool, struct random random);
+
+/*
+ * Reads or writes the line at `offset` among the controller's own bytes. Unless `tag` is
+ * NO_TRANSACTION, a TIMER_MEMORY_DONE follows. Returns whether the L3 served an L2's read.
+ */
+bool controller_access(struct controller *controller, enum message_kind kind, uint64_t offset,
+                       uint16_t tag);
+
+/* For a TIMER_CONTROLLER. */
+void controller_run(struct controller *controller);
+
+enum status controller_check_identities(const struct controller *controller, struct error *error);
+
+static inline bool is_from_gpu(unsigned kind)
+{
+    return kind >= MESSAGE_SNOOPED_READ && kind <= MESSAGE_UNSNOOPED_WRITE;
+}
+
+static inline bool is_unsnooped(unsigned kind)
+{
+    return kind == MESSAGE_UNSNOOPED_READ || kind == MESSAGE_UNSNOOPED_WRITE;
+}
+
+static inline bool writes_memory(unsigned kind)
+{
+    return kind == MESSAGE_WRITE_UNCACHED || kind == MESSAGE_SNOOPED_WRITE ||
+           kind == MESSAGE_UNSNOOPED_WRITE || kind == MESSAGE_EVICT;
+}
+
+#endif
