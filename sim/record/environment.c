@@ -17,9 +17,12 @@ static const char padding_name[] = "PMUSIM_PADDING=";
 
 static const char *const fixed_variables[] = {
     "PATH=/usr/local/bin:/usr/bin:/bin",
-    /* glibc picks its string routines as it would on Jaguar, whatever the host. */
+    /*
+     * glibc picks its string routines as it would on Jaguar, whatever the host. Without the last
+     * comma, glibc 2.36 reads on past the list, through the environment and the program's path.
+     */
     ("GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX2,-FMA,-FMA4,-BMI2,-ERMS,-FSRM,-RTM,"
-     "-AVX_Fast_Unaligned_Load:glibc.cpu.x86_data_cache_size=32768:"
+     "-AVX_Fast_Unaligned_Load,:glibc.cpu.x86_data_cache_size=32768:"
      "glibc.cpu.x86_shared_cache_size=524288:glibc.cpu.x86_non_temporal_threshold=393216"),
     /* How long a thread spins depends on the host, and would stay in the trace. */
     "OMP_WAIT_POLICY=passive",

@@ -23,14 +23,16 @@ STRAY=1 record --inherit-env printenv STRAY
 expect "--inherit-env" "$(cat out.txt)" 1
 
 # Another folder, a longer path and a hundred more variables.
-record "$examples/chase" 64
+record "$examples/chase" 16
 replay --trace t.trace
-cycles=$(elapsed) fingerprint=$(fact fingerprint)
-mkdir -p some/other/folder && cp "$examples/chase" some/other/folder
-(cd some && env $(seq -f 'V%g=x' 100) "$PMUSIM" record -o ../t.trace other/folder/chase 64)
+cycles=$(elapsed) instructions=$(total instructions) fingerprint=$(fact fingerprint)
+other=$(printf 'folder/%.0s' {1..16})
+mkdir -p "some/$other" && cp "$examples/chase" "some/$other"
+(cd some && env $(seq -f 'V%g=x' 100) "$PMUSIM" record -o ../t.trace "${other}chase" 16)
 replay --trace t.trace
 expect_true "recordings repeat" "abs($(elapsed) - $cycles) < $cycles * 0.001"
-expect "so do fingerprints" "$(fact fingerprint)" "$fingerprint"
+expect_true "all but the search through argv[0]" "abs($(total instructions) - $instructions) < 150"
+expect "the fingerprint" "$(fact fingerprint)" "$fingerprint"
 record --env MORE=1 "$examples/chase" 1
 [ "$(fact fingerprint)" != "$fingerprint" ] || fail "--env leaves the fingerprint as it was"
 
