@@ -283,7 +283,9 @@ static void serve_or_queue(struct l2 *l2, struct message *request, struct way *w
     if (serve(l2, request, way) || request->cause == CAUSE_L2_PREFETCH)
         return;
     l2_add(l2, request, STAT_l2_parked, 1);
-    if ((request->state & LACKS_ROOM) && has_room(l2, request))
+    if (is_probe(request))
+        l2_add(l2, request, STAT_l2_parked_probes, 1);
+    else if ((request->state & LACKS_ROOM) && has_room(l2, request))
         l2_add(l2, request, STAT_l2_parked_for_way, 1);
     unit_enqueue(&l2->unit, &l2->waiting, request);
 }

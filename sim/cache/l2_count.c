@@ -10,6 +10,10 @@ void l2_init_monitor(struct l2 *l2, unsigned index, const struct observatory *ob
                                                              .set = &l2_stat_set,
                                                              .first = L2_STAT_COUNT,
                                                              .slices = L2_SLICES });
+    monitor_add_signals(&l2->monitor,
+                        (struct signal_group){ .prefix = "dwords.",
+                                               .set = &l2_stat_set,
+                                               .scale = (unsigned)bit(l2->line_shift) / 8 });
 }
 
 void l2_subscribe(struct l2 *l2, const struct message *subscription)

@@ -56,6 +56,7 @@
     X(l2_plain_invalidations, "", UNLISTED, "")                                                    \
     X(l2_l1d_invalidations, "", UNLISTED, "Invalidations sent to L1Ds")                            \
     X(l2_parked,          "", UNLISTED | TIMING, "Requests and probes that had to queue")          \
+    X(l2_parked_probes,   "", UNLISTED | TIMING, "")                                               \
     X(l2_parked_for_way,  "", UNLISTED | TIMING, "The requests that found every way busy")
 /* clang-format on */
 

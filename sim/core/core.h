@@ -121,10 +121,11 @@ enum { REMOTE_SIGNALS = 2 * L2_STAT_COUNT };
 
 struct observers {
     bool every_cycle; /* observers_step() has work */
+    bool watching;    /* watched_step() has */
     uint64_t subscription[2];
     uint64_t level_mask[2];
     uint64_t levels[REMOTE_SIGNALS];
-    uint64_t instructions_seen;
+    uint64_t instructions_seen, ops_seen;
     struct queue pending_samples;
     uint64_t tagged_slot; /* a mask */
     struct ibs_op_facts tagged;

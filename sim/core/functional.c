@@ -19,19 +19,24 @@ static inline uint64_t translate(struct core *core, struct tlb *tlb, uint64_t ad
     return physical;
 }
 
-static void look_up(struct core *core, struct l1 *l1, struct access access, bool write, bool locked)
+/* `flags` are the op's if this is the access that loads, and otherwise 0. */
+static void look_up(struct core *core, struct l1 *l1, struct access access, bool write,
+                    unsigned flags)
 {
     enum l1_result result = l1_look_up(l1, &access, write, 0);
 
-    core->stats[STAT_locked_misses] += locked && result != L1_HIT;
+    core->stats[STAT_locked_misses] += (flags & OP_LOCK) && result != L1_HIT;
+    core->stats[result == L1_HIT ? STAT_load_hits : STAT_load_misses] += (flags & OP_LOAD) != 0;
     fabric_settle(core->unit.fabric);
 }
 
 static inline void touch(struct core *core, struct l1 *l1, struct access access, bool write,
-                         bool locked)
+                         unsigned flags)
 {
     if (UNLIKELY(!l1_quick_hit(l1, access.address, write)))
-        look_up(core, l1, access, write, locked);
+        look_up(core, l1, access, write, flags);
+    else
+        core->stats[STAT_load_hits] += (flags & OP_LOAD) != 0;
 }
 
 static void stream(struct core *core, struct access access)
@@ -57,12 +62,13 @@ static void access_in_pieces(struct core *core, const struct op *op)
         core->stats[STAT_l1d_accesses] += (uint64_t)load + store;
         if (load && new_line)
             touch(core, &core->l1d, (struct access){ physical, op->pc, (uint16_t)left }, store,
-                  locked);
+                  op->flags);
+        if (locked && piece == left)
+            watched_note_atomic(core, physical);
         if (store && (op->flags & OP_NON_TEMPORAL))
             stream(core, (struct access){ physical, op->pc, (uint16_t)piece });
         else if (store && new_line && !locked)
-            touch(core, &core->l1d, (struct access){ physical, op->pc, (uint16_t)left }, true,
-                  false);
+            touch(core, &core->l1d, (struct access){ physical, op->pc, (uint16_t)left }, true, 0);
     }
     core->stats[STAT_streaming_stores] += store && (op->flags & OP_NON_TEMPORAL);
 }
@@ -85,7 +91,7 @@ static inline void access_data(struct core *core, const struct op *op)
     core->stats[STAT_l1d_accesses]++;
     touch(core, &core->l1d,
           (struct access){ translate(core, &core->dtlb, op->address, op), op->pc, op->size },
-          kind == OP_STORE, false);
+          kind == OP_STORE, kind);
 }
 
 static inline void execute(struct core *core, const struct op *op)
@@ -98,7 +104,7 @@ static inline void execute(struct core *core, const struct op *op)
         struct access block = { translate(core, &core->itlb, address, op), address,
                                 (uint16_t)(front_end->block_mask + 1) };
 
-        touch(core, &core->l1i, block, false, false);
+        touch(core, &core->l1i, block, false, 0);
         note_fetched(core, op, address);
     }
     note_delivered(front_end, op);

@@ -137,10 +137,11 @@ static void issue_store(struct core *core, uint64_t index)
         window_finish_access(core, index, core->unit.now + 1);
 }
 
-static uint64_t lock_latency(struct core *core, const struct op *op)
+static uint64_t lock_latency(struct core *core, const struct op *op, uint64_t physical)
 {
     uint64_t latency = core->settings.core.lock_latency, mask = core->load_store.line_mask;
 
+    watched_note_atomic(core, physical);
     if ((op->address & mask) + op->size > mask + 1)
         uplink_send(&core->uplink, (struct message){ .kind = MESSAGE_BUS_LOCK, .value = latency });
     return latency;
@@ -154,7 +155,7 @@ static inline void finish_piece(struct core *core, uint64_t index, const struct 
         return;
     latency += core->window.classes[op->op_class].load_latency;
     if (UNLIKELY(op->flags & OP_LOCK))
-        latency += lock_latency(core, op);
+        latency += lock_latency(core, op, core->window.slots[index].physical);
     release(core, &core->window.slots[index], LOAD_ENTRY);
     window_finish_access(core, index, core->unit.now + latency);
 }
@@ -179,6 +180,7 @@ static void forward(struct core *core, uint64_t index, const struct op *op)
         unit->behind_store |= bit(index);
         return;
     }
+    core->stats[STAT_load_hits]++;
     if (facts)
         facts->forwarded = true;
     finish_piece(core, index, op, core->settings.core.forward_latency);
@@ -219,6 +221,10 @@ static void look_up(struct core *core, uint64_t index, const struct op *op)
     uint64_t open_misses = core->l1d.misses_in_flight, joins = core->stats[STAT_l1d_joins];
     enum l1_result result = l1_look_up(&core->l1d, &access, op->flags & OP_STORE, bit(index));
 
+    if (result != L1_BLOCKED)
+        core->stats[result == L1_HIT                       ? STAT_load_hits
+                    : core->stats[STAT_l1d_joins] != joins ? STAT_load_joins
+                                                           : STAT_load_misses]++;
     if (result == L1_HIT) {
         finish_piece(core, index, op, core->settings.l1d.latency);
         return;
@@ -230,6 +236,14 @@ static void look_up(struct core *core, uint64_t index, const struct op *op)
         facts->open_misses = open_misses;
         facts->joined = core->stats[STAT_l1d_joins] != joins;
     }
+}
+
+static inline bool load_hits_quickly(struct core *core, uint64_t physical, const struct op *op)
+{
+    if (!l1_quick_hit(&core->l1d, physical, op->flags & OP_STORE))
+        return false;
+    core->stats[STAT_load_hits]++;
+    return true;
 }
 
 static void issue_load(struct core *core, uint64_t index)
@@ -246,7 +260,7 @@ static void issue_load(struct core *core, uint64_t index)
     } else if (slot->older_store > unit->written) {
         forward(core, index, op);
     } else if ((slot->cursor != op->address && (slot->cursor & unit->line_mask)) ||
-               l1_quick_hit(&core->l1d, slot->physical, op->flags & OP_STORE)) {
+               load_hits_quickly(core, slot->physical, op)) {
         finish_piece(core, index, op, core->settings.l1d.latency);
     } else {
         look_up(core, index, op);

@@ -13,10 +13,11 @@ static void reconsider(struct core *core)
 {
     struct observers *observers = &core->observers;
 
-    observers->every_cycle = core->monitor.stepping || observers->level_mask[OWN] ||
-                             observers->level_mask[ANYONE] ||
+    observers->every_cycle = core->monitor.stepping || observers->watching ||
+                             observers->level_mask[OWN] || observers->level_mask[ANYONE] ||
                              queue_length(&observers->pending_samples);
     observers->instructions_seen = core->stats[STAT_instructions];
+    observers->ops_seen = core->retired;
 }
 
 /* A subscription only ever grows, so that every rise of a level is followed by its fall. */
@@ -25,8 +26,9 @@ static void subscribe(struct core *core, const struct signal *signal)
     uint64_t *masks = core->observers.subscription, own = masks[OWN], anyone = masks[ANYONE];
 
     for (unsigned term = 0; term < signal->term_count; term++) {
-        unsigned remote = signal->terms[term].index - (unsigned)CORE_STAT_COUNT;
+        unsigned stat = signal->terms[term].index, remote = stat - CORE_STAT_COUNT;
 
+        core->observers.watching |= stat >= STAT_integer_ops && stat <= STAT_blocked_load_cycles;
         if (remote < REMOTE_SIGNALS)
             masks[remote / L2_STAT_COUNT] |= bit(remote % L2_STAT_COUNT);
     }
@@ -57,7 +59,7 @@ static void on_reprogram(struct monitor *monitor)
 {
     for (const struct bank *bank = monitor->banks; bank < monitor->banks + monitor->bank_count;
          bank++)
-        for (unsigned i = 0; i < bank->type->counters.count; i++)
+        for (unsigned i = 0; i < bank->in_use; i++)
             subscribe(core_of(monitor), &bank->counters[i].signal);
     reconsider(core_of(monitor));
 }
@@ -158,6 +160,8 @@ void observers_step(struct core *core, uint64_t first_cycle, uint64_t cycles)
             core->stats[CORE_STAT_COUNT + signal] += observers->levels[signal] * cycles;
         }
     }
+    if (observers->watching)
+        watched_step(core, cycles);
     if (core->monitor.stepping)
         monitor_step(&core->monitor, first_cycle, cycles, core->state == CORE_HALTED);
     if (observers->instructions_seen != core->stats[STAT_instructions])

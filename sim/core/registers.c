@@ -114,7 +114,7 @@ static void read_counter(struct core *core, uint64_t number)
     for (const struct bank_type *const *type = bank_types; *type; type++) {
         uint64_t index = number - (*type)->first_rdpmc;
 
-        if (*type != hidden && index < (*type)->counters.count) {
+        if (*type != hidden && !(*type)->wired && index < (*type)->counters.count) {
             access_msr(core, msr_at(&(*type)->counters, (unsigned)index), false, 0);
             return;
         }

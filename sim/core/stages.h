@@ -130,6 +130,10 @@ void core_take_thread(struct core *core, uint32_t thread);
 void registers_run_directive(struct core *core);
 void registers_take_reply(struct core *core, const struct message *reply);
 
+/* watched.c */
+void watched_step(struct core *core, uint64_t cycles);
+void watched_note_atomic(struct core *core, uint64_t physical);
+
 /* observers.c */
 void observers_init(struct core *core);
 void observers_subscribe_for_driver(struct core *core);

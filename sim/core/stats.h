@@ -114,11 +114,31 @@
     X(ibs_ops_tagged,  "", UNLISTED | TIMING, "")                                                  \
     X(ibs_ops_retired, "", UNLISTED | TIMING, "")
 
+/* For the X2's counters. Only the first three are always kept; watched.c has the rest. */
+#define WATCHED_STATS(X)                                                                           \
+    X(load_hits,                "", UNLISTED, "")                                                  \
+    X(load_misses,              "", UNLISTED, "")                                                  \
+    X(load_joins,               "", UNLISTED, "")                                                  \
+    X(integer_ops,              "", UNLISTED | CLASSES, "")                                        \
+    X(floating_ops,             "", UNLISTED | CLASSES, "")                                        \
+    X(other_ops,                "", UNLISTED | CLASSES, "")                                        \
+    X(allocating_accesses,      "", UNLISTED, "")                                                  \
+    X(address_stall_cycles,     "", UNLISTED | TIMING | CLASSES, "")                               \
+    X(integer_stall_cycles,     "", UNLISTED | TIMING | CLASSES, "")                               \
+    X(floating_stall_cycles,    "", UNLISTED | TIMING | CLASSES, "")                               \
+    X(load_stall_cycles,        "", UNLISTED | TIMING, "")                                         \
+    X(store_stall_cycles,       "", UNLISTED | TIMING, "")                                         \
+    X(empty_window_cycles,      "", UNLISTED | TIMING, "")                                         \
+    X(full_window_cycles,       "", UNLISTED | TIMING, "")                                         \
+    X(serialising_cycles,       "", UNLISTED | TIMING | CLASSES, "")                               \
+    X(miss_buffer_stall_cycles, "", UNLISTED | TIMING, "")                                         \
+    X(blocked_load_cycles,      "", UNLISTED | TIMING, "")
+
 #define CORE_STATS(X)                                                                              \
     X(cycles, "cycles", TIMING, "Cycles not halted; a core halts when it waits for another or has no thread") \
     RETIREMENT_STATS(X) CYCLE_STATS(X) FRONT_END_STATS(X) EXECUTION_STATS(X) MEMORY_STATS(X)       \
     L1_STATS(X, l1i, PCS) L1_STATS(X, l1d, ALWAYS) L1_DATA_STATS(X, l1d)                           \
-    TLB_STATS(X, itlb, PCS) TLB_STATS(X, dtlb, ALWAYS) OBSERVER_STATS(X)
+    TLB_STATS(X, itlb, PCS) TLB_STATS(X, dtlb, ALWAYS) OBSERVER_STATS(X) WATCHED_STATS(X)
 /* clang-format on */
 
 /* After those comes uops_CLASS for each operation class. */

@@ -47,9 +47,17 @@ static void list_event(struct walk *walk, const struct bank_type *type, const st
 {
     ADD(walk, name, "%s::%s", type->name, event->name);
     ADD(walk, facts, "event 0x%02x, %s", event->code, fidelity_of(event));
-    if (event->only_counters)
+    if (type->wired)
+        ADD(walk, facts, ", %s counter %u",
+            type->home == HOME_CORE ? "processor"
+            : type->home == HOME_L2 ? "cache"
+                                    : "memory",
+            lowest_bit(event->only_counters));
+    else if (event->only_counters)
         ADD(walk, facts, ", counter %u only", lowest_bit(event->only_counters));
     ADD(walk, meaning, "%s.", event->meaning);
+    if (type->chips)
+        ADD(walk, meaning, " @0 to @%u picks a chip.", type->chips - 1);
     if (event->other_name)
         ADD(walk, meaning, " Also spelt %s.", event->other_name);
     if (event->signal)
@@ -86,6 +94,12 @@ static bool is_named(const struct bank_type *type, const struct event *event)
     return false;
 }
 
+/* An X2 event may fill all of a counter's slots. */
+static bool is_repeat(const struct bank_type *type, unsigned index)
+{
+    return index && !strcmp(type->events[index].name, type->events[index - 1].name);
+}
+
 static void list_events(struct walk *walk)
 {
     static const struct catalog_entry ibs[] = {
@@ -97,7 +111,7 @@ static void list_events(struct walk *walk)
 
     for (const struct bank_type *const *type = bank_types; *type; type++) {
         for (unsigned i = 0; i < (*type)->event_count; i++)
-            if (!is_named(*type, &(*type)->events[i]))
+            if (!is_named(*type, &(*type)->events[i]) && !is_repeat(*type, i))
                 list_event(walk, *type, &(*type)->events[i]);
         for (unsigned i = 0; i < (*type)->named_count; i++)
             list_named(walk, *type, i);

@@ -158,9 +158,13 @@ static void place_memory(struct machine *machine)
     for (uint32_t id = 0; id < machine->workload.thread_count; id++) {
         const struct thread *thread = &machine->workload.threads[id];
 
-        if (id == thread->first_sibling)
-            machine->wiring.homes[thread->process] =
-                machine->wiring.northbridges[node_of(machine, machine->scheduler.tasks[id].core)];
+        if (id == thread->first_sibling) {
+            struct northbridge *nb =
+                &machine->northbridges[node_of(machine, machine->scheduler.tasks[id].core)];
+
+            nb->is_home = true;
+            machine->wiring.homes[thread->process] = &nb->unit;
+        }
     }
 }
 
@@ -171,6 +175,12 @@ static void program_counters(struct machine *machine)
             core_program_counters(&machine->cores[i], &machine->requests);
         else
             driver_start(machine->monitors[i], &machine->requests);
+    }
+    for (unsigned node = 0; node < machine->wiring.node_count; node++) {
+        struct northbridge *nb = &machine->northbridges[node];
+
+        for (unsigned i = 0; i < nb->controller_count && nb->is_home; i++)
+            driver_start(&nb->controllers[i].monitor, &machine->requests);
     }
     fabric_settle(&machine->fabric);
 }

@@ -172,6 +172,12 @@ static void store_results(struct machine *machine, uint64_t end)
     for (unsigned i = 0; i < machine->monitor_count; i++)
         for (struct monitor *monitor = machine->monitors[i]; monitor; monitor = monitor->next)
             monitor_report(monitor);
+    for (unsigned node = 0; node < machine->wiring.node_count; node++) {
+        const struct northbridge *nb = &machine->northbridges[node];
+
+        if (nb->is_home)
+            monitor_report_missing_chips(&nb->monitor, &machine->requests, nb->controller_count);
+    }
     for (uint64_t start = 0; interval && start < end; start += min_u64(interval, end))
         sink->add_row(sink, &interval_spans_table,
                       (struct value[]){ integer_value(start / interval), integer_value(start),

@@ -332,6 +332,10 @@ void northbridge_init(struct northbridge *nb, unsigned node, const struct settin
         controller_init(controller, settings, pool, random_split(&random));
         monitor_init(&controller->monitor, observatory, &nb->unit, &controller_stat_set, stats,
                      "mem%u", node * nb->controller_count + (unsigned)i);
+        controller->monitor.chip = (unsigned)i;
+        monitor_add_signals(&controller->monitor,
+                            (struct signal_group){ .prefix = "", .set = &controller_stat_set });
+        monitor_add_banks(&controller->monitor, HOME_CONTROLLER);
         last = last->next = &controller->monitor;
     }
     monitor_add_signals(&nb->monitor,

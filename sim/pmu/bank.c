@@ -38,7 +38,7 @@ void bank_sync(struct bank *bank)
     uint64_t elapsed = time - bank->synced_at;
 
     bank->synced_at = time;
-    for (unsigned i = 0; i < bank->type->counters.count; i++) {
+    for (unsigned i = 0; i < bank->in_use; i++) {
         struct counter *counter = &bank->counters[i];
 
         if (!counter->stepped) {
@@ -94,7 +94,7 @@ static void add_with_interrupts(struct bank *bank, struct counter *counter, uint
 
 void bank_step(struct bank *bank, uint64_t first_cycle, uint64_t cycles, bool halted)
 {
-    for (unsigned i = 0; i < bank->type->counters.count; i++) {
+    for (unsigned i = 0; i < bank->in_use; i++) {
         struct counter *counter = &bank->counters[i];
         uint64_t amount;
 
@@ -203,6 +203,7 @@ void bank_write(struct bank *bank, uint64_t msr, uint64_t value)
     int index = msr_index(&type->counters, msr);
 
     bank_sync(bank);
+    bank->in_use = type->counters.count;
     if (index < 0) {
         write_control(bank, (unsigned)msr_index(&type->controls, msr), value);
         return;

@@ -12,6 +12,8 @@
 #include "pmu/bank_type.h"
 #include "pmu/signal.h"
 
+#define NO_SUCH_CHIP "not modelled: mem.controllers gives this machine no such memory chip"
+
 struct counter {
     uint64_t value;
     struct selection selection;
@@ -28,6 +30,7 @@ struct bank {
     struct monitor *monitor;
     uint64_t controls[MAX_BANK_COUNTERS];
     struct counter *counters;
+    unsigned in_use; /* how many of them: none until the first write, so an idle bank is free */
     bool taken_over; /* by the trace, from -e */
     unsigned rotations;
     uint64_t synced_at; /* on the monitor's time base */

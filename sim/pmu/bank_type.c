@@ -1,10 +1,15 @@
 #include "pmu/bank_type.h"
 
+#include "pmu/crayx2.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
-const struct bank_type *const bank_types[] = { &p6_bank, &amd_bank, &l2i_bank, &nb_bank, NULL };
+const struct bank_type *const bank_types[] = {
+    &p6_bank,           &amd_bank,           &l2i_bank, &nb_bank, &crayx2_processor_bank,
+    &crayx2_cache_bank, &crayx2_memory_bank, NULL
+};
 
 int msr_index(const struct msr_range *range, uint64_t msr)
 {
@@ -15,10 +20,20 @@ int msr_index(const struct msr_range *range, uint64_t msr)
                : -1;
 }
 
+int msr_chip(const struct bank_type *type, uint64_t msr)
+{
+    struct msr_range all = type->counters;
+    int index;
+
+    all.count *= type->chips ? type->chips : 1;
+    index = msr_index(&all, msr);
+    return index < 0 ? -1 : index / (int)type->counters.count;
+}
+
 const struct bank_type *bank_type_with_msr(uint64_t msr)
 {
     for (const struct bank_type *const *type = bank_types; *type; type++)
-        if (msr_index(&(*type)->controls, msr) >= 0 || msr_index(&(*type)->counters, msr) >= 0)
+        if (msr_index(&(*type)->controls, msr) >= 0 || msr_chip(*type, msr) >= 0)
             return *type;
     return NULL;
 }
@@ -106,7 +121,8 @@ struct event_name selection_name(const struct bank_type *type, const struct sele
 
     add_event(&name, type, selection->code, selection->mask);
     if (selection->rings != ALL_RINGS)
-        add(&name, selection->rings == RING_0 ? ":k" : ":u");
+        add(&name, "%s%s", selection->rings >> 3 ? ":u" : "",
+            selection->rings & RING_0 || !(selection->rings >> 3) ? ":k" : "");
     if (selection->threshold)
         add(&name, ":c=%u%s", selection->threshold, selection->invert ? ":i=1" : "");
     if (selection->edge)

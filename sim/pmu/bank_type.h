@@ -7,7 +7,7 @@
 
 enum { MAX_BANK_COUNTERS = 32, CONFIGURED_COUNTERS = 4 };
 
-enum bank_home { HOME_CORE, HOME_L2, HOME_NORTHBRIDGE };
+enum bank_home { HOME_CORE, HOME_L2, HOME_NORTHBRIDGE, HOME_CONTROLLER };
 
 struct msr_range {
     uint32_t first, stride, count;
@@ -19,6 +19,9 @@ struct bank_type {
     enum bank_home home;
     unsigned width; /* of a counter */
     struct msr_range controls, counters;
+    unsigned
+        chips;  /* on controllers: each one's counters follow the last's, and they share controls */
+    bool wired; /* the X2's kind: every event has its own counter, and RDPMC reaches none */
     unsigned first_rdpmc;
     uint64_t modifiers;      /* the selector bits that -e may set, beyond event and mask */
     uint64_t longest_period; /* 0: it cannot interrupt */
@@ -52,6 +55,9 @@ static inline uint32_t msr_at(const struct msr_range *range, unsigned index)
 {
     return range->first + index * range->stride;
 }
+
+/* The chip whose counter `msr` is, or -1. A bank without chips is chip 0. */
+int msr_chip(const struct bank_type *type, uint64_t msr);
 
 /* NULL if no bank has that register. */
 const struct bank_type *bank_type_with_msr(uint64_t msr);

@@ -12,7 +12,7 @@ struct lineup {
 
 static bool competes(const struct tally *tally, const struct bank *bank)
 {
-    return tally->bank == bank && !tally->unmodelled;
+    return tally->bank == bank && !tally->unmodelled && !tally->twin;
 }
 
 /* Leaves the lineup as it was if the whole group does not fit. */
@@ -134,6 +134,18 @@ static struct tally *add_tally(struct bank *bank, enum tally_origin origin, stru
     return tally;
 }
 
+/* A wired event has only the one counter, however many requests name it. */
+static const struct tally *find_twin(const struct tally *tally)
+{
+    const struct bank *bank = tally->bank;
+
+    for (const struct tally *other = bank->monitor->tallies; bank->type->wired && other < tally;
+         other++)
+        if (other->bank == bank && other->selector == tally->selector)
+            return other;
+    return NULL;
+}
+
 void driver_start(struct monitor *monitor, const struct requests *requests)
 {
     for (unsigned i = 0; i < requests->count; i++) {
@@ -142,7 +154,7 @@ void driver_start(struct monitor *monitor, const struct requests *requests)
         struct selection selection = selector_decode(request->selector);
         struct tally *tally;
 
-        if (!bank)
+        if (!bank || (request->chips && !(request->chips >> monitor->chip & 1)))
             continue;
         tally = add_tally(bank, requests->are_defaults ? TALLY_DEFAULT : TALLY_ASKED, request->name,
                           &selection);
@@ -150,6 +162,7 @@ void driver_start(struct monitor *monitor, const struct requests *requests)
         tally->period = tally->until_sample = request->period;
         tally->group = request->group;
         tally->pinned = request->pinned;
+        tally->twin = find_twin(tally);
     }
     schedule(monitor, 0);
 }
@@ -188,20 +201,52 @@ static void follow_trace(struct bank *bank)
     }
 }
 
-struct register_result driver_access(struct monitor *monitor, uint64_t msr, bool write,
-                                     uint64_t value)
+static void take_over(struct bank *bank)
 {
-    struct bank *bank = monitor_bank(monitor, bank_type_with_msr(msr));
+    if (!bank->taken_over)
+        bank_reset(bank);
+    bank->taken_over = true;
+}
 
+static struct register_result access_bank(struct bank *bank, uint64_t msr, bool write,
+                                          uint64_t value)
+{
     if (!write)
         return bank_read(bank, msr);
     if (!bank_accepts(bank, msr, value))
         return (struct register_result){ .fault = true };
-    if (!bank->taken_over)
-        bank_reset(bank);
-    bank->taken_over = true;
+    take_over(bank);
     bank_write(bank, msr, value);
     if (msr_index(&bank->type->controls, msr) >= 0)
         follow_trace(bank);
     return (struct register_result){ .fault = false };
+}
+
+/* A node's chips act as one bank: a control register is in all of them, and a counter in one. */
+static struct register_result access_chips(struct monitor *first, const struct bank_type *type,
+                                           uint64_t msr, bool write, uint64_t value)
+{
+    struct register_result result = { .unknown = NO_SUCH_CHIP };
+    int chip = msr_chip(type, msr);
+
+    if (chip > 0)
+        msr -= (uint64_t)chip * type->counters.count;
+    for (struct monitor *monitor = first; monitor; monitor = monitor->next) {
+        struct bank *bank = monitor_bank(monitor, type);
+
+        if (chip < 0 || (unsigned)chip == monitor->chip)
+            result = access_bank(bank, msr, write, value);
+        else if (write)
+            take_over(bank);
+    }
+    return result;
+}
+
+struct register_result driver_access(struct monitor *monitor, uint64_t msr, bool write,
+                                     uint64_t value)
+{
+    const struct bank_type *type = bank_type_with_msr(msr);
+
+    return type->chips ? access_chips(monitor->next, type, msr, write, value)
+                       : access_bank(monitor_bank(monitor, type), msr, write, value);
 }

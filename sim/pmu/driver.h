@@ -13,7 +13,7 @@ void driver_start(struct monitor *monitor, const struct requests *requests);
 /* Gives the next group its turn on each bank that has more events than counters. */
 void driver_rotate(struct monitor *monitor);
 
-/* The trace's RDMSR or WRMSR of a register in one of the monitor's banks. */
+/* The trace's RDMSR or WRMSR of a register in the banks of the monitor or its chain. */
 struct register_result driver_access(struct monitor *monitor, uint64_t msr, bool write,
                                      uint64_t value);
 

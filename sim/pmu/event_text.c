@@ -2,6 +2,7 @@
 
 #include "base/nearest.h"
 #include "base/quantity.h"
+#include "pmu/crayx2.h"
 #include "pmu/ibs.h"
 
 #include <ctype.h>
@@ -131,7 +132,7 @@ static enum status take_event(struct draft *draft, const char *name, struct erro
     const struct bank_type *only = draft->request.type;
 
     for (const struct bank_type *const *type = bank_types; *type; type++) {
-        if ((!only || only == *type) &&
+        if ((!only || only == *type) && !(*type)->wired &&
             (take_from_bank(draft, *type, name) || take_raw(draft, *type, name))) {
             draft->request.type = *type;
             draft->has_event = true;
@@ -298,7 +299,9 @@ static enum status take_head(struct draft *draft, struct requests *requests, cha
         head = colons + 2;
     } else if (has_slashes && find_bank(head)) {
         draft->request.type = find_bank(head);
-        return STATUS_OK;
+        return draft->request.type->wired
+                   ? bad_input(error, "perf has no spelling for it: write %s::EVENT", head)
+                   : STATUS_OK;
     }
     name = strsep(&head, ":.");
     if (!strcasecmp(name, "ibs_fetch")) {
@@ -351,16 +354,34 @@ static enum status finish_counter(struct draft *draft, struct error *error)
     return STATUS_OK;
 }
 
+/* The X2 has its own spelling. Returns what follows the bank's name, or NULL for another bank. */
+static const char *crayx2_part(const char *text)
+{
+    size_t length = strlen(CRAYX2_NAME "::");
+    struct draft other = { .has_event = false };
+    struct event_name name;
+    struct error ignored;
+
+    if (!strncasecmp(text, CRAYX2_NAME "::", length))
+        return text + length;
+    if (strstr(text, "::") || !crayx2_has_event(text))
+        return NULL;
+    snprintf(name.text, sizeof name.text, "%.*s", (int)strcspn(text, ":./"), text);
+    return take_event(&other, name.text, &ignored) == STATUS_OK ? NULL : text;
+}
+
 enum status request_parse_event(struct requests *requests, const char *text, unsigned group,
                                 struct error *error)
 {
     struct draft draft = { .request.group = group };
-    const char *colons = strstr(text, "::");
+    const char *colons = strstr(text, "::"), *crayx2 = crayx2_part(text);
     struct event_name copy;
     char *rest = copy.text, *head, *terms;
 
     if (snprintf(copy.text, sizeof copy.text, "%s", text) >= (int)sizeof copy.text)
         return bad_input(error, "an event is at most %zu characters", sizeof copy.text - 1);
+    if (crayx2)
+        return crayx2_parse_event(requests, crayx2, error);
     snprintf(draft.request.name.text, sizeof copy.text, "%s", colons ? colons + 2 : text);
     head = strsep(&rest, "/");
     terms = strsep(&rest, "/");
@@ -374,8 +395,8 @@ enum status request_parse_event(struct requests *requests, const char *text, uns
     if (draft.ibs)
         return finish_ibs(&draft, draft.ibs == &requests->ibs_fetch, error);
     TRY(finish_counter(&draft, error));
-    if (requests->count == MAX_REQUESTS)
-        return bad_input(error, "more than %d events", MAX_REQUESTS);
+    if (requests->scheduled_count++ == MAX_SCHEDULED_REQUESTS)
+        return bad_input(error, "more than %d events", MAX_SCHEDULED_REQUESTS);
     requests->counters[requests->count++] = draft.request;
     return STATUS_OK;
 }

@@ -67,7 +67,7 @@ void monitor_reconsider(struct monitor *monitor)
     monitor->stepping = false;
     for (const struct bank *bank = monitor->banks; bank < monitor->banks + monitor->bank_count;
          bank++)
-        for (unsigned i = 0; i < bank->type->counters.count; i++)
+        for (unsigned i = 0; i < bank->in_use; i++)
             monitor->stepping |= bank->counters[i].stepped;
     monitor->next_timer = min_u64(monitor->next_interval, monitor->next_rotation);
     monitor->attention = 0;
@@ -112,9 +112,12 @@ static uint64_t *read_everything(struct monitor *monitor)
     sync_banks(monitor);
     for (unsigned i = 0; i < monitor->set->count; i++)
         *out++ = monitor->observatory->live ? monitor->stats[i] : 0;
-    for (unsigned i = 0; i < monitor->tally_count; i++)
+    for (unsigned i = 0; i < monitor->tally_count; i++) {
+        const struct tally *tally = &monitor->tallies[i];
+
         for (unsigned sum = 0; sum < TALLY_SUMS; sum++)
-            *out++ = monitor->tallies[i].sums[sum];
+            *out++ = (tally->twin ? tally->twin : tally)->sums[sum];
+    }
     return monitor->scratch;
 }
 

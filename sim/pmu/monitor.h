@@ -38,6 +38,7 @@ struct tally {
     unsigned group, needs;
     bool pinned, ever_ran;
     const char *unmodelled;
+    const struct tally *twin; /* an earlier one whose counter it shares, or NULL */
     uint64_t sums[TALLY_SUMS];
 };
 
@@ -52,6 +53,7 @@ struct monitor {
     const struct observatory *observatory;
     struct unit *unit;
     struct monitor *next; /* another that watches part of the same unit */
+    unsigned chip;        /* a memory controller's place in its node */
     const struct stat_set *set;
     uint64_t *stats;
     struct signal_map signals;
@@ -107,6 +109,10 @@ const uint64_t *monitor_measure(struct monitor *monitor);
 /* Stores the last interval, the totals and the regions. */
 void monitor_report(struct monitor *monitor);
 void monitor_report_interval(struct monitor *monitor);
+
+/* A northbridge's rows for the requests that name a chip past its `chips` controllers. */
+void monitor_report_missing_chips(const struct monitor *monitor, const struct requests *requests,
+                                  unsigned chips);
 
 /* The rest is for a shared unit, whose time base is the elapsed time. It covers the whole chain. */
 void monitor_advance(struct monitor *monitor, uint64_t core_cycle);

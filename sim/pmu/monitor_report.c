@@ -44,7 +44,7 @@ static struct reading read_tally(const struct monitor *monitor, const struct tal
         return (struct reading){ integer_value(raw), "programmed by the trace" };
     if (tally->bank->taken_over)
         reading.note = "not counted: the trace took the bank over";
-    else if (!(monitor->has & TIMING) && !tally->ever_ran)
+    else if (!(monitor->has & TIMING) && !tally->ever_ran && !tally->twin)
         reading.note = "not counted: no counter was free, and functional mode cannot multiplex";
     else if (enabled && !running)
         reading.note = "not counted: its turn on a counter never came; lower pmu.mux_interval";
@@ -135,6 +135,22 @@ static void report_tallies(const struct monitor *monitor, const char *region,
                         integer_or_null(!why_tally_is_unknown(monitor, tally), sums[TALLY_RAW]),
                         integer_or_null(timed, sums[TALLY_ENABLED]),
                         integer_or_null(timed, sums[TALLY_RUNNING]), text_value(reading.note) });
+    }
+}
+
+void monitor_report_missing_chips(const struct monitor *monitor, const struct requests *requests,
+                                  unsigned chips)
+{
+    const struct value null = text_value(NULL);
+
+    for (unsigned i = 0; i < requests->count; i++) {
+        const struct request *request = &requests->counters[i];
+
+        if (request->chips >> chips)
+            add_row(monitor, &counters_table,
+                    (struct value[]){ text_value(request->type->name), text_value(monitor->name),
+                                      text_value(request->name.text), null, null, null, null,
+                                      text_value(NO_SUCH_CHIP) });
     }
 }
 

@@ -34,14 +34,15 @@ bool assign_counters(const uint32_t *allowed, unsigned count, int *assigned)
     return true;
 }
 
-/* The length of the first item: commas inside /.../ and {...} do not end it. */
+/* The length of the first item: commas inside /.../ and {...} do not end it. One X2 event has a
+ * slash in its name. */
 static size_t item_length(const char *text, size_t length)
 {
     bool in_slashes = false, in_braces = false;
     size_t i = 0;
 
     for (; i < length && (text[i] != ',' || in_slashes || in_braces); i++) {
-        in_slashes ^= text[i] == '/';
+        in_slashes ^= text[i] == '/' && (i < 2 || strncasecmp(text + i - 2, "LS/VS", 5) != 0);
         in_braces = text[i] == '{' || (in_braces && text[i] != '}');
     }
     return i;
@@ -74,14 +75,14 @@ static enum status check_group(struct requests *requests, unsigned first, struct
     int assigned[MAX_REQUESTS];
 
     for (unsigned i = 0; i < count; i++) {
-        if (members[i].type != members[0].type)
+        if (strcmp(members[i].type->name, members[0].type->name) != 0)
             return bad_input(error,
                              "-e: a group's events must be of one bank, but %s and %s are not",
                              members[0].name.text, members[i].name.text);
         allowed[i] = request_counters(members[i].type, members[i].selector);
         members[i].pinned = members[0].pinned;
     }
-    if (!assign_counters(allowed, count, assigned))
+    if (count && !members[0].type->wired && !assign_counters(allowed, count, assigned))
         return bad_input(error,
                          "-e: the group that starts with %s can never fit the %s bank's counters",
                          members[0].name.text, members[0].type->name);

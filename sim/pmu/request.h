@@ -5,7 +5,8 @@
 #include "base/error.h"
 #include "pmu/bank_type.h"
 
-enum { MAX_REQUESTS = 96 };
+/* The X2 needs no limit: it has 496 counters, and 28 events that can be asked of all chips. */
+enum { MAX_SCHEDULED_REQUESTS = 96, MAX_REQUESTS = MAX_SCHEDULED_REQUESTS + 496 + 28 };
 
 struct request {
     struct event_name name; /* as asked for, without the bank */
@@ -13,6 +14,7 @@ struct request {
     uint64_t selector;
     uint64_t period; /* 0: count, and take no samples */
     unsigned group;  /* requests of one group hold counters together or not at all */
+    uint32_t chips;  /* a bit for the one memory chip that it names; 0 for all */
     bool pinned;
 };
 
@@ -23,7 +25,7 @@ struct ibs_request {
 
 struct requests {
     struct request counters[MAX_REQUESTS];
-    unsigned count;
+    unsigned count, scheduled_count; /* the latter leaves out those of wired banks */
     struct ibs_request ibs_fetch, ibs_op;
     bool are_defaults;
 };

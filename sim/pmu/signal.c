@@ -27,6 +27,8 @@ static bool add_from_group(struct signal *signal, const struct signal_group *gro
         signal->needs |= info->needs & ~(unsigned)UNLISTED;
         if (group->always_zero)
             return true;
+        if (group->scale)
+            weight *= group->scale;
         if (!group->slices)
             add_term(signal, group->first + stat, weight);
         for (unsigned slice = 0; slice < group->slices; slice++)

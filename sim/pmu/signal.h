@@ -14,6 +14,7 @@ struct signal_group {
     const struct stat_set *set;
     unsigned first;
     unsigned slices;  /* copies of the run, one after another; 0 if there is just the one */
+    unsigned scale;   /* what each count is multiplied by; 0 for no change */
     bool always_zero; /* on this machine, such as counts for a page size that it does not map */
 };
 
