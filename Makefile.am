@@ -38,6 +38,7 @@ include sim/core/local.am
 include sim/cache/local.am
 include sim/mem/local.am
 include sim/pmu/local.am
+include sim/profile/local.am
 include sim/machine/local.am
 include sim/trace/local.am
 include sim/record/local.am

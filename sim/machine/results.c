@@ -1,6 +1,7 @@
 #include "machine/results.h"
 
 #include "pmu/ibs.h"
+#include "profile/tables.h"
 
 /* clang-format off */
 #define UNIT_COLUMN { "unit", VALUE_TEXT, "core0.., l2.0.., nb0, mem0.., gpu, or soc for the whole machine" }
@@ -68,6 +69,7 @@ const struct table *const result_tables[] = {
     &samples_table,
     &ibs_fetch_table,
     &ibs_op_table,
+    PROFILE_TABLES,
     NULL,
 };
 
@@ -89,6 +91,7 @@ const char *const result_views[] = {
     "  UNION ALL SELECT run, unit, pmu, event, raw FROM counters) n USING (run)",
 
     ibs_fetch_events_view,
+    PROFILE_VIEWS,
 
     NULL,
 };
