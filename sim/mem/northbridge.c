@@ -32,11 +32,17 @@ static uint64_t use_crossbar(struct northbridge *nb)
     return unit_reserve_time(&nb->unit, &nb->crossbar_free_at, 0, nb->crossbar_line_time);
 }
 
-static void send_to_l2(struct northbridge *nb, unsigned l2, const struct message *message,
-                       bool with_data)
+/* An answer waits for its data's turn on the crossbar: a write's was booked when it arrived. */
+static uint64_t answer_delay(struct northbridge *nb, const struct home_transaction *transaction)
 {
-    uint64_t delay = with_data ? use_crossbar(nb) : 0;
+    if (transaction->with_data)
+        return use_crossbar(nb);
+    return max_u64(transaction->crosses_at, nb->unit.now) - nb->unit.now;
+}
 
+static void send_to_l2(struct northbridge *nb, unsigned l2, const struct message *message,
+                       uint64_t delay, bool with_data)
+{
     delay = unit_reserve_time(&nb->unit, &nb->link_free_at[l2], delay,
                               with_data ? nb->link_line_time : 0);
     unit_send(&nb->unit, nb->l2s[l2], message, delay);
@@ -65,10 +71,11 @@ static void answer(struct northbridge *nb, const struct home_transaction *transa
 {
     struct message reply = transaction->request;
     unsigned l2 = sender_l2(nb, &reply);
+    uint64_t delay = answer_delay(nb, transaction);
 
     if (reply.kind == MESSAGE_WRITE_UNCACHED) {
         reply.kind = MESSAGE_WRITE_DONE;
-        send_to_l2(nb, l2, &reply, false);
+        send_to_l2(nb, l2, &reply, delay, false);
         return;
     }
     if (reply.kind == MESSAGE_READ)
@@ -80,12 +87,13 @@ static void answer(struct northbridge *nb, const struct home_transaction *transa
     entry->sharers |= (uint16_t)bit(l2);
     if (reply.state != SHARED)
         entry->owner = (uint8_t)(l2 + 1);
-    send_to_l2(nb, l2, &reply, transaction->with_data);
+    send_to_l2(nb, l2, &reply, delay, transaction->with_data);
 }
 
-static void answer_gpu(struct northbridge *nb, struct message reply)
+static void answer_gpu(struct northbridge *nb, const struct home_transaction *transaction)
 {
-    uint64_t delay = reply.kind == MESSAGE_SNOOPED_READ ? use_crossbar(nb) : 0;
+    struct message reply = transaction->request;
+    uint64_t delay = answer_delay(nb, transaction);
 
     reply.kind = writes_memory(reply.kind) ? MESSAGE_WRITE_DONE : MESSAGE_FILL;
     unit_send(&nb->unit, nb->unit.fabric->units[reply.sender], &reply, delay);
@@ -98,7 +106,7 @@ static void finish(struct northbridge *nb, uint16_t tag)
 
     nb->free_list[nb->free_count++] = tag;
     if (is_from_gpu(request->kind))
-        answer_gpu(nb, *request);
+        answer_gpu(nb, &nb->transactions[tag]);
     if (is_unsnooped(request->kind))
         return;
     entry = directory_get(&nb->directory, line_of(nb, request));
@@ -123,7 +131,7 @@ static void probe(struct northbridge *nb, uint16_t tag, uint64_t l2s, enum cause
                     : STAT_home_shared_forwards + cause - CAUSE_SHARED_FORWARD]++;
     FOR_EACH_BIT (l2, l2s) {
         transaction->steps_due++;
-        send_to_l2(nb, (unsigned)l2, &message, false);
+        send_to_l2(nb, (unsigned)l2, &message, 0, false);
     }
 }
 
@@ -193,7 +201,7 @@ static bool serve(struct northbridge *nb, const struct message *request)
         probe_rivals(nb, tag, entry, entry->sharers & ~self, CAUSE_FORWARD);
     } else {
         nb->stats[STAT_nb_streaming_writes] += request->kind == MESSAGE_WRITE_UNCACHED;
-        use_crossbar(nb);
+        transaction->crosses_at = nb->unit.now + use_crossbar(nb);
         transaction->needs_memory = true;
         probe_rivals(nb, tag, entry, entry->sharers, CAUSE_FLUSH);
     }

@@ -33,9 +33,10 @@ enum { HOME_TRANSACTIONS = 512 };
 
 struct home_transaction {
     struct message request;
-    uint64_t *stats;    /* of the line's controller */
-    unsigned steps_due; /* probe replies and memory accesses */
-    bool needs_memory;  /* unless a probe brings the data */
+    uint64_t *stats;     /* of the line's controller */
+    uint64_t crosses_at; /* the cycle at which a write's data gets the crossbar */
+    unsigned steps_due;  /* probe replies and memory accesses */
+    bool needs_memory;   /* unless a probe brings the data */
     bool with_data, dirty, used_memory, was_shared;
 };
 
