@@ -18,7 +18,7 @@ struct ini_file {
     FILE *file;
     const char *name;
     unsigned line;
-    bool has_settings;
+    bool has_entries;
     struct settings *settings;
     struct error *error;
 };
@@ -34,33 +34,45 @@ static char *trim(char *text)
     return text + strspn(text, " \t");
 }
 
+/* Why inih would silently drop part of the line, or NULL. It takes the comment off too. */
+static const char *clean_line(char *line)
+{
+    const char *bracket;
+
+    if (strchr(trim(line), '\r'))
+        return "its lines end in a lone carriage return: save it with LF or CRLF line ends";
+    line[strcspn(line, "#;")] = '\0';
+    bracket = strchr(trim(line), ']');
+    return bracket && bracket[1] ? "a [section] needs a line of its own" : NULL;
+}
+
 /* Feeds inih, which counts no lines for us and would take an indented line for a continuation. */
 static char *read_line(char *out, int size, void *context)
 {
+    static const char too_long[] = "the line is too long, or the file is not UTF-8 text";
     struct ini_file *ini = context;
-    char line[LONGEST_LINE + 2], *text;
-    bool whole;
+    char line[LONGEST_LINE + 2];
+    const char *fault;
 
     if (ini->error->status != STATUS_OK || !fgets(line, sizeof line, ini->file))
         return NULL;
     ini->line++;
-    whole = strchr(line, '\n') || feof(ini->file);
-    line[strcspn(line, "#;")] = '\0';
-    text = trim(line);
-    if (!whole || snprintf(out, (size_t)size, "%s", text) >= size) {
-        (void)bad_input(ini->error, "the line is too long, or the file is not UTF-8 text");
-        return NULL;
-    }
-    return out;
+    fault = strchr(line, '\n') || feof(ini->file) ? clean_line(line) : too_long;
+    if (!fault && snprintf(out, (size_t)size, "%s", trim(line)) >= size)
+        fault = too_long;
+    if (fault)
+        (void)bad_input(ini->error, "%s", fault);
+    return fault ? NULL : out;
 }
 
 static enum status apply(struct ini_file *ini, const char *key, const char *value)
 {
-    if (strcasecmp(key, "base") != 0) {
-        ini->has_settings = true;
+    bool is_first = !ini->has_entries;
+
+    ini->has_entries = true;
+    if (strcasecmp(key, "base") != 0)
         return setting_set(ini->settings, key, value, ini->error);
-    }
-    if (ini->has_settings)
+    if (!is_first)
         return bad_input(ini->error, "base must come first, or it would undo the lines above");
     return load_preset(ini->settings, value, ini->error);
 }
@@ -88,6 +100,8 @@ static enum status read_ini(struct settings *settings, FILE *file, const char *n
         (void)bad_input(error, "expected 'key = value' or '[section]'");
         ini.line = (unsigned)bad_line;
     }
+    if (error->status == STATUS_OK && !ini.has_entries)
+        (void)bad_input(error, "the file sets nothing");
     fclose(file);
     return error->status == STATUS_OK ? STATUS_OK : error_locate(error, "%s:%u", name, ini.line);
 }

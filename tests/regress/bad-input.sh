@@ -39,6 +39,11 @@ printf '[l2]\nsize 1M\n' >broken.ini
 expect_refusal "broken.ini:2: expected" --trace good.trace --machine broken.ini
 printf 'cores = 2\nbase = textbook\n' >late.ini
 expect_refusal "late.ini:2: base must come first" --trace good.trace --machine late.ini
+printf '[l2] size=1M\n' >joined.ini
+expect_refusal "joined.ini:1: a [section] needs a line of its own" --trace good.trace --machine joined.ini
+printf '# mine\rcores = 2\r' >mac.ini
+expect_refusal "lone carriage return" --trace good.trace --machine mac.ini
+expect_refusal "sets nothing" --trace good.trace --machine empty.trace
 
 expect "no refused run is complete" "$(sql "SELECT count(*) FROM runs WHERE status = 'complete'")" 1
 numbers_of 1 | cmp - first.txt || fail "the first run changed"
