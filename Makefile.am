@@ -6,6 +6,11 @@ AM_CFLAGS = -std=c11 -pthread $(WARNINGS) -Wstrict-prototypes -Wmissing-prototyp
 AM_CXXFLAGS = -std=c++17 -pthread $(WARNINGS) $(SYSTEMC_CFLAGS)
 AM_LDFLAGS = -Wl,--as-needed
 ARFLAGS = cr
+if LTO
+AM_CFLAGS += -flto=auto -ffat-lto-objects
+AM_LDFLAGS += -fno-lto
+pmusim_LDFLAGS = -Wl,--as-needed
+endif
 SIM_LIBS = libsim.a $(DEPS_LIBS) $(SYSTEMC_LIBS) -lstdc++ -lm
 
 noinst_LIBRARIES = libsim.a

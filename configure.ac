@@ -10,6 +10,19 @@ AC_PROG_CXX
 AM_PROG_AR
 AC_PROG_RANLIB
 
+# The pipeline's stages are in separate files, and are a tenth faster inlined into one loop. Fat
+# objects let the tests link quickly without it.
+AC_ARG_ENABLE([lto], [AS_HELP_STRING([--disable-lto], [do not optimise across files])])
+AS_IF([test "$enable_lto" != no], [
+    AC_MSG_CHECKING([for link-time optimisation with fat objects])
+    saved_CFLAGS=$CFLAGS
+    CFLAGS="$CFLAGS -Werror -flto=auto -ffat-lto-objects"
+    AC_LINK_IFELSE([AC_LANG_PROGRAM()], [enable_lto=yes], [enable_lto=no])
+    CFLAGS=$saved_CFLAGS
+    AC_MSG_RESULT([$enable_lto])
+])
+AM_CONDITIONAL([LTO], [test "$enable_lto" = yes])
+
 PKG_CHECK_MODULES([SYSTEMC], [systemc >= 2.3.3])
 PKG_CHECK_MODULES([DEPS], [sqlite3 inih libarchive zlib libzstd])
 PKG_CHECK_MODULES([CHECK], [check])

@@ -53,6 +53,12 @@ enum tlb_result tlb_look_up(struct tlb *tlb, uint64_t address, uint64_t pc, uint
 /* Takes the L2's answer to the walker. True if that ended the walk. */
 bool tlb_continue_walk(struct tlb *tlb);
 
+static inline void tlb_count_hit(struct tlb *tlb, struct way *way)
+{
+    way->used = ++tlb->first.clock;
+    tlb->stats[STAT_tlb_hits]++;
+}
+
 /* `address` is tagged with its process. `physical` is set unless the result is TLB_BUSY. */
 static inline enum tlb_result tlb_translate(struct tlb *tlb, uint64_t address, uint64_t pc,
                                             uint64_t *physical)
@@ -66,8 +72,7 @@ static inline enum tlb_result tlb_translate(struct tlb *tlb, uint64_t address, u
     way = tags_guess(&tlb->first, address >> tlb->map.page_shift);
     if (UNLIKELY(!way))
         return tlb_look_up(tlb, address, pc, physical);
-    way->used = ++tlb->first.clock;
-    tlb->stats[STAT_tlb_hits]++;
+    tlb_count_hit(tlb, way);
     *physical = address ^ way->payload;
     return TLB_HIT;
 }

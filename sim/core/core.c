@@ -100,7 +100,9 @@ static inline bool run_cycle(struct core *core)
         acted = drain(core);
     if (core->load_store.written != core->load_store.retired)
         acted |= store_queue_write(core);
-    retired = window_retire(core);
+    retired = window_can_retire(core);
+    if (retired)
+        window_retire(core);
 
     window->ready_accesses |= window->wheel[now % WHEEL_SIZE].accesses;
     window->ready_ops |= window->wheel[now % WHEEL_SIZE].ops;

@@ -52,14 +52,18 @@ struct front_end {
 
 /* An op has two steps: its access waits for the address, and its computation for the data. */
 struct slot {
-    uint64_t done_at; /* NEVER until known */
+    const struct op *op; /* in the ring */
+    uint64_t done_at;    /* NEVER until known */
     uint64_t data_at, data_needs, data_waiters;
     uint64_t address_at, address_needs, address_waiters;
     uint64_t held;             /* resources */
     uint64_t cursor, physical; /* of the next piece to access */
     uint64_t older_store;      /* one more than the number of the store that it overlaps, or 0 */
     uint32_t bytes_left;
-    uint8_t own_store; /* place in the store queue */
+    bool takes_no_time;  /* its computation */
+    bool is_plain_load;  /* of one piece, behind no store, and not yet tried */
+    uint8_t padding[24]; /* to a power of two */
+    uint8_t own_store;   /* place in the store queue */
 };
 
 struct reg {
@@ -84,7 +88,7 @@ struct window {
     uint64_t access_needs[16];
     struct class_timing classes[CLASS_COUNT];
     struct slot slots[MAX_WINDOW];
-    struct reg registers[256];
+    struct reg registers[256], discarded;
     struct {
         uint64_t ops, accesses;
     } wheel[WHEEL_SIZE];

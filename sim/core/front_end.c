@@ -93,6 +93,14 @@ static bool fetch_block(struct core *core, uint64_t address)
     return true;
 }
 
+/* A whole fetch that hits and is not due to be sampled. If false, nothing happened. */
+static inline bool quick_fetch(struct core *core, uint64_t address)
+{
+    return core->front_end.stage == FETCH_IDLE &&
+           core->stats[STAT_fetches] < core->ibs.fetch.tag_at &&
+           quick_access(core, &core->itlb, &core->l1i, address, false);
+}
+
 void front_end_take_fill(struct core *core, const struct message *fill)
 {
     struct front_end *front_end = &core->front_end;
@@ -114,12 +122,14 @@ void front_end_take_fill(struct core *core, const struct message *fill)
 static bool fetch_wrong_path(struct core *core)
 {
     struct front_end *front_end = &core->front_end;
+    bool quick = quick_fetch(core, front_end->wrong_pc);
 
-    if (!fetch_block(core, front_end->wrong_pc))
+    if (UNLIKELY(!quick) && !fetch_block(core, front_end->wrong_pc))
         return true;
     core->stats[STAT_fetches]++;
     core->stats[STAT_wrong_path_fetches]++;
-    end_attempt(core, true);
+    if (UNLIKELY(!quick))
+        end_attempt(core, true);
     front_end->wrong_pc = predictor_guess_next(&core->predictor, front_end->wrong_pc);
     if (++front_end->wrong_blocks == front_end->capacity)
         front_end->resume_at = NEVER;
@@ -165,24 +175,43 @@ static bool follow_branch(struct core *core, struct op *branch)
     return true;
 }
 
+/* Copies `op`, and the plain instructions after it in its block. Returns the last one's copy. */
+static inline struct op *deliver_run(struct core *core, const struct op *op, uint64_t room)
+{
+    struct thread *thread = core->thread;
+    uint64_t arrival = core->unit.now + core->front_end.depth, fetched = core->fetched;
+    uint64_t fetched_end = core->front_end.fetched_end;
+    const struct op *end = thread->stream->end;
+    struct op *copy;
+
+    thread->budget -= !(op->flags & OP_NOT_FIRST);
+    room = min_u64(room - 1, thread->budget);
+    for (;; op++, room--) {
+        copy = &core->ring[fetched % RING_SIZE];
+        *copy = *op;
+        core->arrives_at[fetched++ % RING_SIZE] = arrival;
+        if (op->branch || op + 1 == end || !room || !follows_in_block(op + 1, op->pc, fetched_end))
+            break;
+    }
+    thread->budget -= fetched - core->fetched - 1;
+    thread->stream->next = op + 1;
+    core->fetched = fetched;
+    note_delivered(&core->front_end, op);
+    return copy;
+}
+
 static void deliver_group(struct core *core, const struct op *op)
 {
     struct front_end *front_end = &core->front_end;
-    struct thread *thread = core->thread;
-    uint64_t arrival = core->unit.now + front_end->depth, unused;
-    uint64_t limit = core->fetched + LONGEST_GROUP;
+    uint64_t limit = core->fetched + LONGEST_GROUP, unused;
 
     do {
-        uint64_t place = core->fetched++ % RING_SIZE;
+        struct op *last = deliver_run(core, op, limit - core->fetched);
 
-        core->ring[place] = *op;
-        core->arrives_at[place] = arrival;
-        note_delivered(front_end, op);
-        thread_take(thread, op);
-        if (op->branch && follow_branch(core, &core->ring[place]))
+        if (last->branch && follow_branch(core, last))
             break;
-        op = thread_peek(thread);
-    } while (thread_may_run(thread, op) && !needs_fetch(front_end, op, &unused) &&
+        op = thread_peek(core->thread);
+    } while (thread_may_run(core->thread, op) && !needs_fetch(front_end, op, &unused) &&
              core->fetched < limit);
     front_end->group_ends[front_end->group_count++ % GROUP_RING_SIZE] = core->fetched;
 }
@@ -220,10 +249,13 @@ bool front_end_fetch(struct core *core)
         return true;
     }
     if (needs_fetch(front_end, op, &address)) {
-        if (!fetch_block(core, address))
+        bool quick = quick_fetch(core, address);
+
+        if (UNLIKELY(!quick) && !fetch_block(core, address))
             return true;
         note_fetched(core, op, address);
-        end_attempt(core, true);
+        if (UNLIKELY(!quick))
+            end_attempt(core, true);
         if (needs_fetch(front_end, op, &address)) /* it runs on into the next block */
             return true;
     }

@@ -75,7 +75,6 @@ static void access_in_pieces(struct core *core, const struct op *op)
 
 static inline void access_data(struct core *core, const struct op *op)
 {
-    uint64_t mask = core->load_store.piece_mask;
     unsigned kind = op->flags & (OP_ACCESS | OP_NON_TEMPORAL);
 
     if (UNLIKELY(kind & OP_PREFETCH)) {
@@ -84,39 +83,55 @@ static inline void access_data(struct core *core, const struct op *op)
         return;
     }
     count_access(core->stats, op);
-    if (UNLIKELY(kind > OP_STORE || (op->address & mask) + op->size > mask + 1)) {
+    if (LIKELY(kind <= OP_STORE && is_one_piece(core, op) &&
+               quick_access(core, &core->dtlb, &core->l1d, op->address, kind == OP_STORE))) {
+        core->stats[STAT_l1d_accesses]++;
+        core->stats[STAT_load_hits] += kind == OP_LOAD;
+    } else {
         access_in_pieces(core, op);
-        return;
     }
-    core->stats[STAT_l1d_accesses]++;
-    touch(core, &core->l1d,
-          (struct access){ translate(core, &core->dtlb, op->address, op), op->pc, op->size },
-          kind == OP_STORE, kind);
 }
 
-static inline void execute(struct core *core, const struct op *op)
+static void fetch_slowly(struct core *core, const struct op *op, uint64_t address)
+{
+    struct access block = { translate(core, &core->itlb, address, op), address,
+                            (uint16_t)(core->front_end.block_mask + 1) };
+
+    touch(core, &core->l1i, block, false, 0);
+}
+
+static inline void follow_branch(struct core *core, const struct op *op)
+{
+    uint64_t wrong_path;
+    bool mispredicted = predictor_run(&core->predictor, op, &wrong_path) == MISPREDICTED;
+
+    core->front_end.fetched_end *= !mispredicted && !(op->flags & OP_TAKEN);
+    count_branch(core->stats, op, mispredicted);
+}
+
+/* Runs `op`, and at most `room` plain instructions after it in its block. Returns the last op. */
+static inline const struct op *execute_run(struct core *core, const struct op *op, uint64_t room)
 {
     struct front_end *front_end = &core->front_end;
-    bool mispredicted = false;
-    uint64_t address;
+    const struct op *end = core->thread->stream->end;
+    uint64_t address, fetched_end;
 
     while (needs_fetch(front_end, op, &address)) {
-        struct access block = { translate(core, &core->itlb, address, op), address,
-                                (uint16_t)(front_end->block_mask + 1) };
-
-        touch(core, &core->l1i, block, false, 0);
+        if (UNLIKELY(!quick_access(core, &core->itlb, &core->l1i, address, false)))
+            fetch_slowly(core, op, address);
         note_fetched(core, op, address);
     }
-    note_delivered(front_end, op);
-    if (op->flags & OP_ACCESS)
-        access_data(core, op);
-    if (op->branch) {
-        mispredicted = predictor_run(&core->predictor, op, &address) == MISPREDICTED;
-        if (mispredicted || (op->flags & OP_TAKEN))
-            front_end->fetched_end = 0;
+    for (fetched_end = front_end->fetched_end;; op++, room--) {
+        if (op->flags & OP_ACCESS)
+            access_data(core, op);
+        count_retired(core->stats, op);
+        if (op->branch || op + 1 == end || !room || !follows_in_block(op + 1, op->pc, fetched_end))
+            break;
     }
-    core->stats[STAT_dispatched_instructions] += !(op->flags & OP_NOT_LAST);
-    count_retired(core->stats, op, mispredicted);
+    note_delivered(front_end, op);
+    if (op->branch)
+        follow_branch(core, op);
+    return op;
 }
 
 /* Samples look for their instruction in the ring. */
@@ -124,27 +139,37 @@ static void show_observers(struct core *core, const struct op *op)
 {
     core->ring[core->retired++ % RING_SIZE] = *op;
     core->fetched = core->dispatched = core->retired;
+    core->stats[STAT_dispatched_instructions] = core->stats[STAT_instructions];
     observers_step(core, 0, 1);
 }
 
-/* Returns what is left of the turn. */
+/* Returns what is left of the turn, plus one; or 0 if it ran out. */
 static uint64_t run_instructions(struct core *core, uint64_t turn)
 {
     struct thread *thread = core->thread;
     enum phase phase = thread->workload->phase;
+    bool observed = core->observers.every_cycle && phase == PHASE_MEASURE;
+    uint64_t allowed = min_u64(turn, thread->budget), left = allowed;
     const struct op *op;
 
-    while (thread_may_run(thread, op = thread_peek(thread))) {
-        if (!(op->flags & OP_NOT_FIRST) && !turn--)
-            return 0;
-        thread_take(thread, op);
-        if (UNLIKELY(phase == PHASE_SKIP))
-            continue;
-        execute(core, op);
-        if (UNLIKELY(core->observers.every_cycle) && phase == PHASE_MEASURE)
+    while ((op = thread_peek(thread)) && !(op->flags & OP_DIRECTIVE)) {
+        const struct op *last = op;
+
+        if (LIKELY(!(op->flags & OP_NOT_FIRST))) {
+            if (!left)
+                break;
+            left--;
+        }
+        if (LIKELY(phase != PHASE_SKIP))
+            last = execute_run(core, op, observed ? 0 : left);
+        left -= (uint64_t)(last - op);
+        thread->stream->next = last + 1;
+        if (UNLIKELY(observed))
             show_observers(core, op);
     }
-    return turn + 1;
+    thread->budget -= allowed - left;
+    core->stats[STAT_dispatched_instructions] = core->stats[STAT_instructions];
+    return thread_may_run(thread, op) ? 0 : turn - (allowed - left) + 1;
 }
 
 void core_run_functionally(struct core *core, uint64_t instructions)

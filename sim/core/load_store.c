@@ -36,6 +36,8 @@ void load_store_dispatch(struct core *core, const struct op *op, uint64_t index)
     slot->cursor = op->address;
     slot->bytes_left = op->size;
     slot->older_store = op->flags & OP_LOAD ? store_queue_find(core, op) : 0;
+    slot->is_plain_load = (op->flags & OP_ACCESS) == OP_LOAD && !slot->older_store &&
+                          is_one_piece(core, op) && core->observers.tagged_slot != self;
     if (slot->older_store)
         depend_on_store(core, slot);
     if (slot->held & STORE_ENTRY)
@@ -132,7 +134,7 @@ static inline bool advance(struct core *core, uint64_t index, uint64_t mask)
 
 static void issue_store(struct core *core, uint64_t index)
 {
-    if (translate(core, index, op_in_slot(core, index)) &&
+    if (translate(core, index, core->window.slots[index].op) &&
         !advance(core, index, core->load_store.page_mask))
         window_finish_access(core, index, core->unit.now + 1);
 }
@@ -250,7 +252,7 @@ static void issue_load(struct core *core, uint64_t index)
 {
     struct load_store *unit = &core->load_store;
     const struct slot *slot = &core->window.slots[index];
-    const struct op *op = op_in_slot(core, index);
+    const struct op *op = core->window.slots[index].op;
 
     if (!translate(core, index, op))
         return;
@@ -267,12 +269,33 @@ static void issue_load(struct core *core, uint64_t index)
     }
 }
 
+/* The same as issue_load() for a plain load that hits. If false, nothing happened. */
+static inline bool issue_quick_load(struct core *core, uint64_t index)
+{
+    struct window *window = &core->window;
+    struct slot *slot = &window->slots[index];
+
+    if (UNLIKELY(!slot->is_plain_load ||
+                 !quick_access(core, &core->dtlb, &core->l1d, slot->cursor, false))) {
+        slot->is_plain_load = false;
+        return false;
+    }
+    core->stats[STAT_l1d_accesses]++;
+    core->stats[STAT_load_hits]++;
+    window->ready_accesses ^= bit(index);
+    release(core, slot, AGU_ENTRY | LOAD_ENTRY);
+    window_finish_access(core, index,
+                         core->unit.now + core->settings.l1d.latency +
+                             window->classes[slot->op->op_class].load_latency);
+    return true;
+}
+
 bool load_store_issue(struct core *core)
 {
     uint64_t stores = core->window.ready_accesses & core->window.store_only;
     uint64_t loads = core->window.ready_accesses & ~stores;
 
-    if (loads)
+    if (loads && !issue_quick_load(core, oldest_slot(core, loads)))
         issue_load(core, oldest_slot(core, loads));
     if (stores)
         issue_store(core, oldest_slot(core, stores));
@@ -293,7 +316,7 @@ static void retry(struct core *core, uint64_t *slots)
 
 static void take_line(struct core *core, const struct message *fill, uint64_t index)
 {
-    const struct op *op = op_in_slot(core, index);
+    const struct op *op = core->window.slots[index].op;
     struct ibs_op_facts *facts = facts_for(core, index);
 
     if (facts && !facts->filled_at) {

@@ -190,14 +190,13 @@ void observers_tag_op(struct core *core, uint64_t slot)
 void observers_retire_tagged(struct core *core, const struct op *op, uint64_t done_at)
 {
     struct ibs_op_facts *facts = &core->observers.tagged;
-    uint64_t mask = core->load_store.piece_mask;
 
     core->stats[STAT_ibs_ops_retired]++;
     core->observers.tagged_slot = 0;
     facts->op = op;
     facts->done_at = done_at;
     facts->mispredicted = op->branch && (op->detail & MISPREDICTED_MARK);
-    facts->misaligned = (op->address & mask) + op->size > mask + 1;
+    facts->misaligned = !is_one_piece(core, op);
     /* A store is written after it retires, so its sample says what the write is about to find. */
     if ((op->flags & (OP_ACCESS | OP_NON_TEMPORAL)) == OP_STORE)
         facts->store_will_miss = !l1_is_writable(&core->l1d, facts->physical);

@@ -46,10 +46,12 @@ static int8_t *weight(const struct predictor *predictor, unsigned table, uint64_
                                (mixed >> (64 - predictor->weight_bits))];
 }
 
-static int vote(const struct predictor *predictor, uint64_t pc, int8_t *weights[WEIGHT_TABLES])
+static inline int vote(const struct predictor *predictor, uint64_t pc,
+                       int8_t *weights[WEIGHT_TABLES])
 {
     int sum = 0;
 
+#pragma GCC unroll 4
     for (unsigned table = 0; table < WEIGHT_TABLES; table++) {
         weights[table] = weight(predictor, table, pc);
         sum += *weights[table];
@@ -132,6 +134,7 @@ enum prediction predictor_run(struct predictor *predictor, const struct op *bran
     enum prediction result = PREDICTED;
 
     predictor->stats[STAT_predictions]++;
+    predictor->lessons++;
     if (!known && !taken)
         return PREDICTED;
     switch (branch->branch) {
@@ -164,7 +167,7 @@ enum prediction predictor_run(struct predictor *predictor, const struct op *bran
     return result;
 }
 
-uint64_t predictor_guess_next(const struct predictor *predictor, uint64_t pc)
+static uint64_t guess_next(const struct predictor *predictor, uint64_t pc)
 {
     uint64_t block = pc >> predictor->block_shift, start = block << predictor->block_shift;
     uint64_t first = UINT64_MAX, next = start + bit(predictor->block_shift);
@@ -183,4 +186,14 @@ uint64_t predictor_guess_next(const struct predictor *predictor, uint64_t pc)
         }
     }
     return next;
+}
+
+/* A wrong path often goes round a small loop, and nothing is learnt until it ends. */
+uint64_t predictor_guess_next(struct predictor *predictor, uint64_t pc)
+{
+    struct guess *guess = &predictor->guesses[(pc >> predictor->block_shift) % REMEMBERED_GUESSES];
+
+    if (guess->pc != pc || guess->lesson != predictor->lessons)
+        *guess = (struct guess){ pc, guess_next(predictor, pc), predictor->lessons };
+    return guess->next;
 }

@@ -9,7 +9,7 @@
 #include "cache/tags.h"
 #include "trace/op.h"
 
-enum { WEIGHT_TABLES = 4 };
+enum { WEIGHT_TABLES = 4, REMEMBERED_GUESSES = 8 };
 
 enum prediction {
     PREDICTED,
@@ -22,6 +22,10 @@ struct return_address {
     uint8_t length; /* 0: unknown */
 };
 
+struct guess {
+    uint64_t pc, next, lesson;
+};
+
 struct predictor {
     struct tags btb;
     unsigned block_shift, weight_bits;
@@ -30,6 +34,8 @@ struct predictor {
     uint64_t *indirect_targets, indirect_mask;
     unsigned stack_size, stack_top, stack_depth;
     struct return_address stack[MAX_RETURN_STACK];
+    uint64_t lessons; /* branches learnt from */
+    struct guess guesses[REMEMBERED_GUESSES];
     uint64_t *stats; /* the core's */
 };
 
@@ -40,7 +46,7 @@ void predictor_init(struct predictor *predictor, const struct branch_settings *s
 enum prediction predictor_run(struct predictor *predictor, const struct op *branch,
                               uint64_t *wrong_path);
 
-/* Where fetch would go after the block that holds `pc`. It changes nothing. */
-uint64_t predictor_guess_next(const struct predictor *predictor, uint64_t pc);
+/* Where fetch would go after the block that holds `pc`. It learns nothing. */
+uint64_t predictor_guess_next(struct predictor *predictor, uint64_t pc);
 
 #endif

@@ -5,6 +5,18 @@ static const struct stat_info core_stats[] = { CORE_STATS(STAT_INFO) OP_CLASSES(
 #undef X
 const struct stat_set core_stat_set = { "core", core_stats, CORE_STAT_COUNT };
 
+_Static_assert(STAT_stores == STAT_instructions + 3 && OP_STORE == 8 * OP_NOT_LAST,
+               "counts_by_flags depends on both orders");
+
+#define HAS(index, flag) (((index)*OP_NOT_LAST & (flag)) != 0)
+#define COUNTS(i)                                                  \
+    {                                                              \
+        !HAS(i, OP_NOT_LAST), 1, HAS(i, OP_LOAD), HAS(i, OP_STORE) \
+    }
+#define FOUR_COUNTS(i) COUNTS(i), COUNTS((i) + 1), COUNTS((i) + 2), COUNTS((i) + 3)
+const op_counts counts_by_flags[16] = { FOUR_COUNTS(0), FOUR_COUNTS(4), FOUR_COUNTS(8),
+                                        FOUR_COUNTS(12) };
+
 enum arithmetic { ADD, MULTIPLY, DIVIDE, NO_ARITHMETIC };
 
 static enum arithmetic arithmetic_of(unsigned op_class)
@@ -25,7 +37,7 @@ static enum arithmetic arithmetic_of(unsigned op_class)
 }
 
 /* An op that names no instruction set is taken to be SSE. */
-void count_floating_point(uint64_t *stats, const struct op *op)
+static void count_floating_point(uint64_t *stats, const struct op *op)
 {
     enum arithmetic arithmetic = arithmetic_of(op->op_class);
     bool computes = arithmetic != NO_ARITHMETIC, last = !(op->flags & OP_NOT_LAST);
@@ -49,6 +61,13 @@ void count_floating_point(uint64_t *stats, const struct op *op)
             stats[(is_double ? STAT_double_adds : STAT_single_adds) + arithmetic] +=
                 scalar ? 1 : op->detail;
     }
+}
+
+void count_unusual(uint64_t *stats, const struct op *op)
+{
+    stats[STAT_locked_ops] += (op->flags & OP_LOCK) != 0;
+    if (is_floating_point(op->op_class) || (op->flags & (OP_X87 | OP_MMX | OP_SSE)))
+        count_floating_point(stats, op);
 }
 
 void count_misprediction(uint64_t *stats, const struct op *op)

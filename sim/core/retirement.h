@@ -4,7 +4,7 @@
 
 #include "core/stats.h"
 
-void count_floating_point(uint64_t *stats, const struct op *op);
+void count_unusual(uint64_t *stats, const struct op *op);
 void count_misprediction(uint64_t *stats, const struct op *op);
 void count_misaligned(uint64_t *stats, const struct op *op);
 
@@ -22,26 +22,29 @@ static inline void count_access(uint64_t *stats, const struct op *op)
         count_misaligned(stats, op);
 }
 
-static inline void count_retired(uint64_t *stats, const struct op *op, bool mispredicted)
-{
-    unsigned flags = op->flags;
+/* What one op adds to the statistics from `instructions` to `stores`, by its flags. */
+typedef uint64_t op_counts
+    __attribute__((vector_size(4 * sizeof(uint64_t)), aligned(8), may_alias));
+extern const op_counts counts_by_flags[16];
 
-    stats[STAT_instructions] += !(flags & OP_NOT_LAST);
-    stats[STAT_uops]++;
-    stats[STAT_uops_none + op->op_class]++;
-    stats[STAT_loads] += (flags & OP_LOAD) != 0;
-    stats[STAT_stores] += (flags & OP_STORE) != 0;
-    if (op->branch) {
-        stats[STAT_branches]++;
-        stats[STAT_conditional_branches - BRANCH_CONDITIONAL + op->branch]++;
-        stats[STAT_taken_branches] += (flags & OP_TAKEN) != 0;
-        if (UNLIKELY(mispredicted))
-            count_misprediction(stats, op);
-    }
-    if (UNLIKELY(flags & OP_LOCK))
-        stats[STAT_locked_ops]++;
-    if (is_floating_point(op->op_class) || (flags & (OP_X87 | OP_MMX | OP_SSE)))
-        count_floating_point(stats, op);
+static inline void count_branch(uint64_t *stats, const struct op *op, bool mispredicted)
+{
+    stats[STAT_branches]++;
+    stats[STAT_conditional_branches - BRANCH_CONDITIONAL + op->branch]++;
+    stats[STAT_taken_branches] += (op->flags & OP_TAKEN) != 0;
+    if (UNLIKELY(mispredicted))
+        count_misprediction(stats, op);
+}
+
+/* All but what count_branch() counts. */
+static inline void count_retired(uint64_t *stats, const struct op *op)
+{
+    unsigned flags = op->flags, op_class = op->op_class;
+
+    *(op_counts *)&stats[STAT_instructions] += counts_by_flags[flags / OP_NOT_LAST % 16];
+    stats[STAT_uops_none + op_class]++;
+    if (op_class >= CLASS_FMOVE || (flags & (OP_LOCK | OP_X87 | OP_MMX | OP_SSE)))
+        count_unusual(stats, op);
 }
 
 #endif

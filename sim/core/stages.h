@@ -20,11 +20,6 @@
 
 enum { MISPREDICTED_MARK = 0x80 }; /* in the `detail` of a branch in the ring */
 
-static inline const struct op *op_in_slot(const struct core *core, uint64_t slot)
-{
-    return &core->ring[(core->retired + ((slot - core->retired) % MAX_WINDOW)) % RING_SIZE];
-}
-
 static inline uint64_t by_age(const struct core *core, uint64_t slots)
 {
     unsigned head = core->retired % MAX_WINDOW;
@@ -54,6 +49,29 @@ static inline uint64_t core_address(const struct core *core, uint64_t address)
     return core->process_tag | (address & low_bits(ADDRESS_BITS));
 }
 
+/* A hit in both the TLB and the L1, which is nearly every access. If false, nothing happened. */
+static inline bool quick_access(const struct core *core, struct tlb *tlb, struct l1 *l1,
+                                uint64_t address, bool write)
+{
+    uint64_t tagged = core_address(core, address);
+    struct way *page;
+
+    if (!tlb->map.translating)
+        return l1_quick_hit(l1, tagged, write);
+    page = tags_guess(&tlb->first, tagged >> tlb->map.page_shift);
+    if (UNLIKELY(!page || !l1_quick_hit(l1, tagged ^ page->payload, write)))
+        return false;
+    tlb_count_hit(tlb, page);
+    return true;
+}
+
+static inline bool is_one_piece(const struct core *core, const struct op *op)
+{
+    uint64_t mask = core->load_store.piece_mask;
+
+    return (op->address & mask) + op->size <= mask + 1;
+}
+
 /* front_end.c */
 void front_end_init(struct core *core);
 void front_end_restart(struct core *core);
@@ -74,6 +92,13 @@ static inline bool needs_fetch(struct front_end *front_end, const struct op *op,
     return true;
 }
 
+/* A quick test for the usual case of an instruction that follows `pc` in the block just fetched. */
+static inline bool follows_in_block(const struct op *op, uint64_t pc, uint64_t fetched_end)
+{
+    return (op->flags & (OP_HAS_PC | OP_NOT_FIRST | OP_DIRECTIVE)) == OP_HAS_PC && op->pc > pc &&
+           op->pc < fetched_end && op->pc + op->length <= fetched_end;
+}
+
 static inline void note_fetched(struct core *core, const struct op *op, uint64_t address)
 {
     core->front_end.lowest_pc = op->pc & low_bits(ADDRESS_BITS);
@@ -90,7 +115,15 @@ static inline void note_delivered(struct front_end *front_end, const struct op *
 void window_init(struct core *core);
 bool window_dispatch(struct core *core);
 bool window_issue(struct core *core);
-bool window_retire(struct core *core);
+
+/* Only when window_can_retire(). */
+void window_retire(struct core *core);
+
+static inline bool window_can_retire(const struct core *core)
+{
+    return core->window.slots[core->retired % MAX_WINDOW].done_at <= core->unit.now &&
+           core->retired != core->dispatched;
+}
 
 /* The slot's own access has given it all that it needed, as of `cycle`. */
 void window_finish_access(struct core *core, uint64_t slot, uint64_t cycle);

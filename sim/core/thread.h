@@ -51,10 +51,4 @@ static inline bool thread_may_run(const struct thread *thread, const struct op *
     return op && !(op->flags & OP_DIRECTIVE) && (thread->budget || (op->flags & OP_NOT_FIRST));
 }
 
-static inline void thread_take(struct thread *thread, const struct op *op)
-{
-    thread->budget -= !(op->flags & OP_NOT_FIRST);
-    thread->stream->next = op + 1;
-}
-
 #endif

@@ -45,15 +45,14 @@ void window_init(struct core *core)
                                                                        : 0);
 }
 
-static void publish(struct core *core, uint64_t index, const struct op *op, uint64_t cycle);
+static void pass_through(struct core *core, uint64_t index);
 
-static inline void data_is_known(struct core *core, uint64_t index, const struct op *op)
+static inline void data_is_known(struct core *core, uint64_t index, uint64_t cycle)
 {
     struct window *window = &core->window;
-    uint64_t cycle = window->slots[index].data_at;
 
-    if (!window->classes[op->op_class].latency) {
-        publish(core, index, op, cycle);
+    if (window->slots[index].takes_no_time) {
+        pass_through(core, index);
         return;
     }
     window->wheel[cycle % WHEEL_SIZE].ops |= bit(index);
@@ -61,7 +60,7 @@ static inline void data_is_known(struct core *core, uint64_t index, const struct
 }
 
 /* Makes it known that the op's result will be ready at `cycle`. */
-static void publish(struct core *core, uint64_t index, const struct op *op, uint64_t cycle)
+static inline void publish(struct core *core, uint64_t index, uint64_t cycle)
 {
     struct window *window = &core->window;
     struct slot *slot = &window->slots[index];
@@ -69,26 +68,29 @@ static void publish(struct core *core, uint64_t index, const struct op *op, uint
 
     slot->done_at = cycle;
     for (unsigned i = 0; i < OP_DESTINATIONS; i++) {
-        struct reg *reg = &window->registers[op->destinations[i]];
-        uint64_t is_latest = -(uint64_t)(reg->pending == self);
+        struct reg *reg = &window->registers[slot->op->destinations[i]];
 
-        reg->pending &= ~is_latest;
-        reg->ready_at |= cycle & is_latest;
+        *(reg->pending == self ? reg : &window->discarded) = (struct reg){ 0, cycle };
     }
     FOR_EACH_BIT (other, slot->address_waiters) {
         struct slot *waiter = &window->slots[other];
 
         waiter->address_at = max_u64(waiter->address_at, cycle);
-        if (!(waiter->address_needs &= ~self))
+        if (!(waiter->address_needs ^= self))
             schedule_access(core, other, waiter->address_at);
     }
     FOR_EACH_BIT (other, slot->data_waiters) {
         struct slot *waiter = &window->slots[other];
 
         waiter->data_at = max_u64(waiter->data_at, cycle);
-        if (!(waiter->data_needs &= ~self))
-            data_is_known(core, other, op_in_slot(core, other));
+        if (!(waiter->data_needs ^= self))
+            data_is_known(core, other, waiter->data_at);
     }
+}
+
+static void pass_through(struct core *core, uint64_t index)
+{
+    publish(core, index, core->window.slots[index].data_at);
 }
 
 void window_finish_access(struct core *core, uint64_t index, uint64_t cycle)
@@ -96,8 +98,8 @@ void window_finish_access(struct core *core, uint64_t index, uint64_t cycle)
     struct slot *slot = &core->window.slots[index];
 
     slot->data_at = max_u64(slot->data_at, cycle);
-    if (!(slot->data_needs &= ~bit(index)))
-        data_is_known(core, index, op_in_slot(core, index));
+    if (!(slot->data_needs ^= bit(index)))
+        data_is_known(core, index, slot->data_at);
 }
 
 static inline struct reg merge_sources(const struct window *window, const uint8_t *sources)
@@ -109,38 +111,41 @@ static inline struct reg merge_sources(const struct window *window, const uint8_
                          max_u64(max_u64(a->ready_at, b->ready_at), c->ready_at) };
 }
 
-static inline void enter_window(struct core *core, const struct op *op, uint64_t needs)
+static inline void enter_window(struct core *core, const struct op *op, uint64_t index,
+                                uint64_t needs, uint64_t soonest)
 {
     struct window *window = &core->window;
-    uint64_t index = core->dispatched++ % MAX_WINDOW, self = bit(index);
-    uint64_t soonest = core->unit.now + 1;
     struct slot *slot = &window->slots[index];
-    struct reg address = merge_sources(window, op->sources);
-    struct reg data = merge_sources(window, op->sources + OP_ADDRESS_SOURCES);
+    struct reg data = merge_sources(window, op->sources);
+    const uint8_t *more = op->sources + OP_ADDRESS_SOURCES;
+    uint64_t self = bit(index), own_access = 0;
 
+    slot->op = op;
     slot->done_at = NEVER;
     slot->held = needs;
+    slot->takes_no_time = !window->classes[op->op_class].latency;
     slot->address_waiters = slot->data_waiters = 0;
+    data.ready_at = max_u64(data.ready_at, soonest);
+    if (op->flags & OP_ACCESS) {
+        slot->address_needs = data.pending;
+        slot->address_at = data.ready_at;
+        load_store_dispatch(core, op, index);
+        data = merge_sources(window, more);
+        own_access = self;
+    } else if (UNLIKELY(more[0] | more[1] | more[2])) {
+        struct reg rest = merge_sources(window, more);
+
+        data = (struct reg){ data.pending | rest.pending, max_u64(data.ready_at, rest.ready_at) };
+    }
     window->registers[op->destinations[0]] = (struct reg){ self, 0 };
     window->registers[op->destinations[1]] = (struct reg){ self, 0 };
     window->registers[0].pending = 0;
-    core->stats[STAT_dispatched_instructions] += !(op->flags & OP_NOT_LAST);
-
-    if (op->flags & OP_ACCESS) {
-        slot->address_needs = address.pending;
-        slot->address_at = max_u64(address.ready_at, soonest);
-        load_store_dispatch(core, op, index);
-        slot->data_needs = data.pending | self;
-    } else {
-        data.pending |= address.pending;
-        data.ready_at = max_u64(data.ready_at, address.ready_at);
-        slot->data_needs = data.pending;
-    }
-    slot->data_at = max_u64(data.ready_at, soonest);
+    slot->data_at = data.ready_at;
+    slot->data_needs = data.pending | own_access;
+    if (!slot->data_needs)
+        data_is_known(core, index, data.ready_at);
     FOR_EACH_BIT (producer, data.pending)
         window->slots[producer].data_waiters |= self;
-    if (!slot->data_needs)
-        data_is_known(core, index, op);
 }
 
 static bool fits(const struct window *window, uint64_t needs)
@@ -182,7 +187,8 @@ bool window_dispatch(struct core *core)
         if (UNLIKELY(*core->ibs.op.clock >= core->ibs.op.tag_at))
             observers_tag_op(core, core->dispatched % MAX_WINDOW);
         window->free -= needs;
-        enter_window(core, op, needs);
+        core->stats[STAT_dispatched_instructions] += !(op->flags & OP_NOT_LAST);
+        enter_window(core, op, core->dispatched++ % MAX_WINDOW, needs, now + 1);
     }
     return core->dispatched != first;
 }
@@ -214,11 +220,12 @@ bool window_issue(struct core *core)
 {
     struct window *window = &core->window;
     unsigned free_pipes = (unsigned)low_bits(PIPE_COUNT);
+    uint64_t head = core->retired;
 
     FOR_EACH_BIT (age, by_age(core, window->ready_ops)) {
-        const struct op *op = &core->ring[(core->retired + age) % RING_SIZE];
+        uint64_t index = (head + age) % MAX_WINDOW;
+        const struct op *op = window->slots[index].op;
         const struct class_timing *timing = &window->classes[op->op_class];
-        uint64_t index = (core->retired + age) % MAX_WINDOW;
 
         if (LIKELY(timing->pipes)) {
             unsigned pipes = timing->pipes & free_pipes;
@@ -232,29 +239,31 @@ bool window_issue(struct core *core)
         }
         window->ready_ops &= ~bit(index);
         release(core, &window->slots[index], ALU_ENTRY | FP_ENTRY);
-        publish(core, index, op, core->unit.now + timing->latency);
+        publish(core, index, core->unit.now + timing->latency);
     }
     return true;
 }
 
-bool window_retire(struct core *core)
+void window_retire(struct core *core)
 {
     struct window *window = &core->window;
-    uint64_t first = core->retired;
-    uint64_t end = min_u64(core->dispatched, first + core->settings.core.retire_width);
+    uint64_t retired = core->retired, now = core->unit.now, stores = 0;
+    uint64_t end = min_u64(core->dispatched, retired + core->settings.core.retire_width);
+    const struct slot *slot = &window->slots[retired % MAX_WINDOW];
 
-    for (; core->retired < end; core->retired++) {
-        const struct slot *slot = &window->slots[core->retired % MAX_WINDOW];
-        const struct op *op = &core->ring[core->retired % RING_SIZE];
+    do {
+        const struct op *op = slot->op;
 
-        if (slot->done_at > core->unit.now)
-            break;
-        window->free += WINDOW_ENTRY;
-        core->load_store.retired += (slot->held & STORE_ENTRY) != 0;
-        count_retired(core->stats, op, op->detail & MISPREDICTED_MARK);
-        if (UNLIKELY(core->observers.tagged_slot == bit(core->retired % MAX_WINDOW)))
+        stores += slot->held / STORE_ENTRY % 2;
+        count_retired(core->stats, op);
+        if (op->branch)
+            count_branch(core->stats, op, op->detail & MISPREDICTED_MARK);
+        if (UNLIKELY(core->observers.tagged_slot == bit(retired % MAX_WINDOW)))
             observers_retire_tagged(core, op, slot->done_at);
-    }
-    window->running_alone &= core->retired != core->dispatched;
-    return core->retired != first;
+        slot = &window->slots[++retired % MAX_WINDOW];
+    } while (retired < end && slot->done_at <= now);
+    window->free += (retired - core->retired) * WINDOW_ENTRY;
+    window->running_alone = false;
+    core->load_store.retired += stores;
+    core->retired = retired;
 }

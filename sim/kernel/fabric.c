@@ -1,6 +1,7 @@
 #include "kernel/fabric.h"
 
 #include <assert.h>
+#include <string.h>
 
 void fabric_add(struct fabric *fabric, struct unit *unit, uint64_t hertz)
 {
@@ -15,7 +16,8 @@ void fabric_add(struct fabric *fabric, struct unit *unit, uint64_t hertz)
 void fabric_link(struct unit *from, struct unit *to, uint64_t cycles)
 {
     assert(cycles > 0);
-    from->latency[to->id] = (uint32_t)cycles;
+    from->links[to->id].latency = (uint32_t)cycles;
+    from->links[to->id].crosses_clocks = memcmp(&from->clock, &to->clock, sizeof to->clock) != 0;
 }
 
 void fabric_free(struct fabric *fabric)
@@ -56,7 +58,8 @@ static void rest(struct unit *unit)
     set_wake(unit, min_u64(unit->next_work, unit->next_mail));
 }
 
-static void deliver(struct unit *to, const struct message *message, uint8_t sender, uint64_t cycle)
+static inline void deliver(struct unit *to, const struct message *message, uint8_t sender,
+                           uint64_t cycle)
 {
     struct queue *inbox = &to->inbox;
     struct message *place;
@@ -80,11 +83,14 @@ static void deliver(struct unit *to, const struct message *message, uint8_t send
 
 static void send_instantly(struct unit *to, const struct message *message, uint8_t sender)
 {
-    struct message addressed = *message;
+    struct queue *queue = &to->fabric->instant;
 
-    addressed.cycle = to->id;
-    addressed.sender = sender;
-    unit_enqueue(to, &to->fabric->instant, &addressed);
+    if (UNLIKELY(!queue_push(queue, message))) {
+        (void)out_of_memory(&to->fabric->error);
+        return;
+    }
+    queue->items[queue->tail - 1].cycle = to->id;
+    queue->items[queue->tail - 1].sender = sender;
 }
 
 void unit_post(struct unit *to, const struct message *message, uint64_t cycle)
@@ -97,20 +103,20 @@ void unit_post(struct unit *to, const struct message *message, uint64_t cycle)
 
 void unit_send(struct unit *from, struct unit *to, const struct message *message, uint64_t delay)
 {
-    const struct fabric *fabric = from->fabric;
-    uint64_t time, cycle;
+    const struct link *link;
+    uint64_t cycle;
 
-    assert(from->latency[to->id]);
-    if (fabric->pace == PACE_INSTANT) {
+    if (from->fabric->pace == PACE_INSTANT) {
         send_instantly(to, message, from->id);
         return;
     }
-    time = time_of_cycle(&from->clock, from->now + delay + from->latency[to->id]);
-    cycle = cycle_at_time(&to->clock, time);
-    assert(cycle > to->now); /* or the receiver ran too far ahead */
+    link = &from->links[to->id];
+    cycle = from->now + delay + link->latency;
+    from->horizon = min_u64(from->horizon, cycle + link->way_back);
+    if (UNLIKELY(link->crosses_clocks))
+        cycle = cycle_at_time(&to->clock, time_of_cycle(&from->clock, cycle));
+    assert(link->latency && cycle > to->now); /* or the receiver ran too far ahead */
     deliver(to, message, from->id, cycle);
-    from->horizon = min_u64(from->horizon,
-                            cycle_at_time(&from->clock, time + fabric->distance[from->id][to->id]));
 }
 
 void unit_take_mail(struct unit *unit)
@@ -220,7 +226,7 @@ static void measure_distances(struct fabric *fabric)
     for (unsigned to = 0; to < count; to++) {
         for (unsigned from = 0; from < count; from++) {
             const struct unit *sender = fabric->units[from];
-            uint32_t latency = sender->latency[to];
+            uint32_t latency = sender->links[to].latency;
 
             /* A picosecond less, for the rounding of clock edges. */
             fabric->distance[to][from] =
@@ -235,6 +241,18 @@ static void measure_distances(struct fabric *fabric)
                             fabric->distance[to][via] + fabric->distance[via][from]);
 }
 
+static void measure_ways_back(struct fabric *fabric)
+{
+    for (unsigned from = 0; from < fabric->unit_count; from++) {
+        struct unit *unit = fabric->units[from];
+
+        /* The last whole cycle within the distance, since a message may leave on any edge. */
+        for (unsigned to = 0; to < fabric->unit_count; to++)
+            unit->links[to].way_back =
+                cycle_at_time(&unit->clock, fabric->distance[from][to] + 1) - 1;
+    }
+}
+
 enum status fabric_run(struct fabric *fabric, struct error *error)
 {
     struct kernel_client client = { fabric, start_ahead, run_ahead };
@@ -242,6 +260,7 @@ enum status fabric_run(struct fabric *fabric, struct error *error)
     if (fabric->pace == PACE_LOCKSTEP)
         client = (struct kernel_client){ fabric, start_lockstep, run_one_cycle };
     measure_distances(fabric);
+    measure_ways_back(fabric);
     if (!kernel_run(&client))
         return failure(error, "SystemC failed");
     *error = fabric->error;

@@ -18,6 +18,14 @@ enum pace {
     PACE_INSTANT,  /* no time: fabric_settle() delivers messages in order of sending */
 };
 
+/* In the sender's cycles. */
+struct link {
+    uint32_t latency;
+    bool crosses_clocks;
+    uint64_t
+        way_back; /* the least time, after a message arrives, until it could have an effect here */
+};
+
 struct unit {
     /* Handles one message at cycle `now`. */
     void (*receive)(struct unit *unit, const struct message *message);
@@ -37,7 +45,7 @@ struct unit {
     uint64_t busy_until; /* the cycle after its last real work; the unit keeps this */
     struct queue inbox;
     uint8_t id;
-    uint32_t latency[KERNEL_MAX_UNITS]; /* of the link to each unit, in this unit's cycles */
+    struct link links[KERNEL_MAX_UNITS];
 };
 
 struct fabric {
