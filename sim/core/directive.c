@@ -65,6 +65,7 @@ static void end_thread(struct core *core, bool cut_short)
 {
     while (core->thread->open_region_count)
         leave_region(core, 0);
+    observers_finish(core);
     give_up_thread(core, (struct message){ .kind = MESSAGE_THREAD_ENDED, .state = cut_short });
 }
 

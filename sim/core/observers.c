@@ -79,6 +79,7 @@ void observers_take_signal(struct core *core, const struct message *signal)
     }
 }
 
+/* Samples that come while the handler runs restart it. To queue them could go on for ever. */
 void observers_interrupt(struct core *core)
 {
     struct window *window = &core->window;
@@ -86,7 +87,7 @@ void observers_interrupt(struct core *core)
 
     core->stats[STAT_interrupts]++;
     if (cost && core->unit.fabric->pace != PACE_INSTANT)
-        window->handler_until = max_u64(window->handler_until, core->unit.now + 1) + cost;
+        window->handler_until = core->unit.now + 1 + cost;
 }
 
 /*
@@ -101,7 +102,7 @@ static void on_overflow(struct monitor *monitor, const struct counter *counter, 
     uint64_t retired = total - core->observers.instructions_seen;
     uint64_t instruction = retired ? total - min_u64(surplus, retired - 1) : total + 1;
     struct message sample = { .cycle = cycle,
-                              .note = counter->tally ? counter->tally->name.text : NULL,
+                              .note = counter->name,
                               .value = instruction + core->settings.pmu.skid,
                               .state = monitor_is_measuring(monitor) };
 
@@ -207,10 +208,14 @@ void observers_retire_tagged(struct core *core, const struct op *op, uint64_t do
 void observers_init(struct core *core)
 {
     struct monitor *monitor = &core->monitor;
+    const struct workload *workload = core->wiring->workload;
     bool large_pages = core->settings.page.size == PAGE_2M;
     const struct signal_group groups[] = {
         { .prefix = "own.", .set = &l2_stat_set, .first = CORE_STAT_COUNT },
-        { .prefix = "any.", .set = &l2_stat_set, .first = CORE_STAT_COUNT + L2_STAT_COUNT },
+        { .prefix = "any.",
+          .set = &l2_stat_set,
+          .first = CORE_STAT_COUNT + L2_STAT_COUNT,
+          .outlasts_halt = true },
         { .prefix = "small.", .set = &core_stat_set, .always_zero = large_pages },
         { .prefix = "large.", .set = &core_stat_set, .always_zero = !large_pages },
         { .prefix = "", .set = &core_stat_set },
@@ -218,7 +223,10 @@ void observers_init(struct core *core)
 
     monitor_init(monitor, core->wiring->observatory, &core->unit, &core_stat_set, core->stats,
                  "core%u", core->index);
-    monitor->has = (monitor->has & TIMING) | TRACE_EVERYTHING;
+    monitor->elapsed = &core->accounted;
+    /* What any trace has, until a thread that lacks it runs here. */
+    for (uint32_t id = 0; id < workload->thread_count; id++)
+        monitor->has |= workload->threads[id].trace->features;
     monitor->on_overflow = on_overflow;
     monitor->on_reprogram = on_reprogram;
     for (size_t i = 0; i < ARRAY_LEN(groups); i++)

@@ -92,7 +92,9 @@ static void access_tsc(struct core *core, bool write, uint64_t value)
     if (write)
         core->observers.tsc_offset = (uint32_t)value - core->unit.now;
     core->result.value = core->unit.now + core->observers.tsc_offset;
-    core->result.unknown = why_not_modelled(TIMING, core->monitor.has);
+    core->result.unknown = core->wiring->observatory->live
+                               ? why_not_modelled(TIMING, core->monitor.has)
+                               : READ_TOO_SOON;
 }
 
 static void access_msr(struct core *core, uint64_t msr, bool write, uint64_t value)

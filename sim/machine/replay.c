@@ -114,8 +114,11 @@ static enum status check_region_was_entered(const struct machine *machine, struc
     const struct observatory *observatory = &machine->observatory;
     struct nearest nearest = { .wanted = machine->options.region };
 
-    if (!observatory->gated || machine->scheduler.monitor.regions[0].sums)
+    if (!observatory->gated || machine->scheduler.monitor.regions[0].measured)
         return STATUS_OK;
+    if (machine->scheduler.monitor.regions[0].sums)
+        return bad_input(error, "--region %s: it was over before --skip and --warmup were",
+                         nearest.wanted);
     for (unsigned region = 1; region < observatory->region_count; region++)
         nearest_offer(&nearest, observatory->regions[region]);
     (void)bad_input(error, "--region %s: no thread entered that region", nearest.wanted);
@@ -157,6 +160,20 @@ static uint64_t stop_clocks(struct machine *machine)
     return end;
 }
 
+/* IBS has rows in `counters` only to say why it could take no samples. */
+static void explain_silent_ibs(const struct machine *machine, const char *event,
+                               const struct ibs_request *request, unsigned needs)
+{
+    const char *note = why_not_modelled(needs, machine->observatory.has);
+    const struct value null = text_value(NULL);
+    struct sink *sink = machine->observatory.sink;
+
+    if (note && request->period && !machine->requests.are_defaults)
+        sink->add_row(sink, &counters_table,
+                      (struct value[]){ text_value("ibs"), text_value("soc"), text_value(event),
+                                        null, null, null, null, text_value(note) });
+}
+
 static void store_results(struct machine *machine, uint64_t end)
 {
     struct sink *sink = machine->observatory.sink;
@@ -169,15 +186,20 @@ static void store_results(struct machine *machine, uint64_t end)
         sink->add_row(sink, &settings_table,
                       (struct value[]){ text_value(key.text), text_value(value.text) });
     }
-    for (unsigned i = 0; i < machine->monitor_count; i++)
+    for (unsigned i = 0; i < machine->monitor_count; i++) {
+        for (unsigned other = 0; other < machine->monitor_count; other++)
+            monitor_drop_defaults(machine->monitors[i], machine->monitors[other]);
         for (struct monitor *monitor = machine->monitors[i]; monitor; monitor = monitor->next)
             monitor_report(monitor);
+    }
     for (unsigned node = 0; node < machine->wiring.node_count; node++) {
         const struct northbridge *nb = &machine->northbridges[node];
 
         if (nb->is_home)
             monitor_report_missing_chips(&nb->monitor, &machine->requests, nb->controller_count);
     }
+    explain_silent_ibs(machine, "ibs_fetch", &machine->requests.ibs_fetch, TIMING | PCS);
+    explain_silent_ibs(machine, "ibs_op", &machine->requests.ibs_op, TIMING);
     for (uint64_t start = 0; interval && start < end; start += min_u64(interval, end))
         sink->add_row(sink, &interval_spans_table,
                       (struct value[]){ integer_value(start / interval), integer_value(start),

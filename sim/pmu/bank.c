@@ -34,10 +34,12 @@ static void add(const struct bank *bank, struct counter *counter, uint64_t amoun
 void bank_sync(struct bank *bank)
 {
     struct monitor *monitor = bank->monitor;
-    uint64_t time = monitor->observatory->live ? monitor->stats[0] : 0;
-    uint64_t elapsed = time - bank->synced_at;
+    uint64_t now[2] = { monitor->stats[0], *monitor->elapsed }, passed[2] = { 0, 0 };
 
-    bank->synced_at = time;
+    for (unsigned base = 0; base < 2 && monitor->observatory->live; base++) {
+        passed[base] = now[base] - bank->synced_at[base];
+        bank->synced_at[base] = now[base];
+    }
     for (unsigned i = 0; i < bank->in_use; i++) {
         struct counter *counter = &bank->counters[i];
 
@@ -47,6 +49,8 @@ void bank_sync(struct bank *bank)
             add(bank, counter, ring_is_counted(bank, counter) ? events : 0);
         }
         if (counter->tally) {
+            uint64_t elapsed = passed[counter->tally->counts_while_halted];
+
             counter->tally->sums[TALLY_RUNNING] += elapsed;
             if (counter->tally->origin == TALLY_TRACE)
                 counter->tally->sums[TALLY_ENABLED] += elapsed;
@@ -54,7 +58,8 @@ void bank_sync(struct bank *bank)
     }
     for (unsigned i = 0; i < monitor->tally_count && !bank->taken_over; i++)
         if (monitor->tallies[i].bank == bank)
-            monitor->tallies[i].sums[TALLY_ENABLED] += elapsed;
+            monitor->tallies[i].sums[TALLY_ENABLED] +=
+                passed[monitor->tallies[i].counts_while_halted];
 }
 
 /* The increment for the whole span. */
@@ -116,6 +121,7 @@ const char *bank_compile(const struct bank *bank, const struct selection *select
     bool known_mask = false;
 
     signal->term_count = 0;
+    signal->outlasts_halt = false;
     signal->needs = selection->threshold || selection->edge ? TIMING : ALWAYS;
     if (!event)
         return "not modelled: the bank has no such event";
@@ -187,7 +193,9 @@ struct register_result bank_read(struct bank *bank, uint64_t msr)
         };
     bank_sync(bank);
     return (struct register_result){ .value = bank->counters[index].value,
-                                     .unknown = bank->counters[index].spoilt };
+                                     .unknown = bank->monitor->observatory->live
+                                                    ? bank->counters[index].spoilt
+                                                    : READ_TOO_SOON };
 }
 
 bool bank_accepts(const struct bank *bank, uint64_t msr, uint64_t value)

@@ -12,6 +12,7 @@
 #include "pmu/bank_type.h"
 #include "pmu/signal.h"
 
+#define READ_TOO_SOON "not counted: it was read during --skip or --warmup"
 #define NO_SUCH_CHIP "not modelled: mem.controllers gives this machine no such memory chip"
 
 struct counter {
@@ -21,6 +22,7 @@ struct counter {
     const char *unmodelled; /* why the selection cannot be counted, or NULL */
     const char *spoilt;     /* why the value is unknown, until it is next written; or NULL */
     struct tally *tally;    /* the row of `counters` that it adds to, or NULL */
+    const char *name;       /* of its event, for samples */
     uint64_t seen;          /* the signal's total when it last caught up */
     struct signal signal;
 };
@@ -33,7 +35,8 @@ struct bank {
     unsigned in_use; /* how many of them: none until the first write, so an idle bank is free */
     bool taken_over; /* by the trace, from -e */
     unsigned rotations;
-    uint64_t synced_at; /* on the monitor's time base */
+    bool drops_defaults;
+    uint64_t synced_at[2]; /* on the monitor's time base, and in elapsed time */
 };
 
 /* What reading or writing a register gave. */

@@ -77,11 +77,23 @@ static void release_counters(struct bank *bank)
     }
 }
 
+static const struct counter *counter_of(const struct bank *bank, const struct tally *tally)
+{
+    for (unsigned i = 0; i < bank->in_use; i++)
+        if (bank->counters[i].tally == tally)
+            return &bank->counters[i];
+    return NULL;
+}
+
 static void program(struct bank *bank, const struct lineup *lineup)
 {
     const struct bank_type *type = bank->type;
     uint64_t selectors[MAX_BANK_COUNTERS] = { 0 }, controls[MAX_BANK_COUNTERS];
+    bool held[MAX_BANK_COUNTERS];
 
+    for (unsigned i = 0; i < lineup->count; i++)
+        held[i] = counter_of(bank, lineup->tallies[i]) &&
+                  counter_of(bank, lineup->tallies[i])->condition_held;
     release_counters(bank);
     for (unsigned i = 0; i < lineup->count; i++) {
         struct tally *tally = lineup->tallies[i];
@@ -90,12 +102,16 @@ static void program(struct bank *bank, const struct lineup *lineup)
         selectors[counter] = tally->selector;
         bank_write(bank, msr_at(&type->counters, counter), -tally->until_sample);
         bank->counters[counter].tally = tally;
+        bank->counters[counter].name = tally->name.text;
         tally->ever_ran = true;
     }
     if (type->encode)
         type->encode(selectors, controls);
     for (unsigned i = 0; i < type->controls.count; i++)
         bank_write(bank, msr_at(&type->controls, i), type->encode ? controls[i] : selectors[i]);
+    /* Rewriting the selector of an event that stays on must not give it a false edge. */
+    for (unsigned i = 0; i < lineup->count; i++)
+        bank->counters[lineup->counters[i]].condition_held = held[i];
 }
 
 static void schedule(struct monitor *monitor, uint64_t now)
@@ -129,6 +145,7 @@ static struct tally *add_tally(struct bank *bank, enum tally_origin origin, stru
     *tally = (struct tally){ .name = name, .bank = bank, .origin = origin };
     tally->unmodelled = bank_compile(bank, selection, &signal);
     tally->needs = signal.needs;
+    tally->counts_while_halted = signal.outlasts_halt;
     if (!tally->unmodelled)
         tally->unmodelled = why_not_modelled(signal.needs, monitor->has);
     return tally;
@@ -175,13 +192,9 @@ static struct tally *tally_for_trace(struct bank *bank, const struct counter *co
 
     for (struct tally *tally = monitor->tallies; tally < monitor->tallies + monitor->tally_count;
          tally++) {
-        if (tally->bank != bank || tally->origin != TALLY_TRACE ||
-            strcmp(tally->name.text, name.text) != 0)
-            continue;
-        for (unsigned i = 0; i < bank->type->counters.count; i++)
-            if (bank->counters[i].tally == tally)
-                return NULL; /* a second counter on the same event must not double it */
-        return tally;
+        if (tally->bank == bank && tally->origin == TALLY_TRACE &&
+            !strcmp(tally->name.text, name.text))
+            return tally;
     }
     if (monitor->tally_count == MAX_TALLIES)
         return NULL;
@@ -193,9 +206,11 @@ static void follow_trace(struct bank *bank)
     release_counters(bank);
     for (unsigned i = 0; i < bank->type->counters.count; i++) {
         struct counter *counter = &bank->counters[i];
+        struct tally *tally = counter->selection.rings ? tally_for_trace(bank, counter) : NULL;
 
-        if (counter->selection.rings)
-            counter->tally = tally_for_trace(bank, counter);
+        counter->name = tally ? tally->name.text : NULL;
+        /* A second counter on the same event must not double it. */
+        counter->tally = counter_of(bank, tally) ? NULL : tally;
         if (counter->tally && counter->unmodelled)
             counter->tally->unmodelled = counter->unmodelled;
     }

@@ -255,6 +255,11 @@ static enum status take_term(struct draft *draft, char *name, bool in_slashes, s
         draft->has_event = true;
         return STATUS_OK;
     }
+    if (in_slashes && !strcasecmp(name, "pc") && request->type == &p6_bank) { /* perf's alone */
+        TRY(parse_field(name, text, 1, &value, error));
+        request->selector |= REG_MAKE(SEL_PC, value);
+        return STATUS_OK;
+    }
     if (mask)
         return add_mask(draft, mask->bits, error);
     if (text ? !strcasecmp(name, "umask") : isdigit((unsigned char)*name)) {

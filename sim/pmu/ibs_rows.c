@@ -2,7 +2,9 @@
 #include "pmu/ibs.h"
 
 #define COLUMN(prefix, name, lsb, width, column, meaning) { column, VALUE_INTEGER, meaning },
-#define FIELD(prefix, name, ...) integer_value(REG_GET(prefix, prefix##_##name)),
+#define FIELD(prefix, name, ...)                                   \
+    integer_or_null(!(prefix.unknown & REG_MASK(prefix##_##name)), \
+                    REG_GET(prefix.value, prefix##_##name)),
 
 /* clang-format off */
 DEFINE_TABLE(ibs_fetch, "IBS fetch samples", 2,
@@ -56,34 +58,56 @@ static void store(const struct ibs *ibs, const struct table *table, const struct
         sink->add_row(sink, table, row);
 }
 
-/* FIELD reads each register from a variable named after its fields' prefix. */
+/* FIELD reads each register from one of these, named after its fields' prefix. */
+struct known_bits {
+    uint64_t value, unknown;
+};
+
+static uint64_t unless(const struct ibs *ibs, unsigned need, uint64_t fields)
+{
+    return ibs->monitor->has & need ? 0 : fields;
+}
+
 void ibs_store_fetch(const struct ibs *ibs)
 {
-    const uint64_t *registers = ibs->registers, FETCH = registers[IBS_FETCH_CTL];
+    const uint64_t *registers = ibs->registers;
+    const struct known_bits FETCH = { registers[IBS_FETCH_CTL], 0 };
 
     store(ibs, &ibs_fetch_table,
           (struct value[]){
               integer_value(ibs->core), integer_value(ibs->monitor->unit->now),
-              integer_value(FETCH), integer_value(registers[IBS_FETCH_LINEAR]),
-              integer_or_null(REG_GET(FETCH, FETCH_PHY_VALID), registers[IBS_FETCH_PHYSICAL]),
+              integer_value(FETCH.value), integer_value(registers[IBS_FETCH_LINEAR]),
+              integer_or_null(REG_GET(FETCH.value, FETCH_PHY_VALID), registers[IBS_FETCH_PHYSICAL]),
               IBS_FETCH_CTL_FIELDS(FIELD) });
 }
 
 void ibs_store_op(const struct ibs *ibs)
 {
-    const uint64_t *registers = ibs->registers, OP_CTL = registers[IBS_OP_CTL];
-    const uint64_t DATA = registers[IBS_OP_DATA], DATA2 = registers[IBS_OP_DATA2];
-    const uint64_t DATA3 = registers[IBS_OP_DATA3];
+    const uint64_t *registers = ibs->registers;
+    const struct known_bits OP_CTL = { registers[IBS_OP_CTL], 0 };
+    const struct known_bits DATA = {
+        registers[IBS_OP_DATA],
+        unless(ibs, BRANCHES,
+               REG_MASK(DATA_RETURN) | REG_MASK(DATA_TAKEN) | REG_MASK(DATA_MISPREDICTED) |
+                   REG_MASK(DATA_BRANCH)),
+    };
+    const struct known_bits DATA2 = { registers[IBS_OP_DATA2], 0 };
+    const struct known_bits DATA3 = {
+        registers[IBS_OP_DATA3],
+        unless(ibs, SIZES, REG_MASK(DATA3_MISALIGNED) | REG_MASK(DATA3_WIDTH)) |
+            unless(ibs, CLASSES,
+                   REG_MASK(DATA3_COMBINED) | REG_MASK(DATA3_LOCKED) | REG_MASK(DATA3_PREFETCH)),
+    };
 
     store(ibs, &ibs_op_table,
           (struct value[]){
               integer_value(ibs->core), integer_value(ibs->monitor->unit->now),
-              integer_value(OP_CTL),
-              integer_or_null(!REG_GET(DATA, DATA_RIP_INVALID), registers[IBS_OP_RIP]),
-              integer_or_null(REG_GET(DATA3, DATA3_LIN_VALID), registers[IBS_OP_LINEAR]),
-              integer_or_null(REG_GET(DATA3, DATA3_PHY_VALID), registers[IBS_OP_PHYSICAL]),
-              integer_or_null(REG_GET(DATA, DATA_BRANCH), registers[IBS_BRANCH_TARGET]),
-              integer_value(DATA), integer_value(DATA2), integer_value(DATA3),
+              integer_value(OP_CTL.value),
+              integer_or_null(!REG_GET(DATA.value, DATA_RIP_INVALID), registers[IBS_OP_RIP]),
+              integer_or_null(REG_GET(DATA3.value, DATA3_LIN_VALID), registers[IBS_OP_LINEAR]),
+              integer_or_null(REG_GET(DATA3.value, DATA3_PHY_VALID), registers[IBS_OP_PHYSICAL]),
+              integer_or_null(REG_GET(DATA.value, DATA_BRANCH), registers[IBS_BRANCH_TARGET]),
+              integer_value(DATA.value), integer_value(DATA2.value), integer_value(DATA3.value),
               IBS_OP_CTL_FIELDS(FIELD) IBS_OP_DATA_FIELDS(FIELD) IBS_OP_DATA2_FIELDS(FIELD)
                   IBS_OP_DATA3_FIELDS(FIELD) });
 }

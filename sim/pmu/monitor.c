@@ -21,6 +21,7 @@ void monitor_init(struct monitor *monitor, const struct observatory *observatory
     monitor->unit = unit;
     monitor->set = set;
     monitor->stats = stats;
+    monitor->elapsed = &stats[0];
     monitor->has = observatory->has;
     monitor->ring = 3;
     monitor->next_timer = monitor->next_interval =
@@ -127,14 +128,14 @@ const uint64_t *monitor_measure(struct monitor *monitor)
     uint64_t *values = read_everything(monitor);
 
     for (size_t i = 0; monitor->observatory->gated && i < monitor_width(monitor); i++)
-        values[i] = (gate->sums ? gate->sums[i] : 0) + (gate->depth ? values[i] : 0);
+        values[i] = (gate->sums ? gate->sums[i] : 0) + (gate->depth > 0 ? values[i] : 0);
     return values;
 }
 
 bool monitor_is_measuring(const struct monitor *monitor)
 {
     return monitor->observatory->live &&
-           (!monitor->observatory->gated || monitor->regions[0].depth);
+           (!monitor->observatory->gated || monitor->regions[0].depth > 0);
 }
 
 /* A region's sums are the values at its closings less those at its openings. */
@@ -144,6 +145,7 @@ static void mark_region(struct monitor *monitor, unsigned region, bool opening)
     const uint64_t *values = is_gate ? read_everything(monitor) : monitor_measure(monitor);
     uint64_t *sums = monitor->regions[region].sums;
 
+    monitor->regions[region].measured |= monitor->observatory->live;
     for (size_t i = 0; i < monitor_width(monitor); i++)
         sums[i] += opening ? -values[i] : values[i];
 }
@@ -164,7 +166,7 @@ void monitor_leave_region(struct monitor *monitor, unsigned region)
 {
     struct region_total *total = &monitor->regions[region];
 
-    if (total->sums && --total->depth == 0)
+    if (--total->depth == 0 && total->sums)
         mark_region(monitor, region, false);
 }
 

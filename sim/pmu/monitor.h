@@ -37,6 +37,7 @@ struct tally {
     uint64_t selector, period, until_sample;
     unsigned group, needs;
     bool pinned, ever_ran;
+    bool counts_while_halted; /* so its times are elapsed ones, even on a core */
     const char *unmodelled;
     const struct tally *twin; /* an earlier one whose counter it shares, or NULL */
     uint64_t sums[TALLY_SUMS];
@@ -44,7 +45,8 @@ struct tally {
 
 /* A total over the times for which it was open. */
 struct region_total {
-    uint32_t depth;
+    int32_t depth;  /* below 0 if a thread moved, and its leaving overtook its entering */
+    bool measured;  /* open at some time after --skip and --warmup */
     uint64_t *sums; /* the statistics, then each tally's sums; NULL until first opened */
 };
 
@@ -56,6 +58,7 @@ struct monitor {
     unsigned chip;        /* a memory controller's place in its node */
     const struct stat_set *set;
     uint64_t *stats;
+    const uint64_t *elapsed; /* core cycles; the time base, unless the unit can halt */
     struct signal_map signals;
     unsigned has;
     unsigned ring;
@@ -105,6 +108,9 @@ bool monitor_is_measuring(const struct monitor *monitor);
 
 /* The statistics and tallies so far, leaving out what fell outside --region. */
 const uint64_t *monitor_measure(struct monitor *monitor);
+
+/* The default events of a bank are no use once the trace has taken over any bank of its kind. */
+void monitor_drop_defaults(struct monitor *monitor, const struct monitor *other);
 
 /* Stores the last interval, the totals and the regions. */
 void monitor_report(struct monitor *monitor);

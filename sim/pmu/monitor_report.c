@@ -18,13 +18,22 @@ static const uint64_t *sums_of(const struct monitor *monitor, const uint64_t *va
 /* Once the trace has a bank, the default events go, and so does an event that it asks for anew. */
 static bool is_reported(const struct monitor *monitor, const struct tally *tally)
 {
+    if (tally->origin == TALLY_DEFAULT)
+        return !tally->bank->taken_over && !tally->bank->drops_defaults;
     if (tally->origin == TALLY_TRACE || !tally->bank->taken_over)
         return true;
     for (const struct tally *other = tally + 1; other < monitor->tallies + monitor->tally_count;
          other++)
         if (other->bank == tally->bank && !strcmp(other->name.text, tally->name.text))
             return false;
-    return tally->origin == TALLY_ASKED;
+    return true;
+}
+
+void monitor_drop_defaults(struct monitor *monitor, const struct monitor *other)
+{
+    for (const struct bank *bank = other->banks; bank < other->banks + other->bank_count; bank++)
+        if (bank->taken_over && monitor_bank(monitor, bank->type))
+            monitor_bank(monitor, bank->type)->drops_defaults = true;
 }
 
 static const char *why_tally_is_unknown(const struct monitor *monitor, const struct tally *tally)
@@ -47,7 +56,8 @@ static struct reading read_tally(const struct monitor *monitor, const struct tal
     else if (!(monitor->has & TIMING) && !tally->ever_ran && !tally->twin)
         reading.note = "not counted: no counter was free, and functional mode cannot multiplex";
     else if (enabled && !running)
-        reading.note = "not counted: its turn on a counter never came; lower pmu.mux_interval";
+        reading.note = "not counted: its turn on a counter never came, for pinned events or a long "
+                       "pmu.mux_interval";
     else if (running < enabled)
         reading.value = integer_value((uint64_t)((double)raw * (double)enabled / (double)running));
     else
@@ -165,7 +175,7 @@ void monitor_report(struct monitor *monitor)
     report_stats(monitor, NULL, values);
     report_tallies(monitor, NULL, values);
     for (unsigned region = 0; region < observatory->region_count; region++) {
-        if (monitor->regions[region].sums) {
+        if (monitor->regions[region].measured) {
             report_stats(monitor, observatory->regions[region], monitor->regions[region].sums);
             report_tallies(monitor, observatory->regions[region], monitor->regions[region].sums);
         }

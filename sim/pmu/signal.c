@@ -25,6 +25,7 @@ static bool add_from_group(struct signal *signal, const struct signal_group *gro
         if (strncmp(info->name, name + prefix, length - prefix) != 0 || info->name[length - prefix])
             continue;
         signal->needs |= info->needs & ~(unsigned)UNLISTED;
+        signal->outlasts_halt |= group->outlasts_halt;
         if (group->always_zero)
             return true;
         if (group->scale)

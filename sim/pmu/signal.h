@@ -13,9 +13,10 @@ struct signal_group {
     const char *prefix; /* that a signal puts before these names */
     const struct stat_set *set;
     unsigned first;
-    unsigned slices;  /* copies of the run, one after another; 0 if there is just the one */
-    unsigned scale;   /* what each count is multiplied by; 0 for no change */
-    bool always_zero; /* on this machine, such as counts for a page size that it does not map */
+    unsigned slices;    /* copies of the run, one after another; 0 if there is just the one */
+    unsigned scale;     /* what each count is multiplied by; 0 for no change */
+    bool outlasts_halt; /* it counts others' work, which goes on while this core is halted */
+    bool always_zero;   /* on this machine, such as counts for a page size that it does not map */
 };
 
 struct signal_map {
@@ -25,6 +26,7 @@ struct signal_map {
 
 struct signal {
     unsigned needs; /* enum stat_need */
+    bool outlasts_halt;
     unsigned term_count;
     struct {
         uint16_t index;

@@ -78,4 +78,10 @@ replay --machine textbook --trace handover.trace -e ibs_op/period=144,cnt_ctl=1/
 expect "a line from the other L2 is from another cache" "$(op 'DISTINCT nbibsreqsrc' 'AND ibsldop')" 2
 expect "a branch has its target and no data address" "$(op 'DISTINCT ibsopbrntaken, target, linear' 'AND ibsopbrnret')" "1|4096|NULL"
 
+seq -f 'I  %.0f,4' 1000 1500 >plain.lackey
+replay --trace plain.lackey -e ibs_op/period=144,cnt_ctl=1/
+expect "what a format cannot tell is NULL" "$(op 'DISTINCT ibsopbrnret, ibsldop')" "NULL|0"
+replay --trace handover.trace --mode functional -e ibs_fetch//
+expect "and IBS says when it cannot sample" "$(sql "SELECT event, note FROM counters WHERE run IN last")" \
+    "ibs_fetch|not modelled: functional mode has no timing"
 expect_refusal "multiple of 16" --trace chase.trace -e ibs_fetch/period=1000/

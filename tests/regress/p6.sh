@@ -139,4 +139,19 @@ expect "a sample for each period" "$(sql "SELECT count(*) FROM samples WHERE run
 replay --trace steady.trace -e instructions/period=1000/ --set pmu.interrupt_cycles=500
 expect_true "unless interrupts are given a cost" "abs($(total cycles) - 500000 - 999 * 500) < 100"
 
+replay --trace line.trace -e cycles/period=100/ --set pmu.interrupt_cycles=200
+expect "a handler that overflows its own counter still lets the trace end" "$(total instructions)" 1000
+
+replay --trace steady.trace --set pmu.mux_interval=1us -e CPU_CLK_UNHALTED:c=1:e:D,instructions,branches
+expect "rotation gives a pinned event no false edge" "$(counter core0 CPU_CLK_UNHALTED:c=1:e:D)" 1
+printf 'repeat 20000 stride=64\nload 0x100000\nend\n' >stream.trace
+replay --machine textbook --trace stream.trace --set pmu.mux_interval=1us -e BUS_TRAN_MEM:ANY,cycles,instructions,branches
+expect_true "ANY is scaled on a halted core too" "abs($(counter core1 BUS_TRAN_MEM:ANY) - 20000) < 600"
+printf 'I  1000,4\nI  1004,4\n' >two.lackey
+replay --trace two.lackey -e FLOPS,cycles,instructions
+expect "an event that the trace cannot give takes no counter" "$(counter core0 FLOPS) $(sum instructions)" "NULL 2"
+printf 'wrmsr 0x186 0x4300c0\nop\ncore 1\nop\n' >takeover.trace
+replay --trace takeover.trace
+expect "a takeover on one core leaves no partial default counts" "$(sum INST_RETIRED) $(sum CPU_CLK_UNHALTED)" "1 NULL"
+
 expect_refusal "the nearest is p6::INST_RETIRED" --trace "$app" -e INST_RETRIED

@@ -95,3 +95,15 @@ expect "--pin places a thread" "$(stat_of core6 instructions)" 20000
 expect "what lackey cannot tell is NULL" "$(total branches)" NULL
 expect_refusal "cores 0 to 7" --trace long.lackey --pin 0=8
 expect_refusal "meet.trace:10: no core 5" --trace meet.trace --set cores=4
+
+printf 'region early\nop\nendregion early\nrdmsr 0xc1 early\nrdmsr 0x10 tsc\nop\nop\n' >early.trace
+replay --trace early.trace --warmup 2
+expect "what is over before measuring is not reported as zero" \
+    "$(reading early) $(reading tsc) $(region early instructions)" "NULL NULL NULL"
+expect_refusal "it was over before" --trace early.trace --warmup 2 --region early
+
+# Thread 0 enters on one L2's core and leaves on the other's, and the leaving gets there first.
+printf '%s\n' 'thread 0' 'region a' 'wait 1 1' 'endregion a' 'repeat 300 stride=64' 'load 0x100000' end \
+    'thread 1' 'ring 3' signal 'thread 2' 'repeat 2000' op end >moving.trace
+replay --trace moving.trace --set cores=2 --set cores_per_l2=1 --region a
+expect "a region closes everywhere when its thread moves" "$(total l2_misses)" 0

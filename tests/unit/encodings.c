@@ -54,6 +54,7 @@ static const struct {
     { "r5200c0", 0x005300c0 },
     { "cpu/r0x0f2e/", 0x00530f2e },
     { "cpu/event=0x2e,umask=0xf,cmask=1,inv,edge,name=X/u", 0x01d50f2e },
+    { "cpu/event=0xc0,pc/", 0x005b00c0 },
     { "cpu/umask=0xf,event=0x2e/", 0x00530f2e },
     { "amd/event=0x162,umask=1/k", 0x100520162 },
     { "amd_l2/event=0x7e,umask=0x13/", 0x0040137e },
