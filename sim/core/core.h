@@ -76,6 +76,9 @@ struct class_timing {
     uint8_t latency, busy, pipes, load_latency;
 };
 
+/* What a pipe can hand a long op to. Each is busy on its own. */
+enum long_unit { LONG_OTHER, LONG_MULTIPLIER, LONG_DIVIDER, LONG_UNIT_COUNT };
+
 struct window {
     uint64_t free; /* resources */
     uint64_t ready_ops, ready_accesses;
@@ -83,7 +86,7 @@ struct window {
     uint64_t last_scheduled;
     uint64_t handler_until; /* an interrupt handler has the core */
     bool running_alone;     /* a serialising op is in flight */
-    uint64_t long_op_until[PIPE_COUNT], divider_until;
+    uint64_t long_op_until[LONG_UNIT_COUNT][PIPE_COUNT], divider_until;
     bool stalled, draining_stores; /* what held dispatch up in this cycle */
     uint64_t access_needs[16];
     struct class_timing classes[CLASS_COUNT];

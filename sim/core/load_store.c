@@ -132,11 +132,12 @@ static inline bool advance(struct core *core, uint64_t index, uint64_t mask)
     return true;
 }
 
+/* Its address takes as long as a load's to pass through the pipe. */
 static void issue_store(struct core *core, uint64_t index)
 {
     if (translate(core, index, core->window.slots[index].op) &&
         !advance(core, index, core->load_store.page_mask))
-        window_finish_access(core, index, core->unit.now + 1);
+        window_finish_access(core, index, core->unit.now + core->settings.l1d.latency);
 }
 
 static uint64_t lock_latency(struct core *core, const struct op *op, uint64_t physical)

@@ -28,7 +28,9 @@ static enum arithmetic arithmetic_of(unsigned op_class)
     case CLASS_FMUL64:
         return MULTIPLY;
     case CLASS_FDIV:
+    case CLASS_FDIVSS:
     case CLASS_FSQRT:
+    case CLASS_FSQRTSS:
     case CLASS_FSQRT64:
         return DIVIDE;
     default:

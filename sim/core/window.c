@@ -195,20 +195,31 @@ bool window_dispatch(struct core *core)
 
 static bool is_division(unsigned op_class)
 {
-    return bit(op_class) & (bit(CLASS_DIV) | bit(CLASS_DIV64) | bit(CLASS_FDIV) | bit(CLASS_FSQRT) |
-                            bit(CLASS_FSQRT64));
+    return op_class == CLASS_DIV || op_class == CLASS_DIV64 ||
+           (op_class >= CLASS_FDIV && op_class <= CLASS_FSQRT64);
 }
 
-/* Single-cycle ops slip past a pipe's multiplier or divider; longer ones wait for it. */
+/* The floating-point multiplier also divides. */
+static const uint8_t long_units[CLASS_COUNT] = {
+    [CLASS_MUL] = LONG_MULTIPLIER,     [CLASS_MUL64] = LONG_MULTIPLIER,
+    [CLASS_DIV] = LONG_DIVIDER,        [CLASS_DIV64] = LONG_DIVIDER,
+    [CLASS_FMUL] = LONG_MULTIPLIER,    [CLASS_FMUL64] = LONG_MULTIPLIER,
+    [CLASS_FDIV] = LONG_MULTIPLIER,    [CLASS_FSQRT] = LONG_MULTIPLIER,
+    [CLASS_FSQRT64] = LONG_MULTIPLIER, [CLASS_FDIVSS] = LONG_MULTIPLIER,
+    [CLASS_FSQRTSS] = LONG_MULTIPLIER,
+};
+
+/* A busy multiplier or divider holds up only the ops that need it. */
 static unsigned book_long_op(struct core *core, const struct op *op, unsigned pipes)
 {
     struct window *window = &core->window;
     uint64_t until = core->unit.now + window->classes[op->op_class].busy;
+    uint64_t *busy_until = window->long_op_until[long_units[op->op_class]];
 
     FOR_EACH_BIT (pipe, pipes) {
-        if (window->long_op_until[pipe] > core->unit.now)
+        if (busy_until[pipe] > core->unit.now)
             continue;
-        window->long_op_until[pipe] = until;
+        busy_until[pipe] = until;
         if (is_division(op->op_class))
             window->divider_until = max_u64(window->divider_until, until);
         return (unsigned)bit(pipe);

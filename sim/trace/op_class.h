@@ -13,14 +13,17 @@
     X(DIV,       div,       "Integer divide of up to 32 bits")                                   \
     X(DIV64,     div64,     "64-bit integer divide")                                             \
     X(FMOVE,     fmove,     "Plain load or store of a floating-point or vector register")        \
-    X(VEC,       vec,       "Vector integer, logic, shuffle or register move")                   \
+    X(VEC,       vec,       "Vector integer, logic, blend or register move")                     \
+    X(SHUFFLE,   shuffle,   "Vector operation that moves data between lanes")                    \
     X(VECMUL,    vecmul,    "Vector integer multiply")                                           \
     X(FADD,      fadd,      "Floating-point add or subtract")                                    \
     X(FCMP,      fcmp,      "Floating-point compare, minimum or maximum")                        \
     X(FMUL,      fmul,      "Single-precision multiply")                                         \
     X(FMUL64,    fmul64,    "Double or extended-precision multiply")                             \
     X(FDIV,      fdiv,      "Floating-point divide")                                             \
+    X(FDIVSS,    fdivss,    "Scalar single-precision divide")                                    \
     X(FSQRT,     fsqrt,     "Single-precision square root")                                      \
+    X(FSQRTSS,   fsqrtss,   "Scalar single-precision square root")                               \
     X(FSQRT64,   fsqrt64,   "Double or extended-precision square root")                          \
     X(FCVT,      fcvt,      "Conversion or rounding")                                            \
     X(TO_INT,    to_int,    "Move from a vector register to an integer register")                \

@@ -1,6 +1,6 @@
 /*
- * Macro-op counts and latencies are those that llvm-mca gives for btver2, as nearly as the classes
- * allow. The counts for x87, rep and system instructions, where it has no figures, are assumed.
+ * Latencies are those measured on silicon, and macro-op counts those of llvm-mca for btver2, as
+ * nearly as the classes allow. The counts for x87, rep and system instructions are assumed.
  */
 #include "trace/x86_shape.h"
 
@@ -27,11 +27,10 @@ static const struct rule {
     { "imul mul mulx",                                    ONE(MUL) },
     { "div idiv",                                         MANY(DIV, NONE, 1, 2) },
     { "bsf",                                              MANY(ALU, ALU, 4, 7) },
-    { "bsr",                                              MANY(ALU, ALU, 5, 8) },
-    { "tzcnt blsi blsr blsmsk",                           MANY(ALU, ALU, 2, 2) },
+    { "bsr",                                              MANY(ALU, ALU, 4, 8) },
+    { "tzcnt blsi blsr blsmsk btc btr bts",               MANY(ALU, ALU, 2, 2) },
     { "pdep pext",                                        ONE(BITSCAN) },
     { "shld shrd",                                        MANY(ALU, ALU, 3, 6) },
-    { "btc btr bts",                                      MANY(ALU, NONE, 1, 2) },
     { "xchg leave",                                       MANY(ALU, ALU, 1, 2) },
     { "xadd",                                             MANY(ALU, ALU, 2, 3) },
     { "cmpxchg*",                                         MANY(ALU, NONE, 1, 5) },
@@ -54,12 +53,15 @@ static const struct rule {
     { "pxor xorp* pandn andnp* psubb psubw psubd psubq pcmpgt*",
                                                           IDIOM(VEC, ZERO) },
     { "pcmpeq*",                                          IDIOM(VEC, INDEPENDENT) },
-    { "pshufb pblendvb blendvp*",                         MANY(VEC, VEC, 2, 3) },
+    { "pshufb",                                           MANY(SHUFFLE, VEC, 3, 3) },
+    { "pblendvb blendvp*",                                MANY(VEC, VEC, 3, 3) },
+    { "shufp* unpck* pshufd punpck* pack* palignr pslldq psrldq insertps permilp* pmovsx* pmovzx* "
+      "phadd* phsub* psadbw",                             ONE(SHUFFLE) },
     { "pmulld",                                           MANY(VECMUL, VECMUL, 2, 2) },
-    { "pmul* pmadd* psadbw mpsadbw phminposuw",           ONE(VECMUL) },
+    { "pmul* pmadd* mpsadbw phminposuw",                  ONE(VECMUL) },
     { "pcmpistr*",                                        MANY(TO_INT, VECMUL, 3, 3) },
     { "pcmpestr*",                                        MANY(TO_INT, VECMUL, 6, 9) },
-    { "aesenc* aesdec*",                                  MANY(CRYPTO, NONE, 1, 2) },
+    { "aesenc* aesdec*",                                  MANY(CRYPTO, SHUFFLE, 2, 2) },
     { "aes* pclmul* sha1* sha256*",                       ONE(CRYPTO) },
     { "addp* adds* subp* subs* hadd* hsub* fadd* fsub* fiadd fisub*",
                                                           ONE(FADD) },
@@ -69,6 +71,8 @@ static const struct rule {
     { "fmadd* fmsub* fnmadd* fnmsub*",                    MANY(FMUL, FADD, 2, 2) },
     { "dpps",                                             MANY(FMUL, FADD, 4, 4) },
     { "dppd",                                             MANY(FMUL, FADD, 3, 3) },
+    { "divss",                                            ONE(FDIVSS) },
+    { "sqrtss",                                           ONE(FSQRTSS) },
     { "divp* divs* fdiv* fidiv*",                         ONE(FDIV) },
     { "sqrt* fsqrt",                                      ONE(FSQRT) },
     { "cvtss2si cvtsd2si cvttss2si cvttsd2si",            MANY(FCVT, TO_INT, 2, 2) },
@@ -166,6 +170,8 @@ struct shape shape_of(struct shape_cache *cache, const struct decoded *decoded)
         return (struct shape)ONE(ALU);
     if (instruction->mnemonic == ZYDIS_MNEMONIC_LEA && is_slow_lea(&operands[1].mem))
         return (struct shape)ONE(LEA);
+    if (instruction->mnemonic == ZYDIS_MNEMONIC_XCHG && decoded->has_memory)
+        return (struct shape)ONE(NONE);
     /* A load of 8 or 16 bits has to be merged into its register. */
     if (shape.idiom == IDIOM_COPY && decoded->has_memory &&
         !(is_general(&operands[0]) && operands[0].size < 32))

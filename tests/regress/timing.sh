@@ -38,10 +38,12 @@ a chain of multiplies|op class=mul dst=r1 src=r1|3
 one multiply a cycle|op class=mul|1
 a 64-bit multiply every four|op class=mul64|4
 divides are not pipelined|op class=fdiv|19
+a multiply slips past an integer divide|op class=div\nop class=mul64|25
 one load a cycle|load 0x1000|1
 a load and a store together|load 0x1000\nstore 0x2000|1
 a load across 16 bytes takes two|load 0x100c|2
 a floating-point load takes five|load 0x1000 class=fmove dst=r1 src=r1|5
+a pointer stored and loaded again|load 0x1000 dst=r1 src=r1\nstore 0x1000 addr=r1 data=r1|8
 an add to memory|rmw 0x1000|6
 a locked add|rmw 0x1000 lock|19
 a fence|op class=fence|45
