@@ -103,7 +103,7 @@ static void run_prefetchers(struct l1 *l1, const struct access *access, bool mis
     uint64_t line = access->address >> l1->line_shift;
 
     if (l1->prefetcher.settings.prefetch)
-        prefetcher_train(&l1->prefetcher, line, issue_prefetch, &trigger);
+        prefetcher_train(&l1->prefetcher, line, missed, issue_prefetch, &trigger);
     for (uint64_t next = line + 1; missed && next <= line + l1->next_lines; next++)
         if ((next << l1->line_shift) % 4096 == 0 || !issue_prefetch(&trigger, next))
             break;

@@ -60,12 +60,12 @@ static void send_to_core(struct l2 *l2, const struct message *message, uint64_t 
 
 static void send_home(struct l2 *l2, const struct message *message, bool with_data)
 {
-    uint64_t delay =
-        unit_reserve_time(&l2->unit, &l2->home_link_free_at, 0, with_data ? l2->line_time : 0);
+    uint64_t delay = unit_reserve_time(&l2->unit, &l2->home_link_free_at, 0,
+                                       with_data ? l2->sending.picoseconds : 0);
 
     if (with_data) {
-        l2_count_span(l2, message, STAT_l2_transfer_cycles, delay, l2->line_cycles);
-        l2_count_many(l2, message, STAT_l2_send_clocks, l2->line_home_clocks);
+        l2_count_span(l2, message, STAT_l2_transfer_cycles, delay, l2->sending.cycles);
+        l2_count_many(l2, message, STAT_l2_send_clocks, l2->sending.home_clocks);
     }
     unit_send(&l2->unit, l2->homes[message->address >> PROCESS_SHIFT], message, delay);
 }
@@ -369,8 +369,8 @@ static void take_fill(struct l2 *l2, const struct message *fill)
             l2_count(l2, request, STAT_l2_fills_m);
         if (fill->source == SOURCE_OTHER_MODULE)
             l2_count(l2, request, STAT_l2_from_other_module);
-        l2_count_span(l2, request, STAT_l2_transfer_cycles, 0, l2->line_cycles);
-        l2_count_many(l2, request, STAT_l2_receive_clocks, l2->line_home_clocks);
+        l2_count_span(l2, request, STAT_l2_transfer_cycles, 0, l2->receiving.cycles);
+        l2_count_many(l2, request, STAT_l2_receive_clocks, l2->receiving.home_clocks);
     }
     if (is_data_read(request)) {
         l2_add(l2, request, STAT_l2_read_wait_cycles, l2->unit.now - transaction->started);
@@ -414,7 +414,7 @@ static void take_request(struct l2 *l2, struct message request)
     }
     serve_or_queue(l2, &request, way);
     if (trains && l2->prefetcher.settings.prefetch)
-        prefetcher_train(&l2->prefetcher, line_of(l2, &request), issue_prefetch, &trigger);
+        prefetcher_train(&l2->prefetcher, line_of(l2, &request), !way, issue_prefetch, &trigger);
 }
 
 static void take_probe(struct l2 *l2, struct message probe)
@@ -472,12 +472,19 @@ static void receive(struct unit *unit, const struct message *message)
     }
 }
 
-void l2_init(struct l2 *l2, unsigned index, const struct settings *settings, struct pool *pool,
-             struct random random, const struct observatory *observatory)
+static struct line_transfer transfer_at(const struct settings *settings, uint64_t bandwidth)
 {
     struct clock core_clock = clock_at(settings->machine.clock);
     struct clock home_clock = clock_at(settings->nb.clock);
+    uint64_t time = transfer_time(settings->machine.line, bandwidth);
 
+    return (struct line_transfer){ time, cycle_at_time(&core_clock, time),
+                                   cycle_at_time(&home_clock, time) };
+}
+
+void l2_init(struct l2 *l2, unsigned index, const struct settings *settings, struct pool *pool,
+             struct random random, const struct observatory *observatory)
+{
     l2->unit.receive = receive;
     l2->settings = settings->l2;
     tags_init_cache(&l2->tags, pool, &settings->l2_cache, settings->machine.line, random);
@@ -485,9 +492,8 @@ void l2_init(struct l2 *l2, unsigned index, const struct settings *settings, str
     l2->first_core = index * (unsigned)settings->machine.cores_per_l2;
     for (; l2->free_count < settings->l2.transactions + settings->l2.snoops; l2->free_count++)
         l2->free_list[l2->free_count] = (uint16_t)l2->free_count;
-    l2->line_time = transfer_time(settings->machine.line, settings->nb.module_bandwidth);
-    l2->line_cycles = cycle_at_time(&core_clock, l2->line_time);
-    l2->line_home_clocks = cycle_at_time(&home_clock, l2->line_time);
+    l2->sending = transfer_at(settings, settings->nb.write_bandwidth);
+    l2->receiving = transfer_at(settings, settings->nb.read_bandwidth);
     prefetcher_init(&l2->prefetcher, &settings->l2_prefetch, settings->machine.line);
     l2_init_monitor(l2, index, observatory);
 }

@@ -23,6 +23,11 @@ struct l2_transaction {
     bool sharing; /* the probed L1 may keep its copy */
 };
 
+/* How long a line takes on the link to the northbridge. */
+struct line_transfer {
+    uint64_t picoseconds, cycles, home_clocks;
+};
+
 struct l2 {
     struct unit unit;
     struct l2_settings settings;
@@ -39,8 +44,8 @@ struct l2 {
     struct queue waiting;
 
     uint64_t bank_free_at[MAX_L2_BANKS], link_free_at[MAX_CORES];
-    uint64_t home_link_free_at, line_time;  /* picoseconds */
-    uint64_t line_cycles, line_home_clocks; /* the same time on the two clocks */
+    uint64_t home_link_free_at; /* picoseconds */
+    struct line_transfer sending, receiving;
     struct prefetcher prefetcher;
 
     /* Masks of statistics that cores' counters want to hear of. */

@@ -27,8 +27,16 @@ static struct prefetch_stream *stream_for(struct prefetcher *prefetcher, uint64_
     return oldest;
 }
 
-void prefetcher_train(struct prefetcher *prefetcher, uint64_t line, prefetch_issuer *issue,
-                      void *context)
+/* It runs far ahead only of a stream with no gaps, once the lines that misses add are counted. */
+static uint64_t reach(const struct prefetch_settings *settings, int32_t stride)
+{
+    bool has_gaps = stride < -1 || stride > 1 + (int32_t)settings->prefetch_lines;
+
+    return max_u64((uint64_t)abs(stride), has_gaps ? 0 : settings->prefetch_distance);
+}
+
+static void follow_stream(struct prefetcher *prefetcher, uint64_t line, prefetch_issuer *issue,
+                          void *context)
 {
     int32_t lines = 1 << prefetcher->page_shift, offset = (int32_t)(line & (uint64_t)(lines - 1));
     struct prefetch_stream *stream = stream_for(prefetcher, line >> prefetcher->page_shift, offset);
@@ -49,9 +57,21 @@ void prefetcher_train(struct prefetcher *prefetcher, uint64_t line, prefetch_iss
         stream->next += stride;
     for (unsigned issued = 0; issued < LINES_PER_TRAINING; issued++) {
         if (stream->next < 0 || stream->next >= lines ||
-            (uint64_t)abs(stream->next - offset) > prefetcher->settings.prefetch_distance ||
+            (uint64_t)abs(stream->next - offset) > reach(&prefetcher->settings, stride) ||
             !issue(context, line - (uint64_t)offset + (uint64_t)stream->next))
             return;
         stream->next += stride;
     }
+}
+
+void prefetcher_train(struct prefetcher *prefetcher, uint64_t line, bool missed,
+                      prefetch_issuer *issue, void *context)
+{
+    uint64_t last = min_u64(line + prefetcher->settings.prefetch_lines,
+                            line | low_bits(prefetcher->page_shift));
+
+    follow_stream(prefetcher, line, issue, context);
+    for (uint64_t next = line + 1; missed && next <= last; next++)
+        if (!issue(context, next))
+            return;
 }

@@ -1,6 +1,7 @@
 /*
- * A stream prefetcher, for the L1D and the L2. It watches physical lines, so it stops at each 4K
- * boundary. AMD gives no details: the design is ours, shaped by latency measurements by stride.
+ * The prefetcher of the L1D and the L2: it follows streams, and may add the next lines to any miss.
+ * It watches physical lines, so it stops at each 4K boundary. AMD gives no details: the design is
+ * ours, shaped by the measurements in docs/accuracy.md.
  */
 #ifndef PMUSIM_CACHE_PREFETCH_H
 #define PMUSIM_CACHE_PREFETCH_H
@@ -28,7 +29,7 @@ void prefetcher_init(struct prefetcher *prefetcher, const struct prefetch_settin
                      uint64_t line_size);
 
 /* Call it for a miss, and for the first use of a prefetched line. */
-void prefetcher_train(struct prefetcher *prefetcher, uint64_t line, prefetch_issuer *issue,
-                      void *context);
+void prefetcher_train(struct prefetcher *prefetcher, uint64_t line, bool missed,
+                      prefetch_issuer *issue, void *context);
 
 #endif

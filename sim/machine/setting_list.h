@@ -78,7 +78,7 @@ enum pipe { PIPE_ALU0, PIPE_ALU1, PIPE_ALU2, PIPE_ALU3, PIPE_FP0, PIPE_FP1, PIPE
 
 #define OP_SETTINGS(X)                                                                             \
     X(latency, COUNT(0, MAX_LATENCY),              "Cycles until the result")                      \
-    X(busy,    COUNT(1, MAX_LATENCY),              "Cycles until its pipe takes another long op")  \
+    X(busy,    COUNT(1, MAX_LATENCY),              "Cycles until its unit takes another op")       \
     X(pipes,   SET("alu0 alu1 alu2 alu3 fp0 fp1"), "Pipes that can run it")
 
 #define CACHE_SETTINGS(X)                                                                          \
@@ -96,7 +96,8 @@ enum pipe { PIPE_ALU0, PIPE_ALU1, PIPE_ALU2, PIPE_ALU3, PIPE_FP0, PIPE_FP1, PIPE
     X(miss_buffers, COUNT(1, MAX_MISS_BUFFERS), "Fills in flight")
 
 #define PREFETCH_SETTINGS(X)                                                                       \
-    X(prefetch,          SWITCH,                "The stream prefetcher")                           \
+    X(prefetch,          SWITCH,                "The prefetcher")                                  \
+    X(prefetch_lines,    COUNT(0, 8),           "Following lines that each miss asks for")         \
     X(prefetch_streams,  COUNT(1, MAX_STREAMS), "Pages that it watches")                           \
     X(prefetch_stride,   COUNT(1, 64),          "Longest stride that it follows, in lines")        \
     X(prefetch_distance, COUNT(1, 64),          "Lines that it runs ahead")
@@ -136,7 +137,8 @@ enum pipe { PIPE_ALU0, PIPE_ALU1, PIPE_ALU2, PIPE_ALU3, PIPE_FP0, PIPE_FP1, PIPE
     X(latency,          TIME(NS, 10000 * NS),               "One way between an L2 and the northbridge") \
     X(node_latency,     TIME(0, 10000 * NS),                "What each way adds when they are on different nodes") \
     X(bandwidth,        BANDWIDTH(GBPS / 100, 10000 * GBPS), "Coherent data, all requesters together") \
-    X(module_bandwidth, BANDWIDTH(GBPS / 100, 10000 * GBPS), "Data to or from one L2, each way")
+    X(read_bandwidth,   BANDWIDTH(GBPS / 100, 10000 * GBPS), "Data to one L2")                     \
+    X(write_bandwidth,  BANDWIDTH(GBPS / 100, 10000 * GBPS), "Data from one L2")
 
 #define MEMORY_SETTINGS(X)                                                                         \
     X(controllers, COUNT_POWER(1, MAX_CONTROLLERS), "DRAM controllers of a node, one channel each") \
@@ -149,6 +151,7 @@ enum pipe { PIPE_ALU0, PIPE_ALU1, PIPE_ALU2, PIPE_ALU3, PIPE_FP0, PIPE_FP1, PIPE
     X(t_rcd,       TIME(0, 1000 * NS),              "From opening a row to a column command")      \
     X(t_rp,        TIME(0, 1000 * NS),              "To close a row")                              \
     X(t_ras,       TIME(0, 1000 * NS),              "Least time that a row stays open")            \
+    X(row_timeout, TIME(0, 1000 * MS),              "Idle time after which a row closes; 0 is never") \
     X(turnaround,  TIME(0, 1000 * NS),              "Idle time on a channel between reads and writes") \
     X(write_queue, COUNT(1, 256),                   "Writes that gather before they go ahead of reads")
 

@@ -31,17 +31,23 @@ bool dram_enqueue(struct dram *dram, uint64_t offset, bool write, uint16_t tag)
     return queue_push(write ? &dram->writes : &dram->reads, &request);
 }
 
+static bool is_open(const struct dram_bank *bank, uint64_t now)
+{
+    return bank->open_row && now < bank->times_out_at;
+}
+
 /* When the request's row could be opened, or NEVER if it is open now. */
 static uint64_t opening_time(const struct dram *dram, const struct message *request, uint64_t now)
 {
     const struct dram_bank *bank = &dram->banks[request->value];
+    uint64_t closing = max_u64(min_u64(now, bank->times_out_at), bank->free_at);
 
-    if (bank->open_row == request->address)
-        return NEVER;
     if (!bank->open_row)
         return now;
-    return max_u64(max_u64(now, bank->free_at), bank->opened_at + dram->settings.t_ras) +
-           dram->settings.t_rp;
+    if (bank->open_row == request->address && is_open(bank, now))
+        return NEVER;
+    closing = max_u64(closing, bank->opened_at + dram->settings.t_ras);
+    return max_u64(now, closing + dram->settings.t_rp);
 }
 
 static uint64_t data_time(const struct dram *dram, const struct message *request, uint64_t now)
@@ -113,13 +119,14 @@ struct dram_access dram_issue(struct dram *dram, uint64_t now)
     uint64_t end = data_time(dram, &request, now) + dram->burst;
     uint64_t longest_preparation = timing->t_rp + timing->t_rcd + timing->t_cas;
 
-    dram->stats[opening == NEVER ? STAT_dram_row_hits
-                : bank->open_row ? STAT_dram_row_conflicts
-                                 : STAT_dram_row_misses]++;
+    dram->stats[opening == NEVER     ? STAT_dram_row_hits
+                : is_open(bank, now) ? STAT_dram_row_conflicts
+                                     : STAT_dram_row_misses]++;
     if (opening != NEVER)
         bank->opened_at = opening;
     bank->open_row = request.address;
     bank->free_at = end - timing->t_cas;
+    bank->times_out_at = timing->row_timeout ? bank->free_at + timing->row_timeout : NEVER;
     book_channel(dram, end);
     /* Choose as late as still lets a row conflict follow without a gap on the channel. */
     dram->next_choice = dram->channel_free_at - min_u64(dram->channel_free_at, longest_preparation);

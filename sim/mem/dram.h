@@ -1,7 +1,7 @@
 /*
- * One DRAM controller and its channel. Rows stay open, the request whose data can start soonest
- * goes first, and writes gather so that the channel turns round seldom. Times are picoseconds.
- * Refresh, ranks and power states are not modelled.
+ * One DRAM controller and its channel. A row stays open until it times out, the request whose data
+ * can start soonest goes first, and writes gather so that the channel turns round seldom. Times are
+ * picoseconds. Refresh, ranks and power states are not modelled.
  */
 #ifndef PMUSIM_MEM_DRAM_H
 #define PMUSIM_MEM_DRAM_H
@@ -28,7 +28,7 @@ enum { DRAM_STATS(STAT_ENUM) DRAM_STAT_COUNT };
 
 struct dram_bank {
     uint64_t open_row; /* plus one; 0 if none */
-    uint64_t opened_at, free_at;
+    uint64_t opened_at, free_at, times_out_at;
 };
 
 struct dram {

@@ -324,7 +324,7 @@ void northbridge_init(struct northbridge *nb, unsigned node, const struct settin
     for (; nb->free_count < HOME_TRANSACTIONS; nb->free_count++)
         nb->free_list[nb->free_count] = (uint16_t)nb->free_count;
     nb->crossbar_line_time = transfer_time(line, settings->nb.bandwidth);
-    nb->link_line_time = transfer_time(line, settings->nb.module_bandwidth);
+    nb->link_line_time = transfer_time(line, settings->nb.read_bandwidth);
     monitor_init(&nb->monitor, observatory, &nb->unit, &northbridge_stat_set, nb->stats, "nb%u",
                  node);
 

@@ -29,6 +29,23 @@ expect_true "a chase through DRAM waits on DRAM" "$(total cycles_dram) > 0.95 * 
 replay --set page.size=2M --trace independent.trace
 expect_true "independent misses overlap, up to the 8 miss buffers" "1.0 * $dependent / $(elapsed) BETWEEN 4 AND 8"
 
+printf 'load 0x1000\nload 0x2fc0\n' >two.trace
+replay --set page.translation=off --trace two.trace
+expect "an L2 miss fetches the next line too, but not in the next page" "$(total dram_reads)" 3
+
+# Measured on an Athlon 5350, give or take a fifth.
+while read -r stride cycles; do
+    printf "$(times 2048 'load 0x1000000 dst=r1 src=r1' "$stride")\n" >stride.trace
+    replay --machine kabini --trace stride.trace
+    expect_true "kabini chases a stride of $stride through DRAM" "abs($(elapsed) / 2048.0 / $cycles - 1) < 0.2"
+done <<'T'
+64 28
+128 114
+-128 168
+512 265
+4096 279
+T
+
 while IFS='|' read -r what body cycles; do
     expect_true "$what" "$(cost "$(times 100 "$body")") = 100 * $cycles"
 done <<'T'
