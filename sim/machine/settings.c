@@ -1,109 +1,45 @@
 /* Reads settings from presets, INI files and assignments. */
 #include "machine/settings.h"
 
+#include "base/ini_file.h"
 #include "base/nearest.h"
 #include "machine/presets.h"
 #include "machine/setting_table.h"
 
-#include <ctype.h>
 #include <errno.h>
-#include <ini.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
-enum { LONGEST_LINE = 4096 };
-
-struct ini_file {
-    FILE *file;
-    const char *name;
-    unsigned line;
-    bool has_entries;
+struct machine_file {
     struct settings *settings;
-    struct error *error;
+    bool has_entries;
 };
 
 static enum status load_preset(struct settings *settings, const char *name, struct error *error);
 
-static char *trim(char *text)
+static enum status take_entry(void *context, const char *section, const char *name,
+                              const char *value, struct error *error)
 {
-    size_t length = strlen(text);
-
-    while (length && isspace((unsigned char)text[length - 1]))
-        text[--length] = '\0';
-    return text + strspn(text, " \t");
-}
-
-/* Why inih would silently drop part of the line, or NULL. It takes the comment off too. */
-static const char *clean_line(char *line)
-{
-    const char *bracket;
-
-    if (strchr(trim(line), '\r'))
-        return "its lines end in a lone carriage return: save it with LF or CRLF line ends";
-    line[strcspn(line, "#;")] = '\0';
-    bracket = strchr(trim(line), ']');
-    return bracket && bracket[1] ? "a [section] needs a line of its own" : NULL;
-}
-
-/* Feeds inih, which counts no lines for us and would take an indented line for a continuation. */
-static char *read_line(char *out, int size, void *context)
-{
-    static const char too_long[] = "the line is too long, or the file is not UTF-8 text";
-    struct ini_file *ini = context;
-    char line[LONGEST_LINE + 2];
-    const char *fault;
-
-    if (ini->error->status != STATUS_OK || !fgets(line, sizeof line, ini->file))
-        return NULL;
-    ini->line++;
-    fault = strchr(line, '\n') || feof(ini->file) ? clean_line(line) : too_long;
-    if (!fault && snprintf(out, (size_t)size, "%s", trim(line)) >= size)
-        fault = too_long;
-    if (fault)
-        (void)bad_input(ini->error, "%s", fault);
-    return fault ? NULL : out;
-}
-
-static enum status apply(struct ini_file *ini, const char *key, const char *value)
-{
-    bool is_first = !ini->has_entries;
-
-    ini->has_entries = true;
-    if (strcasecmp(key, "base") != 0)
-        return setting_set(ini->settings, key, value, ini->error);
-    if (!is_first)
-        return bad_input(ini->error, "base must come first, or it would undo the lines above");
-    return load_preset(ini->settings, value, ini->error);
-}
-
-static int take_entry(void *context, const char *section, const char *name, const char *value)
-{
+    struct machine_file *file = context;
+    bool is_first = !file->has_entries;
     char key[256];
 
     snprintf(key, sizeof key, "%s%s%s", section, *section ? "." : "", name);
-    return apply(context, key, value) == STATUS_OK;
+    file->has_entries = true;
+    if (strcasecmp(key, "base") != 0)
+        return setting_set(file->settings, key, value, error);
+    if (!is_first)
+        return bad_input(error, "base must come first, or it would undo the lines above");
+    return load_preset(file->settings, value, error);
 }
 
 /* Closes the file. */
 static enum status read_ini(struct settings *settings, FILE *file, const char *name,
                             struct error *error)
 {
-    struct ini_file ini = { .file = file, .name = name, .settings = settings, .error = error };
-    int bad_line;
-
-    error->status = STATUS_OK;
-    bad_line = ini_parse_stream(read_line, &ini, take_entry, &ini);
-    if (ferror(file)) {
-        (void)bad_input(error, "%s", strerror(errno));
-    } else if (bad_line && ((unsigned)bad_line < ini.line || error->status == STATUS_OK)) {
-        (void)bad_input(error, "expected 'key = value' or '[section]'");
-        ini.line = (unsigned)bad_line;
-    }
-    if (error->status == STATUS_OK && !ini.has_entries)
-        (void)bad_input(error, "the file sets nothing");
-    fclose(file);
-    return error->status == STATUS_OK ? STATUS_OK : error_locate(error, "%s:%u", name, ini.line);
+    return ini_file_read(file, name, take_entry, &(struct machine_file){ settings, false }, error);
 }
 
 static const struct preset *find_preset(const char *name)
