@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -86,10 +87,34 @@ static enum status check_owner(struct db_file *file, struct error *error)
     return STATUS_OK;
 }
 
+/* SQLite needs a log beside the file, unless it is promised that nobody will write. */
+static bool is_frozen(const char *path)
+{
+    char real[PATH_MAX], log[PATH_MAX + sizeof "-wal"];
+
+    if (!realpath(path, real))
+        return false;
+    snprintf(log, sizeof log, "%s-wal", real);
+    return access(log, F_OK) && access(dirname(real), W_OK);
+}
+
+static char *immutable_uri(const char *path)
+{
+    sqlite3_str *uri = sqlite3_str_new(NULL);
+
+    sqlite3_str_appendall(uri, "file:");
+    for (; *path; path++)
+        sqlite3_str_appendf(uri, "%%%02x", (unsigned char)*path);
+    sqlite3_str_appendall(uri, "?immutable=1");
+    return sqlite3_str_finish(uri);
+}
+
 static enum status open_ours(struct db_file *file, int flags, struct error *error)
 {
     /* With a folder in front, ":memory:" and "file:..." are names like any other. */
-    char *path = sqlite3_mprintf("%s%s", file->path[0] == '/' ? "" : "./", file->path);
+    char *path = flags & SQLITE_OPEN_URI
+                     ? immutable_uri(file->path)
+                     : sqlite3_mprintf("%s%s", file->path[0] == '/' ? "" : "./", file->path);
     int code = path ? sqlite3_open_v2(path, &file->connection, flags | SQLITE_OPEN_NOMUTEX, NULL)
                     : SQLITE_NOMEM;
 
@@ -141,6 +166,20 @@ enum status db_file_check(struct db_file *file, struct error *error)
     status = open_ours(file, SQLITE_OPEN_READWRITE, error);
     db_file_close(file);
     return status;
+}
+
+enum status db_file_read(struct db_file *file, struct error *error)
+{
+    struct stat facts;
+
+    if (stat(file->path, &facts) || access(file->path, R_OK))
+        return bad_input(error, "%s", strerror(errno));
+    if (!S_ISREG(facts.st_mode))
+        return bad_input(error, "a database must be an ordinary file");
+    TRY(open_ours(file, SQLITE_OPEN_READONLY | (is_frozen(file->path) ? SQLITE_OPEN_URI : 0),
+                  error));
+    sqlite3_busy_timeout(file->connection, INT_MAX); /* the connection may outlive `file` */
+    return STATUS_OK;
 }
 
 enum status db_file_begin(struct db_file *file, struct error *error)

@@ -1,4 +1,4 @@
-/* The user's database file: whether it is ours, and getting the right to write to it. */
+/* The user's database file: whether it is ours, and getting the right to use it. */
 #ifndef PMUSIM_DB_FILE_H
 #define PMUSIM_DB_FILE_H
 
@@ -15,6 +15,9 @@ struct db_file {
 
 /* Refuses a file that a run could not be added to. Creates and changes nothing. */
 enum status db_file_check(struct db_file *file, struct error *error);
+
+/* Opens an existing file for reading only. Close it whether or not this succeeds. */
+enum status db_file_read(struct db_file *file, struct error *error);
 
 /* Creates the file if need be and begins a write transaction, however long others keep it. */
 enum status db_file_begin(struct db_file *file, struct error *error);
