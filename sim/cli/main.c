@@ -16,10 +16,7 @@ enum { EXIT_BAD_INPUT = 2, EXIT_FAILED = 3, EXIT_NOT_RUN = 125, EXIT_SIGNAL_BASE
 
 /* The first is the one that needs no name. */
 static const struct command *const commands[] = {
-    &replay_command,
-    &record_command,
-    &trace_command,
-    &list_command,
+    &replay_command, &record_command, &report_command, &diff_command, &trace_command, &list_command,
 };
 
 void tell_user(const char *format, ...)
@@ -44,7 +41,8 @@ static void write_help(const struct command *command)
     puts("\nN and CYCLES may be written like 10M or 2e9.\n\nOther commands, each with its --help:");
     for (size_t i = 1; i < ARRAY_LEN(commands); i++)
         printf("  pmusim %s\n      %s\n", commands[i]->usage, commands[i]->purpose);
-    puts("\nExit status: 0 done, 2 bad usage or input, 3 any other failure, 128+n on signal n.");
+    puts("\nExit status: 0 done, 1 diff found a regression, 2 bad usage or input, 3 any other\n"
+         "failure, 128+n on signal n.");
 }
 
 static enum status find_command(const char *word, const struct command **found, struct error *error)

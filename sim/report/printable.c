@@ -31,7 +31,7 @@ void printable_write(FILE *out, const char *text, enum printable_style style)
         unsigned length = decode((const unsigned char *)text, &character);
         bool control = character < 0x20 || (character >= 0x7f && character < 0xa0);
 
-        if (length && (!control || (character == '\n' && style == PRINTABLE_LINES)))
+        if (length && (!control || (character == '\n' && style != PRINTABLE_LINE)))
             fwrite(text, 1, length, out);
         else
             fprintf(out, style == PRINTABLE_JSON ? "\\u%04x" : "\\x%02x", character);

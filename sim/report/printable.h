@@ -7,7 +7,7 @@
 enum printable_style {
     PRINTABLE_LINE,  /* escapes look like \x1b */
     PRINTABLE_LINES, /* the same, but line breaks pass */
-    PRINTABLE_JSON,  /* escapes look like \u001b; a stray byte is taken for Latin-1 */
+    PRINTABLE_JSON,  /* line breaks pass, escapes look like \u001b; a stray byte is Latin-1 */
 };
 
 /* Escapes control characters and bytes that are not UTF-8. */

@@ -1,9 +1,7 @@
 /* Each section is a query whose rows are lines. In all of them ?1 is the run. */
 #include "report/summary.h"
 
-#include "base/quantity.h"
 #include "machine/results.h"
-#include "report/printable.h"
 
 #include <inttypes.h>
 
@@ -113,119 +111,15 @@ static const struct table *const tables_shown[] = {
     &regions_table,  &reads_table, &interval_values_table,
 };
 
-static void return_text(sqlite3_context *call, char *text)
-{
-    sqlite3_result_text(call, text, -1, sqlite3_free);
-}
-
-static const char *text_of(sqlite3_value *value)
-{
-    return (const char *)sqlite3_value_text(value);
-}
-
-/* A number gets thousands separators, a text stays as it is, and NULL becomes `missing`. */
-static char *group_digits(sqlite3_value *value, const char *missing)
-{
-    if (sqlite3_value_type(value) == SQLITE_INTEGER)
-        return sqlite3_mprintf("%,llu", (sqlite3_uint64)sqlite3_value_int64(value));
-    return sqlite3_mprintf("%s", text_of(value) ? text_of(value) : missing);
-}
-
-/* grouped(count) */
-static void sql_grouped(sqlite3_context *call, int count, sqlite3_value **arguments)
-{
-    (void)count;
-    return_text(call, group_digits(arguments[0], "-"));
-}
-
-/* count_line(count, name, remark or NULL) */
-static void sql_count_line(sqlite3_context *call, int count, sqlite3_value **arguments)
-{
-    const char *remark = text_of(arguments[2]);
-
-    (void)count;
-    return_text(call, sqlite3_mprintf(remark ? "%18z  %!-24s # %s" : "%18z  %s",
-                                      group_digits(arguments[0], "<not modelled>"),
-                                      text_of(arguments[1]), remark));
-}
-
-/* ratio(a, b): to two places, or NULL where there is none. */
-static void sql_ratio(sqlite3_context *call, int count, sqlite3_value **arguments)
-{
-    double divisor = sqlite3_value_double(arguments[1]);
-
-    (void)count;
-    if (sqlite3_value_type(arguments[0]) != SQLITE_NULL && divisor > 0)
-        return_text(call, sqlite3_mprintf("%.2f", sqlite3_value_double(arguments[0]) / divisor));
-}
-
-/* duration(cycles, clock setting) */
-static void sql_duration(sqlite3_context *call, int count, sqlite3_value **arguments)
-{
-    static const char *const units[] = { "s", "ms", "us", "ns" };
-    const char *clock = text_of(arguments[1]);
-    struct error ignored;
-    uint64_t hertz;
-    size_t unit = 0;
-    double time;
-
-    (void)count;
-    if (!clock || quantity_parse(QUANTITY_FREQUENCY, clock, &hertz, &ignored) != STATUS_OK ||
-        !hertz)
-        return;
-    time = sqlite3_value_double(arguments[0]) / (double)hertz;
-    for (; time < 1 && unit + 1 < ARRAY_LEN(units); unit++)
-        time *= 1000;
-    return_text(call, sqlite3_mprintf("%.3f %s simulated", time, units[unit]));
-}
-
-static enum status read_failure(const struct stored_run *run, struct error *error)
-{
-    return failure(error, "%s: cannot read run %" PRId64 ": %s", run->path, run->number,
-                   sqlite3_errmsg(run->connection));
-}
-
-static enum status add_functions(const struct stored_run *run, struct error *error)
-{
-    static const struct {
-        const char *name;
-        int argument_count;
-        void (*call)(sqlite3_context *, int, sqlite3_value **);
-    } functions[] = {
-        { "grouped", 1, sql_grouped },
-        { "count_line", 3, sql_count_line },
-        { "ratio", 2, sql_ratio },
-        { "duration", 2, sql_duration },
-    };
-
-    for (size_t i = 0; i < ARRAY_LEN(functions); i++) {
-        if (sqlite3_create_function(run->connection, functions[i].name, functions[i].argument_count,
-                                    SQLITE_UTF8, NULL, functions[i].call, NULL, NULL) != SQLITE_OK)
-            return read_failure(run, error);
-    }
-    return STATUS_OK;
-}
-
-/* Text sections are set off by an empty line. */
 static enum status write_section(const struct stored_run *run, const struct section *section,
-                                 enum printable_style style, FILE *out, struct error *error)
+                                 FILE *out, struct error *error)
 {
-    sqlite3_stmt *query;
+    char *sql = sqlite3_mprintf("SELECT *, %Q FROM (%s)", section->heading, section->query);
+    enum status status =
+        sql ? stored_run_write(run, sql, PRINTABLE_LINE, out, error) : out_of_memory(error);
 
-    if (sqlite3_prepare_v2(run->connection, section->query, -1, &query, NULL) != SQLITE_OK)
-        return read_failure(run, error);
-    sqlite3_bind_int64(query, 1, run->number);
-    for (bool first = true; sqlite3_step(query) == SQLITE_ROW; first = false) {
-        const char *line = (const char *)sqlite3_column_text(query, 0);
-
-        if (first && style != PRINTABLE_JSON)
-            fputc('\n', out);
-        if (first && section->heading)
-            fprintf(out, "%s\n", section->heading);
-        printable_write(out, line ? line : "", style);
-        fputc('\n', out);
-    }
-    return sqlite3_finalize(query) == SQLITE_OK ? STATUS_OK : read_failure(run, error);
+    sqlite3_free(sql);
+    return status;
 }
 
 static bool has_own_section(const struct table *table)
@@ -256,16 +150,21 @@ static enum status write_row_counts(const struct stored_run *run, FILE *out, str
     query = sqlite3_str_finish(sql);
     if (!query)
         return out_of_memory(error);
-    status = write_section(run, &(struct section){ NULL, query }, PRINTABLE_LINE, out, error);
+    status = write_section(run, &(struct section){ NULL, query }, out, error);
     sqlite3_free(query);
     return status;
 }
 
+enum status summary_write_counts(const struct stored_run *run, FILE *out, struct error *error)
+{
+    for (size_t i = 0; i < ARRAY_LEN(sections); i++)
+        TRY(write_section(run, &sections[i], out, error));
+    return STATUS_OK;
+}
+
 enum status summary_write(const struct stored_run *run, FILE *out, struct error *error)
 {
-    TRY(add_functions(run, error));
-    for (size_t i = 0; i < ARRAY_LEN(sections); i++)
-        TRY(write_section(run, &sections[i], PRINTABLE_LINE, out, error));
+    TRY(summary_write_counts(run, out, error));
     TRY(write_row_counts(run, out, error));
     fprintf(out, "\n Stored as run %" PRId64 " in ", run->number);
     printable_write(out, run->path, PRINTABLE_LINE);
@@ -275,5 +174,5 @@ enum status summary_write(const struct stored_run *run, FILE *out, struct error 
 
 enum status summary_write_json(const struct stored_run *run, FILE *out, struct error *error)
 {
-    return write_section(run, &(struct section){ NULL, json_query }, PRINTABLE_JSON, out, error);
+    return stored_run_write(run, json_query, PRINTABLE_JSON, out, error);
 }

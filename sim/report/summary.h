@@ -2,20 +2,13 @@
 #ifndef PMUSIM_REPORT_SUMMARY_H
 #define PMUSIM_REPORT_SUMMARY_H
 
-#include "base/error.h"
-
-#include <sqlite3.h>
-#include <stdint.h>
-#include <stdio.h>
-
-struct stored_run {
-    sqlite3 *connection;
-    const char *path; /* as the user knows it */
-    int64_t number;
-};
+#include "report/stored_run.h"
 
 /* About a screen, in the manner of `perf stat`. */
 enum status summary_write(const struct stored_run *run, FILE *out, struct error *error);
+
+/* The same without the closing lines on what was stored. */
+enum status summary_write_counts(const struct stored_run *run, FILE *out, struct error *error);
 
 /* One line: an object with the members run, totals, counters and reads. */
 enum status summary_write_json(const struct stored_run *run, FILE *out, struct error *error);

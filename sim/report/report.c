@@ -1,0 +1,94 @@
+#include "report/report.h"
+
+#include "report/summary.h"
+#include "report/texts.h"
+
+#include <string.h>
+
+enum status report_terminal(const struct stored_run *run, FILE *out, struct error *error)
+{
+    TRY(summary_write_counts(run, out, error));
+    TRY(stored_run_write(run, terminal_sql, PRINTABLE_LINE, out, error));
+    fputc('\n', out);
+    return STATUS_OK;
+}
+
+/* Copies the page up to its next @ mark, and returns what follows the mark. */
+static const char *copy_to_mark(const char *page, FILE *out)
+{
+    size_t length = strcspn(page, "@");
+
+    fwrite(page, 1, length, out);
+    return page + length + 1;
+}
+
+enum status report_html(const struct stored_run *run, FILE *out, struct error *error)
+{
+    const char *rest = copy_to_mark(page_html, out);
+
+    fputs(page_css, out);
+    rest = copy_to_mark(rest, out);
+    TRY(stored_run_write(run, page_sql, PRINTABLE_JSON, out, error));
+    rest = copy_to_mark(rest, out);
+    fputs(charts_js, out);
+    fputs(page_js, out);
+    fputs(rest, out);
+    return STATUS_OK;
+}
+
+static enum status write_if(const struct stored_run *run, const char *complaints,
+                            const struct script *script, enum printable_style style, FILE *out,
+                            struct error *error)
+{
+    struct script check = { complaints, { integer_value((uint64_t)run->number) } };
+
+    if (script_check(run->connection, &check, error) != STATUS_OK ||
+        script_write(run->connection, script, style, out, error) != STATUS_OK)
+        return error_locate(error, "%s", run->path);
+    return STATUS_OK;
+}
+
+enum status report_callgrind(const struct stored_run *run, FILE *out, struct error *error)
+{
+    return write_if(
+        run, "SELECT 'run ' || ?1 || ' has no profile' WHERE NOT EXISTS (SELECT * FROM code)",
+        &(struct script){ callgrind_sql, { integer_value((uint64_t)run->number) } }, PRINTABLE_LINE,
+        out, error);
+}
+
+static enum status write_baseline(const struct stored_run *run, bool whole, FILE *out,
+                                  struct error *error)
+{
+    struct script script = { baseline_sql,
+                             { integer_value((uint64_t)run->number), integer_value(whole) } };
+
+    return write_if(run,
+                    "SELECT printf('run %d was %s, so its counts cannot be compared', run, status)"
+                    " FROM runs WHERE run = ?1 AND status <> 'complete'",
+                    &script, PRINTABLE_JSON, out, error);
+}
+
+enum status report_baseline(const struct stored_run *run, FILE *out, struct error *error)
+{
+    return write_baseline(run, false, out, error);
+}
+
+enum status report_whole_baseline(const struct stored_run *run, FILE *out, struct error *error)
+{
+    return write_baseline(run, true, out, error);
+}
+
+enum status report_to_text(report_writer *write, const struct stored_run *run, char **text,
+                           struct error *error)
+{
+    size_t size;
+    FILE *out = open_memstream(text, &size);
+    enum status status;
+    bool lost;
+
+    if (!out)
+        return out_of_memory(error);
+    status = write(run, out, error);
+    lost = ferror(out);
+    return fclose(out) || lost ? out_of_memory(error) : status;
+}

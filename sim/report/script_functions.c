@@ -1,0 +1,134 @@
+/* The SQL functions that format numbers and names. */
+#include "base/nearest.h"
+#include "base/quantity.h"
+#include "report/script.h"
+
+#include <ctype.h>
+#include <string.h>
+
+static void return_text(sqlite3_context *call, char *text)
+{
+    sqlite3_result_text(call, text, -1, sqlite3_free);
+}
+
+static const char *text_of(sqlite3_value *value)
+{
+    return (const char *)sqlite3_value_text(value);
+}
+
+/* A number gets thousands separators, a text stays as it is, and NULL becomes `missing`. */
+static char *group_digits(sqlite3_value *value, const char *missing)
+{
+    if (sqlite3_value_type(value) == SQLITE_INTEGER)
+        return sqlite3_mprintf("%,llu", (sqlite3_uint64)sqlite3_value_int64(value));
+    return sqlite3_mprintf("%s", text_of(value) ? text_of(value) : missing);
+}
+
+/* grouped(count) */
+static void sql_grouped(sqlite3_context *call, int count, sqlite3_value **arguments)
+{
+    (void)count;
+    return_text(call, group_digits(arguments[0], "-"));
+}
+
+/* count_line(count, name, remark or NULL) */
+static void sql_count_line(sqlite3_context *call, int count, sqlite3_value **arguments)
+{
+    const char *remark = text_of(arguments[2]);
+
+    (void)count;
+    return_text(call, sqlite3_mprintf(remark ? "%18z  %!-24s # %s" : "%18z  %s",
+                                      group_digits(arguments[0], "<not modelled>"),
+                                      text_of(arguments[1]), remark));
+}
+
+/* ratio(a, b): to two places, or NULL where there is none. */
+static void sql_ratio(sqlite3_context *call, int count, sqlite3_value **arguments)
+{
+    double divisor = sqlite3_value_double(arguments[1]);
+
+    (void)count;
+    if (sqlite3_value_type(arguments[0]) != SQLITE_NULL && divisor > 0)
+        return_text(call, sqlite3_mprintf("%.2f", sqlite3_value_double(arguments[0]) / divisor));
+}
+
+/* duration(cycles, clock setting) */
+static void sql_duration(sqlite3_context *call, int count, sqlite3_value **arguments)
+{
+    static const char *const units[] = { "s", "ms", "us", "ns" };
+    const char *clock = text_of(arguments[1]);
+    struct error ignored;
+    uint64_t hertz;
+    size_t unit = 0;
+    double time;
+
+    (void)count;
+    if (!clock || quantity_parse(QUANTITY_FREQUENCY, clock, &hertz, &ignored) != STATUS_OK ||
+        !hertz)
+        return;
+    time = sqlite3_value_double(arguments[0]) / (double)hertz;
+    for (; time < 1 && unit + 1 < ARRAY_LEN(units); unit++)
+        time *= 1000;
+    return_text(call, sqlite3_mprintf("%.3f %s simulated", time, units[unit]));
+}
+
+/* basename(path) */
+static void sql_basename(sqlite3_context *call, int count, sqlite3_value **arguments)
+{
+    const char *path = text_of(arguments[0]);
+    const char *slash = path ? strrchr(path, '/') : NULL;
+
+    (void)count;
+    sqlite3_result_text(call, slash ? slash + 1 : path, -1, SQLITE_TRANSIENT);
+}
+
+/* markdown(text): safe in a table's cell or within a line. */
+static void sql_markdown(sqlite3_context *call, int count, sqlite3_value **arguments)
+{
+    const unsigned char *text = sqlite3_value_text(arguments[0]);
+    sqlite3_str *safe = sqlite3_str_new(NULL);
+
+    (void)count;
+    for (const unsigned char *at = text; at && *at; at++) {
+        bool within_word = at > text && isalnum(at[-1]) && isalnum(at[1]);
+
+        if (strchr("<>&|`\\*[]~$=@#", *at) || (*at == '_' && !within_word))
+            sqlite3_str_appendf(safe, "&#%d;", *at);
+        else
+            sqlite3_str_appendchar(safe, 1, (char)*at);
+    }
+    return_text(call, sqlite3_str_finish(safe));
+}
+
+/* distance(wanted, candidate): the least belongs to the name that was most likely meant. */
+static void sql_distance(sqlite3_context *call, int count, sqlite3_value **arguments)
+{
+    struct nearest nearest = { .wanted = text_of(arguments[0]) };
+
+    (void)count;
+    if (!nearest.wanted || !text_of(arguments[1]))
+        return;
+    nearest_offer(&nearest, text_of(arguments[1]));
+    sqlite3_result_int64(call, nearest.distance);
+}
+
+enum status script_add_functions(sqlite3 *connection, struct error *error)
+{
+    static const struct {
+        const char *name;
+        int argument_count;
+        void (*call)(sqlite3_context *, int, sqlite3_value **);
+    } functions[] = {
+        { "grouped", 1, sql_grouped },   { "count_line", 3, sql_count_line },
+        { "ratio", 2, sql_ratio },       { "duration", 2, sql_duration },
+        { "basename", 1, sql_basename }, { "markdown", 1, sql_markdown },
+        { "distance", 2, sql_distance },
+    };
+
+    for (size_t i = 0; i < ARRAY_LEN(functions); i++) {
+        if (sqlite3_create_function(connection, functions[i].name, functions[i].argument_count,
+                                    SQLITE_UTF8, NULL, functions[i].call, NULL, NULL) != SQLITE_OK)
+            return failure(error, "%s", sqlite3_errmsg(connection));
+    }
+    return STATUS_OK;
+}

@@ -1,0 +1,39 @@
+-- Run ?1 as JSON with one count to a line, so that its history reads well. Unless ?2 is set, a
+-- function's count is left out when it is under a thousandth of the total.
+
+WITH region AS (
+    SELECT region, name, CASE WHEN count(value) = count(*) THEN sum(value) END AS value
+    FROM regions WHERE run = ?1 AND pmu IS NULL GROUP BY region, name
+), function AS (
+    SELECT function, name, sum(code.value) AS value FROM code JOIN total USING (name)
+    GROUP BY function, name HAVING ?2 OR 1000 * sum(code.value) >= total.value
+), entry (part, text) AS (
+    SELECT 'totals', json_quote(name) || ': ' || json_quote(value) FROM total
+    UNION ALL SELECT 'regions', json_quote(region) || ': ' || json_group_object(name, value)
+              FROM region GROUP BY region
+    UNION ALL SELECT 'functions', json_quote(function) || ': ' || json_group_object(name, value)
+              FROM function GROUP BY function
+), part AS (
+    SELECT part, group_concat('
+    ' || text, ',') AS text FROM entry GROUP BY part
+)
+SELECT printf('{
+  "pmusim_baseline": 1,
+  "run": %s,
+  "settings": %s,
+  "totals": {%s
+  },
+  "regions": {%s
+  },
+  "all_functions": %s,
+  "functions": {%s
+  }
+}',
+    json_object('name', name, 'machine', machine, 'mode', mode, 'seed', seed,
+                'fingerprint', fingerprint, 'version', version),
+    (SELECT json_group_object(key, value) FROM settings WHERE run = ?1),
+    (SELECT text FROM part WHERE part = 'totals'),
+    (SELECT text FROM part WHERE part = 'regions'),
+    iif(?2, 'true', 'false'),
+    (SELECT text FROM part WHERE part = 'functions'))
+FROM runs WHERE run = ?1;

@@ -1,0 +1,33 @@
+-- Takes in side ?1, which the user calls ?2, from its baseline ?3.
+
+SELECT 'neither a pmusim database nor a whole baseline' WHERE NOT json_valid(?3);
+SELECT 'neither a pmusim database nor a baseline' WHERE ?3 ->> 'pmusim_baseline' IS NULL;
+SELECT 'the baseline was written by a newer pmusim' WHERE ?3 ->> 'pmusim_baseline' <> 1;
+
+SELECT printf('the baseline''s "%s" is missing, or is not an object', value)
+FROM json_each('["run", "settings", "totals", "regions", "functions"]')
+WHERE json_type(?3, '$.' || value) IS NOT 'object';
+
+SELECT printf('the baseline''s "%s" is not an object', key)
+FROM (SELECT * FROM json_each(?3, '$.regions') UNION ALL SELECT * FROM json_each(?3, '$.functions'))
+WHERE type <> 'object';
+
+INSERT INTO sides VALUES (?1, ?2, ?3 -> 'run', ?3 ->> 'all_functions');
+
+INSERT INTO facts
+SELECT ?1, key, value FROM json_each(?3, '$.run') WHERE key NOT IN ('name', 'machine')
+UNION ALL SELECT ?1, 'machine''s ' || key, value FROM json_each(?3, '$.settings')
+          WHERE key NOT GLOB 'profile.*';
+
+INSERT INTO counts
+SELECT 'run', key, '', ?1, value FROM json_each(?3, '$.totals')
+UNION ALL SELECT 'region', c.key, r.key, ?1, c.value
+          FROM json_each(?3, '$.regions') r, json_each(r.value) c
+UNION ALL SELECT 'function', c.key, f.key, ?1, c.value
+          FROM json_each(?3, '$.functions') f, json_each(f.value) c;
+
+SELECT printf('the baseline''s %s is not a count: %s', name, quote(value))
+FROM counts WHERE side = ?1 AND (typeof(value) NOT IN ('integer', 'null') OR value < 0);
+
+SELECT printf('the baseline has %s%s twice', name, ' of ' || nullif(subject, ''))
+FROM counts WHERE side = ?1 GROUP BY scope, name, subject HAVING count(*) > 1;

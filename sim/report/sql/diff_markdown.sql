@@ -1,0 +1,20 @@
+-- The comparison, for a pull request's comment or a job's summary.
+
+SELECT '### pmusim: ' || text FROM outcome;
+
+SELECT printf('- %s: %s', side, markdown(label || coalesce(' (' || (run ->> 'name') || ')', ''))), ''
+FROM sides ORDER BY side;
+
+SELECT printf('| %s | %s | %s | %s | %s | %s | %s |', markdown(name), markdown(region), grouped(base),
+              grouped(new), change_text, limit_text, iif(regressed, '**FAILED**', verdict)),
+       '| Statistic | Region | Base | New | Change | Limit | |
+|---|---|--:|--:|--:|--:|---|'
+FROM changes;
+
+SELECT printf('| %s | %s | %s | %s | %+,d |', markdown(function), markdown(name), grouped(base),
+              grouped(new), new - base),
+       '| Function | Statistic | Base | New | Change |
+|---|---|--:|--:|--:|'
+FROM culprits;
+
+SELECT '- Warning: ' || markdown(text), '' FROM warnings;

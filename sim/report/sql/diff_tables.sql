@@ -1,0 +1,10 @@
+-- What a comparison is made from. A side is 'base' or 'new'.
+
+CREATE TABLE sides (side TEXT PRIMARY KEY, label TEXT, run TEXT, all_functions INTEGER);
+CREATE TABLE facts (side TEXT, key TEXT, value TEXT);
+
+-- The scope is 'run' (whose subject is ''), 'region' or 'function'.
+CREATE TABLE counts (scope TEXT, name TEXT, subject TEXT, side TEXT, value);
+CREATE INDEX counts_by_name ON counts (scope, name, subject, side);
+
+CREATE TABLE limits (name TEXT, region TEXT, millionths INTEGER, floor INTEGER);

@@ -1,0 +1,17 @@
+-- The comparison, for a terminal.
+
+SELECT printf(' %-5s %s%s', side || ':', label, ' (' || (run ->> 'name') || ')'), ''
+FROM sides ORDER BY side;
+
+SELECT rtrim(printf('%18s %16s %11s %10s %-6s  %s%s', grouped(base), grouped(new), change_text,
+                    limit_text, verdict, name, ' in ' || region)),
+       '              base              new      change      limit'
+FROM changes;
+
+SELECT printf('%18s %16s %+,18d  %s in %s', grouped(base), grouped(new), new - base, name, function),
+       ' The functions that changed most:'
+FROM culprits;
+
+SELECT ' Warning: ' || text, '' FROM warnings;
+SELECT ' ' || text || '.', '' FROM outcome;
+SELECT '';

@@ -1,0 +1,82 @@
+-- What the terminal report of run ?1 adds to the summary. Names come last on a line, so that a long
+-- one upsets no column.
+
+CREATE TEMP TABLE causes AS
+SELECT scope, subject, cycles,
+       printf('%18s %8.1f %9.1f %8.1f %6.1f %6.1f %8.1f %6.1f  ', grouped(cycles),
+              100.0 * retiring / cycles, 100.0 * front_end / cycles,
+              100.0 * bad_speculation / cycles, 100.0 * core / cycles, 100.0 * l2 / cycles,
+              100.0 * other_module / cycles, 100.0 * dram / cycles) AS figures,
+       coalesce(subject, '[' || basename(module) || ']', '[unknown]') AS title,
+       row_number() OVER (PARTITION BY scope ORDER BY cycles DESC, subject) AS rank
+FROM breakdown WHERE run = ?1;
+
+SELECT figures || iif(scope = 'core', '', scope || ' ') || title,
+       ' Where the cycles went, in percent:
+            cycles retiring front end bad spec   core     L2 other L2   DRAM'
+FROM causes WHERE rank <= 8 AND 200 * cycles >= (SELECT whole FROM cost)
+ORDER BY scope = 'function', scope, rank;
+
+SELECT printf('%17.1f%% %14s %12s %12s %12s %13s  %s', 100.0 * (counts ->> name) / whole,
+              grouped(counts ->> 'instructions'), grouped(counts ->> 'l1d_misses'),
+              grouped(counts ->> 'l2_misses'), grouped(counts ->> 'dtlb_misses'),
+              grouped(counts ->> 'branch_misses'), function),
+       printf(' Hot functions:
+%18s   instructions   l1d_misses    l2_misses  dtlb_misses branch_misses', name)
+FROM by_function, cost WHERE 1000 * (counts ->> name) >= whole
+ORDER BY counts ->> name DESC, function LIMIT 10;
+
+CREATE TEMP TABLE hot_lines AS
+WITH line AS (
+    SELECT name, function, file, line, place, sum(value) AS value FROM code
+    WHERE place IS NOT NULL GROUP BY 1, 2, 3, 4, 5
+), ranked AS (
+    SELECT *, row_number() OVER (PARTITION BY name ORDER BY value DESC, place) AS rank FROM line
+)
+SELECT name, printf('%18s %6.1f%%  %s in %s%s', grouped(ranked.value),
+                    100.0 * ranked.value / total.value, place, function,
+                    (SELECT ':  ' || substr(trim(replace(text, char(9), ' ')), 1, 60)
+                     FROM source_lines s
+                     WHERE run = ?1 AND s.file = ranked.file AND s.line = ranked.line)) AS text
+FROM ranked JOIN total USING (name) WHERE rank <= 5 AND 100 * ranked.value >= total.value
+ORDER BY name, rank;
+
+SELECT text, ' Hot lines, by ' || name || ':' FROM hot_lines JOIN cost USING (name);
+SELECT text, ' Hot lines, by l1d_misses:' FROM hot_lines WHERE name = 'l1d_misses';
+SELECT text, ' Hot lines, by l2_misses:' FROM hot_lines WHERE name = 'l2_misses';
+SELECT text, ' Hot lines, by branch_misses:' FROM hot_lines WHERE name = 'branch_misses';
+
+SELECT count_line(value, name, ratio(100.0 * value, (SELECT value FROM total WHERE name = 'l1d_misses'))
+                               || '% of l1d_misses'),
+       ' Kinds of miss:'
+FROM (SELECT name, sum(value) AS value FROM code WHERE name GLOB 'l1d_*_misses' GROUP BY name)
+ORDER BY value DESC;
+
+SELECT printf('%18s %12s %12s  %s', grouped(sum(value) FILTER (WHERE name = 'l1d_misses')),
+              grouped(sum(value) FILTER (WHERE name = 'l2_misses')),
+              grouped(sum(value) FILTER (WHERE name = 'dtlb_misses')),
+              coalesce(variable, '[heap, stacks and the rest]')),
+       ' Misses by variable:
+        l1d_misses    l2_misses  dtlb_misses'
+FROM variables
+WHERE run = ?1 AND EXISTS (SELECT * FROM variables WHERE run = ?1 AND variable IS NOT NULL)
+GROUP BY module, variable, address
+HAVING 100 * sum(value * (name = 'l1d_misses')) >= (SELECT value FROM total WHERE name = 'l1d_misses')
+ORDER BY sum(value * (name = 'l1d_misses')) DESC, variable LIMIT 5;
+
+SELECT printf('%18s  %-5s  0x%x%s: bytes %s; threads %s%s', grouped(transfers), kind, address,
+              ' ' || variable, offsets, threads, '; ' || sources),
+       ' Contended cache lines:
+         transfers  sharing'
+FROM sharing WHERE run = ?1 ORDER BY transfers DESC, rowid LIMIT 5;
+
+SELECT printf('%18s %8.1f %8d %8d %8d  %s', grouped(samples), mean, median, p99, longest, kind),
+       ' IBS latencies, in cycles:
+           samples     mean   median      99%  longest'
+FROM latency_summary;
+
+SELECT printf('%17.1f%% %7.1f%% %7.1f%%  %s', 100.0 * working / cycles, 100.0 * stalled / cycles,
+              100.0 * starved / cycles, title),
+       printf(' The GPU''s stages, over %,d GPU cycles:
+           working  stalled  starved', cycles)
+FROM gpu_stages;

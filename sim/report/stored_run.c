@@ -1,0 +1,58 @@
+#include "report/stored_run.h"
+
+#include "db/file.h"
+#include "report/texts.h"
+
+static int64_t newest_run(sqlite3 *connection)
+{
+    sqlite3_stmt *query;
+    int64_t number = 0;
+
+    if (sqlite3_prepare_v2(connection, "SELECT max(run) FROM runs", -1, &query, NULL) ==
+            SQLITE_OK &&
+        sqlite3_step(query) == SQLITE_ROW)
+        number = sqlite3_column_int64(query, 0);
+    sqlite3_finalize(query);
+    return number;
+}
+
+static enum status open_run(struct stored_run *run, struct error *error)
+{
+    struct db_file file = { .path = run->path };
+    enum status status = db_file_read(&file, error);
+
+    run->connection = file.connection;
+    TRY(status);
+    if (!newest_run(run->connection))
+        return bad_input(error, "it holds no runs");
+    if (!run->number)
+        run->number = newest_run(run->connection);
+    TRY(script_add_functions(run->connection, error));
+    return script_check(run->connection,
+                        &(struct script){ prepare_sql, { integer_value((uint64_t)run->number) } },
+                        error);
+}
+
+enum status stored_run_open(struct stored_run *run, const char *path, int64_t number,
+                            struct error *error)
+{
+    *run = (struct stored_run){ .path = path, .number = number };
+    return open_run(run, error) == STATUS_OK ? STATUS_OK : error_locate(error, "%s", path);
+}
+
+void stored_run_close(struct stored_run *run)
+{
+    sqlite3_close(run->connection);
+    run->connection = NULL;
+}
+
+enum status stored_run_write(const struct stored_run *run, const char *sql,
+                             enum printable_style style, FILE *out, struct error *error)
+{
+    struct script script = { sql, { integer_value((uint64_t)run->number), text_value(run->path) } };
+
+    if (script_add_functions(run->connection, error) != STATUS_OK ||
+        script_write(run->connection, &script, style, out, error) != STATUS_OK)
+        return error_locate(error, "%s", run->path);
+    return STATUS_OK;
+}
