@@ -18,7 +18,7 @@ void controller_init(struct controller *controller, const struct settings *setti
     controller->l3_line_time = transfer_time(settings->machine.line, l3->bandwidth);
 }
 
-static void set_timer(struct unit *unit, enum home_timer timer, unsigned tag, uint64_t time)
+static inline void set_timer(struct unit *unit, enum home_timer timer, unsigned tag, uint64_t time)
 {
     struct message note = { .kind = MESSAGE_TIMER, .cause = timer, .tag = (uint16_t)tag };
 
@@ -46,8 +46,8 @@ void controller_run(struct controller *controller)
                   controller->dram.next_choice);
 }
 
-static void access_dram(struct controller *controller, enum message_kind kind, uint64_t offset,
-                        uint16_t tag)
+static inline void access_dram(struct controller *controller, enum message_kind kind,
+                               uint64_t offset, uint16_t tag)
 {
     bool write = writes_memory(kind);
 
@@ -90,8 +90,8 @@ static uint64_t use_slice(struct controller *controller, struct way *way)
     return controller->l3_free_at + controller->l3_latency;
 }
 
-static bool access_slice(struct controller *controller, enum message_kind kind, uint64_t offset,
-                         uint16_t tag)
+__attribute__((noinline)) static bool
+access_slice(struct controller *controller, enum message_kind kind, uint64_t offset, uint16_t tag)
 {
     uint64_t line = offset >> controller->line_shift;
     struct way *way = tags_find(&controller->l3, line);

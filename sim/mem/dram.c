@@ -37,7 +37,8 @@ static bool is_open(const struct dram_bank *bank, uint64_t now)
 }
 
 /* When the request's row could be opened, or NEVER if it is open now. */
-static uint64_t opening_time(const struct dram *dram, const struct message *request, uint64_t now)
+static inline uint64_t opening_time(const struct dram *dram, const struct message *request,
+                                    uint64_t now)
 {
     const struct dram_bank *bank = &dram->banks[request->value];
     uint64_t closing = max_u64(min_u64(now, bank->times_out_at), bank->free_at);
@@ -50,7 +51,8 @@ static uint64_t opening_time(const struct dram *dram, const struct message *requ
     return max_u64(now, closing + dram->settings.t_rp);
 }
 
-static uint64_t data_time(const struct dram *dram, const struct message *request, uint64_t now)
+static inline uint64_t data_time(const struct dram *dram, const struct message *request,
+                                 uint64_t now)
 {
     uint64_t opening = opening_time(dram, request, now);
     uint64_t column = opening == NEVER ? max_u64(now, dram->banks[request->value].free_at)
@@ -77,13 +79,18 @@ static struct queue *choose_queue(struct dram *dram)
     return write ? &dram->writes : &dram->reads;
 }
 
-static struct message take_best(struct dram *dram, struct queue *queue, uint64_t now)
+/* Sets `start` to when the request's data can. */
+static struct message take_best(struct dram *dram, struct queue *queue, uint64_t now,
+                                uint64_t *start)
 {
     uint32_t best = queue->head, end = (uint32_t)min_u64(queue->tail, best + REQUESTS_COMPARED);
     uint64_t best_time = data_time(dram, &queue->items[best], now);
+    uint64_t soonest =
+        dram->gap_start + dram->burst <= dram->gap_end ? dram->gap_start : dram->channel_free_at;
     struct message request;
 
-    for (uint32_t i = best + 1; i < end && dram->overtakings < MOST_OVERTAKINGS; i++) {
+    for (uint32_t i = best + 1;
+         i < end && best_time > soonest && dram->overtakings < MOST_OVERTAKINGS; i++) {
         uint64_t time = data_time(dram, &queue->items[i], now);
 
         if (time < best_time) {
@@ -94,6 +101,7 @@ static struct message take_best(struct dram *dram, struct queue *queue, uint64_t
     dram->overtakings = best == queue->head ? 0 : dram->overtakings + 1;
     request = queue->items[best];
     queue_remove(queue, best);
+    *start = best_time;
     return request;
 }
 
@@ -113,10 +121,11 @@ static void book_channel(struct dram *dram, uint64_t end)
 struct dram_access dram_issue(struct dram *dram, uint64_t now)
 {
     const struct memory_settings *timing = &dram->settings;
-    struct message request = take_best(dram, choose_queue(dram), now);
+    uint64_t start;
+    struct message request = take_best(dram, choose_queue(dram), now, &start);
     struct dram_bank *bank = &dram->banks[request.value];
     uint64_t opening = opening_time(dram, &request, now);
-    uint64_t end = data_time(dram, &request, now) + dram->burst;
+    uint64_t end = start + dram->burst;
     uint64_t longest_preparation = timing->t_rp + timing->t_rcd + timing->t_cas;
 
     dram->stats[opening == NEVER     ? STAT_dram_row_hits
