@@ -126,7 +126,7 @@ x2 --trace stride.trace --set l1d.miss_buffers=4 -e "$stalls"
 expect "a stream stalls on loads or on nothing" "$(($(sum STALL_GRAD_LOAD_INST) + $(sum STALL_GRAD_NO_INST)))" "$(sum STALL_GRAD)"
 expect_true "and waits for miss buffers" "$(sum STALL_SLSQ_ORB) > 0.9 * $(elapsed)"
 expect_lockstep_agrees --machine crayx2 --trace mix.trace --trace share.trace --pin 1=6 --interval 1000 \
-    -e "$stalls,$(list AMOS REPLAYED MARKED_CYCLES FWD_READ)"
+    --set l2.size=2K --set l3.size=256 -e "$stalls,$(list AMOS REPLAYED MARKED_CYCLES FWD_READ)"
 x2 --trace mix.trace -e "$stalls,crayx2::AMOS"
 x2 --trace mix.trace -e none
 expect "watching changes nothing" "$(sql "SELECT count(*) FROM stats a JOIN stats b USING (unit, name)

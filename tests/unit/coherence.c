@@ -28,6 +28,8 @@ static const char *const event_sets[] = {
     "p6::BUS_REQ_OUTSTANDING:c=2,p6::L2_DBUS_BUSY:e=1,p6::BUS_DRDY_CLOCKS:ANY,p6::MUL,"
     "p6::CYCLES_DIV_BUSY:c=1:i=1,l2i::L2Fill,l2i::L2Writeback,l2i::REQUESTS:c=1:i=1,l2i::VICTIMS,"
     "l2i::RESPONSES,ibs_op/period=144,cnt_ctl=1/",
+    ("INST_S_INT,STALL_DU_INST,STALL_GRAD_LOAD_INST,DCACHE_MISS,STALL_SLSQ_DEST,REPLAYED,FWD_REQ,"
+     "AMOS,FWD_READ,INVAL_2@1,REQUEST_4DWORDS_L3_HIT,REQUESTS_1,REQUESTS_1@0"),
 };
 
 #define PICK(random, array) (array)[random_below(random, ARRAY_LEN(array))]
@@ -105,7 +107,7 @@ static unsigned preset_count(void)
 
 START_TEST(random_sharing_is_coherent_and_the_same_in_both_modes)
 {
-    static const struct pin crowded[] = { { 1, 0 }, { 2, 0 } };
+    static const struct pin crowded[] = { { 1, 0 }, { 2, 0 }, { 0, 7 } }; /* the last moves home */
     struct random random = { (uint64_t)_i };
     struct harness harness;
     struct checker checker;
@@ -119,7 +121,7 @@ START_TEST(random_sharing_is_coherent_and_the_same_in_both_modes)
     harness.options.interval = 777;
     harness.options.warmup = random_below(&random, 2) * 30;
     harness.options.pins = crowded;
-    harness.options.pin_count = random_below(&random, 3);
+    harness.options.pin_count = random_below(&random, 4);
     write_trace(harness.text, harness.settings.machine.cores, (uint64_t)_i);
 
     harness_build(&harness, MODE_LOCKSTEP);
