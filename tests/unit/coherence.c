@@ -107,7 +107,7 @@ static unsigned preset_count(void)
 
 START_TEST(random_sharing_is_coherent_and_the_same_in_both_modes)
 {
-    static const struct pin crowded[] = { { 1, 0 }, { 2, 0 }, { 0, 7 } }; /* the last moves home */
+    struct pin crowded[] = { { 1, 0 }, { 2, 0 }, { 0, 0 } };
     struct random random = { (uint64_t)_i };
     struct harness harness;
     struct checker checker;
@@ -120,6 +120,7 @@ START_TEST(random_sharing_is_coherent_and_the_same_in_both_modes)
     harness.options.event_count = 1;
     harness.options.interval = 777;
     harness.options.warmup = random_below(&random, 2) * 30;
+    crowded[2].core = harness.settings.machine.cores - 1; /* which moves memory to the last node */
     harness.options.pins = crowded;
     harness.options.pin_count = random_below(&random, 4);
     write_trace(harness.text, harness.settings.machine.cores, (uint64_t)_i);
