@@ -42,6 +42,7 @@ include sim/kernel/local.am
 include sim/core/local.am
 include sim/cache/local.am
 include sim/mem/local.am
+include sim/gpu/local.am
 include sim/pmu/local.am
 include sim/profile/local.am
 include sim/machine/local.am

@@ -213,6 +213,9 @@ static void receive(struct unit *unit, const struct message *message)
     case MESSAGE_THREAD_PREEMPT:
         core->preempted = true;
         break;
+    case MESSAGE_GPU_ANSWER:
+        gpu_client_take_answer(core, message);
+        break;
     case MESSAGE_REGISTER_REPLY:
         registers_take_reply(core, message);
         break;

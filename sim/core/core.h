@@ -18,7 +18,7 @@ enum { RING_SIZE = 256, WHEEL_SIZE = 256, GROUP_RING_SIZE = 128, STORE_FILTER_SI
 
 /* The units that cores talk to. */
 struct wiring {
-    struct unit *cores[MAX_CORES], *l2s[MAX_CORES], *northbridges[MAX_NODES], *scheduler;
+    struct unit *cores[MAX_CORES], *l2s[MAX_CORES], *northbridges[MAX_NODES], *gpu, *scheduler;
     struct unit *homes[1 << (64 - PROCESS_SHIFT)]; /* the northbridge with each process's memory */
     unsigned core_count, l2_count, node_count;
     struct workload *workload;

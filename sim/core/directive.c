@@ -20,6 +20,7 @@ static void tell_shared_units(struct core *core, enum message_kind kind, unsigne
         unit_send(&core->unit, wiring->l2s[i], &message, 0);
     for (unsigned i = 0; i < wiring->node_count; i++)
         unit_send(&core->unit, wiring->northbridges[i], &message, 0);
+    unit_send(&core->unit, wiring->gpu, &message, 0);
     unit_send(&core->unit, wiring->scheduler, &message, 0);
 }
 
@@ -161,6 +162,9 @@ static void run_directive(struct core *core)
         thread->ring = (uint8_t)directive->operand;
         monitor_set_ring(&core->monitor, thread->ring);
         break;
+    case DIRECTIVE_GPU:
+        gpu_client_run_directive(core);
+        return;
     default:
         registers_run_directive(core);
         return;

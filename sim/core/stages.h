@@ -163,6 +163,10 @@ void core_take_thread(struct core *core, uint32_t thread);
 void registers_run_directive(struct core *core);
 void registers_take_reply(struct core *core, const struct message *reply);
 
+/* gpu_client.c */
+void gpu_client_run_directive(struct core *core);
+void gpu_client_take_answer(struct core *core, const struct message *answer);
+
 /* watched.c */
 void watched_step(struct core *core, uint64_t cycles);
 void watched_note_atomic(struct core *core, uint64_t physical);

@@ -41,6 +41,27 @@ static void link_node(struct machine *machine, unsigned node, uint64_t up, uint6
     }
 }
 
+/* The GPU is on the first node, and as far from its northbridge as an L2 is. */
+static void link_gpu(struct machine *machine, uint64_t up, uint64_t down)
+{
+    const struct clock *core_clock = &machine->observatory.core_clock;
+    const struct wiring *wiring = &machine->wiring;
+    struct unit *gpu = wiring->gpu;
+
+    for (unsigned node = 0; node < wiring->node_count; node++) {
+        struct unit *nb = wiring->northbridges[node];
+        uint64_t time = time_to_node(machine, 0, node);
+
+        link_both_ways(gpu, nb, cycle_at_time(&gpu->clock, time), cycle_at_time(&nb->clock, time));
+    }
+    for (unsigned i = 0; i < wiring->core_count; i++) {
+        uint64_t time = time_to_node(machine, i, 0);
+
+        link_both_ways(wiring->cores[i], gpu, up + cycle_at_time(core_clock, time),
+                       cycle_at_time(&gpu->clock, time + time_of_cycle(core_clock, down)));
+    }
+}
+
 /* What is not a request, such as a register access, takes as long as the path it stands for. */
 static void link_units(struct machine *machine)
 {
@@ -53,6 +74,7 @@ static void link_units(struct machine *machine)
 
     for (unsigned node = 0; node < wiring->node_count; node++)
         link_node(machine, node, up, down);
+    link_gpu(machine, up, down);
     for (unsigned i = 0; i < wiring->core_count; i++) {
         struct unit *core = wiring->cores[i];
 
@@ -117,6 +139,8 @@ static void add_units(struct machine *machine, unsigned core_count, unsigned l2_
     for (unsigned i = 0; i < wiring->node_count; i++)
         wiring->northbridges[i] = add_unit(machine, &machine->northbridges[i].unit,
                                            &machine->northbridges[i].monitor, settings->nb.clock);
+    wiring->gpu =
+        add_unit(machine, &machine->gpu->unit, &machine->gpu->monitor, settings->gpu.clock);
     wiring->scheduler =
         add_unit(machine, &machine->scheduler.unit, &machine->scheduler.monitor, hertz);
 }
@@ -149,6 +173,8 @@ static void init_units(struct machine *machine)
         monitor_add_banks(&nb->monitor, HOME_NORTHBRIDGE);
         nb->l2s = wiring->l2s;
     }
+    gpu_init(machine->gpu, settings, &pages, wiring->homes, &machine->workload,
+             &machine->observatory);
     scheduler_init(&machine->scheduler, settings, wiring, pool);
 }
 
@@ -208,6 +234,7 @@ enum status machine_build(struct machine **built, const struct settings *setting
     machine->cores = POOL_NEW(&machine->pool, struct core, cores);
     machine->l2s = POOL_NEW(&machine->pool, struct l2, l2s);
     machine->northbridges = POOL_NEW(&machine->pool, struct northbridge, settings->machine.nodes);
+    machine->gpu = POOL_NEW(&machine->pool, struct gpu, 1);
     if (machine->pool.exhausted)
         return out_of_memory(error);
     add_units(machine, cores, l2s);
@@ -231,6 +258,8 @@ void machine_free(struct machine *machine)
         l2_free(&machine->l2s[i]);
     for (unsigned i = 0; i < machine->wiring.node_count; i++)
         northbridge_free(&machine->northbridges[i]);
+    if (machine->gpu)
+        gpu_free(machine->gpu);
     fabric_free(&machine->fabric);
     pool_free(&machine->pool);
     free(machine);

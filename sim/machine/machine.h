@@ -3,6 +3,7 @@
 #define PMUSIM_MACHINE_MACHINE_H
 
 #include "cache/l2.h"
+#include "gpu/gpu.h"
 #include "machine/replay.h"
 #include "machine/scheduler.h"
 #include "mem/northbridge.h"
@@ -20,6 +21,7 @@ struct machine {
     struct core *cores;
     struct l2 *l2s;
     struct northbridge *northbridges;
+    struct gpu *gpu;
     struct scheduler scheduler;
 
     struct monitor *monitors[KERNEL_MAX_UNITS]; /* one for each unit, the cores' first */

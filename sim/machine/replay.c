@@ -64,6 +64,7 @@ static void start_measuring(struct machine *machine)
     }
     for (unsigned i = 0; i < machine->wiring.node_count; i++)
         memset(machine->northbridges[i].stats, 0, sizeof machine->northbridges[i].stats);
+    gpu_start_measuring(machine->gpu);
     memset(machine->scheduler.stats, 0, sizeof machine->scheduler.stats);
     for (unsigned id = 0; id < machine->fabric.unit_count; id++)
         machine->fabric.units[id]->busy_until = 0;
@@ -135,7 +136,7 @@ static enum status check_identities(const struct machine *machine, struct error 
         TRY(l2_check_identities(&machine->l2s[i], error));
     for (unsigned i = 0; i < machine->wiring.node_count; i++)
         TRY(northbridge_check_identities(&machine->northbridges[i], error));
-    return STATUS_OK;
+    return gpu_check_identities(machine->gpu, error);
 }
 
 /* Brings every unit to the end of the run, and returns that cycle. */

@@ -1,5 +1,6 @@
 #include "machine/results.h"
 
+#include "gpu/tables.h"
 #include "pmu/ibs.h"
 #include "profile/tables.h"
 
@@ -59,18 +60,13 @@ DEFINE_TABLE(samples, "Samples taken when a counter overflowed", 2,
 /* clang-format on */
 
 const struct table *const result_tables[] = {
-    &settings_table,
-    &stats_table,
-    &counters_table,
-    &reads_table,
-    &interval_spans_table,
-    &interval_values_table,
-    &regions_table,
-    &samples_table,
-    &ibs_fetch_table,
-    &ibs_op_table,
-    PROFILE_TABLES,
-    NULL,
+    &settings_table,       &stats_table,
+    &counters_table,       &reads_table,
+    &interval_spans_table, &interval_values_table,
+    &regions_table,        &samples_table,
+    &ibs_fetch_table,      &ibs_op_table,
+    &gpu_reports_table,    &gpu_draws_table,
+    PROFILE_TABLES,        NULL,
 };
 
 const char *const result_views[] = {
@@ -91,6 +87,7 @@ const char *const result_views[] = {
     "  UNION ALL SELECT run, unit, pmu, event, raw FROM counters) n USING (run)",
 
     ibs_fetch_events_view,
+    gpu_deltas_view,
     PROFILE_VIEWS,
 
     NULL,

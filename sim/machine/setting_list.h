@@ -23,6 +23,11 @@ enum {
     MAX_CONTROLLERS = 16,
     MAX_DRAM_BANKS = 64,
     MAX_RETURN_STACK = 256,
+    MAX_EUS = 48,
+    MAX_EU_THREADS = 8,
+    MAX_GPU_ENTRIES = 256,
+    MAX_GPU_REQUESTS = 256,
+    MAX_VERTEX_CACHE = 128,
 };
 
 enum replacement { REPLACE_LRU, REPLACE_FIFO, REPLACE_RANDOM };
@@ -155,6 +160,29 @@ enum pipe { PIPE_ALU0, PIPE_ALU1, PIPE_ALU2, PIPE_ALU3, PIPE_FP0, PIPE_FP1, PIPE
     X(turnaround,  TIME(0, 1000 * NS),              "Idle time on a channel between reads and writes") \
     X(write_queue, COUNT(1, 256),                   "Writes that gather before they go ahead of reads")
 
+#define GPU_SETTINGS(X)                                                                            \
+    X(clock,           FREQUENCY(10 * MHZ, 20000 * MHZ), "Clock of the GPU")                       \
+    X(eus,             COUNT(1, MAX_EUS),          "Execution units; each four share a math unit") \
+    X(eu_threads,      COUNT(1, MAX_EU_THREADS),   "Threads that one holds")                       \
+    X(vf_entries,      COUNT(1, MAX_GPU_ENTRIES),  "Vertices that vertex fetch holds")             \
+    X(vs_entries,      COUNT(1, MAX_GPU_ENTRIES),  "Vertices that the vertex shader stage holds")  \
+    X(gs_entries,      COUNT(1, MAX_GPU_ENTRIES),  "Objects that the geometry stage holds")        \
+    X(cl_entries,      COUNT(1, MAX_GPU_ENTRIES),  "Objects that the clipper holds")               \
+    X(sf_entries,      COUNT(1, MAX_GPU_ENTRIES),  "Objects that setup holds")                     \
+    X(vertex_cache,    COUNT(1, MAX_VERTEX_CACHE), "Indices whose shaded vertices are kept")       \
+    X(sampler_cache,   BYTES_POWER(KIB, MIB),      "Capacity of the texture and constant cache")   \
+    X(render_cache,    BYTES_POWER(KIB, MIB),      "Capacity of the colour, depth and blit cache") \
+    X(requests,        COUNT(1, MAX_GPU_REQUESTS), "Reads of memory in flight, and as many writes") \
+    X(setup_cycles,    COUNT(1, 1000),             "GPU cycles that setup takes over an object")   \
+    X(sampler_latency, COUNT(1, 1000),             "GPU cycles for a sample or a read that hits")  \
+    X(math_latency,    COUNT(1, 1000),             "GPU cycles for a round of math after its last channel") \
+    X(blit_width,      BYTES_POWER(1, 64),         "Bytes that a blit moves in a GPU cycle")       \
+    X(instructions,    COUNT(0, 65535),            "Length of a shader that no gpu shader directive has described") \
+    X(coverage,        COUNT(0, 1 << 26),          "Pixels that a line or polygon with no screen position covers") \
+    X(culled,          COUNT(0, 100),              "Percentage of triangles with no screen position that are culled") \
+    X(counter_start,   COUNT(0, UINT32_MAX),       "What all 29 counters hold when the run starts") \
+    X(memory,          BYTES(4 * KIB, 16384 * MIB), "Most graphics memory that a run may write, in whole pages")
+
 #define SCHEDULER_SETTINGS(X)                                                                      \
     X(latency, COUNT(1, 100000),           "Cycles each way between a core and the thread scheduler") \
     X(slice,   TIME(100 * NS, 10000 * MS), "How long a thread runs while another waits for its core") \
@@ -211,6 +239,9 @@ struct northbridge_settings {
 struct memory_settings {
     MEMORY_SETTINGS(X)
 };
+struct gpu_settings {
+    GPU_SETTINGS(X)
+};
 struct scheduler_settings {
     SCHEDULER_SETTINGS(X)
 };
@@ -242,6 +273,7 @@ struct machine_settings {
     X("page.",  page,        page)         \
     X("nb.",    northbridge, nb)           \
     X("mem.",   memory,      mem)          \
+    X("gpu.",   gpu,         gpu)          \
     X("sched.", scheduler,   sched)        \
     X("pmu.",   pmu,         pmu)
 /* clang-format on */

@@ -1,4 +1,5 @@
 /* Plays a thread's chunks: copies each block's template and patches in the addresses. */
+#include "trace/gpu_directive.h"
 #include "trace/native_reader.h"
 
 #include <stdlib.h>
@@ -156,8 +157,10 @@ static bool directive_is_sound(const struct trace *trace, const struct op *op)
         return op->name != 0;
     case DIRECTIVE_RING:
         return op->operand <= MAX_RING;
+    case DIRECTIVE_GPU:
+        return gpu_directive_is_sound(op);
     default:
-        return op->directive <= DIRECTIVE_GPU;
+        return op->directive < DIRECTIVE_GPU;
     }
 }
 

@@ -10,7 +10,7 @@
 #include "trace/names.h"
 #include "trace/trace.h"
 
-#define TRACE_FORMATS(X) X(text) X(native) X(lackey) X(champsim)
+#define TRACE_FORMATS(X) X(text) X(native) X(lackey) X(champsim) X(batch)
 
 enum { SPAN_OPS = 4096, MAX_NOTICES = 16 };
 

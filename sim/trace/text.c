@@ -2,6 +2,7 @@
 #include "trace/text.h"
 
 #include "trace/op_names.h"
+#include "trace/text_gpu.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -93,7 +94,7 @@ static enum status add_directive(struct text *text, const struct keyword *keywor
 }
 
 /* In quotes a name may have spaces and #. A quote is then written twice. */
-static enum status unquote(struct slice *line, char *buffer, struct slice *name,
+static enum status unquote(struct slice *line, char *buffer, size_t room, struct slice *name,
                            struct error *error)
 {
     char *end = buffer;
@@ -102,7 +103,7 @@ static enum status unquote(struct slice *line, char *buffer, struct slice *name,
         if (line->start == line->end)
             return bad_input(error, "a closing quote is missing");
         /* A name that fills the buffer is refused later for its length. */
-        if (end <= buffer + MAX_NAME_LENGTH)
+        if (end < buffer + room)
             *end++ = *line->start;
         line->start++;
     }
@@ -110,23 +111,30 @@ static enum status unquote(struct slice *line, char *buffer, struct slice *name,
     return STATUS_OK;
 }
 
-static enum status take_name(struct text *text, struct slice *line, const char *what,
-                             uint32_t *name, struct error *error)
+enum status text_take_word(struct slice *line, const char *what, char *buffer, size_t room,
+                           struct slice *word, struct error *error)
+{
+    if (!words_ended(line) && slice_take(line, '"'))
+        TRY(unquote(line, buffer, room, word, error));
+    else
+        *word = words_take(line, ' ');
+    if (word->start == word->end)
+        return bad_input(error, "the %s is missing", what);
+    for (const char *c = word->start; c < word->end; c++) {
+        if ((uint8_t)*c < ' ')
+            return bad_input(error, "the %s '%s' has a control character", what,
+                             slice_show(*word).text);
+    }
+    return STATUS_OK;
+}
+
+enum status text_take_name(struct text *text, struct slice *line, const char *what, uint32_t *name,
+                           struct error *error)
 {
     char unquoted[MAX_NAME_LENGTH + 1];
     struct slice word;
 
-    if (!words_ended(line) && slice_take(line, '"'))
-        TRY(unquote(line, unquoted, &word, error));
-    else
-        word = words_take(line, ' ');
-    if (word.start == word.end)
-        return bad_input(error, "the %s is missing", what);
-    for (const char *c = word.start; c < word.end; c++) {
-        if ((uint8_t)*c < ' ')
-            return bad_input(error, "the %s '%s' has a control character", what,
-                             slice_show(word).text);
-    }
+    TRY(text_take_word(line, what, unquoted, sizeof unquoted, &word, error));
     return names_add(&text->reader->names, word.start, slice_length(word), name, error);
 }
 
@@ -138,7 +146,7 @@ static enum status take_optional_label(struct text *text, struct slice *line, ui
 
     if (words_try_number(line, &number))
         return bad_input(error, "there is one number too many");
-    return words_ended(line) ? STATUS_OK : take_name(text, line, "label", name, error);
+    return words_ended(line) ? STATUS_OK : text_take_name(text, line, "label", name, error);
 }
 
 static enum status parse_named(struct text *text, const struct keyword *keyword, struct slice *line,
@@ -146,7 +154,7 @@ static enum status parse_named(struct text *text, const struct keyword *keyword,
 {
     struct op op = { 0 };
 
-    TRY(take_name(text, line, "name", &op.name, error));
+    TRY(text_take_name(text, line, "name", &op.name, error));
     return add_directive(text, keyword, op, error);
 }
 
@@ -196,7 +204,7 @@ static enum status parse_read(struct text *text, const struct keyword *keyword, 
     struct op op = { 0 };
 
     TRY(words_number(line, what, 0, UINT32_MAX, &op.operand, error));
-    TRY(take_name(text, line, "label", &op.name, error));
+    TRY(text_take_name(text, line, "label", &op.name, error));
     return add_directive(text, keyword, op, error);
 }
 
@@ -216,6 +224,13 @@ static enum status parse_configure(struct text *text, const struct keyword *keyw
     op.value = events[2] | events[3] << 32;
     TRY(take_optional_label(text, line, &op.name, error));
     return add_directive(text, keyword, op, error);
+}
+
+static enum status parse_gpu(struct text *text, const struct keyword *keyword, struct slice *line,
+                             struct error *error)
+{
+    (void)keyword;
+    return text_add_gpu(text, line, error);
 }
 
 static const struct keyword keyword_rows[] = {
@@ -242,6 +257,7 @@ static const struct keyword keyword_rows[] = {
     { "pmcs", parse_configure, DIRECTIVE_PMCS, true },
     { "nbpmcs", parse_configure, DIRECTIVE_NBPMCS, true },
     { "l2ipmcs", parse_configure, DIRECTIVE_L2IPMCS, true },
+    { "gpu", parse_gpu, DIRECTIVE_GPU, true },
 };
 
 static const struct vocabulary keywords = VOCABULARY("instruction or directive", keyword_rows);

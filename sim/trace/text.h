@@ -68,6 +68,13 @@ struct text {
 enum status text_add_instruction(struct text *text, enum instruction_kind kind, const char *keyword,
                                  struct slice *line, struct error *error);
 
+/* A word that may be in quotes. `buffer` holds it if it is, and one that fills that is cut short.
+ */
+enum status text_take_word(struct slice *line, const char *what, char *buffer, size_t room,
+                           struct slice *word, struct error *error);
+enum status text_take_name(struct text *text, struct slice *line, const char *what, uint32_t *name,
+                           struct error *error);
+
 /* NULL if the format has none. */
 const char *text_directive_keyword(enum directive_kind kind);
 

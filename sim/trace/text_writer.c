@@ -1,7 +1,7 @@
 #include "trace/text_writer.h"
 
 #include "trace/op_names.h"
-#include "trace/text.h"
+#include "trace/text_gpu.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -157,32 +157,53 @@ static enum status write_directive(const struct trace *trace, const struct op *o
     return STATUS_OK;
 }
 
-static enum status write_thread(const struct trace *trace, struct stream *stream, FILE *out,
-                                struct error *error)
+static enum status write_any(const struct trace *trace, const struct op *op, struct gpu_writer *gpu,
+                             FILE *out, struct error *error)
+{
+    if (op->flags & OP_DIRECTIVE && op->directive == DIRECTIVE_GPU) {
+        TRY(gpu_writer_add(gpu, op, out, error));
+        if (op->detail == GPU_READ) {
+            write_name(trace_name(trace, op->name), out);
+            fputc('\n', out);
+        }
+        return STATUS_OK;
+    }
+    if (UNLIKELY(gpu->dwords_on_line))
+        gpu_writer_end_line(gpu, out);
+    if (op->flags & OP_DIRECTIVE)
+        return write_directive(trace, op, out, error);
+    write_op(op, out);
+    return STATUS_OK;
+}
+
+static enum status write_thread(const struct trace *trace, struct stream *stream,
+                                struct gpu_writer *gpu, FILE *out, struct error *error)
 {
     do {
-        for (; stream->next < stream->end; stream->next++) {
-            if (stream->next->flags & OP_DIRECTIVE)
-                TRY(write_directive(trace, stream->next, out, error));
-            else
-                write_op(stream->next, out);
-        }
+        for (; stream->next < stream->end; stream->next++)
+            TRY(write_any(trace, stream->next, gpu, out, error));
         TRY(stream->refill(stream, error));
     } while (stream->next != stream->end && !ferror(out));
+    gpu_writer_end_line(gpu, out);
     return STATUS_OK;
 }
 
 enum status text_write(struct trace *trace, FILE *out, struct error *error)
 {
-    for (uint32_t i = 0; i < trace->thread_count && !ferror(out); i++) {
+    struct gpu_writer gpu = { .listings = 0 };
+    enum status status = STATUS_OK;
+
+    for (uint32_t i = 0; i < trace->thread_count && !status && !ferror(out); i++) {
         const struct trace_thread *thread = &trace->threads[i];
 
         if (thread->core == ANY_CORE)
             fprintf(out, "thread %" PRIu32 "\n", i);
         else
             fprintf(out, "core %d\n", thread->core);
-        TRY(write_thread(trace, thread->stream, out, error));
+        status = write_thread(trace, thread->stream, &gpu, out, error);
     }
+    pool_free(&gpu.pool);
+    TRY(status);
     /* Last, since a reader may know this only at the end. */
     FOR_EACH_BIT (feature, TRACE_EVERYTHING & ~trace->features)
         fprintf(out, "lacks %s\n", feature_names[feature].name);
