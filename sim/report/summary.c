@@ -59,6 +59,13 @@ static const struct section sections[] = {
       " SELECT * FROM (SELECT line FROM core WHERE (SELECT count(*) FROM core) > 1"
       "  ORDER BY place LIMIT " ROWS_SHOWN ")" THE_REST("core", "stats") },
 
+    { NULL,
+      "SELECT count_line(value, name, note) FROM stats WHERE run = ?1 AND unit = 'gpu'"
+      " AND name IN ('gpu_cycles', 'gpu_batches', 'gpu_packets', 'gpu_draws', 'gpu_vertices',"
+      "  'gpu_pixels', 'gpu_blit_bytes')"
+      " AND (SELECT value FROM stats WHERE run = ?1 AND unit = 'gpu' AND name = 'gpu_batches')"
+      " ORDER BY rowid" },
+
     /* An event that was asked for twice is shown twice, not added to itself. */
     { NULL,
       "SELECT count_line(sum(value), pmu || '::' || event, CASE"

@@ -2,6 +2,10 @@
 . "$(dirname "$0")/gpu_lib.sh"
 frame=$SOURCE_DIR/traces/frame.trace
 
+"$PMUSIM" --trace "$SOURCE_DIR/traces/app.trace" >summary.txt
+expect "app.trace's rectangle" "$(reading subspans)" 1500
+expect "and the summary shows it" "$(grep -c ' 6,000  gpu_pixels' summary.txt)" 1
+
 expect_lockstep_agrees --trace "$frame"
 expect "the frame's draws" "$(draws topology)" "RECTLIST RECTLIST TRILIST"
 expect "the panel hides 128 x 64 of the backdrop" "$(reading visible_pixels)" $((256 * 192))
