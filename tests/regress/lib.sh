@@ -67,14 +67,12 @@ expect_refusal() {
 
 # numbers_of RUN: every result of a run, in stored order, without what names the run.
 numbers_of() {
-    local table columns
-    sql "SELECT status, cycles, instructions FROM runs WHERE run = $1"
-    for table in $(sql "SELECT name FROM sqlite_master WHERE type = 'table'
-                        AND name NOT IN ('runs', 'settings') AND name NOT LIKE 'sqlite%'"); do
-        columns=$(sql "SELECT group_concat('\"' || name || '\"') FROM pragma_table_info('$table')
-                       WHERE name <> 'run'")
-        sql "SELECT '$table', $columns FROM $table WHERE run = $1"
-    done
+    sql "SELECT status, cycles, instructions FROM runs WHERE run = $1;
+        $(sql "SELECT printf('SELECT %Q, %s FROM %s WHERE run = $1;', t.name,
+                   (SELECT group_concat('\"' || name || '\"') FROM pragma_table_info(t.name)
+                    WHERE name <> 'run'), t.name)
+               FROM sqlite_master t WHERE type = 'table'
+               AND name NOT IN ('runs', 'settings') AND name NOT LIKE 'sqlite%'")"
 }
 
 # expect_same_numbers WHAT: the two newest runs stored the same results.
