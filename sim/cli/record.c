@@ -6,8 +6,10 @@
 #include "cli/words.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
+#include <unistd.h>
 
 struct record_request {
     const char *output;
@@ -63,6 +65,19 @@ static void pass_signals_on(void)
         if (before.sa_handler != SIG_IGN)
             sigaction(numbers[i], &action, NULL);
     }
+    /* While this one is ignored, the kernel throws the program's exit status away. */
+    signal(SIGCHLD, SIG_DFL);
+}
+
+/* Without one, Valgrind cannot load the program, and notices would be written into the trace. */
+static void ensure_standard_error(void)
+{
+    int null = fcntl(STDERR_FILENO, F_GETFD) < 0 ? open("/dev/null", O_WRONLY) : -1;
+
+    if (null >= 0 && null != STDERR_FILENO) {
+        dup2(null, STDERR_FILENO);
+        close(null);
+    }
 }
 
 static void follow(pid_t process)
@@ -101,6 +116,7 @@ static enum status run(void *parsed, const struct text_list *operands,
         return bad_input(error, "standard output is the program's; give -o the name of a file");
     if (!recording.command)
         return out_of_memory(error);
+    ensure_standard_error();
     pass_signals_on();
     return record(&recording, &invocation->exit_status, error);
 }

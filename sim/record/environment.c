@@ -11,7 +11,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-enum { PADDING_UNIT = 4096 };
+enum { PADDING_UNIT = 4096, PATH_UNIT = 256 };
 
 static const char padding_name[] = "PMUSIM_PADDING=";
 
@@ -27,6 +27,8 @@ static const char *const fixed_variables[] = {
     /* How long a thread spins depends on the host, and would stay in the trace. */
     "OMP_WAIT_POLICY=passive",
     "PYTHONHASHSEED=0",
+    /* Valgrind fills this in. Were it missing, it would come after the padding. */
+    "LD_PRELOAD=",
 };
 
 static size_t name_length(const char *variable)
@@ -61,29 +63,53 @@ static enum status add(struct environment *environment, const char *request, str
     return STATUS_OK;
 }
 
-/* The path is on the stack twice: as the first argument, and for the dynamic linker. */
-static const char *make_padding(const struct record_options *options, const char *program,
-                                const struct environment *environment, struct pool *pool)
+static size_t list_size(const char *const *strings, size_t count)
 {
-    size_t used = 2 * strlen(program), length;
-    char *padding;
+    size_t size = 0;
 
-    for (size_t i = 1; i < options->argument_count; i++)
-        used += strlen(options->arguments[i]) + 1 + sizeof(char *);
-    for (size_t i = 0; i < environment->count; i++)
-        used += strlen(environment->variables[i]) + 1 + sizeof(char *);
-    length = PADDING_UNIT - used % PADDING_UNIT;
-    padding = POOL_NEW(pool, char, sizeof padding_name + length);
+    for (size_t i = 0; i < count; i++)
+        size += strlen(strings[i]) + 1 + sizeof(char *);
+    return size;
+}
+
+/* A variable whose value rounds `used` up to a whole unit. */
+static const char *make_padding(const char *name, size_t used, size_t unit, struct pool *pool)
+{
+    size_t length = unit - used % unit;
+    char *padding = POOL_NEW(pool, char, strlen(name) + length + 1);
+
     if (padding)
-        memset(stpcpy(padding, padding_name), '.', length);
+        memset(stpcpy(padding, name), '.', length);
     return padding;
 }
 
-enum status environment_build(const struct record_options *options, const char *program,
+/*
+ * The program's path lies both before the variables and after them. Each has its own padding, so
+ * that the variables stay in place too: the dynamic linker's work depends on their alignment.
+ */
+static enum status pad(const struct record_options *options, const struct launch *launch,
+                       struct pool *pool, struct environment *environment, struct error *error)
+{
+    size_t path = strlen(launch->program);
+    const char *last = make_padding("PMUSIM_PADDING_END=", path, PATH_UNIT, pool);
+
+    if (!last)
+        return out_of_memory(error);
+    set(environment, last);
+    environment->variables[0] =
+        make_padding(padding_name,
+                     2 * path + strlen(launch->script) +
+                         list_size(options->arguments + 1, options->argument_count - 1) +
+                         list_size(environment->variables, environment->count),
+                     PADDING_UNIT, pool);
+    return environment->variables[0] ? STATUS_OK : out_of_memory(error);
+}
+
+enum status environment_build(const struct record_options *options, const struct launch *launch,
                               struct pool *pool, struct environment *environment,
                               struct error *error)
 {
-    size_t room = ARRAY_LEN(fixed_variables) + options->variable_count + 3;
+    size_t room = ARRAY_LEN(fixed_variables) + options->variable_count + 4;
 
     for (char **own = environ; *own; own++)
         room++;
@@ -107,9 +133,8 @@ enum status environment_build(const struct record_options *options, const char *
 
         environment->hash = crc32(environment->hash, (const Bytef *)variable, strlen(variable) + 1);
     }
-    if (!options->inherit_environment &&
-        !(environment->variables[0] = make_padding(options, program, environment, pool)))
-        return out_of_memory(error);
+    if (!options->inherit_environment)
+        TRY(pad(options, launch, pool, environment, error));
     /* Valgrind will not start without this, and hides it from the program. */
     set(environment, "VALGRIND_LAUNCHER=pmusim");
     return STATUS_OK;

@@ -3,7 +3,7 @@
 #define PMUSIM_RECORD_ENVIRONMENT_H
 
 #include "base/pool.h"
-#include "record/record.h"
+#include "record/launch.h"
 
 struct environment {
     const char **variables; /* ends with NULL */
@@ -11,8 +11,8 @@ struct environment {
     uint32_t hash; /* of what the program can see, but for the padding */
 };
 
-/* `program` is the path that will be run. The result lives in the pool. */
-enum status environment_build(const struct record_options *options, const char *program,
+/* The result lives in the pool. */
+enum status environment_build(const struct record_options *options, const struct launch *launch,
                               struct pool *pool, struct environment *environment,
                               struct error *error);
 

@@ -96,11 +96,40 @@ static enum status check_architecture(const char *path, struct error *error)
     return STATUS_OK;
 }
 
-enum status launch_prepare(struct launch *launch, const char *program, struct error *error)
+static enum status check_output(const char *output, const char *program, struct error *error)
+{
+    struct stat trace, file;
+
+    if (stat(output, &trace) == 0 && stat(program, &file) == 0 && trace.st_dev == file.st_dev &&
+        trace.st_ino == file.st_ino)
+        return bad_input(error, "-o %s would replace the program with its trace", output);
+    return STATUS_OK;
+}
+
+/* The trace of a script that starts `#!/usr/bin/env NAME` would end where env calls exec. */
+static enum status bypass_env(struct launch *launch, struct error *error)
+{
+    FILE *file = fopen(launch->program, "re");
+    char line[256], name[sizeof line], more;
+    bool uses_env = file && fgets(line, sizeof line, file) &&
+                    sscanf(line, "#! /usr/bin/env%*[ \t]%255s %c", name, &more) == 1;
+
+    if (file)
+        fclose(file);
+    if (!uses_env)
+        return STATUS_OK;
+    memcpy(launch->script, launch->program, sizeof launch->script);
+    return find_program(name, launch->program, error);
+}
+
+enum status launch_prepare(struct launch *launch, const struct record_options *options,
+                           struct error *error)
 {
     *launch = (struct launch){ .socket = -1 };
     TRY(find_tool(launch->tool, error));
-    TRY(find_program(program, launch->program, error));
+    TRY(find_program(options->arguments[0], launch->program, error));
+    TRY(check_output(options->output, launch->program, error));
+    TRY(bypass_env(launch, error));
     return check_architecture(launch->program, error);
 }
 
@@ -113,9 +142,10 @@ static int spawn(struct launch *launch, const struct record_options *options,
         launch->tool,    "--tool=pmusim", "--command-line-only=yes",
         "--quiet",       "--vgdb=no",     "--fair-sched=yes",
         threads_option,  socket_option,   ring_option,
-        launch->program,
+        launch->program, launch->script,
     };
-    const char **arguments = calloc(ARRAY_LEN(head) + options->argument_count, sizeof *arguments);
+    const size_t head_count = ARRAY_LEN(head) - !launch->script[0];
+    const char **arguments = calloc(head_count + options->argument_count, sizeof *arguments);
     int cause;
 
     if (!arguments)
@@ -123,7 +153,7 @@ static int spawn(struct launch *launch, const struct record_options *options,
     sprintf(socket_option, "--socket-fd=%d", socket_fd);
     sprintf(ring_option, "--ring-fd=%d", ring_fd);
     sprintf(threads_option, "--max-threads=%d", WIRE_MAX_THREADS + 1);
-    memcpy(mempcpy(arguments, head, sizeof head), options->arguments + 1,
+    memcpy(mempcpy(arguments, head, head_count * sizeof *head), options->arguments + 1,
            (options->argument_count - 1) * sizeof *arguments);
     cause = posix_spawn(&launch->process, launch->tool, NULL, NULL, (char *const *)arguments,
                         (char *const *)environment);

@@ -9,6 +9,7 @@
 
 struct launch {
     char tool[PATH_MAX], program[PATH_MAX];
+    char script[PATH_MAX]; /* if not empty, the program is its interpreter */
     pid_t process;
     int socket;
     wire_ring *ring;
@@ -16,7 +17,8 @@ struct launch {
 };
 
 /* Finds the tool, and the program as a shell would. */
-enum status launch_prepare(struct launch *launch, const char *program, struct error *error);
+enum status launch_prepare(struct launch *launch, const struct record_options *options,
+                           struct error *error);
 /* If it succeeds, launch_wait() must follow. */
 enum status launch_start(struct launch *launch, const struct record_options *options,
                          const char *const *environment, struct error *error);

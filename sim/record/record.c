@@ -109,9 +109,9 @@ static enum status run(struct recording *recording, int *exit_status, struct err
     char command[LONGEST_COMMAND];
     int wait_status;
 
-    TRY(launch_prepare(&recording->launch, options->arguments[0], error));
-    TRY(environment_build(options, recording->launch.program, &recording->pool,
-                          &recording->environment, error));
+    TRY(launch_prepare(&recording->launch, options, error));
+    TRY(environment_build(options, &recording->launch, &recording->pool, &recording->environment,
+                          error));
     TRY(native_writer_open(options->output, &recording->writer, error));
     if (!(recording->transcriber = transcriber_new(recording->writer, options->paused)))
         return out_of_memory(error);

@@ -1,6 +1,7 @@
 #include "record/transcribe.h"
 
 #include "base/list.h"
+#include "pmu/monitor.h"
 #include "record/module.h"
 #include "record/order.h"
 #include "trace/names.h"
@@ -187,11 +188,16 @@ static void define_module(struct transcriber *self, const uint64_t *words)
 /* 0 if the trace can hold no more names. */
 static uint32_t name_number(struct transcriber *self, const char *text)
 {
-    char name[MAX_NAME_LENGTH + 1];
+    char name[MAX_NAME_LENGTH + 1] = "unnamed";
     uint32_t known = self->names.count, number;
+    int length = (int)strnlen(text, MAX_NAME_LENGTH);
     struct error ignored;
 
-    snprintf(name, sizeof name, "%s", *text ? text : "unnamed");
+    /* A long name is cut between UTF-8 characters. */
+    while (length && (text[length] & 0xc0) == 0x80)
+        length--;
+    if (length)
+        snprintf(name, sizeof name, "%.*s", length, text);
     for (char *c = name; *c; c++)
         if ((uint8_t)*c < ' ')
             *c = ' ';
@@ -215,6 +221,10 @@ static void enter_region(struct transcriber *self, const char *text)
     struct thread *thread = &self->threads[self->running];
     uint32_t depth = thread->region_depth++, name = name_number(self, text);
 
+    /* Replay would refuse the whole trace. */
+    if (name > MAX_REGIONS)
+        name = 0;
+    self->transcript.lost_regions |= !name;
     for (uint32_t i = 0; i < depth && i < MAX_REGION_DEPTH; i++) {
         if (thread->regions[i] == name) {
             if (depth < MAX_REGION_DEPTH)
@@ -222,7 +232,7 @@ static void enter_region(struct transcriber *self, const char *text)
             return;
         }
     }
-    self->transcript.lost_regions |= !name || depth >= MAX_REGION_DEPTH;
+    self->transcript.lost_regions |= depth >= MAX_REGION_DEPTH;
     if (depth < MAX_REGION_DEPTH)
         write_region(self, DIRECTIVE_REGION, thread->regions[depth] = name);
 }
@@ -326,7 +336,9 @@ static bool take_event(struct transcriber *self, enum wire_event kind, const uin
         transcript->forks++;
         break;
     case WIRE_EXEC:
-        snprintf(transcript->exec, sizeof transcript->exec, "%s", (const char *)words);
+        /* fexecve() gives no path. */
+        snprintf(transcript->exec, sizeof transcript->exec, "%s",
+                 *(const char *)words ? (const char *)words : "the new program");
         break;
     case WIRE_EXEC_FAILED:
         transcript->exec[0] = '\0';

@@ -14,15 +14,16 @@ static void phase(int index, const char *name)
     unsigned long value = -1;
 
     PIXBeginEvent(0, name);
-    for (int i = 0; index == 1 && i < 8000; i++)
+    for (int i = 0; index == 1 && i < 2000; i++)
         asm volatile("xor %%edx, %%edx; div %1" : "+a"(value) : "r"(1L) : "rdx");
-    for (int i = 0; index != 1 && i < 20000 + 2000 * index; i++)
+    for (int i = 0; index != 1 && i < 9000 + 500 * index; i++)
         asm volatile("");
     PIXEndEvent();
 }
 
 int main(int argc, char **argv)
 {
+    PmusimRecordingOn();
     if (argc == 2 && std::string_view(argv[1]) == "openmp") {
 #pragma omp parallel num_threads(thread_count)
         {

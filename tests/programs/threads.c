@@ -8,10 +8,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_THREADS = 5000, TOTAL_WORK = 2000000, ITEMS = 400 };
+enum { MOST_THREADS = 5000, TOTAL_WORK = 160000, ITEMS = 400 };
 
 static int thread_count;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static pthread_rwlock_t shared_lock = PTHREAD_RWLOCK_INITIALIZER;
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 static pthread_barrier_t barrier;
 static sem_t posted;
@@ -28,6 +29,15 @@ static void work(long steps)
     }
 }
 
+/* Few instructions but many cycles. */
+static void divide(long steps)
+{
+    unsigned long value = -1;
+
+    for (long i = 0; i < steps; i++)
+        __asm__ volatile("xor %%edx, %%edx; div %1" : "+a"(value) : "r"(1L) : "rdx");
+}
+
 static void phase(const char *name, long steps)
 {
     PIXBeginEvent(0, name);
@@ -35,25 +45,21 @@ static void phase(const char *name, long steps)
     PIXEndEvent();
 }
 
-/*
- * One thread has divisions to do: few instructions, so it is early when it is recorded, but many
- * cycles, so it is late when it is replayed.
- */
+/* One thread divides, so it is early when it is recorded but late when it is replayed. */
 static void uneven_phase(long index, const char *name)
 {
-    unsigned long value = -1;
-
     PIXBeginEvent(0, name);
-    for (long i = 0; index == 1 && i < 8000; i++)
-        __asm__ volatile("xor %%edx, %%edx; div %1" : "+a"(value) : "r"(1L) : "rdx");
-    work(index == 1 ? 0 : 20000 + 2000 * index);
+    if (index == 1)
+        divide(2000);
+    else
+        work(6000 + 500 * index);
     PIXEndEvent();
 }
 
 static void independent(long index)
 {
     (void)index;
-    work(TOTAL_WORK / thread_count);
+    divide(TOTAL_WORK / thread_count);
 }
 
 /* The lock is taken often, but held for a moment. */
@@ -61,7 +67,7 @@ static void brief_locks(long index)
 {
     (void)index;
     for (int i = 0; i < 4 * ITEMS / thread_count; i++) {
-        work(TOTAL_WORK / ITEMS / 4);
+        divide(TOTAL_WORK / ITEMS / 4);
         pthread_mutex_lock(&mutex);
         taken++;
         pthread_mutex_unlock(&mutex);
@@ -73,8 +79,18 @@ static void long_locks(long index)
     (void)index;
     for (int i = 0; i < ITEMS / thread_count; i++) {
         pthread_mutex_lock(&mutex);
-        work(TOTAL_WORK / ITEMS);
+        divide(TOTAL_WORK / ITEMS);
         pthread_mutex_unlock(&mutex);
+    }
+}
+
+static void read_locks(long index)
+{
+    (void)index;
+    for (int i = 0; i < ITEMS / thread_count; i++) {
+        pthread_rwlock_rdlock(&shared_lock);
+        divide(TOTAL_WORK / ITEMS);
+        pthread_rwlock_unlock(&shared_lock);
     }
 }
 
@@ -94,7 +110,7 @@ static void queue(long index)
         found = taken < ITEMS;
         taken += found;
         pthread_mutex_unlock(&mutex);
-        work(found ? TOTAL_WORK / ITEMS : 0);
+        divide(found ? TOTAL_WORK / ITEMS : 0);
     }
 }
 
@@ -160,6 +176,7 @@ static const struct {
     { "independent", independent },
     { "brief-locks", brief_locks },
     { "long-locks", long_locks },
+    { "read-locks", read_locks },
     { "queue", queue },
     { "barrier", pthread_barrier },
     { "condition", condition_barrier },
@@ -187,6 +204,7 @@ int main(int argc, char **argv)
             run = modes[i].run;
     if (!run || (thread_count = atoi(argv[2])) > MOST_THREADS)
         return 2;
+    PmusimRecordingOn();
     pthread_barrier_init(&barrier, NULL, thread_count);
     sem_init(&posted, 0, 0);
     pthread_attr_init(&small);

@@ -3,6 +3,8 @@
 
 cc -nostdlib -static -o counted "$programs/counted.s"
 expect "the exit status is the program's" "$(record_status -o t.trace ./counted)" 7
+expect "with SIGCHLD ignored" \
+    "$(trap '' CHLD && "$PMUSIM" record -o t.trace ./counted || echo $?)" 7
 replay --trace t.trace
 expect "instructions" "$(total instructions)" 7011
 expect "loads" "$(total loads)" 4100
@@ -13,6 +15,8 @@ expect "the module's build id" "$(fact module | cut -d' ' -f2)" \
 
 echo "through" | record cat
 expect "standard input and output" "$(cat out.txt)" through
+record cat <<<"no standard error" 2>&-
+expect "with standard error closed" "$(cat out.txt)" "no standard error"
 record ls -d /proc/self/fd/0 --help
 grep -q 'Usage: .*ls' out.txt || fail "options after the program are not the program's"
 
@@ -23,18 +27,28 @@ STRAY=1 record --inherit-env printenv STRAY
 expect "--inherit-env" "$(cat out.txt)" 1
 
 # Another folder, a longer path and a hundred more variables.
-record "$examples/chase" 16
+short=a/folder/of/some/length long=$(printf 'folder/%.0s' {1..16})
+mkdir -p "$short" "some/$long"
+cp /bin/true "$short" && cp /bin/true "some/$long"
+record "$short/true"
 replay --trace t.trace
 cycles=$(elapsed) instructions=$(total instructions) fingerprint=$(fact fingerprint)
-other=$(printf 'folder/%.0s' {1..16})
-mkdir -p "some/$other" && cp "$examples/chase" "some/$other"
-(cd some && env $(seq -f 'V%g=x' 100) "$PMUSIM" record -o ../t.trace "${other}chase" 16)
+(cd some && env $(seq -f 'V%g=x' 100) "$PMUSIM" record -o ../t.trace "${long}true")
 replay --trace t.trace
 expect_true "recordings repeat" "abs($(elapsed) - $cycles) < $cycles * 0.001"
 expect_true "all but the search through argv[0]" "abs($(total instructions) - $instructions) < 150"
 expect "the fingerprint" "$(fact fingerprint)" "$fingerprint"
-record --env MORE=1 "$examples/chase" 1
+record --env MORE=1 "$short/true"
 [ "$(fact fingerprint)" != "$fingerprint" ] || fail "--env leaves the fingerprint as it was"
+
+# glibc's string routines take other paths at other alignments.
+echo '#include <stdio.h>
+      #include <stdlib.h>
+      int main(void) { return printf("%p %p", getenv("PATH"), getenv("LD_PRELOAD")) < 0; }' |
+    cc -static -xc -o "$short/places" -
+cp "$short/places" "some/$long"
+expect "the variables stay in place" "$(record "some/${long}places" && cat out.txt)" \
+    "$(record "$short/places" && cat out.txt)"
 
 cc -O2 -std=c99 -Wall -Wextra -Werror -I"$SOURCE_DIR/sim/include" -o calls "$programs/calls.c"
 expect "pix3.h outside the recorder" "$(./calls | tr ' ' '\n' | sort -u)" 80070005
@@ -51,6 +65,24 @@ endregion "say ""deep"" #%d"'
 expect "--paused with nothing to resume it" "$(record_status -o t.trace --paused true)" 0
 expect_said "never called PmusimRecordingOn"
 expect_refusal "no instruction was recorded" --trace t.trace
+
+cc -O1 -static -I"$SOURCE_DIR/sim/include" -o unusual "$programs/unusual.c"
+expect "a handler goes back to a fault" "$(record_status -o t.trace ./unusual resume)" 6
+expect "fexecve" "$(record_status -o t.trace ./unusual fexecve)" 0
+expect_said "called exec"
+record ./unusual names 2>said.txt
+expect_said "some regions were left out"
+"$PMUSIM" trace dump t.trace 2>/dev/null | sed -n 's/^region //p' >names.txt
+expect "as many regions as replay can hold" "$(wc -l <names.txt)" 1024
+expect "a long name is cut between letters" "$(head -1 names.txt)" "$(printf 'é%.0s' {1..127})"
+
+printf '#!/usr/bin/env counted\n' >script && chmod +x script
+expect "a script's interpreter is found on our PATH" \
+    "$(PATH=$PWD:$PATH record_status -o t.trace ./script)" 7
+expect "and is what is recorded" "$(fact instructions)" 7011
+printf '#! /usr/bin/env sh \necho "$0" "$@"\n' >script
+record ./script one two
+expect "a script's arguments" "$(cat out.txt)" "./script one two"
 
 # ends STATUS NOTICE SCRIPT: the shell runs the script, and leaves a trace that replays.
 ends() {
@@ -78,12 +110,13 @@ echo older >t.trace
 fails "cannot run ./missing: No such file" -o t.trace ./missing
 fails "write ./counted" -o t.trace counted
 fails "cannot run ./out.txt: Permission denied" -o t.trace ./out.txt
+fails "would replace the program" -o counted ./counted
 fails "needs -o FILE" true
 fails "--bogus" -o t.trace --bogus true
 fails "no/t.trace: cannot write the trace: No such file" -o no/t.trace true
 fails "No space left on device" -o /dev/full true
 (
     ulimit -f 4096
-    fails "t.trace: cannot write the trace: File too large" -o t.trace "$examples/chase" 65536
+    fails "t.trace: cannot write the trace: File too large" -o t.trace "$examples/chase" 32768
     [ -s out.txt ] || fail "the program was not left to finish"
 )

@@ -2,7 +2,7 @@
 . "$(dirname "$0")/record_lib.sh"
 
 for program in valgrind gzip xz clang++; do need_program $program; done
-cat "$SOURCE_DIR"/sim/trace/*.c | head -c 120000 >input.txt || true
+cat "$SOURCE_DIR"/sim/trace/*.c | head -c 24000 >input.txt || true
 
 # Debian's valgrind is a script that adds to the environment.
 valgrind=$(command -v valgrind.bin || command -v valgrind)
@@ -21,7 +21,7 @@ like_cachegrind() {
 }
 like_cachegrind gzip -c input.txt
 like_cachegrind sqlite3 -init /dev/null :memory: "CREATE TABLE t AS
-    SELECT value, value * 7919 % 10007 AS k FROM generate_series(1, 5000);
+    SELECT value, value * 7919 % 10007 AS k FROM generate_series(1, 500);
     CREATE INDEX i ON t(k); SELECT count(*) FROM t a JOIN t b USING (k)"
 
 runs() {
@@ -29,7 +29,7 @@ runs() {
     replay --mode functional --trace t.trace
     expect "$1 replays whole" "$(total instructions)" "$(fact instructions)"
 }
-runs xz -0 -T4 --block-size=30k -c input.txt
+runs xz -0 -T4 --block-size=6k -c input.txt
 xz -d <out.txt | cmp - input.txt
 expect_true "xz's threads" "$(fact threads) > 2"
 

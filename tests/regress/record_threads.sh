@@ -14,11 +14,17 @@ alone=$(cycles ./threads independent 1)
 expect_true "independent threads" "$alone >= 6 * $(cycles ./threads independent 8)"
 expect_true "a lock that is held for a moment" "$alone >= 5 * $(cycles ./threads brief-locks 8)"
 expect_true "a queue of tasks" "$alone >= 5 * $(cycles ./threads queue 8)"
+expect_true "readers share their lock" "$alone >= 5 * $(cycles ./threads read-locks 8)"
 expect_true "work that is all under one lock" "$alone <= 1.05 * $(cycles ./threads long-locks 8)"
 expect_true "more threads than cores" \
     "1.0 * $alone / $(cycles ./threads independent 40) BETWEEN 4 AND 8"
-expect_true "false sharing" \
-    "$(cycles "$examples/sharing" packed) >= 2 * $(cycles "$examples/sharing" padded)"
+
+counting() {
+    record "$examples/sharing" "$1"
+    replay --trace t.trace --region count --limit 30k
+    elapsed
+}
+expect_true "false sharing" "$(counting packed) >= 2 * $(counting padded)"
 
 schedule() {
     "$PMUSIM" trace dump t.trace 2>/dev/null | grep -E "^($1)" | awk -f "$programs/schedule.awk"
@@ -28,7 +34,7 @@ schedule() {
 in_order() {
     local entries=$1
     shift
-    record "$@"
+    record --paused "$@"
     expect "phases of $*" "$(schedule 'thread|signal|wait|region|endregion')" "0 $entries"
     replay --trace t.trace
 }

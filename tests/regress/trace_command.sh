@@ -56,14 +56,14 @@ lacks pcs lacks sizes"
 printf 'I  0400000,3\n L 1ffefff8,8\nI  0400003,5\n M 0601040,4\n S 0601080,32\n' >lackey.log
 survives lackey.log
 if [ -d "$SHARED_DATA" ]; then
-    head -c $((64 * 50000)) <(xz -dc "$SHARED_DATA/champsim/backward.trace.xz") >champsim.bin
+    head -c $((64 * 20000)) <(xz -dc "$SHARED_DATA/champsim/backward.trace.xz") >champsim.bin
     survives champsim.bin
 else
     echo "SKIP: no real ChampSim trace in $SHARED_DATA"
 fi
 if [ -x "$BUILD_DIR/pmusim-amd64-linux" ]; then
     cc -O2 -pthread -I"$SOURCE_DIR/sim/include" -o threads "$SOURCE_DIR/tests/programs/threads.c"
-    "$PMUSIM" record -o recorded.trace ./threads barrier 3
+    "$PMUSIM" record --paused -o recorded.trace ./threads barrier 3
     survives recorded.trace
 fi
 

@@ -14,19 +14,24 @@
 
 #include <pmusim/pix3.h>
 
+/* Valgrind has this, but keeps it out of its headers for tools. */
+extern void VG_(discard_translations)(Addr start, ULong size, const HChar *who);
+
 /* The linker sends two calls inside Valgrind here. NOLINTBEGIN(bugprone-reserved-identifier) */
 IRSB *__real_do_iropt_BB(IRSB *block, void *specialise, void *is_precise,
                          VexRegisterUpdates updates, Addr address, VexArch architecture);
 __typeof__(__real_do_iropt_BB) __wrap_do_iropt_BB;
 ULong __wrap_vgPlain_di_notify_mmap(void);
 
-static Bool instrumented;
+static Bool instrumented, handles_faults;
 
 /* A tool's usual hook comes after the optimiser, which removes loads that nothing uses. */
 IRSB *__wrap_do_iropt_BB(IRSB *block, void *specialise, void *is_precise,
                          VexRegisterUpdates updates, Addr address, VexArch architecture)
 {
     instrumented = True;
+    if (handles_faults)
+        updates = VexRegUpdAllregsAtMemAccess;
     return __real_do_iropt_BB(instrument(block), specialise, is_precise, updates, address,
                               architecture);
 }
@@ -85,11 +90,25 @@ static Bool is_exec(UInt call)
     return call == __NR_execve || call == __NR_execveat;
 }
 
+/*
+ * A handler may go back to the instruction that faulted, so every register must be up to date at
+ * each access. That is slower, and so only for programs that have such a handler.
+ */
+static void note_signal_action(UWord signal, Addr action)
+{
+    if (handles_faults || !action || (signal != VKI_SIGSEGV && signal != VKI_SIGBUS))
+        return;
+    handles_faults = True;
+    VG_(discard_translations)(0, ~0ULL >> 1, "pmusim");
+}
+
 static void before_syscall(ThreadId thread, UInt call, UWord *arguments, UInt count)
 {
     (void)count;
     threads_switch(thread);
     threads_enter_kernel(thread, call, arguments);
+    if (call == __NR_rt_sigaction)
+        note_signal_action(arguments[0], arguments[1]);
     if (is_exec(call))
         send_guest_text(WIRE_EXEC, arguments[call == __NR_execveat]);
     /* Neither an exec nor a SIGKILL to itself leaves the tool a last word. */

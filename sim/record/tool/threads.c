@@ -45,7 +45,7 @@ static struct thread {
 static struct word {
     Addr address;
     ThreadId user;
-    Bool shared;
+    Bool shared, added_to, exchanged;
     ULong clock;
 } words[WORD_COUNT];
 
@@ -216,6 +216,13 @@ ULong threads_must_yield(Addr address, ULong value, ULong arithmetic)
     if (word->address != address)
         *word = (struct word){ .address = address, .user = running };
     word->shared |= word->user != running;
+    word->added_to |= arithmetic != 0;
+    word->exchanged |= !arithmetic;
+    /* Readers enter a shared lock by adding and leave it by exchanging. Both must keep in step. */
+    if (word->added_to && word->exchanged) {
+        takes = True;
+        arithmetic = False;
+    }
     if (!arithmetic)
         running_clock = VG_MAX(running_clock, word->clock);
     /* To give way just before unlocking would only send the others to sleep on the lock. */
