@@ -221,7 +221,8 @@ function contendedLine(line, index) {
   const lineSize = parseInt(data.settings.line) * (data.settings.line.endsWith("K") ? 1024 : 1);
   /** @type {Record<string, any>[]} */
   const accesses = line.accesses;
-  const rows = accesses.sort((a, b) => a.thread - b.thread).map((use) => html("tr", [
+  const minor = (/** @type {any} */ use) => Number(100 * use.transfers < line.transfers);
+  const rows = accesses.sort((a, b) => minor(a) - minor(b) || a.thread - b.thread).map((use) => html("tr", [
     numberCell(use.thread), html("td", use.access),
     html("td.number", `${use.byte}–${use.byte + use.size - 1}`),
     html("td.number", html("div.bytes", html("i", null, {

@@ -23,7 +23,10 @@ SELECT printf('%17.1f%% %14s %12s %12s %12s %13s  %s', 100.0 * (counts ->> name)
               grouped(counts ->> 'branch_misses'), function),
        printf(' Hot functions:
 %18s   instructions   l1d_misses    l2_misses  dtlb_misses branch_misses', name)
-FROM by_function, cost WHERE 1000 * (counts ->> name) >= whole
+FROM (SELECT function, name, whole, json_patch(zeros, counts) AS counts
+      FROM by_function, cost,
+           (SELECT json_group_object(name, 0) AS zeros FROM total WHERE value IS NOT NULL)
+      WHERE 1000 * (counts ->> name) >= whole)
 ORDER BY counts ->> name DESC, function LIMIT 10;
 
 CREATE TEMP TABLE hot_lines AS
@@ -52,9 +55,9 @@ SELECT count_line(value, name, ratio(100.0 * value, (SELECT value FROM total WHE
 FROM (SELECT name, sum(value) AS value FROM code WHERE name GLOB 'l1d_*_misses' GROUP BY name)
 ORDER BY value DESC;
 
-SELECT printf('%18s %12s %12s  %s', grouped(sum(value) FILTER (WHERE name = 'l1d_misses')),
-              grouped(sum(value) FILTER (WHERE name = 'l2_misses')),
-              grouped(sum(value) FILTER (WHERE name = 'dtlb_misses')),
+SELECT printf('%18s %12s %12s  %s', grouped(sum(value * (name = 'l1d_misses'))),
+              grouped(sum(value * (name = 'l2_misses'))),
+              grouped(sum(value * (name = 'dtlb_misses'))),
               coalesce(variable, '[heap, stacks and the rest]')),
        ' Misses by variable:
         l1d_misses    l2_misses  dtlb_misses'
