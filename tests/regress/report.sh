@@ -45,6 +45,10 @@ expect "a name matches across a baseline, and comes back from JSON" \
 expect "Markdown's tables keep their columns" \
     "$(grep '^|' diff.md | tr -cd '|\n' | uniq | tr '\n' ' ')" '|||||||| |||||| '
 
+sql "DELETE FROM profile WHERE run = 1"
+! "$PMUSIM" diff pmusim.db:1 pmusim.db:2 | grep 'changed most' || fail "a missing profile was taken as 0"
+expect_refusal "run 1 has no profile" report --run 1 --callgrind callgrind.out
+
 # Medians and percentiles, by hand: of 1..200, the 100th and the 198th.
 sql "DELETE FROM ibs_fetch;
      INSERT INTO ibs_op (run, ibsldop, ibsdcmiss, ibsdcmisslat) SELECT 2, 1, 1, value FROM generate_series(1, 200)"
@@ -61,5 +65,5 @@ sql "INSERT INTO profile (run, function, file, line, name, value)
 expect_true "intervals are merged" "$(page_data page.html '$.timeline.merged') > 1"
 expect_true "the page is bounded" "$(wc -c <page.html) < 400000"
 expect "merging loses no cycle" "$(sql "SELECT sum(value) FROM json_tree(CAST(readfile('data.json') AS TEXT),
-    '$.timeline.units.core0') WHERE path LIKE '%cycles%' AND type = 'integer'")" "$(total cycles)"
+    '$.timeline.units.core0') WHERE path LIKE '%cycles%' AND path NOT LIKE '%memory%' AND type = 'integer'")" "$(total cycles)"
 expect_in data.json '"name":"f0"'

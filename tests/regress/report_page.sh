@@ -34,6 +34,11 @@ expect_in shown.html "<td class=\"number\">$(total l1d_misses)</td>"
 expect "a timeline for the core and one for its L2" "$(grep -o '<svg' shown.html | wc -l)" 2
 expect_in shown.html "Cycles 500 to 1,000"
 
+replay --trace "$SOURCE_DIR/traces/frame.trace" -e ibs_op/period=144/
+show
+expect_in shown.html "title=\"Stalled: $(sql "SELECT printf('%,d', $(total gpu_wz_stalled))") ("
+expect_in shown.html "Loads that missed the L1D"
+
 replay --trace "$SOURCE_DIR/traces/app.trace" --mode functional
 show
 expect_in shown.html "This run has no intervals"

@@ -46,7 +46,7 @@ function header() {
     html("div.tiles", [
       tile("Instructions", instructions, "retired, on all cores"),
       tile("Cycles elapsed", run.cycles, run.duration),
-      tile("Instructions per cycle", cycles ? instructions / cycles : null, "on a busy core"),
+      tile("IPC", cycles ? instructions / cycles : null, "on a busy core"),
       tile("L1D misses", totals.l1d_misses, `${percent(totals.l1d_misses, loads + stores)} of accesses`),
       tile("L2 misses", totals.l2_misses, `${percent(totals.l2_misses, totals.l2_lookups)} of look-ups`),
       tile("Branch misses", totals.branch_misses, `${percent(totals.branch_misses, branches)} of branches`),
@@ -84,6 +84,17 @@ function stepsOf(unit, describe) {
   });
 }
 
+/**
+ * A wait gets its source when the data arrives, maybe a step later. Scaling the sources to the
+ * step's own waiting keeps a busy core from looking halted.
+ * @type {(counts: Counts) => void}
+ */
+function evenOutWaits(counts) {
+  const sources = CAUSES.slice(-3);
+  const scale = (counts.cycles_memory ?? 0) / (sumOf(sources, counts) || 1);
+  for (const { name } of sources) counts[name] = (counts[name] ?? 0) * scale;
+}
+
 /** @returns {Content} */
 function timelines() {
   if (!data.timeline) {
@@ -100,6 +111,7 @@ function timelines() {
     .map((/** @type {string} */ unit) =>
       ({ unit, steps: stepsOf(unit, describe([...shown, ...parts(extra)])) }));
   const cores = rows("core", CAUSES, [["instructions", "Instructions"], ["l1d_misses", "L1D misses"]]);
+  for (const step of cores.flatMap((core) => core.steps)) evenOutWaits(step.counts);
   const caches = rows("l2", LOOKUPS, []);
   const peak = Math.max(...caches.flatMap((cache) =>
     cache.steps.map((step) => sumOf(LOOKUPS, step.counts) / step.cycles)), 1e-9);
@@ -175,7 +187,10 @@ function functionRows(code, metric, open, columns) {
 function functions() {
   /** @type {Code[]} */
   const all = data.functions;
-  if (!all.length) return null;
+  if (!all.length) {
+    return html("p", ["This run has no profile. For one, replay it with ",
+      html("code", "--set profile.enable=on"), "."]);
+  }
   const metrics = new Set([data.cost, ...all.flatMap((code) => Object.keys(code.counts)).sort()]);
   const choice = /** @type {HTMLSelectElement} */ (
     html("select", [...metrics].filter((name) => totals[name]).map((name) => html("option", name))));
@@ -243,6 +258,7 @@ function contendedLine(line, index) {
 
 /** @returns {Content} */
 function sharing() {
+  if (!data.functions.length) return null;
   if (!data.sharing.length) return html("p", "No cache line was contended.");
   return [
     html("p", "Lines that moved between cores. In false sharing the cores used different bytes, " +

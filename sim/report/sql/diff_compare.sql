@@ -45,6 +45,7 @@ WITH regressed AS (
     SELECT DISTINCT iif(name = 'elapsed_cycles', 'cycles', name) AS name FROM changes WHERE regressed
 ), profiled AS (
     SELECT DISTINCT name FROM counts WHERE scope = 'function'
+      AND (SELECT count(DISTINCT side) FROM counts WHERE scope = 'function') = 2
 ), explained AS (
     SELECT name FROM regressed WHERE name IN profiled
     UNION SELECT min(name) FROM pairs
@@ -53,7 +54,8 @@ WITH regressed AS (
 ), moved AS (
     SELECT f.name, f.subject AS function, coalesce(f.base, 0) AS base, coalesce(f.new, 0) AS new
     FROM pairs f JOIN pairs whole ON whole.scope = 'run' AND whole.name = f.name
-    WHERE f.scope = 'function' AND f.name IN explained AND f.subject <> '[unknown]'
+    WHERE f.scope = 'function' AND f.name IN explained AND f.name IN profiled
+      AND f.subject <> '[unknown]'
       AND (f.base + f.new IS NOT NULL OR (SELECT min(all_functions) FROM sides)
            OR 500 * coalesce(f.base, f.new) > max(whole.base, whole.new))
 ), ranked AS (

@@ -13,7 +13,7 @@ FROM (SELECT unit, name, (interval - first) / per_step AS step, sum(value) AS va
       FROM merging CROSS JOIN interval_values
       WHERE name IN ('instructions', 'cycles_retiring', 'cycles_front_end', 'cycles_bad_speculation',
                      'cycles_core', 'cycles_l2', 'cycles_other_module', 'cycles_dram', 'l1d_misses',
-                     'l2_hits', 'l2_joins', 'l2_upgrades', 'l2_misses')
+                     'cycles_memory', 'l2_hits', 'l2_joins', 'l2_upgrades', 'l2_misses')
         AND run = ?1 AND pmu IS NULL
       GROUP BY 1, 2, 3)
 GROUP BY 1, 2;

@@ -1,6 +1,6 @@
 -- Refuses a run that cannot be reported, and gathers what several reports need. ?1 is the run.
 
-SELECT printf('there is no run %d; the newest is %d', ?1, (SELECT max(run) FROM runs))
+SELECT printf('there is no run %llu; the newest is %d', ?1, (SELECT max(run) FROM runs))
 WHERE ?1 NOT IN (SELECT run FROM runs);
 
 SELECT printf('run %d failed, and has no results: %s', run, note)
