@@ -28,7 +28,7 @@
     X(FCVT,      fcvt,      "Conversion or rounding")                                            \
     X(TO_INT,    to_int,    "Move from a vector register to an integer register")                \
     X(FROM_INT,  from_int,  "Move from an integer register to a vector register")                \
-    X(CRYPTO,    crypto,    "AES round or carry-less multiply")                                  \
+    X(CRYPTO,    crypto,    "AES or SHA round")                                                  \
     X(LFENCE,    lfence,    "Load fence")                                                        \
     X(FENCE,     fence,     "Store or full fence")                                               \
     X(PAUSE,     pause,     "Spin-loop hint")                                                    \

@@ -1,6 +1,7 @@
 /*
- * Latencies are those measured on silicon, and macro-op counts those of llvm-mca for btver2, as
- * nearly as the classes allow. The counts for x87, rep and system instructions are assumed.
+ * Latencies are those measured on silicon, and macro-op counts those of llvm-mca for btver2 or what
+ * the measured throughput needs, as nearly as the classes allow. The counts for x87, rep and system
+ * instructions are assumed.
  */
 #include "trace/x86_shape.h"
 
@@ -21,7 +22,7 @@ static const struct rule {
 } rules[] = {
     { "nop endbr* fnop fwait",                            IDIOM(NONE, NOP) },
     { "prefetch*",                                        ONE(NONE) },
-    { "mov movzx movsx movsxd movnti push pop",           IDIOM(ALU, COPY) },
+    { "mov movnti push pop",                              IDIOM(ALU, COPY) },
     { "xor sub",                                          IDIOM(ALU, ZERO) },
     { "sbb cmp",                                          IDIOM(ALU, INDEPENDENT) },
     { "imul mul mulx",                                    ONE(MUL) },
@@ -30,7 +31,7 @@ static const struct rule {
     { "bsr",                                              MANY(ALU, ALU, 4, 8) },
     { "tzcnt blsi blsr blsmsk btc btr bts",               MANY(ALU, ALU, 2, 2) },
     { "pdep pext",                                        ONE(BITSCAN) },
-    { "shld shrd",                                        MANY(ALU, ALU, 3, 6) },
+    { "shld shrd",                                        MANY(ALU, ALU, 4, 6) },
     { "xchg leave",                                       MANY(ALU, ALU, 1, 2) },
     { "xadd",                                             MANY(ALU, ALU, 2, 3) },
     { "cmpxchg*",                                         MANY(ALU, NONE, 1, 5) },
@@ -53,16 +54,17 @@ static const struct rule {
     { "pxor xorp* pandn andnp* psubb psubw psubd psubq pcmpgt*",
                                                           IDIOM(VEC, ZERO) },
     { "pcmpeq*",                                          IDIOM(VEC, INDEPENDENT) },
-    { "pshufb",                                           MANY(SHUFFLE, VEC, 3, 3) },
-    { "pblendvb blendvp*",                                MANY(VEC, VEC, 3, 3) },
+    { "pshufb",                                           MANY(SHUFFLE, VEC, 3, 4) },
+    { "pblendvb blendvp*",                                MANY(VEC, VEC, 3, 4) },
     { "shufp* unpck* pshufd punpck* pack* palignr pslldq psrldq insertps permilp* pmovsx* pmovzx* "
       "phadd* phsub* psadbw",                             ONE(SHUFFLE) },
-    { "pmulld",                                           MANY(VECMUL, VECMUL, 2, 2) },
+    { "pmulld",                                           MANY(VECMUL, VEC, 3, 3) },
     { "pmul* pmadd* mpsadbw phminposuw",                  ONE(VECMUL) },
     { "pcmpistr*",                                        MANY(TO_INT, VECMUL, 3, 3) },
     { "pcmpestr*",                                        MANY(TO_INT, VECMUL, 6, 9) },
-    { "aesenc* aesdec*",                                  MANY(CRYPTO, SHUFFLE, 2, 2) },
-    { "aes* pclmul* sha1* sha256*",                       ONE(CRYPTO) },
+    { "aesenc* aesdec*",                                  MANY(CRYPTO, NONE, 1, 2) },
+    { "aes* pclmul*",                                     ONE(VECMUL) },
+    { "sha1* sha256*",                                    ONE(CRYPTO) },
     { "addp* adds* subp* subs* hadd* hsub* fadd* fsub* fiadd fisub*",
                                                           ONE(FADD) },
     { "cmpp* cmpss cmpsd min* max* fcom* fucom* ficom* ftst fcmov*",
