@@ -49,5 +49,6 @@ include sim/machine/local.am
 include sim/trace/local.am
 include sim/record/local.am
 include sim/cli/local.am
+include tests/validate/local.am
 include sim/report/local.am
 include tests/bench/local.am

@@ -1,0 +1,73 @@
+"""The latency and throughput of single instructions, through the recorder and the decoder."""
+
+import tempfile
+from pathlib import Path
+
+import loops
+from silicon import Timings
+from simulator import Point, Simulator
+
+COPIES = 128  # so that the loop's counter and branch add 1.6% at most
+
+# A chain, then independent copies. {n} counts from 0 to 7, and {r} is r8 to r12.
+FORMS = {
+    "NOP": ("", "nop"),
+    "ADD r64": ("add rax, r13", "add {r}, r13"),
+    "Load": ("mov rbx, [rbx]", "mov {r}, [rsi]"),
+    "Store": ("", "mov [rdi+8*{n}], r13"),
+    "Load, then store": ("mov rbx, [rbx]; mov [rbx], rbx", "mov {r}, [rsi]; mov [rdi+8*{n}], {r}"),
+    "ADD to memory": ("add [rdi], r13", "add [rdi+8*{n}], r13"),
+    "LOCK ADD": ("lock add [rdi], r13", "lock add [rdi+8*{n}], r13"),
+    "XCHG with memory": ("xchg [rdi], rax", "xchg [rdi+8*{n}], {r}"),
+    "IMUL r32": ("imul eax, r13d", "imul {r}d, r13d"),
+    "IMUL r64": ("imul rax, r13", "imul {r}, r13"),
+    "DIV r32, full width": ("xor edx, edx; div r13d", "xor edx, edx; mov eax, -1; div r13d"),
+    "DIV r64, full width": ("xor edx, edx; div r13", "xor edx, edx; mov rax, -1; div r13"),
+    "ADDPS": ("addps xmm0, xmm8", "addps xmm{n}, xmm8"),
+    "MULPS": ("mulps xmm0, xmm8", "mulps xmm{n}, xmm8"),
+    "MULPD": ("mulpd xmm0, xmm8", "mulpd xmm{n}, xmm8"),
+    "DIVPS": ("divps xmm0, xmm8", "divps xmm{n}, xmm8"),
+    "DIVPD": ("divpd xmm0, xmm8", "divpd xmm{n}, xmm8"),
+    "SQRTPS": ("sqrtps xmm0, xmm0", "sqrtps xmm{n}, xmm8"),
+    "MFENCE": ("", "mfence"),
+    "SFENCE": ("", "sfence"),
+    "PAUSE": ("", "pause"),
+    "LFENCE": ("", "lfence"),
+    "RDTSC": ("", "rdtsc"),
+    "LEA with a scale": ("lea rax, [rax+8*rax]", "lea {r}, [r13+8*r14]"),
+    "BSR": ("bsr rax, rax", "bsr {r}, r13"),
+    "SHUFPS": ("shufps xmm0, xmm8, 1", "shufps xmm{n}, xmm8, 1"),
+    "PSHUFB": ("pshufb xmm0, xmm8", "pshufb xmm{n}, xmm8"),
+    "HADDPS": ("haddps xmm0, xmm8", "haddps xmm{n}, xmm8"),
+    "DIVSS": ("divss xmm0, xmm8", "divss xmm{n}, xmm8"),
+    "SQRTSS": ("sqrtss xmm0, xmm0", "sqrtss xmm{n}, xmm8"),
+    "AESENC": ("aesenc xmm0, xmm8", "aesenc xmm{n}, xmm8"),
+    "CVTPS2DQ and back": (
+        "cvtps2dq xmm0, xmm0; cvtdq2ps xmm0, xmm0",
+        "cvtps2dq xmm{n}, xmm8; cvtdq2ps xmm{n}, xmm{n}",
+    ),
+    "CVTSD2SI and back": (
+        "cvtsd2si rax, xmm0; cvtsi2sd xmm0, rax",
+        "cvtsd2si {r}, xmm8; cvtsi2sd xmm{n}, r13",
+    ),
+    "MOVQ to integer and back": (
+        "movq rax, xmm0; movq xmm0, rax",
+        "movq {r}, xmm8; movq xmm{n}, r13",
+    ),
+}
+
+
+def timings(simulator: Simulator, measured: Timings) -> list[Point]:
+    tests = [
+        (name, column, cycles, [form.format(n=i % 8, r=f"r{8 + i % 5}") for i in range(COPIES)])
+        for name, figures in measured.items()
+        for column, cycles, form in zip(("Latency", "Cycles each"), figures, FORMS[name])
+        if cycles
+    ]
+    with tempfile.TemporaryDirectory() as folder:
+        trace = loops.record(simulator.program, [body for *_, body in tests], Path(folder))
+        replayed = loops.replayed_cycles(simulator, trace)
+    return [
+        Point(name, column, cycles, simulated / COPIES)
+        for (name, column, cycles, _), simulated in zip(tests, replayed, strict=True)
+    ]

@@ -1,0 +1,125 @@
+"""Measurements of real Jaguar processors, made with AIDA64 and published by InstLatx64.
+
+They are from https://github.com/InstLatx64/InstLatx64, in the folder AuthenticAMD.
+"""
+
+from dataclasses import dataclass
+
+WORKING_SETS_KIB = (
+    32, 48, 64, 128, 192, 256, 512, 1024, 1536, 2048, 3072, 4096, 8192, 16384, 65536
+)
+STRIDES = (8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096)
+
+
+@dataclass(frozen=True)
+class Part:
+    name: str
+    megahertz: int
+    settings: tuple[str, ...]  # how it differs from the kabini preset
+    random: dict[int, tuple[int, ...]]  # by stride: cycles a load, for each working set
+    linear: dict[tuple[int, str], tuple[int, ...]]  # by KiB and direction: the same for each stride
+    megabytes_a_second: dict[str, int]
+    dram_nanoseconds: float
+
+
+# AuthenticAMD0700F01_K16_Kabini2_NewMemLat.txt and _CnM.png
+ATHLON_5350 = Part(
+    name="Athlon 5350",
+    megahertz=2046,
+    settings=(),
+    random={
+        8: (3, 12, 15, 21, 24, 26, 29, 31, 31, 37, 133, 179, 239, 275, 309),
+        64: (3, 26, 26, 26, 27, 28, 30, 31, 32, 60, 209, 237, 269, 290, 312),
+        128: (3, 26, 26, 26, 27, 28, 30, 31, 32, 47, 272, 280, 290, 297, 314),
+    },
+    linear={
+        (128, "ascending"): (3, 3, 6, 9, 26, 26, 26, 26, 26, 26),
+        (128, "descending"): (3, 3, 6, 9, 26, 26, 26, 26, 26, 26),
+        (1024, "ascending"): (3, 3, 6, 9, 26, 26, 27, 28, 29, 32),
+        (1024, "descending"): (3, 3, 6, 9, 26, 26, 27, 28, 29, 32),
+        (16384, "ascending"): (4, 7, 14, 28, 114, 167, 265, 269, 274, 279),
+        (16384, "descending"): (5, 8, 16, 31, 168, 183, 265, 270, 275, 278),
+    },
+    megabytes_a_second={
+        "L1 read": 127750,
+        "L2 read": 62673,
+        "L2 write": 28580,
+        "DRAM read": 8681,
+        "DRAM write": 4695,
+        "DRAM copy": 7667,
+    },
+    dram_nanoseconds=128.2,
+)
+
+# AuthenticAMD0700F01_K16_Kabini_NewMemLat.txt and _CnM.png. Held out: tune nothing to these.
+A4_5000 = Part(
+    name="A4-5000",
+    megahertz=1497,
+    settings=("clock=1497MHz", "mem.t_rp=15ns"),
+    random={
+        8: (3, 12, 15, 21, 24, 26, 29, 31, 31, 36, 111, 142, 190, 218, 247),
+        64: (3, 26, 26, 26, 27, 28, 30, 31, 32, 56, 165, 186, 212, 229, 249),
+        128: (3, 26, 26, 26, 27, 29, 30, 31, 35, 52, 210, 217, 227, 234, 250),
+    },
+    linear={
+        (128, "ascending"): (3, 3, 6, 9, 26, 26, 26, 26, 26, 26),
+        (128, "descending"): (3, 3, 6, 9, 26, 26, 26, 26, 26, 26),
+        (1024, "ascending"): (3, 3, 6, 9, 26, 26, 27, 28, 29, 32),
+        (1024, "descending"): (3, 3, 6, 9, 26, 26, 27, 28, 29, 32),
+        (16384, "ascending"): (4, 6, 11, 22, 91, 131, 199, 204, 210, 223),
+        (16384, "descending"): (4, 6, 12, 24, 132, 142, 200, 204, 210, 219),
+    },
+    megabytes_a_second={
+        "L1 read": 95722,
+        "L2 read": 45085,
+        "L2 write": 22326,
+        "DRAM read": 8478,
+        "DRAM write": 4792,
+        "DRAM copy": 7697,
+    },
+    dram_nanoseconds=133.8,
+)
+
+# AuthenticAMD0720F61_K16_Cato_InstLatX64.txt: an A9-9820, which has the same core.
+# Cycles of latency, and cycles for each of many independent instructions.
+Timings = dict[str, tuple[float | None, float]]
+INSTRUCTIONS: Timings = {
+    "ADD r64": (1, 0.5),
+    "NOP": (None, 0.5),
+    "Load": (3, 1),
+    "Store": (None, 1),
+    "Load, then store": (8, 1),
+    "ADD to memory": (6, 1),
+    "LOCK ADD": (19, 19),
+    "XCHG with memory": (15, 16),
+    "IMUL r32": (3, 1),
+    "IMUL r64": (6, 4),
+    "DIV r32, full width": (28, 28),
+    "DIV r64, full width": (44, 44),
+    "ADDPS": (3, 1),
+    "MULPS": (2, 1),
+    "MULPD": (4, 2),
+    "DIVPS": (19, 19),
+    "DIVPD": (19, 19),
+    "SQRTPS": (21, 21),
+    "MFENCE": (None, 45),
+    "SFENCE": (None, 45),
+    "PAUSE": (None, 45),
+    "LFENCE": (None, 5),
+    "RDTSC": (None, 40),
+}
+
+# From the same file: where llvm-mca differs from silicon, or pmusim's classes are too coarse.
+FURTHER_INSTRUCTIONS: Timings = {
+    "LEA with a scale": (2, 1),
+    "BSR": (4, 4),
+    "SHUFPS": (2, 0.5),
+    "PSHUFB": (3.8, 2),
+    "HADDPS": (4, 1),
+    "DIVSS": (14, 14),
+    "SQRTSS": (16, 16),
+    "AESENC": (5, 1),
+    "CVTPS2DQ and back": (8, 2),
+    "CVTSD2SI and back": (17, 2),
+    "MOVQ to integer and back": (9, 2),
+}
