@@ -127,6 +127,7 @@ const char *bank_compile(const struct bank *bank, const struct selection *select
         return "not modelled: the bank has no such event";
     if (event->fidelity == NOT_MODELLED)
         return strstr(event->meaning, "not modelled");
+    signal->needs |= event->needs;
     if (!event->masks)
         signal_add(signal, map, event->signal, selection->slices);
     for (const struct event_mask *mask = event->masks; mask && mask->name; mask++) {

@@ -6,8 +6,8 @@
 
 /* clang-format off */
 #define AT(counter, slot) CRAYX2_CODE(CHIP, (counter) * CRAYX2_SLOTS + (slot))
-#define COUNTS(counter, slot, name, fidelity, meaning, sum) \
-    { name, AT(counter, slot), fidelity, meaning, .signal = (sum), .only_counters = UINT32_C(1) << (counter) }
+#define COUNTS(counter, slot, name, fidelity, meaning, ...) \
+    { name, AT(counter, slot), fidelity, meaning, .signal = __VA_ARGS__, .only_counters = UINT32_C(1) << (counter) }
 #define LACKS(counter, slot, name, reason) COUNTS(counter, slot, name, NOT_MODELLED, reason, NULL)
 
 #define UNASSIGNED     "A slot with no event; not modelled: nothing is wired to it"
@@ -53,7 +53,7 @@ const struct event crayx2_processor_events[] = {
     LACKS ( 4, 2, "STALL_DU_BRANCH_PRED", REGISTERS),
     LACKS ( 4, 3, "STALL_VU_FUG3", VECTOR_STALL),
     COUNTS( 5, 0, "INST_A", APPROXIMATE, "Address arithmetic, taken to be ops of class lea", "uops_lea"),
-    COUNTS( 5, 1, "ICACHE_HIT", MODELLED, "Fetches that hit the L1I", "l1i_hits"),
+    COUNTS( 5, 1, "ICACHE_HIT", MODELLED, "Fetches that hit the L1I, ICACHE_HIT_PEND included", "l1i_hits + l1i_joins"),
     LACKS ( 5, 2, "STALL_DU_AREG", REGISTERS),
     LACKS ( 5, 3, "STALL_VU", VECTOR_STALL),
     COUNTS( 6, 0, "INST_S_INT", EXACT, "Integer ops other than branches and lea", "integer_ops"),
@@ -75,7 +75,7 @@ const struct event crayx2_processor_events[] = {
     COUNTS( 9, 2, "STALL_GRAD", APPROXIMATE, "Cycles in which no op retired", "cycles - cycles_retiring"),
     LACKS ( 9, 3, "STALL_VLSU_LB", VECTOR_STALL),
     COUNTS(10, 0, "INST_MEM", EXACT, "Loads and stores", "loads + stores"),
-    COUNTS(10, 1, "ICACHE_HIT_PEND", APPROXIMATE, "Fetches of a line already on its way", "l1i_joins"),
+    COUNTS(10, 1, "ICACHE_HIT_PEND", APPROXIMATE, "Fetches of a line already on its way", "l1i_joins", .needs = TIMING),
     COUNTS(10, 2, "STALL_GRAD_NO_INST", APPROXIMATE, "Cycles in which no op retired and the window was empty",
            "empty_window_cycles"),
     LACKS (10, 3, "STALL_VLSU_SB", VECTOR_STALL),
@@ -85,7 +85,8 @@ const struct event crayx2_processor_events[] = {
            "address_stall_cycles"),
     LACKS (11, 3, "STALL_VLSU_RB", VECTOR_STALL),
     LACKS (12, 0, "INST_VFUG2", VECTOR_WORK),
-    COUNTS(12, 1, "DCACHE_HIT", MODELLED, "Lines that loads found in the L1D or the store queue", "load_hits"),
+    COUNTS(12, 1, "DCACHE_HIT", MODELLED, "Lines that loads found in the L1D or the store queue, DCACHE_HIT_PEND included",
+           "load_hits + load_joins"),
     COUNTS(12, 2, "STALL_GRAD_SX_INST", APPROXIMATE, "Cycles in which an op of INST_S_INT held retirement up",
            "integer_stall_cycles"),
     LACKS (12, 3, "STALL_VLSU_VM", VECTOR_STALL),
@@ -95,7 +96,8 @@ const struct event crayx2_processor_events[] = {
            "floating_stall_cycles"),
     LACKS (13, 3, "STALL_VLSU_SREF", VECTOR_STALL),
     LACKS (14, 0, "VOPS_EXT_FUG3", VECTOR_WORK),
-    COUNTS(14, 1, "DCACHE_HIT_PEND", APPROXIMATE, "Lines that loads found already on their way", "load_joins"),
+    COUNTS(14, 1, "DCACHE_HIT_PEND", APPROXIMATE, "Lines that loads found already on their way", "load_joins",
+           .needs = TIMING),
     COUNTS(14, 2, "STALL_GRAD_LOAD_INST", APPROXIMATE, "Cycles in which an op that loads held retirement up",
            "load_stall_cycles"),
     LACKS (14, 3, "STALL_VLSU_INDEX", VECTOR_STALL),
@@ -169,7 +171,8 @@ const struct event crayx2_processor_events[] = {
            "uops_syscall + interrupts"),
     LACKS (30, 3, "STALL_VDU_SCM_VLSU", VECTOR_STALL),
     LACKS (31, 0, "VOPS_STORE_ALLOC", VECTOR_WORK),
-    COUNTS(31, 1, "BRANCH_TAKEN", EXACT, "Taken branches of every kind", "taken_branches"),
+    COUNTS(31, 1, "BRANCH_TAKEN", EXACT, "Conditional branches taken; the other kinds always are",
+           "taken_branches + conditional_branches - branches"),
     LACKS (31, 2, "INST_LSYNCSV", VECTOR_WORK),
     LACKS (31, 3, "STALL_VDU_SCM_VU", VECTOR_STALL),
 };
@@ -189,7 +192,8 @@ const struct event crayx2_cache_events[] = {
     COUNTS( 2, 0, "DWORDS_ALLOCATED", MODELLED, "Dwords brought in", "dwords.l2_fills"),
     LACKS ( 2, 1, "<C:2:1>", UNASSIGNED),
     LACKS ( 2, 2, "NW_OUT_BUSY", NETWORK),
-    COUNTS( 2, 3, "REPLAY_PENDING", APPROXIMATE, "Requests that queued for a line on its way", "l2_joins"),
+    COUNTS( 2, 3, "REPLAY_PENDING", APPROXIMATE, "Requests that queued for a line on its way", "l2_joins",
+           .needs = TIMING),
     COUNTS( 3, 0, "DWORDS_EVICTED", MODELLED, "Dwords of dirty victims", "dwords.l2_writebacks"),
     COUNTS( 3, 1, "CACHE_LINE_EVICTIONS", MODELLED, "Victims, clean and dirty", "l2_clean_evictions + l2_writebacks"),
     LACKS ( 3, 2, "NW_OUT_BLOCK", NETWORK),
@@ -242,7 +246,7 @@ const struct event crayx2_cache_events[] = {
     LACKS (14, 1, "LOCAL_INVAL", UNCLEAR),
     COUNTS(14, 2, "MARKED_REQS", APPROXIMATE, "Sampled reads of memory; here every data read is sampled",
            "l2_load_found_i + l2_prefetches"),
-    COUNTS(14, 3, "READ_DATA_TO_ICACHE", MODELLED, "Dwords read for fetches", FOUND("dwords.", "code")),
+    COUNTS(14, 3, "READ_DATA_TO_ICACHE", MODELLED, "Dwords read for fetches", FOUND("dwords.", "code"), .needs = PCS),
     LACKS (15, 0, "REMOTE_WRITES", NETWORK),
     COUNTS(15, 1, "DCACHE_INVAL_EVENTS", MODELLED, "Invalidations sent to an L1D", "l2_l1d_invalidations"),
     COUNTS(15, 2, "MARKED_CYCLES", APPROXIMATE, "Each cycle adds the reads of MARKED_REQS that are waiting",

@@ -2,6 +2,8 @@
 #ifndef PMUSIM_PMU_EVENT_H
 #define PMUSIM_PMU_EVENT_H
 
+#include "pmu/stat.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -34,6 +36,7 @@ struct event {
     uint8_t default_mask;           /* bits that the default has besides */
     uint32_t only_counters;         /* 0: any */
     const char *other_name;         /* a second spelling */
+    unsigned needs;                 /* of the trace or mode, beyond what its statistics need */
 };
 
 #define MASKS(...)                       \

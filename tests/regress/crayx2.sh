@@ -110,13 +110,30 @@ ring 0
 op class=syscall
 T
 expect_counts --trace mix.trace <<'T'
-INST_GRAD all 1301 INST_SYNCS all 100 INST_AMO all 100 INST_A all 100 INST_S_INT all 300 INST_S_FP all 100 INST_MISC all 100 INST_JB all 100 INST_MEM all 700 INST_LOAD all 400 INST_MEM_ALLOC all 600 INST_SYSCALL all 1 DCACHE_HIT all 100 DCACHE_MISS all 200 DCACHE_HIT_PEND all 100 AMOS all 100 AMOS@1 all 7 LS/VS all 0
+INST_GRAD all 1301 INST_SYNCS all 100 INST_AMO all 100 INST_A all 100 INST_S_INT all 300 INST_S_FP all 100 INST_MISC all 100 INST_JB all 100 INST_MEM all 700 INST_LOAD all 400 INST_MEM_ALLOC all 600 INST_SYSCALL all 1 DCACHE_HIT all 200 DCACHE_MISS all 200 DCACHE_HIT_PEND all 100 AMOS all 100 AMOS@1 all 7 LS/VS all 0
 INST_GRAD:u all 1300 INST_SYSCALL:u all 0
 INST_GRAD:k all 1
 T
 expect_counts --trace mix.trace --mode functional <<'T'
 INST_S_INT all 300 DCACHE_HIT all 200 DCACHE_MISS all 200 AMOS all 100
 T
+cat >branches.trace <<'T'
+repeat 100
+branch pc=0x1004 not-taken
+branch pc=0x1008 target=0x2000 kind=call
+branch pc=0x2000 target=0x100c kind=return
+branch pc=0x100c target=0x1100 kind=indirect
+branch pc=0x1100 target=0x1200 kind=jump
+branch pc=0x1200 target=0x1004 taken
+end
+T
+expect_counts --trace branches.trace --mode functional <<'T'
+INST_JB all 600 BRANCH_PRED all 200 BRANCH_TAKEN all 100 JTB_PRED all 100 JTB_CORRECT all 99 JRS_PRED all 100 JRS_CORRECT all 100 READ_DATA_TO_ICACHE all 4*4
+T
+printf 'op pc=%d\n' $(seq 4096 4 8188) >straight.trace
+x2 --trace straight.trace --set l1i.prefetch=on -e "$(list ICACHE_HIT ICACHE_MISS ICACHE_HIT_PEND)"
+expect_true "fetch catches up with its prefetches" "$(sum ICACHE_HIT_PEND) > 0"
+expect "each of 128 fetches hits or misses" "$(($(sum ICACHE_HIT) + $(sum ICACHE_MISS)))" 128
 printf 'repeat 10\nop class=%s dst=r1 src=r1\nend\n' div fdiv lea >stalls.trace
 expect_counts --trace stalls.trace <<'T'
 STALL_GRAD_FP_INST all 10*18 STALL_GRAD_AX_INST all 10*1 STALL_GRAD_LOAD_INST all 0
@@ -170,17 +187,20 @@ expect "no value, and faults" "$(reading vector) $(reading past_the_last) $(read
 replay --machine textbook --trace registers.trace
 expect "a chip that the machine lacks" "$(reading chip0) $(reading chip7)" "$((5 + 1)) NULL"
 replay --machine textbook --trace stream.trace \
-    -e "$(list REQUESTS_0 REQUESTS_0@7 REQUEST_4DWORDS_L3_HIT@0 DWORDS_ALLOCATED LS/VS VOPS_VL_32-BIT '<P:25:3>' '<M:0:3>@1')"
+    -e "$(list REQUESTS_0 REQUESTS_0@7 REQUEST_4DWORDS_L3_HIT@0 DWORDS_ALLOCATED LS/VS READ_DATA_TO_ICACHE VOPS_VL_32-BIT '<P:25:3>' '<M:0:3>@1')"
 expect "four chips on Jaguar, and 8 dwords a line" "$(rows "count(*), sum(value)" REQUESTS_0) $(sum DWORDS_ALLOCATED)" "4|2048 16384"
 while read -r event reason; do
     expect "$event: $reason" "$(rows "count(value), min(note LIKE 'not modelled: %$reason%')" "$event")" "0|1"
 done <<'T'
 REQUESTS_0@7 no such memory chip
 REQUEST_4DWORDS_L3_HIT@0 no L3
+READ_DATA_TO_ICACHE lacks instruction addresses
 VOPS_VL_32-BIT no vector unit
 <P:25:3> nothing is wired
 <M:0:3>@1 nothing is wired
 T
+x2 --trace straight.trace --mode functional -e "$(list DCACHE_HIT_PEND ICACHE_HIT_PEND REPLAY_PENDING)"
+expect "nothing is pending without time" "$(sql "SELECT count(*), count(value) FROM counters WHERE run IN last")" "24|0"
 x2 --trace chase.trace -e 'crayx2::cycles,crayx2::CYCLES,DCACHE_MISS,{LS/VS,crayx2::REQUESTS_0@0},cpu/event=0xc0,umask=0/'
 expect "spellings" "$(sql "SELECT group_concat(DISTINCT event) FROM counters WHERE run IN last AND pmu = 'crayx2'")" \
     "cycles,DCACHE_MISS,LS/VS,REQUESTS_0@0"
