@@ -1,5 +1,7 @@
 #include "cache/l1.h"
 
+#include "profile/profiler.h"
+
 void l1_init(struct l1 *l1, enum port port, const struct settings *settings, struct pool *pool,
              struct random random, const struct uplink *uplink, uint64_t *stats)
 {
@@ -77,6 +79,8 @@ enum l1_result l1_prefetch(struct l1 *l1, const struct access *access, bool writ
     way = request(l1, NULL, access, write, cause);
     if (!way)
         return L1_BLOCKED;
+    if (l1->uplink->profiler && l1->port == PORT_DATA)
+        way->watch = profiler_note_prefetch(l1->uplink->profiler, way_key(way));
     if (cause == CAUSE_L1_PREFETCH) {
         way->prefetched = true;
         l1->stats[STAT_l1_prefetches]++;
@@ -128,6 +132,9 @@ enum l1_result l1_look_up(struct l1 *l1, const struct access *access, bool write
     }
     l1->stats[STAT_l1_lookups]++;
     l1->stats[outcome]++;
+    if (l1->uplink->profiler && (outcome != STAT_l1_hits || way->watch))
+        way->watch = profiler_note_lookup(l1->uplink->profiler, l1->port, access, write, outcome,
+                                          way->watch);
     tags_touch(&l1->tags, way);
     tags_hint(&l1->tags, way);
     if (outcome != STAT_l1_hits)
@@ -204,6 +211,9 @@ bool l1_probe(struct l1 *l1, const struct message *probe)
         return false;
     }
     l1->stats[STAT_l1_invalidations]++;
+    if (l1->uplink->profiler && l1->port == PORT_DATA && probe->cause == CAUSE_INVALIDATION &&
+        !way->busy)
+        profiler_note_loss(l1->uplink->profiler, way_key(way));
     if (is_dirty(way->state))
         l1->stats[STAT_l1_writebacks]++;
     if (way->busy) /* its upgrade has become a fill */

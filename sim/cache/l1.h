@@ -100,7 +100,8 @@ static inline bool l1_quick_hit(struct l1 *l1, uint64_t address, bool write)
 {
     struct way *way = tags_guess(&l1->tags, address >> l1->line_shift);
 
-    if (UNLIKELY(!way || way->prefetched || way->state < (write ? MODIFIED : SHARED)))
+    if (UNLIKELY(!way || (way->prefetched | way->watch) ||
+                 way->state < (write ? MODIFIED : SHARED)))
         return false;
     tags_touch(&l1->tags, way);
     l1->stats[STAT_l1_lookups]++;

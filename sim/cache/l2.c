@@ -5,6 +5,7 @@
  */
 #include "cache/l2_count.h"
 #include "cache/pages.h"
+#include "profile/profile.h"
 
 #include <assert.h>
 
@@ -83,9 +84,10 @@ static void probe_l1s(struct l2 *l2, const struct message *request, struct way *
                                  .core = (uint8_t)(holder / 2),
                                  .port = holder % 2 };
 
-        if (request->kind == MESSAGE_READ_EXCLUSIVE && request->core == probe.core &&
-            way_key(way) == line_of(l2, request))
-            probe.cause = CAUSE_OWN_STORE;
+        if (way_key(way) == line_of(l2, request))
+            probe.cause = request->kind == MESSAGE_READ_EXCLUSIVE && request->core == probe.core
+                              ? CAUSE_OWN_STORE
+                              : CAUSE_INVALIDATION;
         l2->transactions[tag].replies_due++;
         l2_count(l2, request, STAT_l2_l1_probes);
         if (kind == MESSAGE_PROBE_INVALIDATE && probe.port == PORT_DATA)
@@ -146,6 +148,8 @@ static void count_lookup(struct l2 *l2, struct message *request, struct way *way
         return;
     l2_count(l2, request, STAT_l2_lookups);
     l2_count(l2, request, outcome);
+    if (outcome == STAT_l2_misses)
+        profile_note_l2_miss(&l2->monitor, request);
     if (outcome == STAT_l2_misses && request->port > PORT_CODE)
         l2_count(l2, request, STAT_l2_walk_misses);
 }

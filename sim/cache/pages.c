@@ -24,7 +24,19 @@ static uint64_t permute(uint64_t value, unsigned width, uint64_t key)
     return value;
 }
 
-uint64_t physical_address(const struct page_map *map, uint64_t address)
+static uint64_t unpermute(uint64_t value, unsigned width, uint64_t key)
+{
+    const uint64_t inverse = UINT64_C(0xf1de83e19937733d); /* of GOLDEN_RATIO_64, modulo 2^64 */
+
+    for (unsigned round = 3; round--;) {
+        value ^= value >> width / 2 ^ value >> width / 2 * 2;
+        value = (value * inverse - (key >> 7 * round)) & low_bits(width);
+    }
+    return value;
+}
+
+static inline uint64_t move_page(const struct page_map *map, uint64_t address,
+                                 uint64_t (*move)(uint64_t value, unsigned width, uint64_t key))
 {
     unsigned kept = map->page_shift + map->colour_bits, width = PROCESS_SHIFT - kept;
     uint64_t moved = low_bits(width) << kept;
@@ -33,7 +45,17 @@ uint64_t physical_address(const struct page_map *map, uint64_t address)
 
     if (!map->translating)
         return address;
-    return (address & ~moved) | permute((address & moved) >> kept, width, key) << kept;
+    return (address & ~moved) | move((address & moved) >> kept, width, key) << kept;
+}
+
+uint64_t physical_address(const struct page_map *map, uint64_t address)
+{
+    return move_page(map, address, permute);
+}
+
+uint64_t virtual_address(const struct page_map *map, uint64_t physical)
+{
+    return move_page(map, physical, unpermute);
 }
 
 uint64_t page_table_entry(const struct page_map *map, uint64_t address, unsigned level)

@@ -22,12 +22,21 @@ struct page_map page_map_make(const struct page_settings *settings, uint64_t see
 /* `address` is from tagged_address(). */
 uint64_t physical_address(const struct page_map *map, uint64_t address);
 
+/* The reverse. */
+uint64_t virtual_address(const struct page_map *map, uint64_t physical);
+
 /* The entry that maps `address`, where level 0 is the table that holds 4K pages. */
 uint64_t page_table_entry(const struct page_map *map, uint64_t address, unsigned level);
 
 static inline uint64_t tagged_address(uint64_t process, uint64_t address)
 {
     return process << PROCESS_SHIFT | (address & low_bits(ADDRESS_BITS));
+}
+
+/* Without the process, and with a kernel address's top bits set again. */
+static inline uint64_t untagged_address(uint64_t address)
+{
+    return ((address & low_bits(ADDRESS_BITS)) ^ bit(ADDRESS_BITS - 1)) - bit(ADDRESS_BITS - 1);
 }
 
 #endif

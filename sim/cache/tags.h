@@ -14,10 +14,13 @@ struct way {
         uint64_t payload; /* a frame or a branch target */
         struct {
             uint32_t holders; /* L2: the L1s with a copy */
-            uint8_t owner;    /* L2: one more than the holder that may have newer data, or 0 */
-            uint8_t state;    /* enum line_state */
-            uint8_t busy;     /* non-zero keeps a cache line from being a victim */
-            bool prefetched;  /* and not yet used */
+            union {
+                uint8_t owner; /* L2: one more than the holder that may have newer data, or 0 */
+                uint8_t watch; /* L1: non-zero while the profiler wants to see the line's hits */
+            };
+            uint8_t state;   /* enum line_state */
+            uint8_t busy;    /* non-zero keeps a cache line from being a victim */
+            bool prefetched; /* and not yet used */
         };
     };
 };

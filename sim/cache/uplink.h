@@ -7,7 +7,8 @@
 struct uplink {
     struct unit *from, *to;
     uint8_t core;
-    uint32_t thread; /* the one that is running */
+    uint32_t thread;           /* the one that is running */
+    struct profiler *profiler; /* or NULL */
 };
 
 struct access {

@@ -252,6 +252,7 @@ void core_init(struct core *core, unsigned index, const struct settings *setting
     window_init(core);
     load_store_init(core);
     observers_init(core);
+    profiler_init(&core->profiler, &core->monitor, &core->uplink);
     ibs_init(&core->ibs, &core->monitor, index, &stats[STAT_fetches], &core->dispatched,
              settings->page.size == PAGE_2M, random_split(&random));
 }
@@ -277,6 +278,7 @@ void core_start_measuring(struct core *core)
 void core_finish(struct core *core, uint64_t end_cycle)
 {
     catch_up(core, end_cycle);
+    update_profiler(core);
     observers_finish(core);
 }
 

@@ -13,6 +13,7 @@
 #include "core/thread.h"
 #include "pmu/ibs.h"
 #include "pmu/monitor.h"
+#include "profile/profiler.h"
 
 enum { RING_SIZE = 256, WHEEL_SIZE = 256, GROUP_RING_SIZE = 128, STORE_FILTER_SIZE = 256 };
 
@@ -165,6 +166,7 @@ struct core {
     struct tlb itlb, dtlb;
     struct predictor predictor;
     struct uplink uplink;
+    struct profiler profiler;
     struct op ring[RING_SIZE];
     uint64_t arrives_at[RING_SIZE]; /* at dispatch */
 

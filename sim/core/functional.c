@@ -106,7 +106,7 @@ static inline void follow_branch(struct core *core, const struct op *op)
     bool mispredicted = predictor_run(&core->predictor, op, &wrong_path) == MISPREDICTED;
 
     core->front_end.fetched_end *= !mispredicted && !(op->flags & OP_TAKEN);
-    count_branch(core->stats, op, mispredicted);
+    count_branch(core, op, mispredicted);
 }
 
 /* Runs `op`, and at most `room` plain instructions after it in its block. Returns the last op. */
@@ -125,6 +125,7 @@ static inline const struct op *execute_run(struct core *core, const struct op *o
         if (op->flags & OP_ACCESS)
             access_data(core, op);
         count_retired(core->stats, op);
+        profiler_note_op(&core->profiler, op, false);
         if (op->branch || op + 1 == end || !room || !follows_in_block(op + 1, op->pc, fetched_end))
             break;
     }

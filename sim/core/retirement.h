@@ -2,7 +2,7 @@
 #ifndef PMUSIM_CORE_RETIREMENT_H
 #define PMUSIM_CORE_RETIREMENT_H
 
-#include "core/stats.h"
+#include "core/core.h"
 
 void count_unusual(uint64_t *stats, const struct op *op);
 void count_misprediction(uint64_t *stats, const struct op *op);
@@ -27,13 +27,17 @@ typedef uint64_t op_counts
     __attribute__((vector_size(4 * sizeof(uint64_t)), aligned(8), may_alias));
 extern const op_counts counts_by_flags[16];
 
-static inline void count_branch(uint64_t *stats, const struct op *op, bool mispredicted)
+static inline void count_branch(struct core *core, const struct op *op, bool mispredicted)
 {
+    uint64_t *stats = core->stats;
+
     stats[STAT_branches]++;
     stats[STAT_conditional_branches - BRANCH_CONDITIONAL + op->branch]++;
     stats[STAT_taken_branches] += (op->flags & OP_TAKEN) != 0;
-    if (UNLIKELY(mispredicted))
+    if (UNLIKELY(mispredicted)) {
         count_misprediction(stats, op);
+        profiler_note_misprediction(&core->profiler, op->pc);
+    }
 }
 
 /* All but what count_branch() counts. */

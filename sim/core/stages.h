@@ -72,6 +72,17 @@ static inline bool is_one_piece(const struct core *core, const struct op *op)
     return (op->address & mask) + op->size <= mask + 1;
 }
 
+static inline const struct op *last_retired(const struct core *core)
+{
+    return &core->ring[(core->retired - 1) % RING_SIZE];
+}
+
+/* After a change of thread or of region. */
+static inline void update_profiler(struct core *core)
+{
+    profiler_update(&core->profiler, core->process_tag >> PROCESS_SHIFT, last_retired(core)->pc);
+}
+
 /* front_end.c */
 void front_end_init(struct core *core);
 void front_end_restart(struct core *core);

@@ -261,18 +261,22 @@ void window_retire(struct core *core)
     uint64_t retired = core->retired, now = core->unit.now, stores = 0;
     uint64_t end = min_u64(core->dispatched, retired + core->settings.core.retire_width);
     const struct slot *slot = &window->slots[retired % MAX_WINDOW];
+    bool more;
 
+    profiler_note_stalls(&core->profiler, slot->op, last_retired(core), core->stats);
     do {
         const struct op *op = slot->op;
 
         stores += slot->held / STORE_ENTRY % 2;
         count_retired(core->stats, op);
         if (op->branch)
-            count_branch(core->stats, op, op->detail & MISPREDICTED_MARK);
+            count_branch(core, op, op->detail & MISPREDICTED_MARK);
         if (UNLIKELY(core->observers.tagged_slot == bit(retired % MAX_WINDOW)))
             observers_retire_tagged(core, op, slot->done_at);
         slot = &window->slots[++retired % MAX_WINDOW];
-    } while (retired < end && slot->done_at <= now);
+        more = retired < end && slot->done_at <= now;
+        profiler_note_op(&core->profiler, op, !more);
+    } while (more);
     window->free += (retired - core->retired) * WINDOW_ENTRY;
     window->running_alone = false;
     core->load_store.retired += stores;

@@ -72,7 +72,7 @@ enum cause {
     CAUSE_SHARED_FORWARD, /* for a reader */
     CAUSE_FORWARD,        /* for a writer */
     CAUSE_FLUSH,          /* for memory, ahead of an uncached write */
-    CAUSE_INVALIDATION,
+    CAUSE_INVALIDATION,   /* also of any probe to an L1 for a line that another wants */
 };
 
 /* Where a fill's data, or its permission, came from. Nearest first. */

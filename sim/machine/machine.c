@@ -2,6 +2,7 @@
 #include "machine/machine.h"
 
 #include "pmu/driver.h"
+#include "profile/profile.h"
 
 #include <stdlib.h>
 
@@ -145,7 +146,7 @@ static void add_units(struct machine *machine, unsigned core_count, unsigned l2_
         add_unit(machine, &machine->scheduler.unit, &machine->scheduler.monitor, hertz);
 }
 
-static void init_units(struct machine *machine)
+static void init_units(struct machine *machine, struct trace *const *traces, size_t trace_count)
 {
     const struct settings *settings = &machine->settings;
     const struct wiring *wiring = &machine->wiring;
@@ -153,6 +154,7 @@ static void init_units(struct machine *machine)
     struct random random = { machine->options.seed };
     struct page_map pages = page_map_make(&settings->page, random_next(&random));
 
+    profile_start(&machine->observatory, settings, &pages, traces, trace_count);
     for (unsigned i = 0; i < wiring->core_count; i++) {
         core_init(&machine->cores[i], i, settings, &pages, pool, random_split(&random), wiring);
         monitor_add_banks(&machine->cores[i].monitor, HOME_CORE);
@@ -238,7 +240,7 @@ enum status machine_build(struct machine **built, const struct settings *setting
     if (machine->pool.exhausted)
         return out_of_memory(error);
     add_units(machine, cores, l2s);
-    init_units(machine);
+    init_units(machine, traces, trace_count);
     if (machine->pool.exhausted)
         return out_of_memory(error);
     link_units(machine);
@@ -260,6 +262,7 @@ void machine_free(struct machine *machine)
         northbridge_free(&machine->northbridges[i]);
     if (machine->gpu)
         gpu_free(machine->gpu);
+    profile_free(machine->observatory.profile);
     fabric_free(&machine->fabric);
     pool_free(&machine->pool);
     free(machine);

@@ -4,6 +4,7 @@
 #include "base/nearest.h"
 #include "machine/results.h"
 #include "machine/setting_table.h"
+#include "profile/profile.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -222,6 +223,8 @@ enum status machine_run(struct machine *machine, struct replay_outcome *outcome,
     end = stop_clocks(machine);
     TRY(check_identities(machine, error));
     store_results(machine, end);
+    TRY(profile_finish(machine->observatory.profile, machine->monitors, machine->monitor_count,
+                       error));
     *outcome = (struct replay_outcome){
         .interrupted = machine->workload.interrupted,
         .has_cycles = machine->options.mode != MODE_FUNCTIONAL,

@@ -194,6 +194,13 @@ enum pipe { PIPE_ALU0, PIPE_ALU1, PIPE_ALU2, PIPE_ALU3, PIPE_FP0, PIPE_FP1, PIPE
     X(mux_interval,     TIME(100 * NS, 10000 * MS), "How often multiplexed events rotate")         \
     X(skid,             COUNT(0, 10000),            "Instructions between an overflow and its sample") \
     X(interrupt_cycles, COUNT(0, 1000000),          "Cycles of dispatch that each sample costs")
+
+#define PROFILE_SETTINGS(X)                                                                        \
+    X(enable,       SWITCH,                "Attribute counts to code and data; no other result depends on it") \
+    X(miss_kinds,   SWITCH,                "Divide L1D misses into cold, capacity, conflict and coherence") \
+    X(system_lines, SWITCH,                "Read source lines from /usr/lib/debug too, not just names") \
+    X(sites,        COUNT(256, 100000000), "Instruction addresses kept apart; past that, neighbours merge") \
+    X(offsets,      COUNT(1, 1000000000000), "Code with no name keeps its offset if it has over one in so many of a count")
 /* clang-format on */
 
 #define X(name, ...) uint64_t name;
@@ -248,6 +255,9 @@ struct scheduler_settings {
 struct pmu_settings {
     PMU_SETTINGS(X)
 };
+struct profile_settings {
+    PROFILE_SETTINGS(X)
+};
 struct machine_settings {
     MACHINE_SETTINGS(X)
 };
@@ -275,6 +285,7 @@ struct machine_settings {
     X("mem.",   memory,      mem)          \
     X("gpu.",   gpu,         gpu)          \
     X("sched.", scheduler,   sched)        \
+    X("profile.", profile,   profile)      \
     X("pmu.",   pmu,         pmu)
 /* clang-format on */
 

@@ -43,7 +43,9 @@ static const struct field machine_fields[] = { MACHINE_SETTINGS(X) },
                           northbridge_fields[] = { NORTHBRIDGE_SETTINGS(X) },
                           memory_fields[] = { MEMORY_SETTINGS(X) },
                           scheduler_fields[] = { SCHEDULER_SETTINGS(X) },
-                          gpu_fields[] = { GPU_SETTINGS(X) }, pmu_fields[] = { PMU_SETTINGS(X) };
+                          gpu_fields[] = { GPU_SETTINGS(X) },
+                          profile_fields[] = { PROFILE_SETTINGS(X) },
+                          pmu_fields[] = { PMU_SETTINGS(X) };
 #undef X
 
 /* In the order of struct settings, which is nothing but uint64_t: setting n is its nth word. */

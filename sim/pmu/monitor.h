@@ -17,6 +17,7 @@ enum { MAX_REGIONS = 1024, MAX_TALLIES = 192, MAX_BANKS = 4 };
 struct observatory {
     struct sink *sink;
     struct pool *pool;
+    struct profile *profile; /* NULL if profiles are off */
     struct clock core_clock;
     uint64_t interval, mux_interval; /* core cycles */
     unsigned has;                    /* the stat_needs that the mode and every trace meet */

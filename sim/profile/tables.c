@@ -45,7 +45,7 @@ DEFINE_TABLE(sharing_accesses, "The accesses that moved each line of `sharing`, 
     PLACE_COLUMNS,
     { "transfers", VALUE_INTEGER, "How many of the line's transfers it caused" });
 
-DEFINE_TABLE(sampled_profile, "Samples by function; query the view `sampling_error`", 0,
+DEFINE_TABLE(sampled_profile, "Samples by function; query the view `sampling_error`", 2,
     { "event",   VALUE_TEXT,    "ibs_fetch, ibs_op, or as in samples.event" },
     { "name",    VALUE_TEXT,    "The statistic of `profile` that it estimates; NULL if there is none" },
     MODULE_COLUMN, FUNCTION_COLUMN,

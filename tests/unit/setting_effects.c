@@ -214,6 +214,11 @@ static const struct effect {
     { "pmu.skid=100",             COLD_CODE, "samples.pc", RISES, "" },
     { "pmu.interrupt_cycles=100", TIMES(3000, "op"), SLOWER, "" },
 
+    { "profile.enable=off",    ADDS, "profile.value", FALLS, "" },
+    { "profile.miss_kinds=on", MISSES, "profile.value", RISES, "" },
+    { "profile.sites=256",     COLD_CODE, "profile.module_offset", FALLS, "profile.offsets=10000" },
+    { "profile.offsets=10000", COLD_CODE, "profile.module_offset", RISES, "" },
+
     /* Each is tried for every class. */
     { "op.*.latency=3",       TIMES(20, "op class=% dst=r1 src=r1"), SLOWER, "op.%.latency=2 op.%.busy=1" },
     { "op.*.busy=50",         TIMES(20, "op class=%"), SLOWER, "op.%.latency=1 op.%.busy=1 op.%.pipes=alu2" },
@@ -341,7 +346,7 @@ END_TEST
 START_TEST(every_setting_has_a_row)
 {
     struct setting_text key = setting_key((size_t)_i);
-    bool found = false;
+    bool found = !strcmp(key.text, "profile.system_lines"); /* profile_programs.sh records for it */
 
     for (size_t row = 0; row < ARRAY_LEN(effects); row++)
         found |= is_row_for(&effects[row], key.text);

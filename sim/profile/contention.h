@@ -1,0 +1,45 @@
+/*
+ * One core's record of the lines that it fights over. Each core has its own, so that what is kept
+ * and what is displaced does not depend on the order in which cores run on the host.
+ */
+#ifndef PMUSIM_PROFILE_CONTENTION_H
+#define PMUSIM_PROFILE_CONTENTION_H
+
+#include "base/bits.h"
+
+enum { LOST_LINES = 4096, USE_SETS = 512, USE_WAYS = 8, LINE_USES = USE_SETS * USE_WAYS };
+
+/* One instruction's use of certain bytes. */
+struct line_use {
+    uint64_t address; /* physical, until the run is over */
+    uint64_t key;     /* of its site */
+    uint32_t thread;
+    uint16_t size;
+    bool write;
+    uint64_t transfers, count; /* `count` includes the transfers, and is 0 in an empty entry */
+};
+
+struct contention {
+    bool any;
+    uint64_t lost[LOST_LINES]; /* direct-mapped: lines that others' writes took away, inverted */
+    struct line_use uses[LINE_USES];
+};
+
+/* When its set is full, a new use displaces the rarest. */
+void contention_note(struct contention *contention, const struct line_use *use, bool is_transfer);
+
+static inline void contention_note_loss(struct contention *contention, uint64_t line)
+{
+    contention->lost[line % LOST_LINES] = ~line;
+}
+
+/* The line is being fetched. True if another core had taken it. */
+static inline bool contention_take_back(struct contention *contention, uint64_t line)
+{
+    if (LIKELY(contention->lost[line % LOST_LINES] != ~line))
+        return false;
+    contention->lost[line % LOST_LINES] = 0;
+    return true;
+}
+
+#endif

@@ -1,0 +1,188 @@
+/*
+ * Lines and inlined functions from DWARF. Each unit that holds a place is walked once, and names
+ * the places within each of its functions. .debug_aranges is not used, since clang omits it.
+ */
+#include "profile/map.h"
+#include "profile/places.h"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum { DEEPEST_SCOPE = 256 };
+
+struct source_file {
+    const char *path;
+    bool stale;
+};
+
+struct search {
+    struct place *places;
+    size_t count;
+    time_t built;
+    struct pool *pool;
+    struct map names, files; /* by the address of libdw's text: our own */
+};
+
+/* Steps through a DIE's address ranges that hold places. */
+struct span {
+    ptrdiff_t cursor;
+    Dwarf_Addr base;
+    struct place *first, *end;
+};
+
+static bool next_span(const struct search *search, Dwarf_Die *die, struct span *span)
+{
+    Dwarf_Addr start, end;
+
+    while ((span->cursor = dwarf_ranges(die, span->cursor, &span->base, &start, &end)) > 0) {
+        span->first = search->places + places_from(search->places, search->count, start);
+        span->end = search->places + places_from(search->places, search->count, end);
+        if (start > 1 && span->first < span->end) /* linkers put discarded code at 0 or 1 */
+            return true;
+    }
+    return false;
+}
+
+static const char *text_of(Dwarf_Die *die, unsigned name)
+{
+    Dwarf_Attribute attribute;
+
+    return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+static const void *remember(struct search *search, struct map *map, const char *text,
+                            Dwarf_Die *die,
+                            const void *(*make)(struct search *, const char *, Dwarf_Die *))
+{
+    uint64_t *known = map_at(map, (uintptr_t)text);
+
+    search->pool->exhausted |= !known;
+    if (known && !*known)
+        *known = (uintptr_t)make(search, text, die);
+    return known ? (const void *)(uintptr_t)*known : NULL; /* NOLINT(performance-no-int-to-ptr) */
+}
+
+static const void *make_name(struct search *search, const char *name, Dwarf_Die *die)
+{
+    (void)die;
+    return demangled(search->pool, name);
+}
+
+static const void *make_file(struct search *search, const char *name, Dwarf_Die *unit)
+{
+    struct source_file *file = POOL_NEW(search->pool, struct source_file, 1);
+    const char *folder = text_of(unit, DW_AT_comp_dir);
+    char joined[PATH_MAX], real[PATH_MAX];
+    struct stat status;
+
+    if (!file)
+        return NULL;
+    /* libdw has put the folder in front of some names already, even if it is relative too. */
+    if (*name != '/' && folder && strncmp(name, folder, strlen(folder)) != 0) {
+        snprintf(joined, sizeof joined, "%s/%s", folder, name);
+        name = joined;
+    }
+    file->path = pool_copy(search->pool, *name == '/' && realpath(name, real) ? real : name);
+    file->stale = stat(name, &status) == 0 && status.st_mtime > search->built;
+    return file;
+}
+
+static void find_line(struct search *search, Dwarf_Die *unit, struct place *place)
+{
+    Dwarf_Line *line = dwarf_getsrc_die(unit, place->offset);
+    const char *name = line ? dwarf_linesrc(line, NULL, NULL) : NULL;
+    const struct source_file *file =
+        name ? remember(search, &search->files, name, unit, make_file) : NULL;
+    int number = 0;
+
+    if (!file)
+        return;
+    dwarf_lineno(line, &number);
+    place->file = file->path;
+    place->stale_source = file->stale;
+    place->line = (uint32_t)number;
+}
+
+/*
+ * DWARF's name also covers a function's clones and cold parts, which have symbols of their own.
+ * But GCC gives a C++ function of internal linkage only its bare name, so there the symbol stays.
+ */
+static void name_place(struct search *search, Dwarf_Die *function, struct place *place)
+{
+    bool inlined = dwarf_tag(function) == DW_TAG_inlined_subroutine;
+    const char *name = text_of(function, DW_AT_linkage_name);
+
+    if (!name)
+        name = text_of(function, DW_AT_MIPS_linkage_name);
+    if (!name || (strncmp(name, "_Z", 2) != 0 && strncmp(name, "_R", 2) != 0))
+        name = !inlined && place->function && strchr(place->function, '(')
+                   ? NULL
+                   : text_of(function, DW_AT_name);
+    if (!name)
+        return;
+    if (inlined && !place->inlined_into)
+        place->inlined_into = place->function;
+    place->function = remember(search, &search->names, name, function, make_name);
+}
+
+static bool may_hold_functions(int tag)
+{
+    return tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine ||
+           tag == DW_TAG_lexical_block || tag == DW_TAG_namespace || tag == DW_TAG_module ||
+           tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type;
+}
+
+/* Outer functions come first, so the innermost has the last word. */
+static void walk_scope(struct search *search, Dwarf_Die *scope, unsigned depth)
+{
+    Dwarf_Die die;
+
+    if (depth == DEEPEST_SCOPE || dwarf_child(scope, &die) != 0)
+        return;
+    do {
+        int tag = dwarf_tag(&die);
+        struct span span = { 0 };
+
+        while ((tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine) &&
+               next_span(search, &die, &span))
+            for (struct place *place = span.first; place < span.end; place++)
+                if (tag != DW_TAG_subprogram || !place->inlined_into)
+                    name_place(search, &die, place);
+        if (may_hold_functions(tag))
+            walk_scope(search, &die, depth + 1);
+    } while (dwarf_siblingof(&die, &die) == 0);
+}
+
+void debug_info_locate(struct place *places, size_t count, Elf *elf, time_t built,
+                       struct pool *pool)
+{
+    struct search search = { .places = places, .count = count, .built = built, .pool = pool };
+    Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+    Dwarf_CU *cursor = NULL;
+    Dwarf_Die unit, split;
+    uint8_t type;
+
+    while (dwarf && dwarf_get_units(dwarf, cursor, &cursor, NULL, &type, &unit, &split) == 0) {
+        struct span span = { 0 };
+        bool holds_places = false;
+
+        while (unit.addr && next_span(&search, &unit, &span)) {
+            for (struct place *place = span.first; place < span.end; place++) {
+                /* Several units may claim the one copy of an inline function. */
+                holds_places |= !place->file;
+                if (!place->file)
+                    find_line(&search, &unit, place);
+            }
+        }
+        if (holds_places)
+            walk_scope(&search, type == DW_UT_skeleton && split.addr ? &split : &unit, 0);
+    }
+    map_free(&search.names);
+    map_free(&search.files);
+    dwarf_end(dwarf);
+}

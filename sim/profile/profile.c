@@ -1,0 +1,170 @@
+#include "profile/profile.h"
+
+#include "profile/miss_history.h"
+#include "profile/profiler.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+void profile_start(struct observatory *observatory, const struct settings *settings,
+                   const struct page_map *pages, struct trace *const *traces, size_t trace_count)
+{
+    struct profile *profile =
+        settings->profile.enable ? POOL_NEW(observatory->pool, struct profile, 1) : NULL;
+
+    if (!profile)
+        return;
+    profile->settings = settings->profile;
+    profile->pool = observatory->pool;
+    profile->traces = traces;
+    profile->trace_count = trace_count;
+    profile->pages = *pages;
+    profile->line_shift = lowest_bit(settings->machine.line);
+    profile->l1d_lines = settings->l1d_cache.size / settings->machine.line;
+    profile->sites.limit = settings->profile.sites;
+    profile->sites.hot_count = HOT_SITES * trace_count;
+    profile->sites.hot = POOL_NEW(profile->pool, struct hot_site, profile->sites.hot_count);
+    profile->sink = observatory->sink;
+    profile->tap.add_row = samples_tap;
+    variables_load(&profile->variables, traces, trace_count, profile->pool);
+    observatory->sink = &profile->tap;
+    observatory->profile = profile;
+}
+
+void profile_free(struct profile *profile)
+{
+    if (!profile)
+        return;
+    for (unsigned core = 0; core < MAX_CORES && profile->profilers[core]; core++)
+        miss_history_free(profile->profilers[core]->history);
+    for (size_t i = 0; i < profile->series.count; i++)
+        map_free(&profile->series.items[i].samples);
+    free(profile->series.items);
+    free(profile->uses.items);
+    free(profile->to_quote.items);
+    variables_free(&profile->variables);
+    sites_free(&profile->sites);
+}
+
+void profile_count_variable(struct profile *profile, uint64_t physical, enum site_count count)
+{
+    struct variables *variables = &profile->variables;
+
+    variable_count(variables->list.count
+                       ? variables_at(variables, virtual_address(&profile->pages, physical))
+                       : &variables->elsewhere,
+                   count, profile->pool);
+}
+
+void profile_note_l2_miss(const struct monitor *monitor, const struct message *request)
+{
+    struct profile *profile = monitor->observatory->profile;
+    uint64_t key = tagged_address(request->address >> PROCESS_SHIFT, request->pc);
+
+    if (!profile || !monitor_is_measuring(monitor))
+        return;
+    sites_at(&profile->sites, key)->counts[SITE_l2_misses]++;
+    if (request->port == PORT_DATA)
+        profile_count_variable(profile, request->address, SITE_l2_misses);
+    else
+        variable_count(&profile->variables.elsewhere, SITE_l2_misses, profile->pool);
+}
+
+static int by_key(const void *key, const void *element)
+{
+    uint64_t a = *(const uint64_t *)key, b = ((const struct place *)element)->key;
+
+    return (a > b) - (a < b);
+}
+
+const struct place *profile_place(const struct profile *profile, uint64_t key)
+{
+    key &= ~profile->sites.blur;
+    return bsearch(&key, profile->places, profile->sites.list.count, sizeof(struct place), by_key);
+}
+
+void profile_quote(struct profile *profile, const struct place *place)
+{
+    if (place->file && place->line)
+        profile->pool->exhausted |= !LIST_ADD(profile->to_quote, place);
+}
+
+static void locate_sites(struct profile *profile)
+{
+    const struct map_entry *order = sites_finish(&profile->sites, profile->pool);
+    size_t count = profile->sites.list.count, end = 0;
+
+    profile->places = POOL_NEW(profile->pool, struct place, count);
+    for (size_t process = 0; order && profile->places && process < profile->trace_count;
+         process++) {
+        size_t first = end;
+
+        for (; end < count && order[end].key >> PROCESS_SHIFT == process; end++)
+            profile->places[end] =
+                (struct place){ .key = order[end].key,
+                                .site = &profile->sites.list.items[order[end].value] };
+        places_locate(profile->places + first, end - first, profile->traces[process],
+                      profile->settings.system_lines, profile->pool);
+    }
+}
+
+/* Returns a bit for each count that every unit models. */
+static uint64_t add_up_monitors(struct monitor *const *monitors, unsigned count, struct site *total)
+{
+    uint64_t modelled = low_bits(SITE_COUNT);
+
+    for (unsigned i = 0; i < count; i++) {
+        const struct stat_set *set = monitors[i]->set;
+        const uint64_t *values = monitor_measure(monitors[i]);
+
+        for (unsigned stat = 0; stat < set->count; stat++) {
+            enum site_count found = site_count_named(set->stats[stat].name);
+
+            if (found == SITE_COUNT)
+                continue;
+            total->counts[found] += values[stat];
+            if (why_not_modelled(set->stats[stat].needs, monitors[i]->has))
+                modelled &= ~bit(found);
+        }
+    }
+    return modelled;
+}
+
+static enum status check_memory(const struct profile *profile, struct error *error)
+{
+    return profile->pool->exhausted || profile->sites.exhausted ? out_of_memory(error) : STATUS_OK;
+}
+
+enum status profile_finish(struct profile *profile, struct monitor *const *monitors,
+                           unsigned monitor_count, struct error *error)
+{
+    struct site counted = { 0 }, total = { 0 };
+    uint64_t wanted;
+
+    if (!profile)
+        return STATUS_OK;
+    samples_gather(profile);
+    sharing_gather(profile);
+    locate_sites(profile);
+    TRY(check_memory(profile, error));
+
+    wanted = add_up_monitors(monitors, monitor_count, &counted);
+    for (size_t i = 0; i < profile->sites.list.count; i++)
+        site_add(&total, &profile->sites.list.items[i]);
+    for (unsigned count = 0; count < FIRST_MISS_KIND; count++)
+        TRY(check_identity(site_count_names[count], "the profile's sum = the total",
+                           total.counts[count], counted.counts[count], error));
+    if (profile->sites.blur)
+        add_notice(profile->traces[0],
+                   "the run has more instruction addresses than profile.sites, so its profile "
+                   "tells them apart only to %" PRIu64 " bytes",
+                   profile->sites.blur + 1);
+
+    variables_store(&profile->variables, wanted, profile->sink, profile->pool);
+    sharing_store(profile);
+    samples_store(profile, wanted);
+    code_store(profile, &total, wanted);
+    source_store(profile);
+    return check_memory(profile, error);
+}

@@ -1,0 +1,73 @@
+/* A run's profile: what the cores' profilers add to, and the rows that come of it. */
+#ifndef PMUSIM_PROFILE_PROFILE_H
+#define PMUSIM_PROFILE_PROFILE_H
+
+#include "cache/pages.h"
+#include "pmu/monitor.h"
+#include "profile/contention.h"
+#include "profile/variables.h"
+
+/* One sampled event, as an estimate of one count. */
+struct sample_series {
+    const char *event;
+    enum site_count count; /* SITE_COUNT if it estimates none */
+    struct map samples;    /* by a site's key */
+};
+
+struct profile {
+    struct profile_settings settings;
+    struct pool *pool;
+    struct trace *const *traces;
+    size_t trace_count;
+    struct page_map pages;
+    unsigned line_shift;
+    uint64_t l1d_lines;
+    struct profiler *profilers[MAX_CORES];
+
+    struct sink tap, *sink; /* all of the run's rows pass through `tap`, which counts the samples */
+    LIST(struct sample_series) series;
+    struct variables variables;
+    LIST(struct line_use) uses;          /* of the lines that `sharing` reports */
+    struct place *places;                /* one for each site, once the run is over */
+    LIST(const struct place *) to_quote; /* whose source text is to be stored */
+    struct sites sites;
+};
+
+/* Sets the observatory's `profile` unless the settings turn it off. Call it before any unit's init.
+ */
+void profile_start(struct observatory *observatory, const struct settings *settings,
+                   const struct page_map *pages, struct trace *const *traces, size_t trace_count);
+
+/* Checks the sums against the monitors' totals and stores the rows. Both take NULL. */
+enum status profile_finish(struct profile *profile, struct monitor *const *monitors,
+                           unsigned monitor_count, struct error *error);
+void profile_free(struct profile *profile);
+
+void profile_note_l2_miss(const struct monitor *monitor, const struct message *request);
+
+/* The rest is for the profile's own parts. */
+void profile_count_variable(struct profile *profile, uint64_t physical, enum site_count count);
+const struct place *profile_place(const struct profile *profile, uint64_t key);
+void profile_quote(struct profile *profile, const struct place *place);
+
+/* By module and function; or by every column of a place. */
+int compare_functions(const struct place *a, const struct place *b);
+int compare_places(const struct place *a, const struct place *b);
+
+#define PLACE_VALUES(place)                                                                        \
+    text_value((place)->module), text_value((place)->function), text_value((place)->inlined_into), \
+        text_value((place)->file), integer_or_null((place)->line, (place)->line),                  \
+        integer_or_null((place)->has_offset, (place)->offset)
+
+/* Each `gather` adds the sites that its `store` will need the places of. */
+void samples_tap(struct sink *tap, const struct table *table, const struct value *row);
+void samples_gather(struct profile *profile);
+void samples_store(struct profile *profile, uint64_t wanted);
+void sharing_gather(struct profile *profile);
+void sharing_store(struct profile *profile);
+
+/* Merges the sites of each place, so it comes after the others. */
+void code_store(struct profile *profile, const struct site *total, uint64_t wanted);
+void source_store(struct profile *profile);
+
+#endif

@@ -1,0 +1,85 @@
+/*
+ * One core's part in the profile: what the core and its L1s and TLBs call as they count. It only
+ * watches, so every other result is the same without it.
+ */
+#ifndef PMUSIM_PROFILE_PROFILER_H
+#define PMUSIM_PROFILE_PROFILER_H
+
+#include "core/stats.h"
+#include "profile/sites.h"
+
+struct profiler {
+    struct sites *sites;  /* NULL while what happens is no part of the result */
+    struct hot_site *hot; /* its process's cache */
+    uint64_t process;
+    /* The core's statistics, as far as they have been given out. */
+    uint64_t stalled, cycles[SITE_cycles];
+
+    struct profile *profile; /* NULL if profiles are off */
+    const struct monitor *monitor;
+    const struct uplink *uplink;
+    struct contention *contention;
+    struct miss_history *history; /* NULL unless misses are to be classified */
+};
+
+/* Joins the run's profile, if it has one. */
+void profiler_init(struct profiler *profiler, const struct monitor *monitor, struct uplink *uplink);
+
+/*
+ * Call it when the core's process changes, or whether it is measuring. The cycles that no
+ * instruction has yet been given go to `last_pc`, of the process before.
+ */
+void profiler_update(struct profiler *profiler, uint64_t process, uint64_t last_pc);
+
+void profiler_note_misprediction(struct profiler *profiler, uint64_t pc);
+void profiler_note_walk(struct profiler *profiler, enum port port, uint64_t address, uint64_t pc);
+
+/*
+ * A line's `watch` says how many more of its hits the profiler wants to see. These return the new
+ * one. `outcome` is a STAT_l1_*.
+ */
+uint8_t profiler_note_lookup(struct profiler *profiler, enum port port, const struct access *access,
+                             bool write, unsigned outcome, uint8_t watch);
+uint8_t profiler_note_prefetch(struct profiler *profiler, uint64_t line);
+
+/* Another core's write has taken the line from the L1D. */
+void profiler_note_loss(struct profiler *profiler, uint64_t line);
+
+/* Bad speculation goes to `branch_pc`, and the other causes to `pc`. */
+void profiler_give_stalls(struct profiler *profiler, uint64_t pc, uint64_t branch_pc);
+
+static inline uint64_t stalled_cycles(const uint64_t *stats)
+{
+    return stats[STAT_cycles] - stats[STAT_cycles_retiring];
+}
+
+/* The first op to retire in a cycle gets the stalls that led up to it. */
+static inline void profiler_note_stalls(struct profiler *profiler, const struct op *op,
+                                        const struct op *before, const uint64_t *stats)
+{
+    uint64_t stalled = stalled_cycles(stats) - profiler->stalled;
+
+    if (!stalled || !profiler->sites)
+        return;
+    if (LIKELY(stalled == stats[STAT_cycles_core] - profiler->cycles[SITE_cycles_core])) {
+        sites_hot(profiler->sites, profiler->hot, op->pc)->core += stalled;
+        profiler->cycles[SITE_cycles_core] += stalled;
+        profiler->stalled += stalled;
+    } else {
+        profiler_give_stalls(profiler, op->pc, before->branch ? before->pc : op->pc);
+    }
+}
+
+/* The last to retire in a cycle gets that cycle, as it would get a sample of it. */
+static inline void profiler_note_op(const struct profiler *profiler, const struct op *op,
+                                    bool ends_cycle)
+{
+    if (profiler->sites) {
+        struct hot_site *hot = sites_hot(profiler->sites, profiler->hot, op->pc);
+
+        hot->instructions += !(op->flags & OP_NOT_LAST);
+        hot->retiring += ends_cycle;
+    }
+}
+
+#endif

@@ -1,0 +1,137 @@
+#include "profile/sites.h"
+
+#include "cache/pages.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define X(name) #name,
+const char *const site_count_names[] = { SITE_COUNTS(X) MISS_KINDS(X) };
+#undef X
+
+enum site_count site_count_named(const char *name)
+{
+    enum site_count count = 0;
+
+    while (count < SITE_COUNT &&
+           (*name != *site_count_names[count] || strcmp(name, site_count_names[count]) != 0))
+        count++;
+    return count;
+}
+
+void site_add(struct site *sum, const struct site *site)
+{
+#pragma GCC unroll 32
+    for (unsigned i = 0; i < SITE_COUNT; i++)
+        sum->counts[i] += site->counts[i];
+}
+
+static struct site *find_or_add(struct sites *sites, uint64_t key)
+{
+    uint64_t *place = map_at(&sites->places, key & ~sites->blur);
+
+    if (UNLIKELY(!place || !*place)) {
+        if (!place || !LIST_ADD(sites->list, (struct site){ .key = key & ~sites->blur })) {
+            sites->exhausted = true;
+            return &sites->lost;
+        }
+        *place = sites->list.count;
+    }
+    return &sites->list.items[*place - 1];
+}
+
+/*
+ * Halves the resolution. Unlike turning newcomers away, this ends the same in whatever order the
+ * cores come, so timed and lockstep runs still agree. The list is rebuilt over itself.
+ */
+static void merge_neighbours(struct sites *sites)
+{
+    size_t count = sites->list.count;
+
+    sites->blur = 2 * sites->blur + 1;
+    sites->list.count = 0;
+    map_free(&sites->places);
+    for (size_t i = 0; i < count; i++) {
+        struct site old = sites->list.items[i];
+
+        site_add(find_or_add(sites, old.key), &old);
+    }
+}
+
+struct site *sites_at(struct sites *sites, uint64_t key)
+{
+    for (;;) {
+        struct site *site = find_or_add(sites, key);
+
+        if (LIKELY(sites->list.count < sites->limit))
+            return site;
+        merge_neighbours(sites);
+    }
+}
+
+void sites_displace(struct sites *sites, struct hot_site *hot, uint64_t pc)
+{
+    if (hot->instructions | hot->retiring | hot->core) {
+        uint64_t process = (uint64_t)(hot - sites->hot) / HOT_SITES;
+        uint64_t *counts = sites_at(sites, tagged_address(process, hot->pc))->counts;
+
+        counts[SITE_instructions] += hot->instructions;
+        counts[SITE_cycles_retiring] += hot->retiring;
+        counts[SITE_cycles_core] += hot->core;
+    }
+    *hot = (struct hot_site){ .pc = pc };
+}
+
+/* A radix sort, since qsort() would take as long as a short run. Returns the sorted array. */
+static struct map_entry *sort_by_key(struct map_entry *from, struct map_entry *to, size_t count)
+{
+    uint64_t varying = 0;
+
+    for (size_t i = 0; i < count; i++)
+        varying |= from[i].key ^ from[0].key;
+    for (unsigned shift = 0; shift < 64; shift += 8) {
+        struct map_entry *spare = from;
+        size_t starts[256 + 1] = { 0 };
+
+        if (!(uint8_t)(varying >> shift))
+            continue;
+        for (size_t i = 0; i < count; i++)
+            starts[(uint8_t)(from[i].key >> shift) + 1]++;
+        for (size_t digit = 1; digit < 256; digit++)
+            starts[digit] += starts[digit - 1];
+        for (size_t i = 0; i < count; i++)
+            to[starts[(uint8_t)(from[i].key >> shift)]++] = from[i];
+        from = to;
+        to = spare;
+    }
+    return from;
+}
+
+const struct map_entry *sites_finish(struct sites *sites, struct pool *pool)
+{
+    struct map_entry *order;
+    size_t count;
+
+    for (struct hot_site *hot = sites->hot; hot < sites->hot + sites->hot_count; hot++)
+        if (hot->instructions | hot->retiring | hot->core)
+            sites_displace(sites, hot, 0);
+    map_free(&sites->places);
+    count = sites->list.count;
+    order = POOL_NEW(pool, struct map_entry, 2 * count);
+    if (!order)
+        return NULL;
+    for (size_t i = 0; i < count; i++) {
+        struct site *site = &sites->list.items[i];
+
+        for (unsigned cause = 0; cause < SITE_cycles; cause++)
+            site->counts[SITE_cycles] += site->counts[cause];
+        order[i] = (struct map_entry){ site->key, i };
+    }
+    return sort_by_key(order, order + count, count);
+}
+
+void sites_free(struct sites *sites)
+{
+    map_free(&sites->places);
+    free(sites->list.items);
+}

@@ -1,0 +1,77 @@
+/* Counts by instruction address. A key is a pc tagged with its process; pc 0 stands for none. */
+#ifndef PMUSIM_PROFILE_SITES_H
+#define PMUSIM_PROFILE_SITES_H
+
+#include "base/list.h"
+#include "base/pool.h"
+#include "profile/map.h"
+
+/* The causes of a cycle come first. The counts of data, which variables have too, come last. */
+/* clang-format off */
+#define SITE_COUNTS(X)                                                                             \
+    X(cycles_retiring) X(cycles_front_end) X(cycles_bad_speculation) X(cycles_core)                \
+    X(cycles_l2) X(cycles_other_module) X(cycles_dram) X(cycles)                                   \
+    X(instructions) X(branch_misses) X(l1i_misses) X(itlb_misses)                                  \
+    X(l1d_misses) X(l2_misses) X(dtlb_misses)
+#define MISS_KINDS(X)                                                                              \
+    X(l1d_cold_misses) X(l1d_capacity_misses) X(l1d_conflict_misses) X(l1d_coherence_misses)
+/* clang-format on */
+
+#define X(name) SITE_##name,
+enum site_count { SITE_COUNTS(X) MISS_KINDS(X) SITE_COUNT };
+#undef X
+
+enum { FIRST_DATA_COUNT = SITE_l1d_misses, FIRST_MISS_KIND = SITE_l1d_cold_misses };
+
+extern const char *const site_count_names[SITE_COUNT];
+
+struct site {
+    uint64_t key;
+    uint64_t counts[SITE_COUNT];
+};
+
+/* What changes with every op is kept in a direct-mapped cache, and written back when displaced. */
+struct hot_site {
+    uint64_t pc, instructions, retiring, core;
+};
+
+enum { HOT_SITES = 1 << 14 };
+
+struct sites {
+    LIST(struct site) list;
+    struct map places; /* by key: one more than its index in the list */
+    size_t limit;
+    uint64_t blur; /* the low bits of a key that have been given up to stay within the limit */
+    bool exhausted;
+    struct site lost;     /* takes the counts when out of memory */
+    struct hot_site *hot; /* HOT_SITES for each process */
+    size_t hot_count;
+};
+
+/* Valid until the next call. */
+struct site *sites_at(struct sites *sites, uint64_t key);
+
+void sites_displace(struct sites *sites, struct hot_site *hot, uint64_t pc);
+
+/*
+ * Writes the cache back and works out `cycles`; no counting may follow. Returns each site's key
+ * and index, in order of key, or NULL when out of memory.
+ */
+const struct map_entry *sites_finish(struct sites *sites, struct pool *pool);
+void sites_free(struct sites *sites);
+
+/* SITE_COUNT if there is none of that name. */
+enum site_count site_count_named(const char *name);
+void site_add(struct site *sum, const struct site *site);
+
+/* `cache` is the process's part of `hot`. */
+static inline struct hot_site *sites_hot(struct sites *sites, struct hot_site *cache, uint64_t pc)
+{
+    struct hot_site *hot = &cache[pc % HOT_SITES];
+
+    if (UNLIKELY(hot->pc != pc))
+        sites_displace(sites, hot, pc);
+    return hot;
+}
+
+#endif

@@ -1,0 +1,128 @@
+#include "profile/variables.h"
+
+#include "cache/pages.h"
+#include "profile/tables.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void load_module(struct variables *variables, const struct trace *trace, uint64_t process,
+                        const struct trace_module *module, struct pool *pool)
+{
+    symbol_list symbols = { 0 };
+    struct image image;
+
+    if (image_open(&image, module, trace->path))
+        return;
+    pool->exhausted |= !image_symbols(&image, false, &symbols);
+    for (size_t i = 0; i < symbols.count; i++) {
+        const struct symbol *symbol = &symbols.items[i];
+        uint64_t start = tagged_address(process, symbol->start + module->bias);
+        struct variable variable = { .start = start,
+                                     .end = start + (symbol->end - symbol->start),
+                                     .name = pool_copy(pool, symbol->name),
+                                     .module = module->path };
+
+        pool->exhausted |= !LIST_ADD(variables->list, variable);
+    }
+    free(symbols.items);
+    image_close(&image);
+}
+
+static int by_start(const void *left, const void *right)
+{
+    const struct variable *a = left, *b = right;
+
+    return a->start != b->start ? (a->start < b->start ? -1 : 1) : strcmp(a->module, b->module);
+}
+
+void variables_load(struct variables *variables, struct trace *const *traces, size_t trace_count,
+                    struct pool *pool)
+{
+    struct variable *items;
+    size_t kept = 0;
+
+    for (size_t process = 0; process < trace_count; process++) {
+        struct trace_origin origin = trace_origin(traces[process]);
+
+        for (size_t i = 0; i < origin.module_count; i++)
+            load_module(variables, traces[process], process, &origin.modules[i], pool);
+    }
+    items = variables->list.items;
+    if (items)
+        qsort(items, variables->list.count, sizeof *items, by_start);
+    for (size_t i = 0; items && i < variables->list.count; i++)
+        if (!kept || items[i].start >= items[kept - 1].end)
+            items[kept++] = items[i];
+    variables->list.count = kept;
+}
+
+void variables_free(struct variables *variables)
+{
+    free(variables->list.items);
+}
+
+struct variable *variables_at(struct variables *variables, uint64_t address)
+{
+    struct variable *items = variables->list.items;
+    size_t count = variables->list.count, low = 0, high = count;
+    uint64_t start, end;
+
+    if (address - variables->recent_start < variables->recent_size)
+        return variables->recent;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+
+        if (items[middle].end <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    if (low < count && items[low].start <= address) {
+        variables->recent = &items[low];
+        start = items[low].start;
+        end = items[low].end;
+    } else {
+        variables->recent = &variables->elsewhere;
+        start = low ? items[low - 1].end : 0;
+        end = low < count ? items[low].start : UINT64_MAX;
+    }
+    variables->recent_start = start;
+    variables->recent_size = end - start;
+    return variables->recent;
+}
+
+void variable_count(struct variable *variable, enum site_count count, struct pool *pool)
+{
+    if (UNLIKELY(!variable->counts))
+        variable->counts = POOL_NEW(pool, uint64_t, SITE_COUNT);
+    if (LIKELY(variable->counts))
+        variable->counts[count]++;
+}
+
+static void store_variable(const struct variable *variable, uint64_t wanted, struct sink *sink,
+                           struct pool *pool)
+{
+    const char *name;
+
+    if (!variable->counts)
+        return;
+    name = variable->name ? demangled(pool, variable->name) : NULL;
+    FOR_EACH_BIT (count, wanted)
+        if (variable->counts[count])
+            sink->add_row(
+                sink, &variables_table,
+                (struct value[]){ text_value(variable->module), text_value(name),
+                                  integer_or_null(name, untagged_address(variable->start)),
+                                  integer_or_null(name, variable->end - variable->start),
+                                  text_value(site_count_names[count]),
+                                  integer_value(variable->counts[count]) });
+}
+
+void variables_store(const struct variables *variables, uint64_t wanted, struct sink *sink,
+                     struct pool *pool)
+{
+    for (size_t i = 0; i < variables->list.count; i++)
+        store_variable(&variables->list.items[i], wanted, sink, pool);
+    store_variable(&variables->elsewhere, wanted, sink, pool);
+}

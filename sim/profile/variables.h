@@ -1,0 +1,37 @@
+/* The global variables of every module, and the misses in each. */
+#ifndef PMUSIM_PROFILE_VARIABLES_H
+#define PMUSIM_PROFILE_VARIABLES_H
+
+#include "base/sink.h"
+#include "profile/places.h"
+#include "profile/sites.h"
+
+struct variable {
+    uint64_t start, end; /* tagged with the process */
+    const char *name;    /* mangled */
+    const char *module;
+    uint64_t *counts; /* by enum site_count; NULL until the first */
+};
+
+struct variables {
+    LIST(struct variable) list;
+    struct variable elsewhere;
+    /* The last address looked up lay in this stretch, all of which is `recent`'s. */
+    uint64_t recent_start, recent_size;
+    struct variable *recent;
+};
+
+void variables_load(struct variables *variables, struct trace *const *traces, size_t trace_count,
+                    struct pool *pool);
+void variables_free(struct variables *variables);
+
+/* `elsewhere` if no variable is at that virtual address. */
+struct variable *variables_at(struct variables *variables, uint64_t address);
+
+void variable_count(struct variable *variable, enum site_count count, struct pool *pool);
+
+/* `wanted` has a bit for each enum site_count. */
+void variables_store(const struct variables *variables, uint64_t wanted, struct sink *sink,
+                     struct pool *pool);
+
+#endif
