@@ -137,11 +137,11 @@ static inline bool window_can_retire(const struct core *core)
 }
 
 /* The slot's own access has given it all that it needed, as of `cycle`. */
-void window_finish_access(struct core *core, uint64_t slot, uint64_t cycle);
+void window_finish_access(struct core *core, uint64_t index, uint64_t cycle);
 
 /* load_store.c */
 void load_store_init(struct core *core);
-void load_store_dispatch(struct core *core, const struct op *op, uint64_t slot);
+void load_store_dispatch(struct core *core, const struct op *op, uint64_t index);
 bool load_store_issue(struct core *core);
 void load_store_take_fill(struct core *core, const struct message *fill);
 void load_store_prefetch(struct core *core, const struct op *op, uint64_t physical);
@@ -168,7 +168,7 @@ static inline bool stores_are_done(const struct core *core)
 /* directive.c: with the pipeline empty, deals with whatever stopped fetch. */
 void directive_act(struct core *core);
 void directive_finish(struct core *core);
-void core_take_thread(struct core *core, uint32_t thread);
+void core_take_thread(struct core *core, uint32_t id);
 
 /* registers.c */
 void registers_run_directive(struct core *core);

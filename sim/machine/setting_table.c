@@ -11,11 +11,10 @@
 
 struct field {
     const char *name, *meaning;
-    enum quantity quantity;
-    uint64_t least, most;
-    bool power_of_two;
     const char *words; /* separated by spaces. The value is an index, or for a set a mask */
-    bool is_set;
+    uint64_t least, most;
+    enum quantity quantity;
+    bool power_of_two, is_set;
 };
 
 #define RANGE(kind, low, high) .quantity = QUANTITY_##kind, .least = (low), .most = (high)

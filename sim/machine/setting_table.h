@@ -19,7 +19,7 @@ struct setting_text setting_value(const struct settings *settings, size_t settin
 struct setting_text setting_range(size_t setting);
 const char *setting_meaning(size_t setting);
 
-enum status setting_set(struct settings *settings, const char *key, const char *value,
+enum status setting_set(struct settings *settings, const char *key, const char *text,
                         struct error *error);
 
 #endif
