@@ -64,10 +64,8 @@ static void send_home(struct l2 *l2, const struct message *message, bool with_da
     uint64_t delay = unit_reserve_time(&l2->unit, &l2->home_link_free_at, 0,
                                        with_data ? l2->sending.picoseconds : 0);
 
-    if (with_data) {
-        l2_count_span(l2, message, STAT_l2_transfer_cycles, delay, l2->sending.cycles);
-        l2_count_many(l2, message, STAT_l2_send_clocks, l2->sending.home_clocks);
-    }
+    if (with_data)
+        l2_count_sending(l2, message, delay);
     unit_send(&l2->unit, l2->homes[message->address >> PROCESS_SHIFT], message, delay);
 }
 
@@ -478,12 +476,12 @@ static void receive(struct unit *unit, const struct message *message)
 
 static struct line_transfer transfer_at(const struct settings *settings, uint64_t bandwidth)
 {
-    struct clock core_clock = clock_at(settings->machine.clock);
-    struct clock home_clock = clock_at(settings->nb.clock);
-    uint64_t time = transfer_time(settings->machine.line, bandwidth);
+    uint64_t line = settings->machine.line;
 
-    return (struct line_transfer){ time, cycle_at_time(&core_clock, time),
-                                   cycle_at_time(&home_clock, time) };
+    /* Not from the time: that is rounded up, which would add a clock to a whole number of them. */
+    return (struct line_transfer){ transfer_time(line, bandwidth),
+                                   (line * settings->machine.clock + bandwidth - 1) / bandwidth,
+                                   (line * settings->nb.clock + bandwidth - 1) / bandwidth };
 }
 
 void l2_init(struct l2 *l2, unsigned index, const struct settings *settings, struct pool *pool,

@@ -39,6 +39,15 @@ void l2_signal(struct l2 *l2, enum message_kind kind, const struct message *caus
             unit_send(&l2->unit, l2->cores[core], &signal, delay);
 }
 
+void l2_count_sending(struct l2 *l2, const struct message *message, uint64_t delay)
+{
+    l2_count_span(l2, message, STAT_l2_transfer_cycles, delay, l2->sending.cycles);
+    l2_count_many(l2, message, STAT_l2_send_clocks, l2->sending.home_clocks);
+    if (message->kind == MESSAGE_PROBE_REPLY &&
+        (message->cause == CAUSE_SHARED_FORWARD || message->cause == CAUSE_FORWARD))
+        l2_count_span(l2, message, STAT_l2_supply_cycles, delay, l2->sending.cycles);
+}
+
 void l2_start_measuring(struct l2 *l2)
 {
     l2->resident_at_start = tags_count_valid_lines(&l2->tags);

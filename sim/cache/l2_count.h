@@ -34,6 +34,9 @@ static inline void l2_count(struct l2 *l2, const struct message *cause, unsigned
     l2_count_many(l2, cause, stat, 1);
 }
 
+/* A line goes to the northbridge, starting after `delay`. */
+void l2_count_sending(struct l2 *l2, const struct message *message, uint64_t delay);
+
 /* Watchers see `change` more in every cycle from `delay` on. The statistic itself is not moved. */
 static inline void l2_change_level(struct l2 *l2, const struct message *cause, unsigned stat,
                                    int change, uint64_t delay)

@@ -50,6 +50,7 @@
     X(l2_bus_lock_cycles, "cycles", TIMING | CLASSES, "Time taken by locked operations that straddle two lines") \
     X(l2_receive_clocks, "northbridge clocks", TIMING, "Time spent receiving lines")               \
     X(l2_send_clocks,   "northbridge clocks", TIMING, "Time spent sending lines")              \
+    X(l2_supply_cycles,   "", UNLISTED | TIMING, "The transfer cycles that the receiver counts too") \
     X(l2_shared_forwards, "", UNLISTED, "Probes from home, in the order of enum cause")            \
     X(l2_forwards,        "", UNLISTED, "")                                                        \
     X(l2_flushes,         "", UNLISTED, "")                                                        \

@@ -66,8 +66,8 @@ static const struct event events[] = {
 
     { "BUS_REQ_OUTSTANDING", 0x60, APPROXIMATE, "Each cycle adds the data reads on the bus", SELF_ONLY("own.l2_read_wait_cycles") },
     { "BUS_BNR_DRV", 0x61, NONE("Bus clocks driving BNR#; not modelled: the bus has no such pin") },
-    { "BUS_DRDY_CLOCKS", 0x62, APPROXIMATE, "Time moving data: bus clocks for SELF, core cycles for ANY",
-      CHOICES({ "SELF", 0x00, "own.l2_receive_clocks + own.l2_send_clocks" }, { "ANY", 0x20, "any.l2_transfer_cycles" }) },
+    { "BUS_DRDY_CLOCKS", 0x62, APPROXIMATE, "SELF: bus clocks sending data. ANY: core cycles in which anyone, memory too, sends it",
+      CHOICES({ "SELF", 0x00, "own.l2_send_clocks" }, { "ANY", 0x20, "any.l2_transfer_cycles - any.l2_supply_cycles" }) },
     { "BUS_LOCK_CLOCKS", 0x63, APPROXIMATE, "Cycles of locked operations that straddle lines", SELF_OR_ANY(LOCKS) },
     { "BUS_DATA_RECV", 0x64, APPROXIMATE, "Bus clocks receiving data", SELF_ONLY("own.l2_receive_clocks"), .other_name = "BUS_DATA_RCV" },
     { "BUS_TRANS_BRD", 0x65, MODELLED, "Line reads, of code too", SELF_OR_ANY(BURST_READS), .other_name = "BUS_TRAN_BRD" },

@@ -43,6 +43,15 @@ BUS_TRAN_MEM 221+1000+508+20+10
 T
 expect_lockstep_agrees --machine p6 --trace bus.trace -e p6::BUS_TRAN_ANY:ANY,p6::BUS_DRDY_CLOCKS
 
+# Core 0 takes 50 lines from memory and supplies them to core 1. A line is 4 bus clocks, or 31 cycles.
+printf 'repeat 50 stride=32\nstore 0x8000\nend\nbarrier b\ncore 1\nbarrier b\nrepeat 50 stride=32\nload 0x8000\nend\n' >supply.trace
+p6 --trace supply.trace -e p6::BUS_DRDY_CLOCKS:SELF,p6::BUS_DRDY_CLOCKS:ANY
+expect "SELF counts who drives the bus" "$(counter core0 BUS_DRDY_CLOCKS:SELF) $(counter core1 BUS_DRDY_CLOCKS:SELF)" "200 0"
+expect "a line between two L2s crosses once" "$(counter core1 BUS_DRDY_CLOCKS:ANY)" $((100 * 31))
+p6 --trace supply.trace -e p6::BUS_DATA_RECV,p6::BUS_TRAN_IFETCH
+expect "clocks receiving" "$(counter core1 BUS_DATA_RECV)" 200
+expect "code reads need instruction addresses" "$(counter core1 BUS_TRAN_IFETCH)" NULL
+
 # The bus moves 1.064 bytes in a core cycle, however fast the memory and however many cores ask.
 bytes_per_cycle() {
     local core access=$1 cores=$2
