@@ -110,7 +110,7 @@ static enum status move_piece(struct gpu *gpu, struct error *error)
     uint32_t size = (uint32_t)min_u64(
         blit->width - blit->x, run_length(&blit->target, blit->left + x, blit->top + y, backwards));
     uint8_t source[GPU_LINE], target[GPU_LINE];
-    uint64_t ticket = 0;
+    uint64_t ticket = 0, timeless = 0; /* a bit for each byte made from one that is not known */
     uint32_t address;
 
     if (blit->copies)
@@ -121,11 +121,14 @@ static enum status move_piece(struct gpu *gpu, struct error *error)
         address = surface_byte(&blit->source, blit->source_left + x, blit->source_top + y);
         space_read_bytes(gpu->space, address, source, size);
         port_read(gpu, CACHE_RENDER, address, size, &ticket);
+        timeless = space_timeless_bytes(gpu->space, address, size);
     }
     address = surface_byte(&blit->target, blit->left + x, blit->top + y);
     space_read_bytes(gpu->space, address, target, size);
     if (blit->reads_target)
         port_read(gpu, CACHE_RENDER, address, size, &ticket);
+    if (blit->reads_target || blit->write_mask != UINT32_MAX)
+        timeless |= space_timeless_bytes(gpu->space, address, size);
     combine(blit, x, source, target, size);
     blit->writes[blit->tail % BLIT_SLOTS].address = address;
     blit->writes[blit->tail++ % BLIT_SLOTS].ticket = ticket;
@@ -136,7 +139,10 @@ static enum status move_piece(struct gpu *gpu, struct error *error)
         blit->x = 0;
         blit->y++;
     }
-    return space_write(gpu->space, address, target, size, error);
+    TRY(space_write(gpu->space, address, target, size, error));
+    FOR_EACH_BIT (byte, timeless)
+        space_mark_timeless(gpu->space, address + (uint32_t)byte);
+    return STATUS_OK;
 }
 
 enum status blit_step(struct gpu *gpu, const struct packet *packet, bool *done, struct error *error)

@@ -105,8 +105,11 @@ enum status space_write(struct gpu_space *space, uint32_t address, const void *b
         memcpy(page->bytes + address % GPU_PAGE, (const uint8_t *)bytes + done, piece);
         for (uint32_t i = dword_index(address); i <= dword_index(address + (uint32_t)piece - 1);
              i++) {
+            size_t offset = i * sizeof(uint32_t), first = address % GPU_PAGE;
+
             set_mark(&page->written, i, true);
-            set_mark(&page->timeless, i, false);
+            if (offset >= first && offset + sizeof(uint32_t) <= first + piece)
+                set_mark(&page->timeless, i, false);
         }
     }
     return STATUS_OK;
@@ -132,6 +135,18 @@ bool space_is_timeless(const struct gpu_space *space, uint32_t address)
     const struct gpu_page *page = find_page(space, address);
 
     return page && is_marked(&page->timeless, dword_index(address));
+}
+
+uint64_t space_timeless_bytes(const struct gpu_space *space, uint32_t address, uint32_t size)
+{
+    const struct gpu_page *page = find_page(space, address);
+    uint64_t bytes = 0;
+
+    if (!page || !page->timeless.words[dword_index(address) / 64])
+        return 0;
+    for (uint32_t i = 0; i < size; i++)
+        bytes |= (uint64_t)is_marked(&page->timeless, dword_index(address + i)) << i;
+    return bytes;
 }
 
 bool space_visit(struct gpu_space *space, uint32_t address, uint64_t walk)

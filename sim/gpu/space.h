@@ -29,10 +29,12 @@ enum status space_write(struct gpu_space *space, uint32_t address, const void *b
 /* These are about the dword that holds `address`. */
 bool space_is_written(const struct gpu_space *space, uint32_t address);
 
-/* Until its next write, a written dword stands for a time or a count of cycles that is not known.
- */
+/* Until all of it is written again, a dword stands for a time or a count of cycles not known. */
 void space_mark_timeless(struct gpu_space *space, uint32_t address);
 bool space_is_timeless(const struct gpu_space *space, uint32_t address);
+
+/* A bit for each byte that is in such a dword. The range must lie within one line of 64 bytes. */
+uint64_t space_timeless_bytes(const struct gpu_space *space, uint32_t address, uint32_t size);
 
 /* Whether the walk with this number, which is not 0, has come to that dword before. */
 bool space_visit(struct gpu_space *space, uint32_t address, uint64_t walk);

@@ -43,6 +43,16 @@ replay --trace gpu.trace --warmup 1
 expect "counters run on through the warm-up" "$(delta $SUBSPANS)" "0 1024 0 0 1024"
 expect "statistics do not" "$(gpu subspans)" 1024
 
+# Three copies of a report's first four dwords. Then the last dword of the first is filled, that of
+# the second is inverted, and that of the third has one byte filled.
+{
+    batch "$(snapshot 0x30000 7)" $(for to in 0 16 32; do copy $((0x40000 + to)) 0x30000 4 1; done) \
+        "$(fill 0x4000c 1 1 9)" 0x54300004 0x03550004 0 0x10001 0x4001c 0 \
+        0x54000004 0x00f00004 0 0x10001 0x4002c 9
+    for offset in 00 08 0c 1c 2c; do echo "gpu read 0x400$offset value"; done
+} | run_gpu --mode functional
+expect "a blit makes no number out of an unknown time" "$(readings)" "7 NULL 9 NULL NULL"
+
 client() {
     echo "gpu write 0x20000 $(rectangle 0 0 "$1" "$1")"
     echo "gpu write 0x10000 $(snapshot 0x30000 1) $SQUARE $FLUSH $(snapshot 0x30080 2) $END"
