@@ -35,7 +35,8 @@ enum { BLOCK_DWORDS = 8, VIEWPORT_SCISSOR = 6 };
 static const struct surface assumed_target = { 0xe0000000, 8192 * 4, 4, TILING_X };
 
 struct block {
-    uint32_t address, dwords[BLOCK_DWORDS];
+    uint32_t dwords[BLOCK_DWORDS];
+    bool is_written[BLOCK_DWORDS];
 };
 
 /* Formats are numbered in groups of one size, up to the compressed and packed ones. */
@@ -120,9 +121,11 @@ enum status state_apply(struct render_state *state, const struct packet *packet,
         break;
     case PACKET_3DSTATE_PIPELINED_POINTERS:
         memcpy(state->blocks, dw + 1, sizeof state->blocks);
+        state->has_blocks = true;
         break;
     case PACKET_3DSTATE_BINDING_TABLE_POINTERS:
         state->binding_table = dw[WM_BINDING_TABLE];
+        state->has_binding_table = true;
         break;
     case PACKET_3DSTATE_VERTEX_BUFFERS:
         set_buffers(&state->layout, packet);
@@ -146,9 +149,12 @@ enum status state_apply(struct render_state *state, const struct packet *packet,
 
 static struct block read_block(const struct gpu_space *space, uint32_t base, uint32_t pointer)
 {
-    struct block block = { .address = base + (pointer & REG_MASK(POINTER_OFFSET)) };
+    uint32_t address = base + (pointer & REG_MASK(POINTER_OFFSET));
+    struct block block;
 
-    space_read_bytes(space, block.address, block.dwords, sizeof block.dwords);
+    space_read_bytes(space, address, block.dwords, sizeof block.dwords);
+    for (uint32_t i = 0; i < BLOCK_DWORDS; i++)
+        block.is_written[i] = space_is_written(space, address + i * DWORD);
     return block;
 }
 
@@ -187,9 +193,7 @@ static void set_up_rasteriser(struct draw *draw, const struct render_state *stat
     if (REG_GET(sf->dwords[6], SF6_SCISSOR))
         scissor(&draw->bounds, box_between(viewport.dwords + VIEWPORT_SCISSOR), x, y);
     /* Zero would cull every triangle of a batch that comes without its state. */
-    draw->cull = space_is_written(space, sf->address + 6 * DWORD)
-                     ? (enum cull_mode)REG_GET(sf->dwords[6], SF6_CULL)
-                     : CULL_NONE;
+    draw->cull = sf->is_written[6] ? (enum cull_mode)REG_GET(sf->dwords[6], SF6_CULL) : CULL_NONE;
     draw->front_is_anticlockwise = REG_GET(sf->dwords[5], SF5_ANTICLOCKWISE);
 }
 
@@ -200,7 +204,7 @@ static struct surface find_target(const struct render_state *state, const struct
     struct block surface = read_block(space, state->surface_base, table.dwords[0]);
     const uint32_t *dw = surface.dwords;
 
-    if (!space_is_written(space, table.address) || !space_is_written(space, surface.address))
+    if (!state->has_binding_table || !table.is_written[0] || !surface.is_written[0])
         return assumed_target;
     if (REG_GET(dw[0], SURFACE0_TYPE) == SURFACE_NULL)
         return (struct surface){ 0 };
@@ -269,7 +273,7 @@ enum status state_make_draw(const struct render_state *state, const struct gpu_s
                             struct draw *draw, struct error *error)
 {
     const uint32_t *dw = primitive->dwords;
-    struct block blocks[STATE_BLOCKS];
+    struct block blocks[STATE_BLOCKS] = { 0 };
     const struct block *cc = &blocks[BLOCK_CC];
 
     *draw = (struct draw){
@@ -294,13 +298,12 @@ enum status state_make_draw(const struct render_state *state, const struct gpu_s
                          "%" PRIu32 " vertices times %" PRIu32
                          " instances is over the limit of %d for a draw",
                          draw->vertex_count, draw->instance_count, MAX_DRAW_VERTICES);
-    for (unsigned i = 0; i < STATE_BLOCKS; i++)
+    /* Without pointers, whatever lies at address 0 would pass for every block. */
+    for (unsigned i = 0; i < STATE_BLOCKS && state->has_blocks; i++)
         blocks[i] = read_block(space, state->general_base, state->blocks[i]);
     draw->statistics = enabled_statistics(state, blocks);
     draw->blends = REG_GET(cc->dwords[3], CC3_BLEND) || REG_GET(cc->dwords[2], CC2_LOGIC_OP);
-    set_up_geometry(draw, state, blocks,
-                    shaders->has_vs &&
-                        !space_is_written(space, blocks[BLOCK_VS].address + 6 * DWORD));
+    set_up_geometry(draw, state, blocks, shaders->has_vs && !blocks[BLOCK_VS].is_written[6]);
     set_up_rasteriser(draw, state, space, &blocks[BLOCK_SF]);
     set_up_depth(draw, state->depth_buffer, cc);
     return STATUS_OK;

@@ -67,6 +67,7 @@ struct render_state {
     uint32_t general_base, surface_base, binding_table, constants;
     uint32_t blocks[STATE_BLOCKS]; /* offsets, with their enable bits */
     uint32_t rectangle[3], depth_buffer[3];
+    bool has_blocks, has_binding_table; /* a command has pointed to them */
     bool counts_vertices;
     struct vertex_layout layout;
 };

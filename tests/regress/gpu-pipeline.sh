@@ -20,6 +20,14 @@ expect "a viewport that doubles" "$(shape "$(rectangle 0 0 8 8)" $RECTLIST 3 \
 expect "a vertex shader hides the positions" \
     "$(shape "$(rectangle 0 0 100 100)" $RECTLIST 3 "gpu write 0x1018 1")" "64 16 1"
 
+# As state, these would be a null render target at 0 and a vertex shader.
+{
+    echo "gpu write 0 0x20 0 0 0 0 0 1 0  0xe0000000"
+    echo "gpu write 0x20000 $(rectangle 10 20 110 80)"
+    batch $SCREEN $VERTICES "$(draw $RECTLIST 3)"
+} | run_gpu
+expect "what no command points to is not state" "$(draws "subspans, assumed")" "1500|0"
+
 batch $SCREEN "$(for topology in $(seq 20) 22; do draw "$topology" 13; done | paste -sd' ')" | run_gpu
 expect "objects from 13 vertices of each topology" "$(draws objects)" \
     "13 6 12 4 11 11 3 5 3 10 2 4 11 1 4 13 13 12 12 12 11"
