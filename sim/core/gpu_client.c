@@ -29,6 +29,22 @@ static void send_further_writes(struct core *core)
     }
 }
 
+/*
+ * Directives from one core arrive in order, but another core's may overtake them. So a thread does
+ * nothing else, such as pass a barrier or move, until its last has arrived.
+ */
+static void finish_unanswered(struct core *core)
+{
+    const struct op *next = thread_peek(core->thread);
+
+    if (next && next->flags & OP_DIRECTIVE && next->directive == DIRECTIVE_GPU) {
+        directive_finish(core);
+        return;
+    }
+    send_directive(core, &(struct op){ .detail = GPU_FENCE });
+    core->state = CORE_AWAITING;
+}
+
 void gpu_client_run_directive(struct core *core)
 {
     const struct op *directive = &core->directive;
@@ -41,7 +57,7 @@ void gpu_client_run_directive(struct core *core)
     else if (directive->detail == GPU_EXEC || directive->detail == GPU_READ)
         core->state = CORE_AWAITING;
     else
-        directive_finish(core);
+        finish_unanswered(core);
 }
 
 void gpu_client_take_answer(struct core *core, const struct message *answer)

@@ -200,6 +200,9 @@ static enum status obey(struct gpu *gpu, const struct message *directive, struct
     case GPU_EXEC:
         submit(gpu, client, directive);
         break;
+    case GPU_FENCE:
+        answer(gpu, directive, 0, NULL);
+        break;
     case GPU_READ:
         answer_read(gpu, &client->space, directive);
         break;

@@ -17,6 +17,7 @@ enum gpu_directive {
     GPU_SHADER,  /* operand: enum shader_kind; value: a field for each enum shader_cost */
     GPU_TEXTURE, /* value: a field for each enum texture_field */
     GPU_DIRECTIVE_COUNT,
+    GPU_FENCE, /* never in a trace: a core asks whether its earlier directives have arrived */
 };
 
 enum shader_kind { SHADER_VS, SHADER_GS, SHADER_CLIP, SHADER_SF, SHADER_PS, SHADER_KINDS };

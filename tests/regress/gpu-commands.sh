@@ -96,6 +96,12 @@ expect "a full ring holds the core back and loses nothing" "$(gpu batches)" 200
 } | run_gpu
 expect "blits move and combine data" "$(readings)" "17 18 19 20 5 1 2 3 0 5 6 7"
 
+printf 'core 7\ngpu write 0 5\nbarrier written\ncore 0\nbarrier written\ngpu read 0 value\n' >handover.trace
+expect_lockstep_agrees --trace handover.trace --machine crayx2
+expect "a barrier orders a far core's write before a near core's read" "$(readings)" 5
+replay --trace handover.trace --set gpu.clock=10MHz
+expect "even within one GPU cycle" "$(readings)" 5
+
 mkdir folder
 head -c 1048574 /dev/zero | tr '\0' '\1' >"folder/a megabyte"
 printf 'gpu file 0x100000 "a megabyte"\ngpu read 0x100000 first\ngpu read 0x1ffffc last\n' >folder/file.trace
