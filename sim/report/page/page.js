@@ -174,7 +174,7 @@ function functionRows(code, metric, open, columns) {
     button.setAttribute("aria-expanded", String(shown));
   };
   button.onclick = () => show(details.hidden);
-  show(open && code.places.length > 0);
+  show(open);
   return [html("tr", [
     html("td", [code.places.length ? button : code.name, " ", html("small", code.module)]),
     html("td.number", html("b", percent(Number(code.counts[metric]), totals[metric]))),
@@ -200,9 +200,10 @@ function functions() {
     const columns = [...new Set([...COLUMNS, metric])];
     const ranked = all.filter((code) => 2000 * Number(code.counts[metric]) >= totals[metric])
       .sort((a, b) => Number(b.counts[metric]) - Number(a.counts[metric])).slice(0, 25);
+    const first = ranked.find((code) => code.places.length);
     list.replaceChildren(table(
       ["function", ">share", totals.cycles ? "causes" : "", ...columns.map((name) => `>${name}`)],
-      ranked.map((code, index) => functionRows(code, metric, index === 0, columns))));
+      ranked.map((code) => functionRows(code, metric, code === first, columns))));
   };
   choice.dispatchEvent(new Event("change"));
   return [html("p", [html("label", ["Exact counts, ranked by ", choice]),

@@ -5,8 +5,8 @@ WITH region AS (
     SELECT region, name, CASE WHEN count(value) = count(*) THEN sum(value) END AS value
     FROM regions WHERE run = ?1 AND pmu IS NULL GROUP BY region, name
 ), function AS (
-    SELECT function, name, sum(code.value) AS value FROM code JOIN total USING (name)
-    GROUP BY function, name HAVING ?2 OR 1000 * sum(code.value) >= total.value
+    SELECT function, name, sum(f.value) AS value FROM function_counts f JOIN total USING (name)
+    GROUP BY function, name HAVING ?2 OR 1000 * sum(f.value) >= total.value
 ), entry (part, text) AS (
     SELECT 'totals', json_quote(name) || ': ' || json_quote(value) FROM total
     UNION ALL SELECT 'regions', json_quote(region) || ': ' || json_group_object(name, value)

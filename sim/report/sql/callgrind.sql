@@ -2,7 +2,7 @@
 -- itself starts with one is not taken for a reference.
 
 CREATE TEMP TABLE events AS
-SELECT name, sum(value) AS value FROM code GROUP BY name
+SELECT name, sum(value) AS value FROM function_counts GROUP BY name
 ORDER BY name <> 'cycles', name <> 'instructions', name GLOB 'cycles_*', name;
 
 CREATE TEMP TABLE costs AS

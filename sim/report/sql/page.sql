@@ -22,23 +22,26 @@ GROUP BY 1, 2;
 CREATE TEMP TABLE hot_functions AS
 SELECT DISTINCT function, module
 FROM (SELECT function, module,
-             row_number() OVER (PARTITION BY name ORDER BY sum(value) DESC, function) AS rank
-      FROM code GROUP BY name, function, module)
+             row_number() OVER (PARTITION BY name ORDER BY value DESC, function) AS rank
+      FROM function_counts)
 WHERE rank <= 25;
+CREATE INDEX hot_functions_by_name ON hot_functions (function, module);
 
 -- Their places that lead in any statistic, the weightiest first.
 CREATE TEMP TABLE hot_places AS
 WITH place AS (
-    SELECT code.function, code.module, file, line, place, name, sum(value) AS value
-    FROM hot_functions h JOIN code ON code.function = h.function AND code.module IS h.module
-    WHERE place IS NOT NULL GROUP BY 1, 2, 3, 4, 5, 6
+    SELECT h.rowid AS owner, file, line, place, name, sum(value) AS value
+    FROM code CROSS JOIN hot_functions h ON code.function = h.function AND code.module IS h.module
+    WHERE place IS NOT NULL GROUP BY owner, line, name, place, file
 ), ranked AS (
     SELECT place.*, 1.0 * place.value / total.value AS share,
-           row_number() OVER (PARTITION BY function, module, name ORDER BY place.value DESC) AS rank
+           row_number() OVER (PARTITION BY owner, name ORDER BY place.value DESC) AS rank
     FROM place LEFT JOIN total USING (name)
 )
-SELECT function, module, file, line, place, json_group_object(name, value) AS counts
-FROM ranked GROUP BY 1, 2, 3, 4, 5 HAVING min(rank) <= 30 ORDER BY max(share) DESC LIMIT 3000;
+SELECT owner, file, line, place, json_group_object(name, value) AS counts
+FROM ranked GROUP BY owner, line, place, file HAVING min(rank) <= 30
+ORDER BY max(share) DESC LIMIT 3000;
+CREATE INDEX hot_places_by_function ON hot_places (owner);
 
 CREATE TEMP TABLE contended AS
 SELECT * FROM sharing WHERE run = ?1 ORDER BY transfers DESC, rowid LIMIT 20;
@@ -87,7 +90,7 @@ SELECT replace(json_object(
         'name', substr(f.function, 1, 1000), 'module', basename(f.module), 'counts', json(counts),
         'places', json((SELECT json_group_array(json_object(
             'file', file, 'line', line, 'place', place, 'counts', json(p.counts)))
-            FROM hot_places p WHERE p.function = f.function AND p.module IS f.module))))
+            FROM hot_places p WHERE p.owner = h.rowid))))
         FROM by_function f JOIN hot_functions h ON h.function = f.function AND h.module IS f.module)),
     'source', json((SELECT json_group_array(json_array(file, line, text)) FROM shown_source)),
     'variables', json((SELECT json_group_array(json_object(

@@ -1,5 +1,7 @@
 -- Refuses a run that cannot be reported, and gathers what several reports need. ?1 is the run.
 
+PRAGMA temp_store = MEMORY;
+
 SELECT printf('there is no run %llu; the newest is %d', ?1, (SELECT max(run) FROM runs))
 WHERE ?1 NOT IN (SELECT run FROM runs);
 
@@ -18,11 +20,13 @@ SELECT module, coalesce(function, '[' || basename(module) || ']', '[unknown]') A
        name, value
 FROM profile WHERE run = ?1;
 
--- Parts of the run, each with its statistics as a JSON object.
+CREATE TEMP TABLE function_counts AS
+SELECT function, module, name, sum(value) AS value FROM code GROUP BY 1, 2, 3;
+
+-- Each function with its statistics as a JSON object.
 CREATE TEMP VIEW by_function AS
 SELECT function, module, json_group_object(name, value) AS counts
-FROM (SELECT function, module, name, sum(value) AS value FROM code GROUP BY 1, 2, 3)
-GROUP BY 1, 2;
+FROM function_counts GROUP BY 1, 2;
 
 -- What ranks code: cycles or, in a run without them, instructions.
 CREATE TEMP TABLE cost AS

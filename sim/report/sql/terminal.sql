@@ -32,7 +32,9 @@ ORDER BY counts ->> name DESC, function LIMIT 10;
 CREATE TEMP TABLE hot_lines AS
 WITH line AS (
     SELECT name, function, file, line, place, sum(value) AS value FROM code
-    WHERE place IS NOT NULL GROUP BY 1, 2, 3, 4, 5
+    WHERE place IS NOT NULL
+      AND name IN ((SELECT name FROM cost), 'l1d_misses', 'l2_misses', 'branch_misses')
+    GROUP BY 1, 2, 3, 4, 5
 ), ranked AS (
     SELECT *, row_number() OVER (PARTITION BY name ORDER BY value DESC, place) AS rank FROM line
 )
@@ -52,7 +54,8 @@ SELECT text, ' Hot lines, by branch_misses:' FROM hot_lines WHERE name = 'branch
 SELECT count_line(value, name, ratio(100.0 * value, (SELECT value FROM total WHERE name = 'l1d_misses'))
                                || '% of l1d_misses'),
        ' Kinds of miss:'
-FROM (SELECT name, sum(value) AS value FROM code WHERE name GLOB 'l1d_*_misses' GROUP BY name)
+FROM (SELECT name, sum(value) AS value FROM function_counts WHERE name GLOB 'l1d_*_misses'
+      GROUP BY name)
 ORDER BY value DESC;
 
 SELECT printf('%18s %12s %12s  %s', grouped(sum(value * (name = 'l1d_misses'))),
