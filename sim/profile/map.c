@@ -4,7 +4,8 @@
 
 #include <stdlib.h>
 
-enum { FIRST_ROOM = 256 };
+/* While memory is no concern, a table grows in long steps and is seldom copied. */
+enum { FIRST_ROOM = 256, SMALL_ROOM = 1 << 15 };
 
 static struct map_entry *find(const struct map *map, uint64_t key)
 {
@@ -17,7 +18,9 @@ static struct map_entry *find(const struct map *map, uint64_t key)
 
 static bool grow(struct map *map)
 {
-    struct map larger = { .count = map->count, .room = map->room ? 2 * map->room : FIRST_ROOM };
+    struct map larger = { .count = map->count,
+                          .room = map->room < SMALL_ROOM ? max_u64(8 * map->room, FIRST_ROOM)
+                                                         : 2 * map->room };
 
     larger.entries = calloc(larger.room, sizeof *larger.entries);
     if (!larger.entries)

@@ -114,8 +114,9 @@ static const struct trace_module *module_at(const struct trace_origin *origin, u
         *until = min_u64(*until, pc < module->start ? module->start : module->end);
         if (pc < module->start)
             continue;
-        ambiguous |= found && (found->bias != module->bias || strcmp(found->path, module->path) ||
-                               strcmp(found->build_id, module->build_id));
+        ambiguous |=
+            found && (found->bias != module->bias || strcmp(found->path, module->path) != 0 ||
+                      strcmp(found->build_id, module->build_id) != 0);
         found = module;
     }
     return ambiguous ? NULL : found;

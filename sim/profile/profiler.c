@@ -56,8 +56,8 @@ void profiler_update(struct profiler *profiler, uint64_t process, uint64_t last_
         return;
     profiler_give_stalls(profiler, last_pc, last_pc);
     profiler->process = process;
-    profiler->hot = profiler->profile->sites.hot + process * HOT_SITES;
     profiler->sites = monitor_is_measuring(profiler->monitor) ? &profiler->profile->sites : NULL;
+    profiler->hot = profiler->sites ? profiler->sites->hot + process * HOT_SITES : NULL;
 }
 
 static void count_code(struct profiler *profiler, uint64_t pc, enum site_count count)

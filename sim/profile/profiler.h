@@ -10,7 +10,7 @@
 
 struct profiler {
     struct sites *sites;  /* NULL while what happens is no part of the result */
-    struct hot_site *hot; /* its process's cache */
+    struct hot_site *hot; /* its process's cache; likewise */
     uint64_t process;
     /* The core's statistics, as far as they have been given out. */
     uint64_t stalled, cycles[SITE_cycles];
@@ -48,6 +48,15 @@ void profiler_note_loss(struct profiler *profiler, uint64_t line);
 /* Bad speculation goes to `branch_pc`, and the other causes to `pc`. */
 void profiler_give_stalls(struct profiler *profiler, uint64_t pc, uint64_t branch_pc);
 
+static inline struct hot_site *profiler_hot_site(const struct profiler *profiler, uint64_t pc)
+{
+    struct hot_site *hot = &profiler->hot[pc % HOT_SITES];
+
+    if (UNLIKELY(hot->pc != pc))
+        sites_displace(profiler->sites, hot, pc);
+    return hot;
+}
+
 static inline uint64_t stalled_cycles(const uint64_t *stats)
 {
     return stats[STAT_cycles] - stats[STAT_cycles_retiring];
@@ -62,7 +71,7 @@ static inline void profiler_note_stalls(struct profiler *profiler, const struct 
     if (!stalled || !profiler->sites)
         return;
     if (LIKELY(stalled == stats[STAT_cycles_core] - profiler->cycles[SITE_cycles_core])) {
-        sites_hot(profiler->sites, profiler->hot, op->pc)->core += stalled;
+        profiler_hot_site(profiler, op->pc)->core += stalled;
         profiler->cycles[SITE_cycles_core] += stalled;
         profiler->stalled += stalled;
     } else {
@@ -74,10 +83,11 @@ static inline void profiler_note_stalls(struct profiler *profiler, const struct 
 static inline void profiler_note_op(const struct profiler *profiler, const struct op *op,
                                     bool ends_cycle)
 {
-    if (profiler->sites) {
-        struct hot_site *hot = sites_hot(profiler->sites, profiler->hot, op->pc);
+    if (profiler->hot) {
+        struct hot_site *hot = profiler_hot_site(profiler, op->pc);
 
-        hot->instructions += !(op->flags & OP_NOT_LAST);
+        if (LIKELY(!(op->flags & OP_NOT_LAST)))
+            hot->instructions++;
         hot->retiring += ends_cycle;
     }
 }

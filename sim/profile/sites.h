@@ -51,6 +51,7 @@ struct sites {
 /* Valid until the next call. */
 struct site *sites_at(struct sites *sites, uint64_t key);
 
+/* Writes the entry back, and gives it to `pc`. */
 void sites_displace(struct sites *sites, struct hot_site *hot, uint64_t pc);
 
 /*
@@ -63,15 +64,5 @@ void sites_free(struct sites *sites);
 /* SITE_COUNT if there is none of that name. */
 enum site_count site_count_named(const char *name);
 void site_add(struct site *sum, const struct site *site);
-
-/* `cache` is the process's part of `hot`. */
-static inline struct hot_site *sites_hot(struct sites *sites, struct hot_site *cache, uint64_t pc)
-{
-    struct hot_site *hot = &cache[pc % HOT_SITES];
-
-    if (UNLIKELY(hot->pc != pc))
-        sites_displace(sites, hot, pc);
-    return hot;
-}
 
 #endif
