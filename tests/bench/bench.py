@@ -23,7 +23,7 @@ from pathlib import Path
 Command = list[str]
 
 SHARED_INSTRUCTIONS = 10_000_000  # of each program, as ChampSim records
-PEER_INSTRUCTIONS = 1_000_000  # ChampSim runs the first of them only, for it is slow
+PEER_INSTRUCTIONS = 500_000  # ChampSim runs the first of them only, for it is slow
 START_UP_INSTRUCTIONS = 5_000_000  # left out of those records
 CACHEGRIND = ["valgrind", "--tool=cachegrind", "--cache-sim=yes", "--cachegrind-out-file=/dev/null"]
 
@@ -71,7 +71,7 @@ class Bench:
         workload = str(options.build / "tests/bench/workload")
         self.programs: dict[str, Command] = {
             "gzip": ["gzip", "-c", "words.txt"],
-            "sqlite3": ["sqlite3", "-init", "/dev/null", ":memory:", query(52_000)],
+            "sqlite3": ["sqlite3", "-init", "/dev/null", ":memory:", query(36_000)],
             "table": [workload, "table"],
             "threads": [workload, "threads"],
         }
@@ -90,7 +90,7 @@ class Bench:
         return [self.pmusim, "record", "-o", f"{name}.trace", "--", *self.programs[name]]
 
     def prepare(self) -> None:
-        write_words("words.txt", 400_000)
+        write_words("words.txt", 300_000)
         for name in self.programs:
             run_once(self.record(name))
             summary = subprocess.check_output(
