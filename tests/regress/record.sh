@@ -29,16 +29,17 @@ expect "--inherit-env" "$(cat out.txt)" 1
 # Another folder, a longer path and a hundred more variables.
 short=a/folder/of/some/length long=$(printf 'folder/%.0s' {1..16})
 mkdir -p "$short" "some/$long"
-cp /bin/true "$short" && cp /bin/true "some/$long"
-record "$short/true"
+cp "$(command -v seq)" "$short" && cp "$short/seq" "some/$long"
+record "$short/seq" 20000
 replay --trace t.trace
 cycles=$(elapsed) instructions=$(total instructions) fingerprint=$(fact fingerprint)
-(cd some && env $(seq -f 'V%g=x' 100) "$PMUSIM" record -o ../t.trace "${long}true")
+(cd some && env $(seq -f 'V%g=x' 100) "$PMUSIM" record -o ../t.trace "${long}seq" 20000 >out.txt)
 replay --trace t.trace
 expect_true "recordings repeat" "abs($(elapsed) - $cycles) < $cycles * 0.001"
-expect_true "all but the search through argv[0]" "abs($(total instructions) - $instructions) < 150"
+expect_true "all but two searches through argv[0], by glibc and by seq" \
+    "abs($(total instructions) - $instructions) < 2 * 150"
 expect "the fingerprint" "$(fact fingerprint)" "$fingerprint"
-record --env MORE=1 "$short/true"
+record --env MORE=1 "$short/seq" 1
 [ "$(fact fingerprint)" != "$fingerprint" ] || fail "--env leaves the fingerprint as it was"
 
 # glibc's string routines take other paths at other alignments.
