@@ -61,8 +61,8 @@ static unsigned why_nothing_retired(const struct core *core)
         bool is_stopped = core->state != CORE_RUNNING && core->dispatched == core->fetched;
 
         if (!window->stalled && !is_stopped && window->handler_until <= core->unit.now)
-            return core->dispatched < core->front_end.recovered_at ? STAT_cycles_bad_speculation
-                                                                   : STAT_cycles_front_end;
+            return was_mispredicted(last_retired(core)) ? STAT_cycles_bad_speculation
+                                                        : STAT_cycles_front_end;
         waits_for_stores = is_stopped || window->stalled;
     }
     if (waits_for_stores &&

@@ -46,7 +46,6 @@ struct front_end {
     bool in_itlb, tagged;
     struct ibs_fetch_facts attempt;
     uint64_t wrong_pc, wrong_blocks;
-    uint64_t recovered_at; /* ops dispatched, once the last misprediction has been made good */
     uint64_t group_count;
     uint64_t group_ends[GROUP_RING_SIZE];
 };

@@ -161,7 +161,6 @@ static bool follow_branch(struct core *core, struct op *branch)
         branch->detail = MISPREDICTED_MARK;
         front_end->path = FETCH_WRONG;
         front_end->wrong_blocks = 0;
-        front_end->recovered_at = core->fetched + 1;
         if (!core->settings.fetch.wrong_path || !(branch->flags & OP_HAS_PC))
             front_end->resume_at = NEVER;
     } else if (branch->flags & OP_TAKEN) {

@@ -196,7 +196,7 @@ void observers_retire_tagged(struct core *core, const struct op *op, uint64_t do
     core->observers.tagged_slot = 0;
     facts->op = op;
     facts->done_at = done_at;
-    facts->mispredicted = op->branch && (op->detail & MISPREDICTED_MARK);
+    facts->mispredicted = was_mispredicted(op);
     facts->misaligned = !is_one_piece(core, op);
     /* A store is written after it retires, so its sample says what the write is about to find. */
     if ((op->flags & (OP_ACCESS | OP_NON_TEMPORAL)) == OP_STORE)

@@ -72,6 +72,11 @@ static inline bool is_one_piece(const struct core *core, const struct op *op)
     return (op->address & mask) + op->size <= mask + 1;
 }
 
+static inline bool was_mispredicted(const struct op *op_in_ring)
+{
+    return op_in_ring->branch && (op_in_ring->detail & MISPREDICTED_MARK);
+}
+
 static inline const struct op *last_retired(const struct core *core)
 {
     return &core->ring[(core->retired - 1) % RING_SIZE];

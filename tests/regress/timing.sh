@@ -77,6 +77,10 @@ replay --machine textbook --warmup 1 --trace jumps.trace
 expect "a new target is always mispredicted" "$(total branch_misses)" 1999
 expect_true "and costs 14 cycles" "round($(total cycles) / 1999.0) = 14"
 expect_true "which are bad speculation" "$(total cycles_bad_speculation) > 0.75 * $(total cycles)"
+printf 'branch taken pc=0x1000 target=0x2000\n' >lone.trace
+replay --machine textbook --trace lone.trace
+expect "the wait for the mispredicted branch itself is not" "$(total branch_misses) $(total cycles_bad_speculation)" "1 0"
+replay --machine textbook --warmup 1 --trace jumps.trace
 expect "textbook fetches no wrong path" "$(total wrong_path_fetches)" 0
 replay --trace jumps.trace
 expect_true "jaguar does" "$(total wrong_path_fetches) > 0"
