@@ -5,9 +5,11 @@
 survives() {
     "$PMUSIM" trace dump "$1" >dumped.txt
     "$PMUSIM" trace convert "$1" -o converted.trace
-    replay --trace "$1" "${@:2}"
-    replay --trace dumped.txt "${@:2}"
+    # Text has no modules, so its profile has addresses where a recording's has names.
+    replay --trace "$1" "${@:2}" --set profile.enable=off
+    replay --trace dumped.txt "${@:2}" --set profile.enable=off
     expect_same_numbers "the dump of ${1##*/}"
+    replay --trace "$1" "${@:2}"
     replay --trace converted.trace "${@:2}"
     expect_same_numbers "the conversion of ${1##*/}"
 }
