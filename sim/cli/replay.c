@@ -193,6 +193,31 @@ static enum status prepare(struct session *session, struct error *error)
     return STATUS_OK;
 }
 
+/* The options that chose what was measured, spelt one way so that runs can be compared. */
+static const char *describe_part(struct pool *pool, const struct replay_options *replay)
+{
+    const struct {
+        const char *option;
+        uint64_t value;
+    } counts[] = { { "--skip", replay->skip },
+                   { "--warmup", replay->warmup },
+                   { "--limit", replay->limit } };
+    char texts[ARRAY_LEN(counts)][32];
+    const char *items[ARRAY_LEN(counts) + 2];
+    struct text_list words = { items, 0 };
+
+    for (size_t i = 0; i < ARRAY_LEN(counts); i++) {
+        snprintf(texts[i], sizeof texts[i], "%s %" PRIu64, counts[i].option, counts[i].value);
+        if (counts[i].value)
+            items[words.count++] = texts[i];
+    }
+    if (replay->region) {
+        items[words.count++] = "--region";
+        items[words.count++] = replay->region;
+    }
+    return words.count ? words_join(pool, &words, " ") : NULL;
+}
+
 static enum status publish(struct session *session, struct run *run, int64_t *number,
                            struct error *error)
 {
@@ -211,6 +236,7 @@ static enum status publish(struct session *session, struct run *run, int64_t *nu
     run->trace = words_join(pool, &request->traces, ", ");
     run->command = words_quote_for_shell(pool, &session->invocation->words);
     run->fingerprint = fingerprints.count ? words_join(pool, &fingerprints, ", ") : NULL;
+    run->part = describe_part(pool, &request->replay);
     run->version = PACKAGE_VERSION;
     run->seed = request->replay.seed;
     return pool->exhausted ? out_of_memory(error) : db_publish(session->db, run, number, error);

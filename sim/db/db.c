@@ -156,6 +156,7 @@ static enum status insert_run(struct db *db, const struct run *run, struct error
         integer_or_null(run->status != RUN_FAILED, run->instructions),
         integer_value(run->seed),
         text_value(run->note),
+        text_value(run->part),
     };
     sqlite3_stmt *insert = NULL;
     int code = schema_prepare_insert(db->file.connection, &runs_table, false, &insert);

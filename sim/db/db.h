@@ -14,7 +14,7 @@ enum run_status { RUN_STATUSES(X) };
 /* A row of `runs`. A text may be NULL. */
 struct run {
     enum run_status status;
-    const char *name, *machine, *mode, *trace, *command, *fingerprint, *version, *note;
+    const char *name, *machine, *mode, *trace, *command, *fingerprint, *version, *note, *part;
     bool has_cycles;
     uint64_t cycles, instructions, seed;
 };

@@ -96,3 +96,8 @@ expect_refusal "run 2 was interrupted" report --run 2 --baseline base.json
 cmp base.json kept.json || fail "a refusal changed the baseline"
 sql "UPDATE runs SET status = 'failed', note = 'why' WHERE run = 4"
 expect_refusal "run 4 failed, and has no results: why" diff base.json pmusim.db
+
+misses 990 10 --skip 1 --warmup 2 --limit 1k --region tail
+verdict base.json pmusim.db >/dev/null
+grep -qF "the part measured differs: all, then --skip 1 --warmup 2 --limit 1000 --region tail" out.txt ||
+    fail "measuring less looks like a gain: $(cat out.txt)"

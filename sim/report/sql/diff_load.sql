@@ -15,7 +15,8 @@ WHERE type <> 'object';
 INSERT INTO sides VALUES (?1, ?2, ?3 -> 'run', ?3 ->> 'all_functions');
 
 INSERT INTO facts
-SELECT ?1, key, value FROM json_each(?3, '$.run') WHERE key NOT IN ('name', 'machine')
+SELECT ?1, iif(key = 'part', 'part measured', key), iif(key = 'part', coalesce(value, 'all'), value)
+FROM json_each(?3, '$.run') WHERE key NOT IN ('name', 'machine')
 UNION ALL SELECT ?1, 'machine''s ' || key, value FROM json_each(?3, '$.settings')
           WHERE key NOT GLOB 'profile.*';
 
