@@ -13,7 +13,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { DEEPEST_SCOPE = 256 };
+enum { DEEPEST_SCOPE = 256, LONGEST_NAME = 4096 };
 
 struct source_file {
     const char *path;
@@ -25,7 +25,7 @@ struct search {
     size_t count;
     time_t built;
     struct pool *pool;
-    struct map names, files; /* by the address of libdw's text: our own */
+    struct map names, files; /* by the address of libdw's text or DIE: our own text */
 };
 
 /* Steps through a DIE's address ranges that hold places. */
@@ -71,6 +71,68 @@ static const void *make_name(struct search *search, const char *name, Dwarf_Die 
 {
     (void)die;
     return demangled(search->pool, name);
+}
+
+/* Follows a function's instance back to where the source declares it. */
+static Dwarf_Die declaration_of(Dwarf_Die *function)
+{
+    Dwarf_Die die = *function, next;
+    Dwarf_Attribute link;
+
+    for (unsigned step = 0; step < DEEPEST_SCOPE; step++) {
+        if (!dwarf_attr(&die, DW_AT_abstract_origin, &link) &&
+            !dwarf_attr(&die, DW_AT_specification, &link))
+            break;
+        if (!dwarf_formref_die(&link, &next))
+            break;
+        die = next;
+    }
+    return die;
+}
+
+/* Moves to the child that holds `target`. False if that is the target itself. */
+static bool step_towards(Dwarf_Die *scope, Dwarf_Off target)
+{
+    Dwarf_Die next;
+
+    if (dwarf_child(scope, scope) != 0)
+        return false;
+    while (dwarf_siblingof(scope, &next) == 0 && dwarf_dieoffset(&next) <= target)
+        *scope = next;
+    return dwarf_dieoffset(scope) < target;
+}
+
+static bool is_cplusplus(Dwarf_Die *unit)
+{
+    int language = dwarf_srclang(unit);
+
+    return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
+           language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14;
+}
+
+/* A bare C++ name, such as any lambda's operator(), needs its scopes to tell it from others. */
+static const void *make_scoped_name(struct search *search, const char *key, Dwarf_Die *declaration)
+{
+    const char *name = text_of(declaration, DW_AT_name);
+    char scoped[LONGEST_NAME];
+    size_t used = 0;
+    Dwarf_Die scope;
+
+    (void)key;
+    if (!dwarf_diecu(declaration, &scope, NULL, NULL) || !is_cplusplus(&scope))
+        return demangled(search->pool, name);
+    while (used < sizeof scoped && step_towards(&scope, dwarf_dieoffset(declaration))) {
+        const char *part = text_of(&scope, DW_AT_name);
+
+        if (!part)
+            part = dwarf_tag(&scope) == DW_TAG_namespace ? "(anonymous namespace)" : "{unnamed}";
+        if (dwarf_tag(&scope) != DW_TAG_lexical_block)
+            used += (size_t)snprintf(scoped + used, sizeof scoped - used, "%s::", part);
+    }
+    if (used + strlen(name) >= sizeof scoped)
+        return pool_copy(search->pool, name);
+    snprintf(scoped + used, sizeof scoped - used, "%s", name);
+    return pool_copy(search->pool, scoped);
 }
 
 static const void *make_file(struct search *search, const char *name, Dwarf_Die *unit)
@@ -119,15 +181,19 @@ static void name_place(struct search *search, Dwarf_Die *function, struct place 
 
     if (!name)
         name = text_of(function, DW_AT_MIPS_linkage_name);
-    if (!name || (strncmp(name, "_Z", 2) != 0 && strncmp(name, "_R", 2) != 0))
-        name = !inlined && place->function && strchr(place->function, '(')
-                   ? NULL
-                   : text_of(function, DW_AT_name);
-    if (!name)
-        return;
+    if (name && (!strncmp(name, "_Z", 2) || !strncmp(name, "_R", 2))) {
+        name = remember(search, &search->names, name, function, make_name);
+    } else {
+        Dwarf_Die declaration = declaration_of(function);
+
+        if (!text_of(&declaration, DW_AT_name) ||
+            (!inlined && place->function && strchr(place->function, '(')))
+            return;
+        name = remember(search, &search->names, declaration.addr, &declaration, make_scoped_name);
+    }
     if (inlined && !place->inlined_into)
         place->inlined_into = place->function;
-    place->function = remember(search, &search->names, name, function, make_name);
+    place->function = name;
 }
 
 static bool may_hold_functions(int tag)

@@ -64,7 +64,7 @@ small_cache=(--trace t.trace --set l1d.size=16K --set l1d.prefetch=off)
 replay "${small_cache[@]}" -e cycles/period=997/,ibs_op//
 expect "inlined C++ in a shared library" \
     "$(top l1d_misses "module, function, inlined_into, line, $text")" \
-    "$(pwd -P)/libshapes.so|pick|shapes::total(int)|5|return table[i * 8 % 4096]; // the hot line"
+    "$(pwd -P)/libshapes.so|shapes::pick|shapes::total(int)|5|return table[i * 8 % 4096]; // the hot line"
 expect "Rust's names" "$(sql "SELECT DISTINCT function FROM profile
                               WHERE module LIKE '%/program' AND function LIKE '%::%'" | xargs)" \
     "core::ptr::drop_in_place<u8> mycrate::work"
@@ -91,7 +91,7 @@ fi
 objcopy --only-keep-debug libshapes.so libshapes.debug
 objcopy --strip-all --add-gnu-debuglink=libshapes.debug libshapes.so
 replay "${small_cache[@]}"
-expect "a separate debug file" "$(top l1d_misses "function, line")" "pick|5"
+expect "a separate debug file" "$(top l1d_misses "function, line")" "shapes::pick|5"
 
 touch -d '1 hour' library.cc
 replay "${small_cache[@]}" 2>said.txt
