@@ -44,3 +44,7 @@ show
 expect_in shown.html "This run has no intervals"
 expect_in shown.html "There are no cycles"
 expect_in shown.html '<section id="run">'
+
+replay --trace hostile.trace --mode functional
+show
+expect_in shown.html "Finding contended lines takes a timed run"

@@ -260,7 +260,10 @@ function contendedLine(line, index) {
 /** @returns {Content} */
 function sharing() {
   if (!data.functions.length) return null;
-  if (!data.sharing.length) return html("p", "No cache line was contended.");
+  if (!data.sharing.length) {
+    return html("p", data.run.mode === "functional"
+      ? "Finding contended lines takes a timed run." : "No cache line was contended.");
+  }
   return [
     html("p", "Lines that moved between cores. In false sharing the cores used different bytes, " +
       "so padding would end it."),
