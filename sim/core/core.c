@@ -55,7 +55,8 @@ static unsigned why_nothing_retired(const struct core *core)
     uint64_t head = bit(core->retired % MAX_WINDOW);
     bool waits_for_stores = head & unit->behind_store;
 
-    if (head & (unit->filling | unit->lack_buffer | unit->walking | unit->lack_walker))
+    if (head & (unit->filling | unit->lack_buffer | unit->walking | unit->lack_walker) ||
+        oldest_was_filled(core))
         return STAT_cycles_memory;
     if (core->retired == core->dispatched) {
         bool is_stopped = core->state != CORE_RUNNING && core->dispatched == core->fetched;
@@ -179,8 +180,7 @@ static void take_write_done(struct core *core)
 
     unit->buffers_in_flight--;
     unit->write_blocked = false;
-    core->stats[STAT_cycles_dram] += unit->unattributed_cycles;
-    unit->unattributed_cycles = 0;
+    attribute_stall(core, SOURCE_DRAM);
 }
 
 static void receive(struct unit *unit, const struct message *message)

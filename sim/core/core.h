@@ -60,9 +60,11 @@ struct slot {
     uint64_t cursor, physical; /* of the next piece to access */
     uint64_t older_store;      /* one more than the number of the store that it overlaps, or 0 */
     uint32_t bytes_left;
+    bool was_filled; /* it missed, and its line has come from `source` */
+    uint8_t source;
     bool takes_no_time;  /* its computation */
     bool is_plain_load;  /* of one piece, behind no store, and not yet tried */
-    uint8_t padding[24]; /* to a power of two */
+    uint8_t padding[22]; /* to a power of two */
     uint8_t own_store;   /* place in the store queue */
 };
 

@@ -303,12 +303,6 @@ bool load_store_issue(struct core *core)
     return true;
 }
 
-static void attribute_stall(struct core *core, enum source source)
-{
-    core->stats[STAT_cycles_l2 + source] += core->load_store.unattributed_cycles;
-    core->load_store.unattributed_cycles = 0;
-}
-
 static void retry(struct core *core, uint64_t *slots)
 {
     core->window.ready_accesses |= *slots;
@@ -320,6 +314,8 @@ static void take_line(struct core *core, const struct message *fill, uint64_t in
     const struct op *op = core->window.slots[index].op;
     struct ibs_op_facts *facts = facts_for(core, index);
 
+    core->window.slots[index].was_filled = true;
+    core->window.slots[index].source = fill->source;
     if (facts && !facts->filled_at) {
         facts->filled_at = core->unit.now;
         facts->source = fill->source;
@@ -346,7 +342,8 @@ void load_store_take_fill(struct core *core, const struct message *fill)
         return;
     }
     waiters = l1_fill(&core->l1d, fill);
-    if (!(head & ((unit->filling & ~waiters) | unit->walking | unit->lack_walker)))
+    if (!(head & ((unit->filling & ~waiters) | unit->walking | unit->lack_walker)) &&
+        !oldest_was_filled(core))
         attribute_stall(core, fill->source);
     if (fill->cause == CAUSE_SOFTWARE_PREFETCH)
         core->stats[fill->source == SOURCE_L2

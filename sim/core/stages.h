@@ -38,6 +38,19 @@ static inline void release(struct core *core, struct slot *slot, uint64_t resour
     slot->held &= ~resources;
 }
 
+/* Says where the data came from that the core has lately waited for. */
+static inline void attribute_stall(struct core *core, enum source source)
+{
+    core->stats[STAT_cycles_l2 + source] += core->load_store.unattributed_cycles;
+    core->load_store.unattributed_cycles = 0;
+}
+
+static inline bool oldest_was_filled(const struct core *core)
+{
+    return core->window.slots[core->retired % MAX_WINDOW].was_filled &&
+           core->retired != core->dispatched;
+}
+
 static inline void schedule_access(struct core *core, uint64_t slot, uint64_t cycle)
 {
     core->window.wheel[cycle % WHEEL_SIZE].accesses |= bit(slot);

@@ -123,6 +123,7 @@ static inline void enter_window(struct core *core, const struct op *op, uint64_t
     slot->op = op;
     slot->done_at = NEVER;
     slot->held = needs;
+    slot->was_filled = false;
     slot->takes_no_time = !window->classes[op->op_class].latency;
     slot->address_waiters = slot->data_waiters = 0;
     data.ready_at = max_u64(data.ready_at, soonest);
@@ -263,6 +264,8 @@ void window_retire(struct core *core)
     const struct slot *slot = &window->slots[retired % MAX_WINDOW];
     bool more;
 
+    if (UNLIKELY(slot->was_filled))
+        attribute_stall(core, slot->source);
     profiler_note_stalls(&core->profiler, slot->op, last_retired(core), core->stats);
     do {
         const struct op *op = slot->op;

@@ -17,6 +17,7 @@ chase='load 0x100000 dst=r1 src=r1'
 
 expect_true "a dependent load takes 3 cycles from the L1" "$(cost "$(times 256 "$chase" 64)") = 3 * 256"
 expect_true "and 26 from the L2" "$(cost "$(times 1024 "$chase" 128)") = 26 * 1024"
+expect_true "which are the L2's cycles, not the core's" "$(total cycles_core) < 100 AND $(total cycles_l2) >= 25 * 19 * 1024"
 expect_true "and 6 more from the second-level TLB" "$(cost "$(times 64 "$chase" 4096)") = 32 * 64"
 expect_true "the L1 prefetcher hides most of the L2" "$(cost "$(times 2048 "$chase" 64)") < 11 * 2048"
 expect_true "independent L2 hits overlap" "$(cost "$(times 1024 'load 0x100000' 128)") < 9 * 1024"
