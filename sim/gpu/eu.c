@@ -84,10 +84,8 @@ static void send_message(struct gpu *gpu, unsigned index, struct eu_thread *thre
     struct eu_array *array = &gpu->array;
     uint32_t step = thread->step++, reads = cost(gpu, thread, COST_READS);
 
-    if (step < reads) {
-        enqueue(&array->to_dataport, thread);
-    } else if (step < reads + cost(gpu, thread, COST_SAMPLES)) {
-        enqueue(&array->to_sampler, thread);
+    if (step < reads + cost(gpu, thread, COST_SAMPLES)) {
+        enqueue(step < reads ? &array->to_dataport : &array->to_sampler, thread);
     } else if (step < messages_before_result(gpu, thread)) {
         uint64_t *free_at = &array->math_free_at[index / EUS_IN_A_ROW];
 

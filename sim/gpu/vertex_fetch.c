@@ -1,6 +1,8 @@
 /* VF: Ironlake PRM volume 2 part 1. It starts a vertex a cycle, and does not wait for its data. */
 #include "gpu/parts.h"
 
+#include <assert.h>
+
 enum { INDEX_PREFETCH = 2 * GPU_LINE };
 
 /* False if the bytes are not in the buffer, and so read as zero. */
@@ -73,6 +75,7 @@ static bool look_up(struct gpu *gpu, uint32_t index)
     struct vertex_fetch *fetch = &gpu->fetch;
     uint64_t size = gpu->settings.vertex_cache;
 
+    assert(size > 0);
     for (uint64_t i = 0; i < min_u64(fetch->misses, size); i++)
         if (fetch->cached[i] == index)
             return true;
