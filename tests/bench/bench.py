@@ -135,6 +135,11 @@ class Bench:
             self.replay("gzip.trace", options="--limit 100M"), self.replay("tiny.trace"))
         print(f"| Time with the default counters and IBS, over `-e none`"
               f" | {watched.seconds / unwatched.seconds:.2f} |")
+        profiled, plain = self.compare(
+            self.replay("sqlite3.trace", options="--limit 30M"),
+            self.replay("sqlite3.trace", options="--limit 30M --set profile.enable=off"))
+        print(f"| Time with the profile, over `profile.enable=off`"
+              f" | {profiled.seconds / plain.seconds:.2f} |")
         print(f"| Time for ten times the instructions | {long.seconds / short.seconds:.1f} times |")
         print(f"| Memory for ten times the instructions"
               f" | {short.mebibytes:.1f} to {long.mebibytes:.1f} MiB |")
