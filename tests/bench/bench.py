@@ -2,7 +2,8 @@
 """Measures pmusim's speed and memory against ChampSim and cachegrind, in one run.
 
 docs/speed.md explains the method. Each comparison runs its commands in turn, several times over,
-and reports medians, so that a change in the host's speed falls on all of them alike.
+and reports medians, so that a change in the host's speed falls on all of them alike. Only
+the replays of whole programs, which take up to a minute each, run once.
 """
 
 from __future__ import annotations
@@ -104,11 +105,12 @@ class Bench:
     def against_champsim(self, name: str, peer: str, cores: int) -> None:
         traces = [f"{name}.champsim"] * cores
         ours, theirs = SHARED_INSTRUCTIONS // min(cores, 4), PEER_INSTRUCTIONS // cores
-        commands = [self.replay(*traces, options=f"--limit {ours}")]
+        # Reading the trace first keeps the disk out of it: pmusim reads twenty times as much.
+        commands = [["cat", traces[0]], self.replay(*traces, options=f"--limit {ours}")]
         if peer:  # the second run gives its start-up time, which is taken off
             commands += [[peer, "--warmup-instructions", "0", "--simulation-instructions",
                           str(count), *traces] for count in (theirs, 1)]
-        cost, *peers = self.compare(*commands)
+        _, cost, *peers = self.compare(*commands)
         speed = cores * ours / cost.seconds / 1e6
         row = f"| {name} | {cores} | {speed:.1f} | {cost.mebibytes:.0f} |"
         if peer:
@@ -119,9 +121,9 @@ class Bench:
 
     def against_cachegrind(self, name: str) -> None:
         trace, millions = f"{name}.trace", self.instructions[name] / 1e6
-        peer, record, functional, timed = self.compare(
-            CACHEGRIND + self.programs[name], self.record(name),
-            self.replay(trace, options="--mode functional"), self.replay(trace))
+        peer, record = self.compare(CACHEGRIND + self.programs[name], self.record(name))
+        functional = run_once(self.replay(trace, options="--mode functional"))
+        timed = run_once(self.replay(trace))
         print(f"| {name} | {millions:.0f} | {peer.seconds:.2f} | {record.seconds / peer.seconds:.2f}"
               f" | {functional.seconds / peer.seconds:.2f} | {timed.seconds / peer.seconds:.1f}"
               f" | {millions / timed.seconds:.1f} | {timed.mebibytes:.0f}"
@@ -129,20 +131,20 @@ class Bench:
 
     def against_itself(self) -> None:
         Path("tiny.trace").write_text("load 0x1000\n", encoding="ascii")
-        watched, unwatched, short, long, tiny = self.compare(
-            self.replay("gzip.champsim"), self.replay("gzip.champsim", options="-e none"),
+        watched, unwatched, long, tiny = self.compare(
             self.replay("gzip.trace", options="--limit 10M"),
+            self.replay("gzip.trace", options="--limit 10M -e none"),
             self.replay("gzip.trace", options="--limit 100M"), self.replay("tiny.trace"))
         print(f"| Time with the default counters and IBS, over `-e none`"
               f" | {watched.seconds / unwatched.seconds:.2f} |")
         profiled, plain = self.compare(
-            self.replay("sqlite3.trace", options="--limit 30M"),
-            self.replay("sqlite3.trace", options="--limit 30M --set profile.enable=off"))
+            self.replay("sqlite3.trace", options="--limit 20M"),
+            self.replay("sqlite3.trace", options="--limit 20M --set profile.enable=off"))
         print(f"| Time with the profile, over `profile.enable=off`"
               f" | {profiled.seconds / plain.seconds:.2f} |")
-        print(f"| Time for ten times the instructions | {long.seconds / short.seconds:.1f} times |")
+        print(f"| Time for ten times the instructions | {long.seconds / watched.seconds:.1f} times |")
         print(f"| Memory for ten times the instructions"
-              f" | {short.mebibytes:.1f} to {long.mebibytes:.1f} MiB |")
+              f" | {watched.mebibytes:.1f} to {long.mebibytes:.1f} MiB |")
         print(f"| A one-line trace | {1000 * tiny.seconds:.0f} ms |")
 
 
