@@ -2,8 +2,10 @@
 
 WARNINGS = -Wall -Wextra -Wshadow
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/sim $(DEPS_CFLAGS) $(CHECK_CFLAGS)
-AM_CFLAGS = -std=c11 -pthread $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes
-AM_CXXFLAGS = -std=c++17 -pthread $(WARNINGS) $(SYSTEMC_CFLAGS)
+# One set of objects serves ./pmusim and the shared library. Calls between them are direct in both.
+SHAREABLE = -fPIC -fno-semantic-interposition
+AM_CFLAGS = -std=c11 -pthread $(SHAREABLE) $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes
+AM_CXXFLAGS = -std=c++17 -pthread $(SHAREABLE) $(WARNINGS) $(SYSTEMC_CFLAGS)
 AM_LDFLAGS = -Wl,--as-needed
 ARFLAGS = cr
 if LTO
@@ -48,6 +50,7 @@ include sim/profile/local.am
 include sim/machine/local.am
 include sim/trace/local.am
 include sim/record/local.am
+include sim/api/local.am
 include sim/cli/local.am
 include tests/validate/local.am
 include sim/report/local.am

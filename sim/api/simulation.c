@@ -1,0 +1,8 @@
+#include "config.h"
+
+#include <pmusim/pmusim.h>
+
+const char *pmusim_version(void)
+{
+    return PACKAGE_VERSION;
+}
