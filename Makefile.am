@@ -55,3 +55,4 @@ include sim/cli/local.am
 include tests/validate/local.am
 include sim/report/local.am
 include tests/bench/local.am
+include tests/fuzz/local.am
