@@ -84,6 +84,7 @@ void count_misprediction(uint64_t *stats, const struct op *op)
 void count_misaligned(uint64_t *stats, const struct op *op)
 {
     stats[STAT_misaligned_8]++;
-    stats[STAT_misaligned_16] += op->address % 16 + op->size > 16;
+    /* A wider access is made 16 bytes at a time. */
+    stats[STAT_misaligned_16] += op->address % 16 + min_u64(op->size, 16) > 16;
     stats[STAT_misaligned_4k] += op->address % 4096 + op->size > 4096;
 }

@@ -16,6 +16,7 @@ static const struct {
 } lookalikes[] = {
     { 0, "\177ELF", "it is a program, not a trace of one" },
     { 0, "SQLite format 3", "it is a database, not a trace" },
+    { 4, "sNaPpY", "it is compressed with Snappy, which pmusim cannot read: unpack it first" },
     { 257, "ustar", "it is a tar archive: unpack it first" },
 };
 

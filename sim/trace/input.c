@@ -6,8 +6,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { ROOT_CAUSE_BYTES = 64 << 20 };
-
 enum status input_open(struct input *input, const char *path, const volatile sig_atomic_t *stop,
                        struct error *error)
 {
@@ -86,7 +84,7 @@ double input_progress(const struct input *input)
 
 void input_find_root_cause(struct input *input, struct error *error)
 {
-    uint64_t limit = input_offset(input) + ROOT_CAUSE_BYTES;
+    uint64_t limit = input_offset(input) + INPUT_ROOT_CAUSE_BYTES;
     struct error cause;
 
     /* A pipe might keep us waiting. */

@@ -7,6 +7,7 @@
 enum {
     INPUT_WINDOW_BYTES = 256 << 10,
     INPUT_HEAD_BYTES = 64 << 10, /* formats are told from this much */
+    INPUT_ROOT_CAUSE_BYTES = 64 << 20,
 };
 
 struct input {

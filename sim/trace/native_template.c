@@ -8,12 +8,11 @@
 
 #include <stdlib.h>
 
-enum { ARENA_BYTES = 16 << 20, MAX_BLOCK_OPS = UINT8_MAX * X86_MAX_OPS, MAX_FOREIGN = 8 };
+enum { ARENA_BYTES = 16 << 20, MAX_BLOCK_OPS = UINT8_MAX * X86_MAX_OPS };
 
 struct builder {
     struct x86_decoder *decoder;
-    const char *foreign[MAX_FOREIGN]; /* extensions that the user has been told of */
-    struct block_template *template;  /* under construction, at the top of the arena */
+    struct block_template *template; /* under construction, at the top of the arena */
     unsigned slots_advanced;
     struct patch patches[MAX_BLOCK_OPS + BLOCK_MAX_ACCESSES];
     size_t used;
@@ -54,22 +53,6 @@ static void bind(struct builder *builder, const struct native_access *access, ui
         builder->patches[template->patch_count++] = patch;
 }
 
-static void notice_foreign(struct native *native, const char *extension)
-{
-    const char **told = native->builder->foreign;
-
-    for (size_t i = 0; i < MAX_FOREIGN && told[i] != extension; i++) {
-        if (!told[i]) {
-            told[i] = extension;
-            reader_notice(native->reader,
-                          "the program used %s instructions, which Jaguar lacks; each is timed as "
-                          "the 128-bit or scalar operations that would do its work",
-                          extension);
-            return;
-        }
-    }
-}
-
 static bool is_indirect(const struct op *op)
 {
     return op->branch == BRANCH_INDIRECT || op->branch == BRANCH_INDIRECT_CALL ||
@@ -93,7 +76,7 @@ static void add_instruction(struct native *native, struct x86_instruction *instr
     x86_decode(builder->decoder, instruction, &decoded);
     instruction->accesses = NULL;
     if (decoded.foreign)
-        notice_foreign(native, decoded.foreign);
+        reader_notice(native->reader, X86_FOREIGN_NOTICE, decoded.foreign);
     memcpy(ops, decoded.ops, decoded.count * sizeof *ops);
     builder->template->op_count += decoded.count;
     last = ops + decoded.count - 1;

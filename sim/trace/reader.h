@@ -10,7 +10,7 @@
 #include "trace/names.h"
 #include "trace/trace.h"
 
-#define TRACE_FORMATS(X) X(text) X(native) X(lackey) X(champsim) X(batch)
+#define TRACE_FORMATS(X) X(text) X(native) X(lackey) X(champsim) X(drmemtrace) X(batch)
 
 enum { SPAN_OPS = 4096, MAX_NOTICES = 16 };
 
@@ -48,7 +48,7 @@ struct trace_reader {
     struct input input;
 };
 
-/* Adds to what trace_notice() lists, with the trace's path in front. */
+/* Adds to what trace_notice() lists, with the trace's path in front, unless it is there. */
 void reader_notice(struct trace_reader *reader, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 

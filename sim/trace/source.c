@@ -20,8 +20,7 @@ enum status source_open(struct source *source, const char *path, const volatile 
                                         : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
     if (source->fd < 0 || fstat(source->fd, &facts) < 0)
         return bad_input(error, "cannot open it: %s", strerror(errno));
-    if (S_ISDIR(facts.st_mode))
-        return bad_input(error, "it is a folder, not a trace file");
+    source->is_folder = source->ended = S_ISDIR(facts.st_mode);
     source->is_file = S_ISREG(facts.st_mode);
     source->size = source->is_file ? (uint64_t)facts.st_size : 0;
     if (S_ISFIFO(facts.st_mode))
@@ -60,7 +59,8 @@ enum status source_read(struct source *source, uint8_t *bytes, size_t least, siz
 bool source_excuses_failure(const struct source *source)
 {
     /* Ctrl-C can kill a pipe's writer a moment before it reaches this process. */
-    if (source->stop && !source->is_file && source->ended && !source_stopped(source))
+    if (source->stop && !source->is_file && !source->is_folder && source->ended &&
+        !source_stopped(source))
         poll(NULL, 0, SIGNAL_GRACE_MILLISECONDS);
     return source_stopped(source);
 }

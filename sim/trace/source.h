@@ -15,7 +15,8 @@ enum { STOP_CHECK_MILLISECONDS = 20 };
 
 struct source {
     int fd;
-    bool is_file; /* rather than a pipe or a device */
+    bool is_file;   /* rather than a pipe or a device */
+    bool is_folder; /* which has no bytes */
     bool ended;
     uint64_t size;                     /* of a file */
     const volatile sig_atomic_t *stop; /* may be NULL */

@@ -35,15 +35,19 @@ static enum status open_format(struct trace_reader *reader, const struct format 
                                struct error *error)
 {
     struct input *input = &reader->input;
-    size_t size;
 
-    TRY(input_fill(input, INPUT_HEAD_BYTES, error));
-    size = reader_head_size(reader);
-    if (!size)
-        return bad_input(error, "%s: the trace is empty", input->path);
-    TRY(format_refuse_lookalikes(input->path, input->next, size, error));
+    if (input->source.is_folder) {
+        if (format && format != &drmemtrace_format)
+            return bad_input(error, "%s: it is a folder, not a %s file", input->path, format->name);
+        format = &drmemtrace_format;
+    } else {
+        TRY(input_fill(input, INPUT_HEAD_BYTES, error));
+        if (!reader_head_size(reader))
+            return bad_input(error, "%s: the trace is empty", input->path);
+        TRY(format_refuse_lookalikes(input->path, input->next, reader_head_size(reader), error));
+    }
     if (!format)
-        TRY(format_detect(input->path, input->next, size, &format, error));
+        TRY(format_detect(input->path, input->next, reader_head_size(reader), &format, error));
     reader->format = format;
     reader->trace.format = format->name;
     return format->open(reader, error);
@@ -122,6 +126,9 @@ void reader_notice(struct trace_reader *reader, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
+    for (size_t i = 0; i < reader->notice_count; i++)
+        if (!strcmp(reader->notices[i] + strlen(reader->trace.path) + strlen(": "), text))
+            return;
     if (reader->notice_count < MAX_NOTICES &&
         asprintf(&reader->notices[reader->notice_count], "%s: %s", reader->trace.path, text) >= 0)
         reader->notice_count++;

@@ -58,6 +58,11 @@ struct x86_decoder *x86_decoder_new(void)
     return decoder;
 }
 
+void x86_decoder_use_32_bits(struct x86_decoder *decoder)
+{
+    ZydisDecoderInit(&decoder->zydis, ZYDIS_MACHINE_MODE_LONG_COMPAT_32, ZYDIS_STACK_WIDTH_32);
+}
+
 static void include(struct registers *set, unsigned number)
 {
     if (number && set->count < ARRAY_LEN(set->numbers) &&
@@ -155,7 +160,8 @@ static void add_operand(struct plan *plan, const struct decoded *decoded,
     } else if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER) {
         unsigned number = register_number(operand->reg.value, high);
 
-        if (operand->reg.value == ZYDIS_REGISTER_RSP && uses_stack_engine(&decoded->instruction) &&
+        if (number == register_number(ZYDIS_REGISTER_RSP, false) &&
+            uses_stack_engine(&decoded->instruction) &&
             operand->visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN)
             return;
         if (reads || merges(operand))

@@ -40,10 +40,17 @@ struct x86_ops {
     const char *foreign;          /* the name of its extension, if Jaguar lacks that; or NULL */
 };
 
+#define X86_FOREIGN_NOTICE                                                                   \
+    "the program used %s instructions, which Jaguar lacks; each is timed as the 128-bit or " \
+    "scalar operations that would do its work"
+
 struct x86_decoder;
 
 /* NULL when out of memory. Release it with free(). */
 struct x86_decoder *x86_decoder_new(void);
+
+/* For a 32-bit program. */
+void x86_decoder_use_32_bits(struct x86_decoder *decoder);
 
 /* Bytes that are not one instruction give a nop, or the bare accesses. */
 void x86_decode(struct x86_decoder *decoder, const struct x86_instruction *instruction,

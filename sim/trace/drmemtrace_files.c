@@ -1,0 +1,261 @@
+#include "trace/drmemtrace_files.h"
+
+#include "base/bits.h"
+#include "trace/drmemtrace_entry.h"
+#include "trace/formats.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define RAW_ADVICE                                                                            \
+    "DynamoRIO's raw output, which lacks the instructions: run `drrun -t drmemtrace -indir` " \
+    "on its .dir folder, and give the trace folder that this makes"
+
+static struct dr_entry entry_at(const uint8_t *bytes, unsigned entry_bytes)
+{
+    struct dr_entry entry = { 0 };
+
+    memcpy(&entry, bytes, entry_bytes);
+    return entry;
+}
+
+/* 0 if there is no header. Where a wide header's value ends in zeros, a narrow one has ended. */
+static unsigned entry_bytes_of(const uint8_t *head, size_t size)
+{
+    struct dr_entry header, second;
+
+    if (size < sizeof header)
+        return 0;
+    header = entry_at(head, DR_NARROW_ENTRY_BYTES);
+    second = entry_at(head + DR_NARROW_ENTRY_BYTES, offsetof(struct dr_entry, value));
+    if (header.type != DR_HEADER || header.size || header.value > UINT8_MAX)
+        return 0;
+    if (second.type == DR_MARKER || second.type == DR_THREAD)
+        return DR_NARROW_ENTRY_BYTES;
+    return second.type || second.size ? 0 : sizeof header;
+}
+
+/* A raw file's words have their type in the top three bits: a header, a thread, a process. */
+static bool is_raw(const uint8_t *head, size_t size)
+{
+    uint64_t words[3];
+
+    if (size < sizeof words)
+        return false;
+    memcpy(words, head, sizeof words);
+    return words[0] >> 61 == 6 && words[1] >> 32 == 2U << 29 && words[2] >> 32 == 3U << 29;
+}
+
+/* Rows of thread, timestamp, CPU and instruction count. Timestamps are microseconds from 1601. */
+static bool is_schedule(const uint8_t *head, size_t size)
+{
+    const uint64_t year = UINT64_C(31556952000000);
+    uint64_t row[4];
+
+    for (size_t at = 0; at + sizeof row <= size; at += sizeof row) {
+        memcpy(row, head + at, sizeof row);
+        if (row[0] > UINT32_MAX || row[1] / year < 2015 - 1601 || row[1] / year > 2100 - 1601)
+            return false;
+    }
+    return size % sizeof row == 0;
+}
+
+enum fit dr_probe(const uint8_t *head, size_t size)
+{
+    return entry_bytes_of(head, size) || is_raw(head, size) || is_schedule(head, size) ? FIT_CERTAIN
+                                                                                       : FIT_NONE;
+}
+
+static enum status refuse_headless(const char *path, const uint8_t *head, size_t size,
+                                   struct error *error)
+{
+    if (is_raw(head, size))
+        return bad_input(error, "%s: it is " RAW_ADVICE, path);
+    if (size && is_schedule(head, size))
+        return bad_input(
+            error, "%s: it is a drmemtrace schedule, not a trace: give the folder that it is in",
+            path);
+    return bad_input(error, "%s: offset 0: it does not begin with a drmemtrace header", path);
+}
+
+static enum status read_heading(const struct input *input, struct dr_file *file,
+                                struct error *error)
+{
+    const uint8_t *head = input->next;
+    size_t size = min_u64(input_available(input), INPUT_HEAD_BYTES);
+    unsigned step = entry_bytes_of(head, size);
+    bool chunked = false, second_thread = false;
+
+    if (!step)
+        return refuse_headless(input->path, head, size, error);
+    *file = (struct dr_file){ .path = input->path,
+                              .stored_bytes = input->source.size,
+                              .entry_bytes = step,
+                              .version = (unsigned)entry_at(head, step).value };
+    if (!file->version || file->version > DR_NEWEST_VERSION)
+        return bad_input(error, "%s: it is drmemtrace version %u, and pmusim reads 1 to %d",
+                         input->path, file->version, DR_NEWEST_VERSION);
+    for (size_t at = step; at + step <= size; at += step) {
+        struct dr_entry entry = entry_at(head + at, step);
+        bool is_marker = entry.type == DR_MARKER;
+
+        if (entry.type == DR_THREAD && !file->thread)
+            file->thread = entry.value;
+        if (entry.type == DR_PROCESS && !file->process)
+            file->process = entry.value;
+        if (is_marker && entry.size == DR_FILE_TYPE && !file->type)
+            file->type = entry.value;
+        /* A narrow one holds only part of the time, which orders nothing. */
+        if (is_marker && entry.size == DR_TIMESTAMP && !file->start && step == sizeof entry)
+            file->start = entry.value;
+        second_thread |= entry.type == DR_THREAD && entry.value != file->thread;
+        chunked |= is_marker && entry.size == DR_CHUNK_LENGTH;
+    }
+    file->may_interleave = !(file->type & DR_PER_CORE) && (second_thread || !chunked);
+    return STATUS_OK;
+}
+
+static enum status add_file(struct dr_files *files, const struct input *input, struct error *error)
+{
+    struct dr_file file;
+
+    TRY(read_heading(input, &file, error));
+    files->stored_bytes += file.stored_bytes;
+    return LIST_ADD(files->list, file) ? STATUS_OK : out_of_memory(error);
+}
+
+/* NULL when out of memory. */
+static const char *join(struct pool *pool, const char *folder, const char *name)
+{
+    size_t length = strlen(folder), size = length + strlen(name) + 2;
+    char *path = POOL_NEW(pool, char, size);
+
+    if (path)
+        snprintf(path, size, "%s%s%s", folder, folder[length - 1] == '/' ? "" : "/", name);
+    return path;
+}
+
+static bool is_folder(const char *path)
+{
+    struct stat facts;
+
+    return stat(path, &facts) == 0 && S_ISDIR(facts.st_mode);
+}
+
+/* What DynamoRIO writes beside a trace, and what is hidden. */
+static int may_be_trace(const struct dirent *entry)
+{
+    static const char *const neighbours[] = { ".",           "cpu_schedule.", "serial_schedule.",
+                                              "modules.log", "funclist.log",  "encodings.bin" };
+
+    for (size_t i = 0; i < ARRAY_LEN(neighbours); i++)
+        if (!strncmp(entry->d_name, neighbours[i], strlen(neighbours[i])))
+            return false;
+    return true;
+}
+
+/* A file that is named as DynamoRIO would must be readable, or a thread would be lost unseen. */
+static enum status consider(struct trace_reader *reader, struct dr_files *files, const char *folder,
+                            const char *name, struct error *error)
+{
+    const char *path = join(&reader->pool, folder, name);
+    bool belongs = strstr(name, "memtrace");
+    struct input *input;
+    struct stat facts;
+    enum status status;
+
+    if (!path)
+        return out_of_memory(error);
+    if (stat(path, &facts) == 0 && !S_ISREG(facts.st_mode))
+        return STATUS_OK;
+    if (!(input = calloc(1, sizeof *input)))
+        return out_of_memory(error);
+    status = input_open(input, path, reader->input.source.stop, error);
+    if (!status)
+        status = input_fill(input, INPUT_HEAD_BYTES, error);
+    if (!status && belongs && input_available(input))
+        status = format_refuse_lookalikes(path, input->next, input_available(input), error);
+    if (!status && (belongs || entry_bytes_of(input->next, input_available(input))))
+        status = add_file(files, input, error);
+    else if (!status)
+        reader_notice(reader, "%s is not a drmemtrace file, and is left out", name);
+    if (status)
+        input_find_root_cause(input, error);
+    input_close(input);
+    free(input);
+    return status;
+}
+
+static enum status scan(struct trace_reader *reader, struct dr_files *files, const char *folder,
+                        struct error *error)
+{
+    struct dirent **entries;
+    int count = scandir(folder, &entries, may_be_trace, versionsort);
+    enum status status = STATUS_OK;
+
+    if (count < 0)
+        return bad_input(error, "%s: cannot list it: %s", folder, strerror(errno));
+    if (count > TRACE_MAX_THREADS)
+        status = bad_input(error, "%s: it has %d files, and a trace may have %d threads", folder,
+                           count, TRACE_MAX_THREADS);
+    for (int i = 0; i < count; i++) {
+        if (!status)
+            status = consider(reader, files, folder, entries[i]->d_name, error);
+        free(entries[i]);
+    }
+    free(entries);
+    return status;
+}
+
+static int compare_starts(const void *left, const void *right)
+{
+    const struct dr_file *a = left, *b = right;
+
+    if (a->start != b->start)
+        return a->start < b->start ? -1 : 1;
+    return a->thread != b->thread ? (a->thread < b->thread ? -1 : 1) : strcmp(a->path, b->path);
+}
+
+static enum status put_in_order(struct dr_files *files, struct error *error)
+{
+    struct dr_file *first = files->list.items, *end = first + files->list.count;
+
+    if (!(first->type & DR_PER_CORE))
+        qsort(first, files->list.count, sizeof *first, compare_starts);
+    for (const struct dr_file *file = first + 1; file < end; file++) {
+        bool per_core = file->type & DR_PER_CORE;
+
+        if ((file->type ^ first->type) & DR_PER_CORE ||
+            (!per_core && file->process != first->process))
+            return bad_input(error,
+                             "%s and %s are not of one process: give each process its own --trace",
+                             first->path, file->path);
+        if (!per_core && file->thread == file[-1].thread && file->start == file[-1].start)
+            return bad_input(error, "%s and %s both hold thread %" PRIu64 ": keep one of them",
+                             file[-1].path, file->path, file->thread);
+    }
+    return STATUS_OK;
+}
+
+enum status dr_find_files(struct trace_reader *reader, struct dr_files *files, struct error *error)
+{
+    const char *path = reader->input.path, *inner, *raw;
+
+    if (!reader->input.source.is_folder)
+        return add_file(files, &reader->input, error);
+    inner = join(&reader->pool, path, "trace");
+    raw = join(&reader->pool, path, "raw");
+    if (!inner || !raw)
+        return out_of_memory(error);
+    if (!is_folder(inner) && is_folder(raw))
+        return bad_input(error, "%s: it holds only " RAW_ADVICE, path);
+    TRY(scan(reader, files, is_folder(inner) ? inner : path, error));
+    if (!files->list.count)
+        return bad_input(error, "%s: it is a folder, and has no drmemtrace files", path);
+    return put_in_order(files, error);
+}

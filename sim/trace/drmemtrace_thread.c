@@ -1,0 +1,440 @@
+#include "trace/drmemtrace_thread.h"
+
+#include "base/bits.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
+enum { UNKNOWN_PC = 0, NONE_HELD = DR_LOAD, USER_RING = 3 };
+
+/* What comes after the ops that are being written. */
+enum sequel { NEXT_INSTRUCTION, NEXT_PASS, MORE_ACCESSES };
+
+static const uint8_t branch_kinds[DR_NOT_TAKEN + 1] = {
+    [DR_JUMP] = BRANCH_JUMP,
+    [DR_INDIRECT_JUMP] = BRANCH_INDIRECT,
+    [DR_CONDITIONAL] = BRANCH_CONDITIONAL,
+    [DR_TAKEN] = BRANCH_CONDITIONAL,
+    [DR_NOT_TAKEN] = BRANCH_CONDITIONAL,
+    [DR_CALL] = BRANCH_CALL,
+    [DR_INDIRECT_CALL] = BRANCH_INDIRECT_CALL,
+    [DR_RETURN] = BRANCH_RETURN,
+};
+
+static void add_prefetch_hints(struct op *op, unsigned type)
+{
+    if (type >= DR_PREFETCH_WRITE_L1) {
+        op->flags |= OP_FOR_WRITE | ((type - DR_PREFETCH_WRITE_L1) % 2 ? OP_NON_TEMPORAL : 0);
+    } else if (type == DR_PREFETCH_WRITE) {
+        op->flags |= OP_FOR_WRITE;
+    } else if (type >= DR_PREFETCH_L1_NT || type == DR_PREFETCH_NTA) {
+        op->flags |= OP_NON_TEMPORAL;
+    } else if (type == DR_PREFETCH_L2 || type == DR_PREFETCH_L3) {
+        op->detail = (uint8_t)(type - DR_PREFETCH_L1);
+    }
+}
+
+/* With no encoding to go by: an op for each access, or one for an instruction that has none. */
+static struct op *write_plain(const struct dr_instruction *held, enum sequel sequel, struct op *op)
+{
+    unsigned count = held->access_count ? held->access_count : 1;
+
+    for (unsigned i = 0; i < count; i++, op++) {
+        bool last = i + 1 == count && sequel == NEXT_INSTRUCTION;
+
+        *op = (struct op){ .length = held->length, .op_class = CLASS_ALU };
+        op->pc = held->length ? held->pc : 0;
+        op->flags =
+            (held->length ? OP_HAS_PC : 0) | (i ? OP_NOT_FIRST : 0) | (last ? 0 : OP_NOT_LAST);
+        if (!held->access_count)
+            continue;
+        op->flags |= held->accesses[i].flags;
+        op->size = held->accesses[i].size;
+        op->address = held->addresses[i];
+        if (op->flags & OP_PREFETCH)
+            add_prefetch_hints(op, held->access_types[i]);
+        if (held->accesses[i].flags != (OP_LOAD | OP_STORE) && !(last && branch_kinds[held->type]))
+            op->op_class = CLASS_NONE;
+    }
+    return op;
+}
+
+ALWAYS_INLINE enum status find_form(struct dr_thread *thread, uint64_t signature,
+                                    unsigned access_count, const struct dr_form **found,
+                                    struct error *error)
+{
+    struct dr_instruction *held = &thread->held;
+    const struct dr_form *form = held->code->forms, *added;
+
+    while (form && UNLIKELY(form->signature != signature))
+        form = form->next;
+    if (UNLIKELY(!form)) {
+        TRY(dr_add_form(thread->library, held->code, signature, held->accesses, access_count,
+                        &added, error));
+        form = added;
+    }
+    *found = form && form->op_count ? form : NULL;
+    return STATUS_OK;
+}
+
+ALWAYS_INLINE struct op *write_form(const struct dr_form *form, const uint64_t *addresses,
+                                    unsigned access_count, struct op *ops)
+{
+    const struct op *from = form->ops, *end = from + form->op_count;
+    struct op *to = ops;
+
+    do
+        *to++ = *from++;
+    while (from < end);
+    for (unsigned i = 0; i < access_count; i++)
+        ops[form->op_of_access[i]].address = addresses[i];
+    return to;
+}
+
+/* The entry's type is believed over the encoding, which supplies only a direct branch's target. */
+ALWAYS_INLINE void settle_branch(const struct dr_instruction *held, uint64_t next_pc, struct op *op)
+{
+    uint64_t fall_through = held->pc + held->length;
+
+    op->branch = branch_kinds[held->type];
+    op->flags &= (uint16_t)~OP_TAKEN;
+    if (!op->branch) {
+        op->target = 0;
+        return;
+    }
+    if (next_pc == UNKNOWN_PC)
+        next_pc = fall_through;
+    if (held->type == DR_NOT_TAKEN || (held->type == DR_CONDITIONAL && next_pc == fall_through))
+        return;
+    op->flags |= OP_TAKEN;
+    if (!op->target)
+        op->target = held->target ? held->target : next_pc;
+}
+
+/* Writes the instruction that is held, if there is one, and leaves it without accesses. */
+ALWAYS_INLINE enum status write_held(struct dr_thread *thread, enum sequel sequel, uint64_t next_pc,
+                                     struct op **out, struct error *error)
+{
+    struct dr_instruction *held = &thread->held;
+    const struct dr_form *form = NULL, *ending = NULL;
+    unsigned count = held->access_count;
+    struct op *first = *out, *op;
+
+    if (LIKELY(held->code)) {
+        bool is_pass = held->code->repeats && count;
+
+        if (sequel == NEXT_INSTRUCTION || is_pass)
+            TRY(find_form(thread, held->signature, count, &form, error));
+        if (UNLIKELY(is_pass && sequel == NEXT_INSTRUCTION)) {
+            TRY(find_form(thread, 0, 0, &ending, error));
+            form = ending ? form : NULL;
+        }
+    } else if (held->type == NONE_HELD || (!held->length && !count)) {
+        return STATUS_OK;
+    }
+    op = form ? write_form(form, held->addresses, count, first) : write_plain(held, sequel, first);
+    first->flags |= held->first_flags;
+    if (UNLIKELY(form && ending)) {
+        first = op;
+        op = write_form(ending, NULL, 0, op);
+        first->flags |= OP_NOT_FIRST;
+    }
+    if (sequel == NEXT_INSTRUCTION && (branch_kinds[held->type] | op[-1].branch))
+        settle_branch(held, next_pc, op - 1);
+    held->access_count = 0;
+    held->signature = 0;
+    *out = op;
+    return STATUS_OK;
+}
+
+/* Where the flow of control is broken, so that the next instruction says nothing of this one. */
+static enum status let_go(struct dr_thread *thread, uint64_t next_pc, struct op **out,
+                          struct error *error)
+{
+    struct dr_instruction *held = &thread->held;
+
+    TRY(write_held(thread, NEXT_INSTRUCTION, next_pc, out, error));
+    held->code = NULL;
+    held->type = NONE_HELD;
+    held->length = 0;
+    held->first_flags = 0;
+    return STATUS_OK;
+}
+
+static struct op *write_directives(struct dr_thread *thread, struct op *op, const struct op *full)
+{
+    if (thread->in_kernel != (thread->kernel_depth > 0)) {
+        thread->in_kernel = !thread->in_kernel;
+        *op++ = (struct op){ .flags = OP_DIRECTIVE,
+                             .directive = DIRECTIVE_RING,
+                             .operand = thread->in_kernel ? 0 : USER_RING };
+    }
+    for (; thread->signals_owed && op < full; thread->signals_owed--)
+        *op++ = (struct op){ .flags = OP_DIRECTIVE, .directive = DIRECTIVE_SIGNAL };
+    return op;
+}
+
+static enum status learn_code(struct dr_thread *thread, struct error *error)
+{
+    struct dr_instruction *held = &thread->held;
+    struct dr_code *encoding = &thread->encoding;
+
+    if (encoding->length) {
+        encoding->pc = held->pc;
+        TRY(dr_define_code(thread->library, &thread->map, encoding, error));
+        encoding->length = 0;
+    }
+    held->code = dr_code_at(&thread->map, held->pc);
+    /* Where threads share a file, one may rely on an encoding that another was given. */
+    if (!held->code && (thread->file->may_interleave || thread->file->type & DR_PER_CORE))
+        held->code = dr_code_at(&thread->library->latest, held->pc);
+    if (!held->code)
+        return bad_input(error, "the instruction at 0x%" PRIx64 " has no encoding", held->pc);
+    if (held->code->length != held->length)
+        return bad_input(error,
+                         "the instruction at 0x%" PRIx64 " has %u bytes, but its encoding %u",
+                         held->pc, held->length, held->code->length);
+    return STATUS_OK;
+}
+
+ALWAYS_INLINE enum status take_instruction(struct dr_thread *thread, struct dr_entry entry,
+                                           struct op **out, const struct op *full,
+                                           struct error *error)
+{
+    struct dr_instruction *held = &thread->held;
+
+    if (UNLIKELY(entry.size > OP_MAX_LENGTH))
+        return bad_input(error, "an instruction cannot have %u bytes", entry.size);
+    if (entry.value == held->pc && held->length) {
+        if (!entry.size)
+            return STATUS_OK;
+        if (entry.type == DR_NOT_FETCHED || entry.type == DR_MAYBE_FETCHED) {
+            TRY(write_held(thread, NEXT_PASS, UNKNOWN_PC, out, error));
+            held->first_flags = OP_NOT_FIRST | OP_REPEAT;
+            thread->encoding.length = 0;
+            return STATUS_OK;
+        }
+    }
+    TRY(write_held(thread, NEXT_INSTRUCTION, entry.value, out, error));
+    if (UNLIKELY(thread->signals_owed | thread->kernel_depth | thread->in_kernel))
+        *out = write_directives(thread, *out, full);
+    held->pc = entry.value;
+    held->type = entry.size ? entry.type : DR_INSTRUCTION;
+    held->length = (uint8_t)entry.size;
+    held->first_flags = 0;
+    held->target = thread->next_target;
+    thread->next_target = 0;
+    held->code = thread->decodes && entry.size ? dr_code_at(&thread->map, entry.value) : NULL;
+    if (UNLIKELY(!held->code || thread->encoding.length || held->code->length != entry.size) &&
+        thread->decodes && entry.size)
+        return learn_code(thread, error);
+    return STATUS_OK;
+}
+
+static enum status make_room_for_access(struct dr_thread *thread, struct op **out,
+                                        struct error *error)
+{
+    struct dr_instruction *held = &thread->held;
+
+    if (held->type == NONE_HELD) {
+        held->type = DR_INSTRUCTION;
+        return STATUS_OK;
+    }
+    held->code = NULL;
+    TRY(write_held(thread, MORE_ACCESSES, UNKNOWN_PC, out, error));
+    held->first_flags = OP_NOT_FIRST;
+    return STATUS_OK;
+}
+
+ALWAYS_INLINE enum status take_access(struct dr_thread *thread, struct dr_entry entry,
+                                      uint16_t flags, struct op **out, struct error *error)
+{
+    struct dr_instruction *held = &thread->held;
+    uint16_t size = entry.size ? entry.size : 1; /* the tracer does not know that of XSAVE */
+    unsigned count = held->access_count;
+
+    if (UNLIKELY(size > OP_MAX_SIZE))
+        return bad_input(error, "an access has %u bytes, and the limit is %d", size, OP_MAX_SIZE);
+    if (flags == OP_STORE && count && held->addresses[count - 1] == entry.value &&
+        held->accesses[count - 1].flags == OP_LOAD && held->accesses[count - 1].size == size) {
+        flags = held->accesses[count - 1].flags = OP_LOAD | OP_STORE;
+    } else {
+        if (UNLIKELY(count == DR_MAX_ACCESSES || held->type == NONE_HELD)) {
+            TRY(make_room_for_access(thread, out, error));
+            count = 0;
+        }
+        held->accesses[count] = (struct x86_access){ flags, size };
+        held->addresses[count] = entry.value;
+        if (flags == OP_PREFETCH)
+            held->access_types[count] = (uint8_t)entry.type;
+        held->access_count = count + 1;
+    }
+    held->signature = held->signature * GOLDEN_RATIO_64 + ((uint64_t)flags << 16 | size);
+    return STATUS_OK;
+}
+
+/* Lengths of further instructions in a straight line. A trace with encodings has no bundles. */
+static enum status take_bundle(struct dr_thread *thread, struct dr_entry entry, struct op **out,
+                               struct error *error)
+{
+    struct dr_instruction *held = &thread->held;
+
+    if (!held->length || entry.size > thread->file->entry_bytes - offsetof(struct dr_entry, value))
+        return bad_input(error, "a bundle follows no instruction, or is too long");
+    for (unsigned i = 0; i < entry.size; i++) {
+        uint64_t pc = held->pc + held->length;
+        uint8_t length = (uint8_t)(entry.value >> 8 * i);
+
+        if (!length || length > OP_MAX_LENGTH)
+            return bad_input(error, "an instruction cannot have %u bytes", length);
+        TRY(let_go(thread, pc, out, error));
+        held->type = DR_INSTRUCTION;
+        held->pc = pc;
+        held->length = length;
+    }
+    return STATUS_OK;
+}
+
+static enum status take_encoding(struct dr_thread *thread, struct dr_entry entry,
+                                 struct error *error)
+{
+    struct dr_code *encoding = &thread->encoding;
+    uint64_t bytes = entry.value;
+
+    if (!thread->decodes)
+        return STATUS_OK;
+    if (entry.size > sizeof bytes || encoding->length + entry.size > DR_LONGEST_ENCODING)
+        return bad_input(error, "an encoding is too long");
+    memcpy(encoding->bytes + encoding->length, &bytes, entry.size);
+    encoding->length += (uint8_t)entry.size;
+    return STATUS_OK;
+}
+
+static enum status take_marker(struct dr_thread *thread, struct dr_entry entry, struct op **out,
+                               struct error *error)
+{
+    switch (entry.size) {
+    case DR_KERNEL_EVENT:
+    case DR_HARDWARE_EVENT:
+        return let_go(thread,
+                      thread->file->version >= DR_VERSION_KERNEL_PC ? entry.value : UNKNOWN_PC, out,
+                      error);
+    case DR_TIMESTAMP:
+        for (;
+             thread->unstarted != thread->unstarted_end && thread->unstarted->start <= entry.value;
+             thread->unstarted++)
+            thread->signals_owed++;
+        return STATUS_OK;
+    case DR_BRANCH_TARGET:
+        thread->next_target = entry.value;
+        return STATUS_OK;
+    case DR_SYSCALL_CODE_START:
+    case DR_SWITCH_CODE_START:
+        thread->kernel_depth++;
+        return let_go(thread, UNKNOWN_PC, out, error);
+    case DR_SYSCALL_CODE_END:
+    case DR_SWITCH_CODE_END:
+        thread->kernel_depth -= thread->kernel_depth > 0;
+        return STATUS_OK;
+    default:
+        return STATUS_OK;
+    }
+}
+
+static void take_process(struct dr_thread *thread, uint64_t process)
+{
+    /* An idle core's file names process -1. */
+    if ((int32_t)process <= 0)
+        return;
+    if (thread->library->process && thread->library->process != process)
+        reader_notice(thread->library->reader,
+                      "it has several processes, which are replayed in one address space");
+    thread->library->process = process;
+}
+
+static bool is_data_prefetch(unsigned type)
+{
+    return (type >= DR_PREFETCH && type <= DR_PREFETCH_WRITE) ||
+           (type >= DR_PREFETCH_L1_NT && type < DR_PREFETCH_CODE_L1) ||
+           (type >= DR_PREFETCH_WRITE_L1 && type < DR_ENCODING);
+}
+
+static enum status take_other(struct dr_thread *thread, struct dr_entry entry, struct op **out,
+                              struct error *error)
+{
+    switch (entry.type) {
+    case DR_MARKER:
+        return take_marker(thread, entry, out, error);
+    case DR_ENCODING:
+        return take_encoding(thread, entry, error);
+    case DR_BUNDLE:
+        return take_bundle(thread, entry, out, error);
+    case DR_THREAD:
+        if (entry.value == thread->id)
+            return STATUS_OK;
+        thread->id = entry.value;
+        return let_go(thread, UNKNOWN_PC, out, error);
+    case DR_THREAD_EXIT:
+        return entry.value == thread->id ? let_go(thread, UNKNOWN_PC, out, error) : STATUS_OK;
+    case DR_PROCESS:
+        take_process(thread, entry.value);
+        return STATUS_OK;
+    case DR_HEADER:
+    case DR_FOOTER:
+        return STATUS_OK;
+    default:
+        if (is_data_prefetch(entry.type))
+            return take_access(thread, entry, OP_PREFETCH, out, error);
+        if (entry.type > DR_NOT_TAKEN)
+            return bad_input(error, "there is no entry type %u", entry.type);
+        reader_notice(thread->library->reader, "its cache flushes, instruction prefetches and "
+                                               "hardware prefetches are left out");
+        return STATUS_OK;
+    }
+}
+
+static inline bool is_instruction(unsigned type)
+{
+    const uint64_t types = (bit(DR_RETURN + 1) - bit(DR_INSTRUCTION)) | bit(DR_NOT_FETCHED) |
+                           bit(DR_MAYBE_FETCHED) | bit(DR_SYSENTER) | bit(DR_TAKEN) |
+                           bit(DR_NOT_TAKEN);
+
+    return type <= DR_NOT_TAKEN && types >> type & 1;
+}
+
+enum status dr_translate(struct dr_thread *thread, struct dr_entries *entries, struct dr_ops *ops,
+                         struct error *error)
+{
+    const struct dr_entry *entry = entries->next, *end = entries->end;
+    struct op *op = ops->next, *full = ops->full;
+    enum status status = STATUS_OK;
+
+    for (; entry < end && op < full; entry++) {
+        if (entry->type == DR_LOAD) {
+            status = take_access(thread, *entry, OP_LOAD, &op, error);
+        } else if (entry->type == DR_STORE) {
+            status = take_access(thread, *entry, OP_STORE, &op, error);
+        } else if (is_instruction(entry->type)) {
+            status = take_instruction(thread, *entry, &op, full, error);
+        } else if (entry->type != DR_THREAD || entry->value == thread->id ||
+                   thread->file->type & DR_PER_CORE) {
+            status = take_other(thread, *entry, &op, error);
+        } else {
+            break;
+        }
+        if (UNLIKELY(status))
+            break;
+    }
+    thread->has_run |= op != ops->next;
+    entries->next = entry;
+    ops->next = op;
+    return status;
+}
+
+enum status dr_finish(struct dr_thread *thread, struct dr_ops *ops, struct error *error)
+{
+    thread->has_run |= thread->held.length || thread->held.access_count;
+    return let_go(thread, UNKNOWN_PC, &ops->next, error);
+}
