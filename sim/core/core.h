@@ -103,6 +103,7 @@ struct store {
     uint64_t address, pc, sequence;
     uint64_t physical[2]; /* of its first byte, and of the first in a second page */
     uint16_t size;
+    uint8_t op_class;
     bool streaming, looked_up;
 };
 

@@ -163,6 +163,14 @@ static inline void finish_piece(struct core *core, uint64_t index, const struct 
     window_finish_access(core, index, core->unit.now + latency);
 }
 
+/* A vector store's cycle in its pipe is also the first of forwarding. */
+static uint64_t forward_latency(const struct core *core, const struct store *store)
+{
+    uint64_t latency = core->settings.core.forward_latency;
+
+    return latency - (store->op_class == CLASS_FSTORE && latency > 1);
+}
+
 /* The rule is the optimisation guide's: same start, at least as wide, and aligned. */
 static void forward(struct core *core, uint64_t index, const struct op *op)
 {
@@ -186,7 +194,7 @@ static void forward(struct core *core, uint64_t index, const struct op *op)
     core->stats[STAT_load_hits]++;
     if (facts)
         facts->forwarded = true;
-    finish_piece(core, index, op, core->settings.core.forward_latency);
+    finish_piece(core, index, op, forward_latency(core, store));
 }
 
 static unsigned prefetch_kind(const struct op *op)

@@ -23,6 +23,7 @@ static enum arithmetic arithmetic_of(unsigned op_class)
 {
     switch (op_class) {
     case CLASS_FADD:
+    case CLASS_FHADD:
         return ADD;
     case CLASS_FMUL:
     case CLASS_FMUL64:

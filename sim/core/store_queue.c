@@ -25,6 +25,7 @@ void store_queue_add(struct core *core, const struct op *op, struct slot *slot)
                                                     .pc = op->pc,
                                                     .sequence = core->dispatched - 1,
                                                     .size = op->size,
+                                                    .op_class = op->op_class,
                                                     .streaming = op->flags & OP_NON_TEMPORAL };
     for (uint64_t granule = 0; granule < granule_count(op); granule++)
         unit->youngest_store[filter_index(op, granule)] = unit->dispatched;

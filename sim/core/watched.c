@@ -9,7 +9,8 @@ enum work { WORK_ADDRESS, WORK_INTEGER, WORK_FLOATING, WORK_NONE };
 
 static enum work work_of(const struct op *op)
 {
-    if (op->branch || op->op_class == CLASS_NONE || op->op_class == CLASS_FMOVE)
+    if (op->branch || op->op_class == CLASS_NONE || op->op_class == CLASS_FMOVE ||
+        op->op_class == CLASS_FSTORE)
         return WORK_NONE;
     if (op->op_class <= CLASS_DIV64)
         return op->op_class == CLASS_LEA ? WORK_ADDRESS : WORK_INTEGER;

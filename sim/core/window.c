@@ -185,10 +185,14 @@ bool window_dispatch(struct core *core)
             window->running_alone = true;
             end = 0;
         }
+        /* An instruction of several ops needs the decoders from the start of a cycle. */
+        if (LIKELY(!(op->flags & OP_NOT_LAST)))
+            core->stats[STAT_dispatched_instructions]++;
+        else if (!(op->flags & OP_NOT_FIRST) && core->dispatched != first)
+            break;
         if (UNLIKELY(*core->ibs.op.clock >= core->ibs.op.tag_at))
             observers_tag_op(core, core->dispatched % MAX_WINDOW);
         window->free -= needs;
-        core->stats[STAT_dispatched_instructions] += !(op->flags & OP_NOT_LAST);
         enter_window(core, op, core->dispatched++ % MAX_WINDOW, needs, now + 1);
     }
     return core->dispatched != first;

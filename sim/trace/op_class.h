@@ -12,11 +12,13 @@
     X(MUL64,     mul64,     "64-bit integer multiply")                                           \
     X(DIV,       div,       "Integer divide of up to 32 bits")                                   \
     X(DIV64,     div64,     "64-bit integer divide")                                             \
-    X(FMOVE,     fmove,     "Plain load or store of a floating-point or vector register")        \
+    X(FMOVE,     fmove,     "Plain load of a floating-point or vector register")                 \
+    X(FSTORE,    fstore,    "Plain store of a floating-point or vector register")                \
     X(VEC,       vec,       "Vector integer, logic, blend or register move")                     \
     X(SHUFFLE,   shuffle,   "Vector operation that moves data between lanes")                    \
     X(VECMUL,    vecmul,    "Vector integer multiply")                                           \
     X(FADD,      fadd,      "Floating-point add or subtract")                                    \
+    X(FHADD,     fhadd,     "Floating-point add or subtract across a vector's lanes")            \
     X(FCMP,      fcmp,      "Floating-point compare, minimum or maximum")                        \
     X(FMUL,      fmul,      "Single-precision multiply")                                         \
     X(FMUL64,    fmul64,    "Double or extended-precision multiply")                             \

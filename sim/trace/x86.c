@@ -204,6 +204,15 @@ static void add_registers(struct plan *plan, const struct decoded *decoded, bool
         include(&plan->destinations, REGISTER_FLAGS);
 }
 
+/* Of a product's halves and flags, the high half is the one that is left to a second op. */
+static void put_high_half_last(struct registers *destinations)
+{
+    uint8_t high = destinations->numbers[1];
+
+    destinations->numbers[1] = destinations->numbers[2];
+    destinations->numbers[2] = high;
+}
+
 static struct op *add_op(struct x86_ops *result, enum op_class op_class)
 {
     struct op *op = &result->ops[result->count];
@@ -291,7 +300,7 @@ static void add_plan(struct x86_ops *result, struct plan *plan, enum op_class mo
     add_chain(result, plan, NULL, store);
     for (const struct piece *piece = pieces; piece < end; piece++) {
         if (piece->flags == OP_STORE && piece != store) {
-            add_op(result, move);
+            add_op(result, move == CLASS_FMOVE ? CLASS_FSTORE : move);
             connect_op(result, plan, piece, &plan->sources);
         }
     }
@@ -355,6 +364,9 @@ static void add_ops(struct x86_decoder *decoder, const struct x86_instruction *i
         plan.destinations = (struct registers){ 0 };
     else if (instruction->part == X86_REP_END)
         plan.shape.count = REP_END_OPS;
+    if ((plan.shape.first == CLASS_MUL || plan.shape.first == CLASS_MUL64) &&
+        plan.destinations.count == 3)
+        put_high_half_last(&plan.destinations);
     /* A 128-bit AVX result clears the high half, and so ends any wait for it. */
     if (x86->encoding == ZYDIS_INSTRUCTION_ENCODING_VEX && plan.destinations.count == 1 &&
         class_of(&decoded->operands[0]) == ZYDIS_REGCLASS_XMM)

@@ -1,7 +1,6 @@
 /*
- * Latencies are those measured on silicon, and macro-op counts those of llvm-mca for btver2 or what
- * the measured throughput needs, as nearly as the classes allow. The counts for x87, rep and system
- * instructions are assumed.
+ * Latencies are those measured on silicon, and macro-op counts those of llvm-mca for btver2, as
+ * nearly as the classes allow. The counts for x87, rep and system instructions are assumed.
  */
 #include "trace/x86_shape.h"
 
@@ -31,7 +30,7 @@ static const struct rule {
     { "bsr",                                              MANY(ALU, ALU, 4, 8) },
     { "tzcnt blsi blsr blsmsk btc btr bts",               MANY(ALU, ALU, 2, 2) },
     { "pdep pext",                                        ONE(BITSCAN) },
-    { "shld shrd",                                        MANY(ALU, ALU, 4, 6) },
+    { "shld shrd",                                        MANY(ALU, ALU, 3, 6) },
     { "xchg leave",                                       MANY(ALU, ALU, 1, 2) },
     { "xadd",                                             MANY(ALU, ALU, 2, 3) },
     { "cmpxchg*",                                         MANY(ALU, NONE, 1, 5) },
@@ -54,8 +53,8 @@ static const struct rule {
     { "pxor xorp* pandn andnp* psubb psubw psubd psubq pcmpgt*",
                                                           IDIOM(VEC, ZERO) },
     { "pcmpeq*",                                          IDIOM(VEC, INDEPENDENT) },
-    { "pshufb",                                           MANY(SHUFFLE, VEC, 3, 4) },
-    { "pblendvb blendvp*",                                MANY(VEC, VEC, 3, 4) },
+    { "pshufb",                                           MANY(SHUFFLE, VEC, 3, 3) },
+    { "pblendvb blendvp*",                                MANY(VEC, VEC, 3, 3) },
     { "shufp* unpck* pshufd punpck* pack* palignr pslldq psrldq insertps permilp* pmovsx* pmovzx* "
       "phadd* phsub* psadbw",                             ONE(SHUFFLE) },
     { "pmulld",                                           MANY(VECMUL, VEC, 3, 3) },
@@ -65,8 +64,8 @@ static const struct rule {
     { "aesenc* aesdec*",                                  MANY(CRYPTO, NONE, 1, 2) },
     { "aes* pclmul*",                                     ONE(VECMUL) },
     { "sha1* sha256*",                                    ONE(CRYPTO) },
-    { "addp* adds* subp* subs* hadd* hsub* fadd* fsub* fiadd fisub*",
-                                                          ONE(FADD) },
+    { "addp* adds* subp* subs* fadd* fsub* fiadd fisub*", ONE(FADD) },
+    { "hadd* hsub*",                                      ONE(FHADD) },
     { "cmpp* cmpss cmpsd min* max* fcom* fucom* ficom* ftst fcmov*",
                                                           ONE(FCMP) },
     { "mulp* muls* rcp* rsqrt* fmul* fimul",              ONE(FMUL) },
@@ -139,6 +138,9 @@ static uint8_t wide_class(uint8_t op_class)
 /* Moves between the integer and vector registers are slow, whatever they are called. */
 static struct shape vector_shape(struct shape shape, const struct decoded *decoded)
 {
+    const ZydisDecodedOperand *target = &decoded->operands[0];
+    bool stores = target->type == ZYDIS_OPERAND_TYPE_MEMORY &&
+                  target->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
     bool from_general = false;
 
     for (unsigned i = 1; i < decoded->instruction.operand_count_visible; i++)
@@ -146,12 +148,11 @@ static struct shape vector_shape(struct shape shape, const struct decoded *decod
     if (from_general)
         return shape.first == CLASS_FCVT ? (struct shape)MANY(FROM_INT, FCVT, 2, 2)
                                          : (struct shape)MANY(FROM_INT, NONE, 1, 2);
-    if (shape.idiom == IDIOM_COPY && is_general(&decoded->operands[0]))
+    if (shape.idiom == IDIOM_COPY && is_general(target))
         return (struct shape)ONE(TO_INT);
-    if (decoded->has_memory &&
-        (shape.idiom == IDIOM_COPY || decoded->operands[0].type == ZYDIS_OPERAND_TYPE_MEMORY) &&
+    if (decoded->has_memory && (shape.idiom == IDIOM_COPY || stores) &&
         (shape.first == CLASS_VEC || shape.first == CLASS_TO_INT))
-        return (struct shape)ONE(FMOVE);
+        return stores ? (struct shape)ONE(FSTORE) : (struct shape)ONE(FMOVE);
     if (shape.first == CLASS_ALU)
         shape.first = shape.rest = CLASS_VEC;
     if (decoded->is_double || decoded->unit == OP_X87)
@@ -172,6 +173,10 @@ struct shape shape_of(struct shape_cache *cache, const struct decoded *decoded)
         return (struct shape)ONE(ALU);
     if (instruction->mnemonic == ZYDIS_MNEMONIC_LEA && is_slow_lea(&operands[1].mem))
         return (struct shape)ONE(LEA);
+    if ((instruction->mnemonic == ZYDIS_MNEMONIC_SHLD ||
+         instruction->mnemonic == ZYDIS_MNEMONIC_SHRD) &&
+        is_general(&operands[2])) /* the count is in cl */
+        return (struct shape)MANY(ALU, ALU, 4, 7);
     if (instruction->mnemonic == ZYDIS_MNEMONIC_XCHG && decoded->has_memory)
         return (struct shape)ONE(NONE);
     /* A load of 8 or 16 bits has to be merged into its register. */

@@ -63,14 +63,14 @@ def windowed_chase(simulator: Simulator, size: int, stride: int) -> float:
 
 
 LOAD = "load {first} 16 class=fmove"
-STORE = "store {first} 16 class=fmove"
+STORE = "store {first} 16 class=fstore"
 STREAMS = {  # KiB for each core, and the accesses that move along it
     "L1 read": (16, [LOAD]),
     "L2 read": (256, [LOAD]),
     "L2 write": (256, [STORE]),
     "DRAM read": (16384, [LOAD]),
     "DRAM write": (16384, [STORE + " nt"]),
-    "DRAM copy": (16384, [LOAD + " dst=r1", "store {second} 16 nt class=fmove src=r1"]),
+    "DRAM copy": (16384, [LOAD + " dst=r1", "store {second} 16 nt class=fstore src=r1"]),
 }
 
 
