@@ -108,8 +108,8 @@ enum status format_detect(const char *path, const uint8_t *head, size_t size,
     if (!best)
         return refuse_unknown(path, head, size, error);
     if (rival)
-        return bad_input(error, "%s: it could be a %s or a %s trace: say which with --format", path,
-                         best->name, rival->name);
+        return bad_input(error, "%s: it could be in the format %s or %s: say which with --format",
+                         path, best->name, rival->name);
     *format = best;
     return STATUS_OK;
 }

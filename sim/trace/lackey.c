@@ -2,9 +2,7 @@
  * The log of Valgrind's lackey with --trace-mem=yes: a line for each instruction, and after it one
  * for each of its accesses. Valgrind's own messages and the program's output may be mixed in.
  */
-#include "base/bits.h"
-#include "trace/lines.h"
-#include "trace/pump.h"
+#include "trace/access_log.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -14,7 +12,6 @@ enum {
     PADDED_DIGITS = 8,   /* lackey prints at least so many for an address */
     LONGEST_RECORD = 32, /* as lackey prints it */
     LOST_AT_A_FAULT = 4, /* records that lackey had not yet printed */
-    WITH_INSTRUCTIONS = TRACE_PCS | TRACE_INSTRUCTIONS,
 };
 
 struct record {
@@ -23,11 +20,9 @@ struct record {
 };
 
 struct lackey {
-    struct parser parser;
-    struct lines lines;
-    struct op held; /* the latest op, which the next line may add to; void if it has no flags */
+    struct access_log log;
     bool repeating; /* the latest I line named the instruction before it again */
-    bool has_records, has_banner, has_summary, was_killed;
+    bool has_banner, has_summary, was_killed;
     uint64_t instruction_lines, skipped_lines, first_skipped;
 };
 
@@ -48,8 +43,7 @@ static inline const char *scan_printed(struct slice text, struct record *record)
     if (!slice_take_number(&text, 16, &record->address) || !slice_take(&text, ',') ||
         !slice_take_number(&text, 10, &record->size))
         return NULL;
-    slice_take(&text, '\r');
-    return slice_take(&text, '\n') ? text.start : NULL;
+    return slice_take_newline(&text) ? text.start : NULL;
 }
 
 /* Consumes a record's letter and the blanks around it. */
@@ -68,9 +62,7 @@ static bool scan_record(struct slice line, struct record *record)
 {
     if (!take_kind(&line, &record->kind))
         return false;
-    if (slice_length(line) > 2 && line.start[0] == '0' && tolower((uint8_t)line.start[1]) == 'x')
-        line.start += 2;
-    if (!slice_take_number(&line, 16, &record->address))
+    if (!slice_take_hex(&line, &record->address))
         return false;
     slice_skip_blanks(&line);
     if (!slice_take(&line, ','))
@@ -170,7 +162,6 @@ static enum status read_message(struct lackey *lackey, struct slice text, struct
 static enum status read_line(struct lackey *lackey, struct slice line, struct record *record,
                              struct error *error)
 {
-
     if (scan_record(line, record))
         return STATUS_OK;
     record->kind = 0;
@@ -186,122 +177,72 @@ static enum status read_line(struct lackey *lackey, struct slice line, struct re
                              slice_show(line).text);
     }
     if (!lackey->skipped_lines++)
-        lackey->first_skipped = lackey->lines.number;
+        lackey->first_skipped = lackey->log.lines.number;
     return STATUS_OK;
 }
 
 static inline bool is_in_range(const struct record *record)
 {
-    if (record->kind == 'I')
-        return record->size <= OP_MAX_LENGTH && record->address + record->size >= record->address;
-    return record->size - 1 < OP_MAX_SIZE && record->address + record->size - 1 >= record->address;
+    return record->kind == 'I' ? instruction_is_in_range(record->address, record->size)
+                               : access_is_in_range(record->address, record->size);
 }
 
-static enum status refuse_range(const struct record *record, struct error *error)
-{
-    if (record->kind == 'I' && record->size > OP_MAX_LENGTH)
-        return bad_input(error, "an instruction may be at most %d bytes long, not %" PRIu64,
-                         OP_MAX_LENGTH, record->size);
-    if (record->size - 1 >= OP_MAX_SIZE)
-        return bad_input(error, "an access's size must be 1 to %d, not %" PRIu64, OP_MAX_SIZE,
-                         record->size);
-    return bad_input(error, "it runs past the last address");
-}
-
-/* `op` is the latest op, which may be void. Returns the one that is latest now. */
 static inline struct op *add_record(struct lackey *lackey, const struct record *record,
                                     struct op *op)
 {
-    bool has_pc = op->flags & OP_HAS_PC, has_access = op->flags & OP_ACCESS;
+    unsigned flags;
 
     if (record->kind == 'I') {
         lackey->instruction_lines++;
         /* A rep shows once for each pass, and once more, with no access, to find its count at 0. */
-        lackey->repeating = op->pc == record->address && has_pc && has_access && !lackey->repeating;
-        if (UNLIKELY(lackey->repeating))
-            return op;
-        op += op->flags != 0;
-        *op = (struct op){ .pc = record->address,
-                           .flags = OP_HAS_PC,
-                           .length = (uint8_t)record->size,
-                           .op_class = CLASS_ALU };
-        return op;
+        lackey->repeating = op->pc == record->address && op->flags & OP_HAS_PC &&
+                            op->flags & OP_ACCESS && !lackey->repeating;
+        return UNLIKELY(lackey->repeating) ? op
+                                           : add_instruction(op, record->address, record->size);
     }
-    if (UNLIKELY(!has_pc)) {
-        op += op->flags != 0;
-        *op = (struct op){ 0 };
-    } else if (has_access) {
-        op->flags |= OP_NOT_LAST;
-        op[1] =
-            (struct op){ .pc = op->pc,
-                         .flags = OP_HAS_PC | OP_NOT_FIRST | (lackey->repeating ? OP_REPEAT : 0),
-                         .length = op->length };
-        op++;
-        lackey->repeating = false;
-    }
-    op->address = record->address;
-    op->size = (uint16_t)record->size;
-    op->flags |= (record->kind != 'S' ? OP_LOAD : 0) | (record->kind != 'L' ? OP_STORE : 0);
-    op->op_class = record->kind == 'M' ? CLASS_ALU : CLASS_NONE;
-    return op;
+    flags = (record->kind != 'S' ? OP_LOAD : 0) | (record->kind != 'L' ? OP_STORE : 0) |
+            (lackey->repeating ? OP_REPEAT : 0);
+    lackey->repeating = false;
+    return add_access(op, flags, record->address, record->size);
 }
 
-static struct op *add_printed_records(struct lackey *lackey, struct op *op, const struct op *last)
+static inline const char *take_quickly(struct access_log *log, struct slice text, struct op **op)
 {
-    struct input *input = lackey->lines.input;
-    struct slice text = { (const char *)input->next, (const char *)input->end };
-    uint64_t count = 0;
+    struct record record;
+    const char *next = scan_printed(text, &record);
+
+    if (!next || !is_in_range(&record))
+        return NULL;
+    *op = add_record(CONTAINER_OF(log, struct lackey, log), &record, *op);
+    return next;
+}
+
+static enum status take_carefully(struct access_log *log, struct slice line, struct op **op,
+                                  struct error *error)
+{
+    struct lackey *lackey = CONTAINER_OF(log, struct lackey, log);
     struct record record;
 
-    for (const char *next;
-         op < last && (next = scan_printed(text, &record)) && is_in_range(&record);
-         text.start = next, count++)
-        op = add_record(lackey, &record, op);
-    input->next = (const uint8_t *)text.start;
-    lackey->lines.number += count;
-    return op;
+    TRY(read_line(lackey, line, &record, error));
+    if (!record.kind)
+        return STATUS_OK;
+    if (!is_in_range(&record))
+        return access_log_refuse_range(record.kind == 'I', record.size, error);
+    *op = add_record(lackey, &record, *op);
+    return STATUS_OK;
 }
 
 static enum status parse(struct parser *parser, struct input *input, struct op *ops, size_t *count,
                          struct error *error)
 {
-    struct lackey *lackey = CONTAINER_OF(parser, struct lackey, parser);
-    const struct op *last = &ops[SPAN_OPS - 1];
-    struct op *op = ops;
-
-    *op = lackey->held;
-    while ((op = add_printed_records(lackey, op, last)) < last) {
-        struct record record;
-        struct slice line;
-
-        *count = (size_t)(op - ops);
-        TRY(lines_next(&lackey->lines, &line, error));
-        if (!line.start) {
-            *count += op->flags != 0;
-            lackey->held.flags = 0;
-            lackey->has_records |= *count > 0;
-            if (lackey->has_records)
-                return STATUS_OK;
-            return bad_input(error,
-                             "%s: the trace is empty: it has no instruction or access (Valgrind "
-                             "needs --tool=lackey --trace-mem=yes)",
-                             input->path);
-        }
-        if (read_line(lackey, line, &record, error) ||
-            (record.kind && !is_in_range(&record) && refuse_range(&record, error)))
-            return lines_locate(&lackey->lines, error);
-        if (record.kind)
-            op = add_record(lackey, &record, op);
-    }
-    lackey->held = *op;
-    lackey->has_records = true;
-    *count = (size_t)(op - ops);
-    return STATUS_OK;
+    (void)input;
+    return access_log_parse(CONTAINER_OF(parser, struct access_log, parser), take_quickly,
+                            take_carefully, ops, count, error);
 }
 
 static void conclude(struct parser *parser, struct trace_reader *reader)
 {
-    const struct lackey *lackey = CONTAINER_OF(parser, struct lackey, parser);
+    const struct lackey *lackey = CONTAINER_OF(parser, struct lackey, log.parser);
 
     reader->trace.features = TRACE_SIZES | (lackey->instruction_lines ? WITH_INSTRUCTIONS : 0);
     if (lackey->skipped_lines)
@@ -321,7 +262,7 @@ struct census {
 
 static struct census take_census(const uint8_t *head, size_t size)
 {
-    struct slice text = { (const char *)head, (const char *)head + size }, line;
+    struct slice text = slice_of(head, size), line;
     struct census census = { 0 };
 
     while (slice_take_line(&text, &line)) {
@@ -357,10 +298,13 @@ static enum status open_lackey(struct trace_reader *reader, struct error *error)
 
     if (!lackey)
         return out_of_memory(error);
-    lackey->parser = (struct parser){ parse, conclude };
-    lackey->lines = (struct lines){ .input = &reader->input, .trims_long = true };
+    lackey->log = (struct access_log){
+        .parser = { parse, conclude },
+        .lines = { .input = &reader->input, .trims_long = true },
+        .advice_if_empty = " (Valgrind needs --tool=lackey --trace-mem=yes)",
+    };
     reader->trace.features = TRACE_SIZES | (only_accesses ? 0 : WITH_INSTRUCTIONS);
-    return pump_start(reader, &lackey->parser, error);
+    return pump_start(reader, &lackey->log.parser, error);
 }
 
 const struct format lackey_format = { "lackey", probe, open_lackey, NULL };

@@ -16,6 +16,11 @@ struct slice {
     const char *start, *end;
 };
 
+static inline struct slice slice_of(const uint8_t *bytes, size_t size)
+{
+    return (struct slice){ (const char *)bytes, (const char *)bytes + size };
+}
+
 struct lines {
     struct input *input;
     uint64_t number; /* of the latest line */
@@ -24,6 +29,24 @@ struct lines {
 
 /* The line lasts until the next call. Its `start` is NULL at the end of the input. */
 enum status lines_next(struct lines *lines, struct slice *line, struct error *error);
+
+/*
+ * For a reader that finds the ends of lines itself: what comes next, as far as it has been read.
+ * Its last line may be cut short, and no whole one is over the limit.
+ */
+static inline struct slice lines_at_hand(const struct lines *lines)
+{
+    size_t held = input_available(lines->input);
+
+    return slice_of(lines->input->next, held < MAX_LINE_BYTES ? held : MAX_LINE_BYTES);
+}
+
+/* Passes over `count` of those lines, which end before `next`. */
+static inline void lines_advance(struct lines *lines, const char *next, uint64_t count)
+{
+    lines->input->next = (const uint8_t *)next;
+    lines->number += count;
+}
 
 /* Puts "file:line" before the message. Returns its status. */
 enum status lines_locate(const struct lines *lines, struct error *error);
@@ -56,6 +79,32 @@ static inline bool slice_take(struct slice *slice, char c)
     bool found = slice->start < slice->end && *slice->start == c;
 
     slice->start += found;
+    return found;
+}
+
+/* False if there are none. */
+static inline bool slice_take_blanks(struct slice *slice)
+{
+    const char *start = slice->start;
+
+    slice_skip_blanks(slice);
+    return slice->start > start;
+}
+
+static inline bool slice_take_newline(struct slice *slice)
+{
+    if (slice_length(*slice) > 1 && slice->start[0] == '\r' && slice->start[1] == '\n')
+        slice->start++;
+    return slice_take(slice, '\n');
+}
+
+/* Consumes 0x, if something follows it. */
+static inline bool slice_take_hex_prefix(struct slice *slice)
+{
+    bool found = slice_length(*slice) > 2 && slice->start[0] == '0' &&
+                 (slice->start[1] == 'x' || slice->start[1] == 'X');
+
+    slice->start += found ? 2 : 0;
     return found;
 }
 
@@ -102,6 +151,14 @@ __attribute__((always_inline)) static inline bool slice_take_number(struct slice
     *number = value;
     return next > first &&
            (next - first <= SAFE_DIGITS || digits_fit_64_bits((struct slice){ first, next }, base));
+}
+
+/* With or without 0x. */
+__attribute__((always_inline)) static inline bool slice_take_hex(struct slice *slice,
+                                                                 uint64_t *number)
+{
+    slice_take_hex_prefix(slice);
+    return slice_take_number(slice, 16, number);
 }
 
 /* For a message: cut short, and with bytes that might not show spelt in hexadecimal. */

@@ -10,7 +10,8 @@
 #include "trace/names.h"
 #include "trace/trace.h"
 
-#define TRACE_FORMATS(X) X(text) X(native) X(lackey) X(champsim) X(drmemtrace) X(batch)
+#define TRACE_FORMATS(X) \
+    X(text) X(native) X(lackey) X(din) X(xdin) X(pinatrace) X(champsim) X(drmemtrace) X(batch)
 
 enum { SPAN_OPS = 4096, MAX_NOTICES = 16 };
 
@@ -38,8 +39,9 @@ TRACE_FORMATS(X)
 struct trace_reader {
     struct trace trace;
     const struct format *format;
-    void *state;      /* the format's own */
-    struct pool pool; /* freed when the trace is closed */
+    bool format_was_named; /* rather than told from the content */
+    void *state;           /* the format's own */
+    struct pool pool;      /* freed when the trace is closed */
     struct names names;
     double progress; /* streams keep it up to date for trace_progress() */
     char *notices[MAX_NOTICES];

@@ -336,7 +336,7 @@ static void close_text(struct trace_reader *reader)
 /* Even a misspelt keyword counts for something, so that its author gets the real complaint. */
 static enum fit probe(const uint8_t *head, size_t size)
 {
-    struct slice rest = { (const char *)head, (const char *)head + size }, line;
+    struct slice rest = slice_of(head, size), line;
     size_t statements = 0, known = 0, slips = 0;
 
     while (slice_take_line(&rest, &line)) {

@@ -68,6 +68,7 @@ enum status trace_open(const char *path, const struct trace_options *options, st
         return out_of_memory(error);
     path = memcpy(reader + 1, path, strlen(path) + 1);
     status = input_open(&reader->input, path, options->stop, error);
+    reader->format_was_named = format != NULL;
     reader->trace.reader = reader;
     reader->trace.path = reader->input.path;
     reader->trace.format = "unknown";

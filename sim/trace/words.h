@@ -85,13 +85,10 @@ static inline bool words_try_number(struct slice *line, uint64_t *value)
     bool found;
 
     slice_skip_blanks(&rest);
-    if (slice_length(rest) > 2 && rest.start[0] == '0' &&
-        (rest.start[1] == 'x' || rest.start[1] == 'X')) {
-        rest.start += 2;
+    if (slice_take_hex_prefix(&rest))
         found = slice_take_number(&rest, 16, value);
-    } else {
+    else
         found = slice_take_number(&rest, 10, value);
-    }
     if (!found || (rest.start < rest.end && !ends_word(*rest.start)))
         return false;
     *line = rest;

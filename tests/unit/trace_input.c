@@ -163,7 +163,7 @@ START_TEST(what_is_no_trace_is_named)
 
     read_bytes("op\n", 3, "lacky", &reading);
     assert_contains(reading.text, "unknown trace format 'lacky'; the formats are ");
-    assert_contains(reading.text, "lackey, champsim");
+    assert_contains(reading.text, "native, lackey");
     read_bytes("\xff\xfeo\0p\0\n\0", 8, NULL, &reading);
     assert_contains(reading.text, "T: it is UTF-16");
     read_bytes("\177ELF\2\1\1\0", 8, NULL, &reading);

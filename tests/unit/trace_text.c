@@ -114,8 +114,8 @@ static const struct row refused[] = {
     { "op\rop\r", "T:1: a line ends with a lone CR" },
     { "op\nop # one\rop # two\r", "T:2: a line ends with a lone CR" },
     { "# c\n\nDear reader,\nthis is prose.\n", "T:3: 'Dear reader,' is in no known trace format" },
-    { "2 4000\n0 1f00\n", "no known trace format" },
-    { "load 0\n L 10,1\nother\n", "could be a text or a lackey trace: say which with --format" },
+    { "0x4000 R\n0x1f00 W\n", "no known trace format" },
+    { "load 0\n L 10,1\nother\n", "could be in the format text or lackey: say which with --format" },
 };
 
 static void assert_refused(const char *trace, const char *want)
