@@ -49,7 +49,7 @@ static enum status execute_patiently(struct db_file *file, const char *sql, stru
 
 static enum status not_ours(struct error *error)
 {
-    return bad_input(error, "not a pmusim database; name another file with --db");
+    return bad_input(error, "not a pmusim database; name another file");
 }
 
 /* A database with nothing in it is free to take: another run may be creating it just now. */
@@ -74,7 +74,7 @@ static enum status check_owner(struct db_file *file, struct error *error)
     if (code == SQLITE_NOTADB)
         return not_ours(error);
     if (code == SQLITE_CORRUPT)
-        return bad_input(error, "the database is damaged; name another file with --db");
+        return bad_input(error, "the database is damaged; name another file");
     if (code != SQLITE_OK)
         return db_explain(file->connection, code, error);
     if (application != SCHEMA_APPLICATION_ID && (application || version || objects))
@@ -82,7 +82,7 @@ static enum status check_owner(struct db_file *file, struct error *error)
     if (version > SCHEMA_VERSION)
         return bad_input(error,
                          "written by a newer pmusim (schema %d; this one knows %d); "
-                         "upgrade, or name another file with --db",
+                         "upgrade, or name another file",
                          version, SCHEMA_VERSION);
     return STATUS_OK;
 }

@@ -1,5 +1,7 @@
 #include "db/schema.h"
 
+#include "db/query.h"
+
 #include <string.h>
 
 /* clang-format off */
@@ -97,21 +99,15 @@ static void append_indexes(sqlite3_str *sql, const struct table *table)
     }
 }
 
-static bool file_has(sqlite3 *file, const char *table, const char *column)
-{
-    return sqlite3_table_column_metadata(file, "main", table, column, NULL, NULL, NULL, NULL,
-                                         NULL) == SQLITE_OK;
-}
-
 static void append_what_is_missing(sqlite3_str *sql, sqlite3 *file, const struct table *table,
                                    const char *run_column)
 {
-    if (!file_has(file, table->name, NULL)) {
+    if (!db_has(file, table->name, NULL)) {
         append_table(sql, table, run_column);
         return;
     }
     for (unsigned i = 0; i < table->column_count; i++) {
-        if (file_has(file, table->name, table->columns[i].name))
+        if (db_has(file, table->name, table->columns[i].name))
             continue;
         sqlite3_str_appendf(sql, "ALTER TABLE %s ADD COLUMN ", table->name);
         append_definition(sql, &table->columns[i]);

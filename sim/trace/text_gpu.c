@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 enum { DWORD_BYTES = 4, MAX_FILE_BYTES = 256 << 20, LONGEST_FLOAT = 64 };
 
@@ -108,6 +109,8 @@ static enum status add_contents(struct text *text, struct op op, FILE *file, str
         op.detail = size > DWORD_BYTES ? GPU_WRITE_PAIR : GPU_WRITE;
         if (fread(&op.value, 1, size, file) != size)
             return failure(error, "it could not be read to its end");
+        text->reader->trace.loaded_crc =
+            (uint32_t)crc32(text->reader->trace.loaded_crc, (const Bytef *)&op.value, (uInt)size);
         TRY(text_add(text, &op, error));
     }
     return STATUS_OK;

@@ -51,6 +51,7 @@ struct trace {
     struct trace_barrier *barriers;
     uint32_t barrier_count;
     const char *fingerprint; /* of a recording's environment, or NULL */
+    uint32_t loaded_crc;     /* of the other files that it loads, as with `gpu file`; else 0 */
     struct trace_reader *reader;
 };
 

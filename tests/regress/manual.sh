@@ -15,14 +15,14 @@ query() {
 }
 export -f query fail
 
-# follow PAGE DATABASE: runs its sh and sql blocks, and its indented commands. ./bootstrap is left
-# to .ci/run, since it runs this test.
+# follow PAGE DATABASE [blocks]: runs its sh and sql blocks, and its indented commands unless only
+# the blocks are asked for. ./bootstrap is left to .ci/run, since it runs this test.
 follow() {
-    awk -v database="$2" '
+    awk -v database="$2" -v only_blocks="${3:-}" '
         /^```/ && fence { if (fence == "```sql") print "END_OF_QUERY"; fence = ""; next }
         /^```/ { fence = $0; if (fence == "```sql") print "query " database " <<\\END_OF_QUERY"; next }
         fence == "```sh" || fence == "```sql" { print }
-        !fence && /^    [^ ]/ && !/\.\/bootstrap/ { print }' "$SOURCE_DIR/$1" >page.sh
+        !fence && !only_blocks && /^    [^ ]/ && !/\.\/bootstrap/ { print }' "$SOURCE_DIR/$1" >page.sh
     grep -q pmusim page.sh || fail "$1: no commands were found"
     bash -euxo pipefail page.sh >shown.txt 2>commands.txt || fail "$1: $(tail -5 commands.txt)"
     echo "ok: $1: $(grep -c '^+ \(\./pmusim\|query\|sqlite3 [^-]\)' commands.txt) commands and queries"
@@ -30,6 +30,7 @@ follow() {
 
 follow README.md pmusim.db
 follow docs/sql-recipes.md recipes.db
+follow docs/sweeps.md l1.db blocks
 follow docs/tutorial.md tutorial.db
 
 # What the tutorial says that the reader will see.

@@ -1,0 +1,53 @@
+#include "sweep/child.h"
+
+#include "sweep/folder.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static _Noreturn void become(const char *program, const char *const *words, int log, pid_t parent)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() == parent && dup2(log, STDOUT_FILENO) >= 0 && dup2(log, STDERR_FILENO) >= 0) {
+        execvp(program, (char *const *)words);
+        dprintf(log, "cannot run %s: %s\n", program, strerror(errno));
+    }
+    _exit(CHILD_NOT_RUN);
+}
+
+enum status child_start(const char *program, const char *const *words, const char *log,
+                        pid_t *child, struct error *error)
+{
+    int descriptor = open(log, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666), cause;
+    pid_t parent = getpid();
+
+    if (descriptor < 0)
+        return failure(error, "cannot write %s: %s", log, strerror(errno));
+    signal(SIGCHLD, SIG_DFL); /* were it inherited as ignored, no status could be had */
+    *child = fork();
+    cause = errno;
+    if (!*child)
+        become(program, words, descriptor, parent);
+    close(descriptor);
+    return *child > 0 ? STATUS_OK : failure(error, "cannot start a process: %s", strerror(cause));
+}
+
+enum status child_outcome(int wait_status, const char *log, struct error *error)
+{
+    if (WIFSIGNALED(wait_status))
+        return failure(error, "it was ended by signal %d (%s)", WTERMSIG(wait_status),
+                       strsignal(WTERMSIG(wait_status)));
+    if (!WEXITSTATUS(wait_status))
+        return STATUS_OK;
+    folder_read_log(log, error->message, sizeof error->message);
+    if (!error->message[0])
+        return failure(error, "it exited with status %d", WEXITSTATUS(wait_status));
+    return error->status =
+               WEXITSTATUS(wait_status) == CHILD_BAD_INPUT ? STATUS_BAD_INPUT : STATUS_FAILED;
+}

@@ -1,0 +1,140 @@
+#include "sweep/digest.h"
+
+#include "trace/trace.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <xxhash.h>
+
+static enum status add_path(XXH3_state_t *state, const char *path, bool content,
+                            struct error *error);
+
+static struct digest spell(XXH128_hash_t hash)
+{
+    struct digest digest;
+
+    snprintf(digest.text, sizeof digest.text, "%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);
+    return digest;
+}
+
+struct digest digest_bytes(const void *bytes, size_t size)
+{
+    return spell(XXH3_128bits(bytes, size));
+}
+
+static enum status unreadable(const char *path, struct error *error)
+{
+    return bad_input(error, "%s: %s", path, strerror(errno));
+}
+
+static enum status add_content(XXH3_state_t *state, const char *path, struct error *error)
+{
+    FILE *file = fopen(path, "re");
+    char bytes[1 << 16];
+    enum status status;
+
+    if (!file)
+        return unreadable(path, error);
+    for (size_t size; (size = fread(bytes, 1, sizeof bytes, file));)
+        XXH3_128bits_update(state, bytes, size);
+    status = ferror(file) ? unreadable(path, error) : STATUS_OK;
+    fclose(file);
+    return status;
+}
+
+static int is_visible(const struct dirent *entry)
+{
+    return entry->d_name[0] != '.';
+}
+
+static enum status add_folder(XXH3_state_t *state, const char *path, bool content,
+                              struct error *error)
+{
+    struct dirent **entries;
+    int count = scandir(path, &entries, is_visible, alphasort);
+    enum status status = STATUS_OK;
+
+    if (count < 0)
+        return unreadable(path, error);
+    for (int i = 0; i < count; i++) {
+        const char *name = entries[i]->d_name;
+        char inner[PATH_MAX + sizeof entries[i]->d_name];
+
+        snprintf(inner, sizeof inner, "%s/%s", path, name);
+        XXH3_128bits_update(state, name, strlen(name) + 1);
+        if (status == STATUS_OK)
+            status = add_path(state, inner, content, error);
+        free(entries[i]);
+    }
+    free(entries);
+    return status;
+}
+
+static enum status add_path(XXH3_state_t *state, const char *path, bool content,
+                            struct error *error)
+{
+    struct stat facts;
+
+    if (stat(path, &facts))
+        return unreadable(path, error);
+    if (S_ISDIR(facts.st_mode))
+        return add_folder(state, path, content, error);
+    if (!S_ISREG(facts.st_mode))
+        return bad_input(error, "%s: each point reads it afresh, so it must be an ordinary file",
+                         path);
+    if (content)
+        return add_content(state, path, error);
+    XXH3_128bits_update(state, &facts.st_ino, sizeof facts.st_ino);
+    XXH3_128bits_update(state, &facts.st_size, sizeof facts.st_size);
+    XXH3_128bits_update(state, &facts.st_mtim, sizeof facts.st_mtim);
+    return STATUS_OK;
+}
+
+/* A trace that cannot be opened is left for its points to report. */
+static void add_loaded_files(XXH3_state_t *state, const char *path, const char *format)
+{
+    struct trace *trace;
+    struct error ignored;
+
+    if (trace_open(path, &(struct trace_options){ .format = format }, &trace, &ignored) !=
+        STATUS_OK)
+        return;
+    if (trace->loaded_crc)
+        XXH3_128bits_update(state, &trace->loaded_crc, sizeof trace->loaded_crc);
+    trace_close(trace);
+}
+
+static enum status digest_path(const char *path, bool content, const char *format,
+                               struct digest *digest, struct error *error)
+{
+    XXH3_state_t *state = XXH3_createState();
+    enum status status;
+
+    if (!state)
+        return out_of_memory(error);
+    XXH3_128bits_reset(state);
+    status = add_path(state, path, content, error);
+    if (status == STATUS_OK && content)
+        add_loaded_files(state, path, format);
+    *digest = spell(XXH3_128bits_digest(state));
+    XXH3_freeState(state);
+    return status;
+}
+
+enum status digest_trace(const char *path, const char *format, struct digest *digest,
+                         struct error *error)
+{
+    return digest_path(path, true, format, digest, error);
+}
+
+enum status digest_times(const char *path, struct digest *digest, struct error *error)
+{
+    return digest_path(path, false, NULL, digest, error);
+}

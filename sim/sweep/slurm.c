@@ -1,0 +1,304 @@
+/*
+ * Runs points as a Slurm job array. Each job is a sweep of one point, so its file says what it
+ * holds, and can be merged by whichever call is there when the jobs end. The batch script stays in
+ * the folder until then: it is the sign that jobs may be under way.
+ */
+#include "cli/words.h"
+#include "sweep/child.h"
+#include "sweep/sweep.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#define SCRIPT FOLDER_PREFIX "s.sh"
+
+enum {
+    ARRAY_JOBS = 1000,     /* Slurm's default MaxArraySize allows no more */
+    LONGEST_PAUSE = 30000, /* milliseconds between looks at the queue */
+};
+
+struct answer {
+    char text[sizeof(struct error)];
+};
+
+struct job_name {
+    char text[32];
+};
+
+/* The jobs are found again by their name, which is that of the database's folder. */
+static struct job_name job_name(const struct sweep *sweep)
+{
+    struct job_name name;
+
+    snprintf(name.text, sizeof name.text, "pmusim-%.12s",
+             digest_bytes(sweep->folder.path, strlen(sweep->folder.path)).text);
+    return name;
+}
+
+static enum status ask_slurm(struct sweep *sweep, const char *const *words, struct answer *answer,
+                             struct error *error)
+{
+    struct file_name log = folder_file(&sweep->folder, FOLDER_PREFIX "s.log");
+    int wait_status = 0;
+    pid_t child;
+
+    TRY(child_start(words[0], words, log.text, &child, error));
+    while (waitpid(child, &wait_status, 0) < 0 && errno == EINTR) {
+        if (*sweep->stop)
+            kill(child, SIGKILL);
+    }
+    folder_read_log(log.text, answer->text, sizeof answer->text);
+    if (child_outcome(wait_status, log.text, error) == STATUS_OK)
+        return STATUS_OK;
+    error->status = STATUS_FAILED;
+    return STATUS_FAILED;
+}
+
+static enum status is_queued(struct sweep *sweep, bool *queued, struct error *error)
+{
+    /* Each of these, meant for the user's own squeue, could hide the jobs. */
+    static const char *const filters[] = { "SQUEUE_ACCOUNT", "SQUEUE_LICENSES", "SQUEUE_PARTITION",
+                                           "SQUEUE_QOS",     "SQUEUE_STATES",   "SQUEUE_USERS" };
+    struct job_name name = job_name(sweep);
+    const char *words[] = { "squeue", "--all",   "--noheader", "--format=queued:%F",
+                            "--name", name.text, NULL };
+    struct answer answer;
+
+    for (size_t i = 0; i < ARRAY_LEN(filters); i++)
+        unsetenv(filters[i]);
+    TRY(ask_slurm(sweep, words, &answer, error));
+    *queued = strstr(answer.text, "queued:");
+    return STATUS_OK;
+}
+
+static enum status wait_for_jobs(struct sweep *sweep, bool earlier, struct error *error)
+{
+    enum status status = STATUS_OK;
+    bool queued = true;
+
+    for (uint64_t pause = 250; !*sweep->stop; pause = min_u64(pause + pause / 8, LONGEST_PAUSE)) {
+        status = is_queued(sweep, &queued, error);
+        if (status != STATUS_OK || !queued)
+            break;
+        if (earlier)
+            sweep->tell("waiting for the jobs that an earlier sweep left on Slurm, named %s",
+                        job_name(sweep).text);
+        earlier = false;
+        nanosleep(&(struct timespec){ (time_t)(pause / 1000), (long)(pause % 1000) * 1000000 },
+                  NULL);
+    }
+    if (queued)
+        sweep->tell("any jobs on Slurm go on. The same command collects their results, and "
+                    "scancel --name %s ends them",
+                    job_name(sweep).text);
+    return *sweep->stop ? STATUS_OK : status;
+}
+
+/* A job that was killed may have left a damaged file. Its point is then simply not finished. */
+static enum status merge_job_files(struct sweep *sweep, struct error *error)
+{
+    for (size_t job = 0; job < ARRAY_JOBS; job++) {
+        struct file_name file = folder_point_file(&sweep->folder, job, "db");
+        struct merged merged;
+        enum status status;
+
+        if (access(file.text, F_OK))
+            continue;
+        TRY(merge_begin(&sweep->merge, error));
+        status = merge_file(&sweep->merge, file.text, &merged, error);
+        if (status == STATUS_BAD_INPUT) {
+            sweep->tell("%s", error->message);
+            TRY(db_execute(sweep->merge.target.connection, error, "ROLLBACK"));
+            continue;
+        }
+        TRY(status);
+        TRY(merge_commit(&sweep->merge, error));
+    }
+    return STATUS_OK;
+}
+
+enum status sweep_collect_from_slurm(struct sweep *sweep, struct error *error)
+{
+    struct file_name script = folder_file(&sweep->folder, SCRIPT);
+
+    if (access(script.text, F_OK))
+        return STATUS_OK;
+    if (wait_for_jobs(sweep, true, error) != STATUS_OK)
+        return error_locate(error, "cannot tell whether the jobs of %s have ended", script.text);
+    return *sweep->stop ? STATUS_OK : merge_job_files(sweep, error);
+}
+
+static const char *quoted(struct pool *pool, const char *word)
+{
+    return words_quote_for_shell(pool, &(struct text_list){ &word, 1 });
+}
+
+static enum status write_jobs(struct sweep *sweep, struct point *const *points, size_t count,
+                              FILE *script, struct error *error)
+{
+    struct text_list first = { (const char *[]){ sweep->program, "sweep" }, 2 };
+    const char *files, *start;
+    char here[PATH_MAX];
+
+    if (!getcwd(here, sizeof here))
+        return failure(error, "cannot name the current folder: %s", strerror(errno));
+    files = quoted(sweep->pool, folder_file(&sweep->folder, FOLDER_PREFIX).text);
+    start = quoted(sweep->pool, here);
+    if (!files || !start)
+        return out_of_memory(error);
+    fprintf(script,
+            "#!/bin/sh\n"
+            "# Written by pmusim sweep: one job for each point.\n"
+            "files=%s-$SLURM_ARRAY_TASK_ID\n"
+            "exec >>\"$files.log\" 2>&1\n"
+            "cd %s || exit\n"
+            "case $SLURM_ARRAY_TASK_ID in\n",
+            files, start);
+    for (size_t job = 0; job < count; job++) {
+        struct text_list words =
+            plan_words(&sweep->plan, points[job], &first, "--vary", sweep->pool);
+        const char *command =
+            sweep->pool->exhausted ? NULL : words_quote_for_shell(sweep->pool, &words);
+
+        if (!command)
+            return out_of_memory(error);
+        fprintf(script, "%zu) set -- %s ;;\n", job, command);
+    }
+    fputs("esac\n"
+          "\"$@\" --quiet --db=\"$files.db\"\n"
+          "status=$?\n"
+          "echo $status >\"$files.status\"\n"
+          "exit $status\n",
+          script);
+    return STATUS_OK;
+}
+
+static enum status write_script(struct sweep *sweep, struct point *const *points, size_t count,
+                                const char *path, struct error *error)
+{
+    FILE *script = fopen(path, "we");
+    enum status status;
+    bool lost;
+
+    if (!script)
+        return failure(error, "cannot write %s: %s", path, strerror(errno));
+    status = write_jobs(sweep, points, count, script, error);
+    lost = ferror(script);
+    if (fclose(script) || lost)
+        return failure(error, "cannot write %s: %s", path, strerror(errno));
+    return status;
+}
+
+/*
+ * Slurm's own messages, as of a time limit, join the job's log. Its file names are patterns, in
+ * which a percent sign is doubled and a backslash cannot be written at all.
+ */
+static void name_logs(const struct folder *folder, char *pattern)
+{
+    if (strchr(folder->path, '\\')) {
+        stpcpy(pattern, "/dev/null");
+        return;
+    }
+    for (const char *at = folder->path; *at; at++) {
+        if (*at == '%')
+            *pattern++ = '%';
+        *pattern++ = *at;
+    }
+    stpcpy(pattern, "/" FOLDER_PREFIX "-%a.log");
+}
+
+static enum status submit(struct sweep *sweep, struct point *const *points, size_t count,
+                          struct error *error)
+{
+    struct file_name script = folder_file(&sweep->folder, SCRIPT);
+    struct job_name name = job_name(sweep);
+    struct answer answer;
+    char array[64];
+    char logs[2 * sizeof script.text];
+    const char *words[] = { "sbatch",   "--job-name", name.text,
+                            "--array",  array,        "--open-mode=append",
+                            "--output", logs,         "--error",
+                            logs,       script.text,  NULL };
+
+    name_logs(&sweep->folder, logs);
+    snprintf(array, sizeof array, "0-%zu%%%" PRIu64, count - 1,
+             sweep->jobs ? min_u64(sweep->jobs, count) : count);
+    TRY(write_script(sweep, points, count, script.text, error));
+    TRY(ask_slurm(sweep, words, &answer, error));
+    if (!sweep->quiet)
+        sweep->tell("%s: %zu point%s, named %s", answer.text, count, count == 1 ? "" : "s",
+                    name.text);
+    return STATUS_OK;
+}
+
+/* A job's log holds its own sweep's report, and whatever Slurm had to say. */
+static void explain_failure(struct sweep *sweep, const struct point *point, size_t job,
+                            struct error *cause)
+{
+    static const char failed[] = " failed: ";
+    size_t label = strlen(point->label);
+    char status[8], log[sizeof cause->message];
+    const char *reason = log;
+
+    folder_read_log(folder_point_file(&sweep->folder, job, "status").text, status, sizeof status);
+    folder_read_log(folder_point_file(&sweep->folder, job, "log").text, log, sizeof log);
+    if (!strncmp(log, point->label, label) && !strncmp(log + label, failed, strlen(failed)))
+        reason += label + strlen(failed);
+    if (plan_check_unchanged(&sweep->plan, point, cause) != STATUS_OK)
+        return;
+    error_set(cause, strtol(status, NULL, 10) == CHILD_BAD_INPUT ? STATUS_BAD_INPUT : STATUS_FAILED,
+              "%s",
+              *reason ? reason
+                      : "its job left no result and no message: it was cancelled, or its node "
+                        "cannot reach the database's folder");
+}
+
+static enum status run_array(struct sweep *sweep, struct point *const *points, size_t count,
+                             struct error *error)
+{
+    if (submit(sweep, points, count, error) != STATUS_OK && !*sweep->stop) {
+        folder_empty(&sweep->folder);
+        return error->status;
+    }
+    TRY(wait_for_jobs(sweep, false, error));
+    if (*sweep->stop)
+        return STATUS_OK;
+    TRY(merge_job_files(sweep, error));
+    for (size_t job = 0; job < count; job++) {
+        struct planned_trace *trace = points[job]->trace;
+        struct error cause;
+
+        TRY(sweep_look_up(sweep, points[job], error));
+        if (points[job]->state == POINT_FINISHED) {
+            sweep_pass_on_notices(sweep, trace, folder_point_file(&sweep->folder, job, "log").text);
+        } else {
+            explain_failure(sweep, points[job], job, &cause);
+            sweep_fail_point(sweep, points[job], &cause);
+        }
+    }
+    folder_empty(&sweep->folder);
+    return STATUS_OK;
+}
+
+enum status sweep_run_on_slurm(struct sweep *sweep, struct error *error)
+{
+    struct point *next = sweep->plan.points, *end = next + sweep->plan.point_count;
+
+    while (next < end && !*sweep->stop) {
+        struct point *points[ARRAY_JOBS];
+        size_t count = 0;
+
+        for (; next < end && count < ARRAY_JOBS; next++) {
+            if (next->state == POINT_WAITING)
+                points[count++] = next;
+        }
+        if (count)
+            TRY(run_array(sweep, points, count, error));
+    }
+    return STATUS_OK;
+}

@@ -1,0 +1,135 @@
+# pmusim sweep on this host: its view, what counts as finished, failures, and being killed.
+. "$(dirname "$0")/lib.sh"
+. "$SOURCE_DIR/tests/regress/sweep_lib.sh"
+
+# With true LRU, the second pass hits if the walk fits in the cache, and otherwise never does.
+walk 12 >"$awkward"
+walk 24 >b.trace
+grid=(--machine textbook --name "$awkward" --trace b.trace --trace "$awkward")
+sweep "${grid[@]}" --vary 'L1D.size = 16384, 8K' --vary l1d.ways=16,2 --jobs 3
+expect_counts "eight points" 8 0 0
+expect "the view, in order of size" \
+    "$(sql 'SELECT trace, "l1d.size", "l1d.ways", l1d_misses FROM sweep')" \
+    "b.trace|8K|2|768
+b.trace|8K|16|768
+b.trace|16K|2|768
+b.trace|16K|16|768
+$awkward|8K|2|384
+$awkward|8K|16|384
+$awkward|16K|2|192
+$awkward|16K|16|192"
+expect "a count is a number, however it is asked for" \
+    "$(sql "SELECT count(*) FROM sweep WHERE \"l1d.ways\" > 8 AND \"l1d.ways\" = '16'")" 4
+expect "names stay text" "$(sql 'SELECT DISTINCT name FROM sweep')" "$awkward"
+sql "SELECT command || ' --quiet --db alone.db' FROM runs" >commands.sh
+PATH=$(dirname "$PMUSIM"):$PATH sh -e commands.sh
+expect_same_rows "the points' commands repeat them one by one" alone.db pmusim.db
+[ ! -e ran ] || fail "a name was run as a command"
+[ ! -e pmusim.db-points ] || fail "the points' files were left behind"
+
+mkdir elsewhere && cp b.trace elsewhere/
+sweep --machine textbook --name="$awkward" --seed 0x1 --mode TIMED --trace elsewhere/b.trace \
+    --set l1d.size=8K --vary l1d.ways=2,4
+expect_counts "a point is the same however it is spelt" 1 1 0
+
+rm pmusim.db
+echo 'l2.ways = 8' >m.ini
+printf 'data' >data.bin
+printf 'gpu file 0x1000 data.bin\nload 0x1000\n' >t.trace
+again() {
+    sweep --trace t.trace --machine m.ini --vary l2.size=1M --mode functional "${@:2}"
+    expect_counts "$1" 1 0 0
+}
+again "the first time"
+sed -i s/load/store/ t.trace && again "another trace of the same name"
+printf 'more' >data.bin && again "another file for the trace to load"
+echo 'l2.ways = 4' >m.ini && again "another machine file of the same name"
+again "another seed" --seed 0
+again "another event" -e none
+again "another core" --pin 0=1
+sql 'DELETE FROM runs WHERE run IN last'
+again "a run that was deleted" --pin 0=1
+touch t.trace
+sweep --trace t.trace --machine m.ini --vary l2.size=1M --mode functional
+expect_counts "a newer file with the same content" 0 1 0
+
+rm pmusim.db
+echo 'laod 0x1000' >bad.trace
+failing=(--trace bad.trace --trace b.trace --vary l1d.size=32K,33K --format text)
+expect "failed points" "$(sweep_status "${failing[@]}")" 2
+expect_counts "do not stop the others" 1 0 3
+expect_told "bad.trace l1d.size=32K failed: bad.trace:1:"
+expect_told "b.trace l1d.size=33K failed: "
+walk 1 >bad.trace
+expect "they are tried again" "$(sweep_status "${failing[@]}")" 2
+expect_counts "and may then finish" 1 1 2
+expect "they leave no run" "$(sql 'SELECT count(*) FROM runs')" 2
+expect "no Slurm" "$(PATH=/nowhere sweep_status --trace b.trace --slurm --seed 2)" 3
+expect_told "cannot run sbatch"
+
+refused() { expect_refusal "$1" sweep --db never.db --trace b.trace "${@:2}"; }
+refused "the nearest is 'l2.size'" --vary l2.sise=1M
+refused "is not KEY=VALUE,..." --vary l2.size
+refused "--vary: l2.size: '' is not" --vary l2.size=1M,,2M
+refused "l2.size=1M is given twice" --vary l2.size=1M,1024K
+refused "l2.size is given twice" --vary l2.size=1M --vary L2.SIZE=2M
+refused "with commas alone" --vary l2.size=1M 2M
+refused "10000 points at most" --vary "clock=$(seq -s, -f %gMHz 1001 1200)" \
+    --vary "l2.size=$(seq -s, -f %gK 512 600)"
+refused "b.trace and elsewhere/b.trace are the same trace" --trace elsewhere/b.trace
+refused "cannot be standard input" --trace -
+refused "must be an ordinary file" --trace <(walk 1)
+refused "absent.trace: No such file" --trace absent.trace
+[ ! -e never.db ] || fail "a refusal made a database"
+replay --trace b.trace --db own.db
+sqlite3 own.db 'CREATE VIEW sweep AS SELECT 7'
+expect "a view of the user's own is kept" \
+    "$(sweep_status --trace b.trace --db own.db) $(sqlite3 own.db 'SELECT * FROM sweep')" "3 7"
+
+# The points of the first trace end at once, and those of the second take a while.
+rm pmusim.db
+printf 'repeat 100000\nrepeat 1000000\nop\nend\nend\n' >long.trace
+halves=(--trace b.trace --trace long.trace --vary l2.ways=2,4,8 --jobs 2 --limit 1M)
+has_lines() { [ "$(wc -l <out.txt)" -ge "$1" ]; }
+
+# start ARGS...: a sweep in the background, once it has printed $lines lines.
+start() {
+    : >out.txt
+    "$PMUSIM" sweep "$@" >out.txt 2>errors.txt &
+    sweeper=$!
+    await "$lines lines from the sweep" has_lines "$lines"
+}
+lines=3 start "${halves[@]}"
+kill -KILL "$sweeper"
+wait "$sweeper" || true
+stored=$(sql 'SELECT count(*) FROM sweep')
+expect_true "killed part of the way" "$stored BETWEEN 2 AND 5"
+"$PMUSIM" sweep "${halves[@]}" --quiet &
+sweep "${halves[@]}"
+wait $!
+expect "two calls at once finish it, with no duplicate" \
+    "$(sql 'SELECT count(*), count(DISTINCT trace || "l2.ways"), max(run) FROM sweep;
+            SELECT count(*) FROM runs')" $'6|6|6\n6'
+sweep "${halves[@]}" --db whole.db
+expect_same_rows "as if it had never been killed" whole.db pmusim.db
+
+has_ended() { ! grep -qs '^State:.[^Z]' "/proc/$1/status"; }
+has_child() { read -r child <"/proc/$sweeper/task/$sweeper/children" || [ -n "$child" ]; }
+for signal in TERM KILL; do
+    lines=0 start --trace long.trace
+    await "a replay" has_child
+    kill -"$signal" "$sweeper"
+    status=0
+    wait "$sweeper" || status=$?
+    expect "the status after SIG$signal" "$status" $((128 + $(kill -l "$signal")))
+    await "the end of the replay" has_ended "$child"
+done
+expect "an unfinished point leaves no run" "$(sql 'SELECT count(*) FROM runs')" 6
+
+lines=0 start --trace long.trace --limit 3M
+await "a replay" has_child
+kill -STOP "$child"
+echo '# edited' >>long.trace
+kill -CONT "$child"
+! wait "$sweeper" || fail "a trace that changed was not noticed"
+expect_told "long.trace changed during the sweep"
