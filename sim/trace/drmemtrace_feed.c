@@ -76,7 +76,7 @@ static enum status read_block(struct feed *feed, struct block *block, struct err
     struct input *input = feed->input;
     size_t step = feed->file->entry_bytes;
 
-    TRY(input_fill(input, BLOCK_ENTRIES * step, error));
+    TRY(input_fill(input, step, error));
     block->offset = input_offset(input);
     block->count = min_u64(input_available(input) / step, BLOCK_ENTRIES);
     if (step == sizeof *block->entries) {

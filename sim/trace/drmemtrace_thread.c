@@ -5,8 +5,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
-
 enum { UNKNOWN_PC = 0, NONE_HELD = DR_LOAD, USER_RING = 3 };
 
 /* What comes after the ops that are being written. */
@@ -61,44 +59,48 @@ static struct op *write_plain(const struct dr_instruction *held, enum sequel seq
     return op;
 }
 
-ALWAYS_INLINE enum status find_form(struct dr_thread *thread, uint64_t signature,
-                                    unsigned access_count, const struct dr_form **found,
-                                    struct error *error)
+static inline uint64_t sign_access(uint64_t signature, unsigned flags, unsigned size)
 {
-    struct dr_instruction *held = &thread->held;
-    const struct dr_form *form = held->code->forms, *added;
+    return signature * GOLDEN_RATIO_64 + (flags << 16 | size);
+}
+
+static inline const struct dr_form *known_form(const struct dr_code *code, uint64_t signature)
+{
+    const struct dr_form *form = code->forms;
 
     while (form && UNLIKELY(form->signature != signature))
         form = form->next;
-    if (UNLIKELY(!form)) {
-        TRY(dr_add_form(thread->library, held->code, signature, held->accesses, access_count,
-                        &added, error));
-        form = added;
-    }
+    return form;
+}
+
+static enum status find_form(struct dr_thread *thread, uint64_t signature, unsigned access_count,
+                             const struct dr_form **found, struct error *error)
+{
+    struct dr_instruction *held = &thread->held;
+    const struct dr_form *form = known_form(held->code, signature);
+
+    if (!form)
+        TRY(dr_add_form(thread->library, held->code, signature, held->accesses, access_count, &form,
+                        error));
     *found = form && form->op_count ? form : NULL;
     return STATUS_OK;
 }
 
-ALWAYS_INLINE struct op *write_form(const struct dr_form *form, const uint64_t *addresses,
-                                    unsigned access_count, struct op *ops)
+static inline struct op *copy_form(const struct dr_form *form, struct op *to)
 {
     const struct op *from = form->ops, *end = from + form->op_count;
-    struct op *to = ops;
 
     do
         *to++ = *from++;
     while (from < end);
-    for (unsigned i = 0; i < access_count; i++)
-        ops[form->op_of_access[i]].address = addresses[i];
     return to;
 }
 
 /* The entry's type is believed over the encoding, which supplies only a direct branch's target. */
-ALWAYS_INLINE void settle_branch(const struct dr_instruction *held, uint64_t next_pc, struct op *op)
+static inline void settle_branch(unsigned type, uint64_t fall_through, uint64_t marked_target,
+                                 uint64_t next_pc, struct op *op)
 {
-    uint64_t fall_through = held->pc + held->length;
-
-    op->branch = branch_kinds[held->type];
+    op->branch = branch_kinds[type];
     op->flags &= (uint16_t)~OP_TAKEN;
     if (!op->branch) {
         op->target = 0;
@@ -106,16 +108,21 @@ ALWAYS_INLINE void settle_branch(const struct dr_instruction *held, uint64_t nex
     }
     if (next_pc == UNKNOWN_PC)
         next_pc = fall_through;
-    if (held->type == DR_NOT_TAKEN || (held->type == DR_CONDITIONAL && next_pc == fall_through))
+    if (type == DR_NOT_TAKEN || (type == DR_CONDITIONAL && next_pc == fall_through))
         return;
     op->flags |= OP_TAKEN;
     if (!op->target)
-        op->target = held->target ? held->target : next_pc;
+        op->target = marked_target ? marked_target : next_pc;
+}
+
+static inline bool is_further_pass(struct dr_entry entry, uint64_t pc)
+{
+    return (entry.type == DR_NOT_FETCHED || entry.type == DR_MAYBE_FETCHED) && entry.value == pc;
 }
 
 /* Writes the instruction that is held, if there is one, and leaves it without accesses. */
-ALWAYS_INLINE enum status write_held(struct dr_thread *thread, enum sequel sequel, uint64_t next_pc,
-                                     struct op **out, struct error *error)
+static enum status write_held(struct dr_thread *thread, enum sequel sequel, uint64_t next_pc,
+                              struct op **out, struct error *error)
 {
     struct dr_instruction *held = &thread->held;
     const struct dr_form *form = NULL, *ending = NULL;
@@ -134,15 +141,17 @@ ALWAYS_INLINE enum status write_held(struct dr_thread *thread, enum sequel seque
     } else if (held->type == NONE_HELD || (!held->length && !count)) {
         return STATUS_OK;
     }
-    op = form ? write_form(form, held->addresses, count, first) : write_plain(held, sequel, first);
+    op = form ? copy_form(form, first) : write_plain(held, sequel, first);
+    for (unsigned i = 0; form && i < count; i++)
+        first[form->op_of_access[i]].address = held->addresses[i];
     first->flags |= held->first_flags;
     if (UNLIKELY(form && ending)) {
         first = op;
-        op = write_form(ending, NULL, 0, op);
+        op = copy_form(ending, op);
         first->flags |= OP_NOT_FIRST;
     }
-    if (sequel == NEXT_INSTRUCTION && (branch_kinds[held->type] | op[-1].branch))
-        settle_branch(held, next_pc, op - 1);
+    if (sequel == NEXT_INSTRUCTION)
+        settle_branch(held->type, held->pc + held->length, held->target, next_pc, op - 1);
     held->access_count = 0;
     held->signature = 0;
     *out = op;
@@ -199,9 +208,8 @@ static enum status learn_code(struct dr_thread *thread, struct error *error)
     return STATUS_OK;
 }
 
-ALWAYS_INLINE enum status take_instruction(struct dr_thread *thread, struct dr_entry entry,
-                                           struct op **out, const struct op *full,
-                                           struct error *error)
+static enum status take_instruction(struct dr_thread *thread, struct dr_entry entry,
+                                    struct op **out, const struct op *full, struct error *error)
 {
     struct dr_instruction *held = &thread->held;
 
@@ -210,7 +218,7 @@ ALWAYS_INLINE enum status take_instruction(struct dr_thread *thread, struct dr_e
     if (entry.value == held->pc && held->length) {
         if (!entry.size)
             return STATUS_OK;
-        if (entry.type == DR_NOT_FETCHED || entry.type == DR_MAYBE_FETCHED) {
+        if (is_further_pass(entry, held->pc)) {
             TRY(write_held(thread, NEXT_PASS, UNKNOWN_PC, out, error));
             held->first_flags = OP_NOT_FIRST | OP_REPEAT;
             thread->encoding.length = 0;
@@ -248,8 +256,8 @@ static enum status make_room_for_access(struct dr_thread *thread, struct op **ou
     return STATUS_OK;
 }
 
-ALWAYS_INLINE enum status take_access(struct dr_thread *thread, struct dr_entry entry,
-                                      uint16_t flags, struct op **out, struct error *error)
+static enum status take_access(struct dr_thread *thread, struct dr_entry entry, uint16_t flags,
+                               struct op **out, struct error *error)
 {
     struct dr_instruction *held = &thread->held;
     uint16_t size = entry.size ? entry.size : 1; /* the tracer does not know that of XSAVE */
@@ -271,7 +279,7 @@ ALWAYS_INLINE enum status take_access(struct dr_thread *thread, struct dr_entry 
             held->access_types[count] = (uint8_t)entry.type;
         held->access_count = count + 1;
     }
-    held->signature = held->signature * GOLDEN_RATIO_64 + ((uint64_t)flags << 16 | size);
+    held->signature = sign_access(held->signature, flags, size);
     return STATUS_OK;
 }
 
@@ -404,6 +412,78 @@ static inline bool is_instruction(unsigned type)
     return type <= DR_NOT_TAKEN && types >> type & 1;
 }
 
+static inline uint16_t flags_of(const struct dr_entry *access)
+{
+    return access->type == DR_LOAD ? OP_LOAD : OP_STORE;
+}
+
+/*
+ * The hot loop: instructions that have been seen before, with two accesses at most, and nothing
+ * between them. `entry` is that of the instruction held, on the way in and on the way out.
+ */
+static const struct dr_entry *take_familiar(struct dr_thread *thread, const struct dr_entry *entry,
+                                            const struct dr_entry *end, struct op **out,
+                                            const struct op *full)
+{
+    struct dr_instruction *held = &thread->held;
+    const struct dr_map map = thread->map;
+    struct dr_code *code = held->code;
+    unsigned type = held->type, first_flags = held->first_flags;
+    struct op *op = *out;
+
+    while (op < full && end - entry > 3) {
+        const struct dr_entry *first = entry + 1, *second = entry + 2, *next = first;
+        const struct dr_form *form;
+        struct dr_code *next_code;
+        uint64_t signature = 0;
+        unsigned count = 0;
+        struct op *after;
+        bool again;
+
+        if (first->type <= DR_STORE) {
+            signature = sign_access(0, flags_of(first), first->size);
+            count = 1;
+            if ((++next)->type <= DR_STORE) {
+                bool modifies = first->value == second->value && first->type < second->type &&
+                                first->size == second->size;
+
+                signature = sign_access(signature, flags_of(second) | (modifies ? OP_LOAD : 0),
+                                        second->size);
+                count += !modifies;
+                next++;
+            }
+        }
+        form = known_form(code, signature);
+        again = is_further_pass(*next, code->pc);
+        if (!is_instruction(next->type) || !form || !form->op_count ||
+            again != (code->repeats && count))
+            break;
+        next_code = again ? code : dr_slot_for(&map, next->value)->code;
+        if (!next_code || next_code->length != next->size)
+            break;
+        after = copy_form(form, op);
+        if (count)
+            op[form->op_of_access[0]].address = first->value;
+        if (count > 1)
+            op[form->op_of_access[1]].address = second->value;
+        op->flags = (uint16_t)(form->ops->flags | first_flags);
+        if (branch_kinds[type] | form->ops[form->op_count - 1].branch && !again)
+            settle_branch(type, code->pc + code->length, 0, next->value, after - 1);
+        op = after;
+        entry = next;
+        code = next_code;
+        type = again ? type : next->type;
+        first_flags = again ? OP_NOT_FIRST | OP_REPEAT : 0;
+    }
+    held->code = code;
+    held->pc = code->pc;
+    held->length = code->length;
+    held->type = type;
+    held->first_flags = (uint16_t)first_flags;
+    *out = op;
+    return entry;
+}
+
 enum status dr_translate(struct dr_thread *thread, struct dr_entries *entries, struct dr_ops *ops,
                          struct error *error)
 {
@@ -412,12 +492,13 @@ enum status dr_translate(struct dr_thread *thread, struct dr_entries *entries, s
     enum status status = STATUS_OK;
 
     for (; entry < end && op < full; entry++) {
-        if (entry->type == DR_LOAD) {
-            status = take_access(thread, *entry, OP_LOAD, &op, error);
-        } else if (entry->type == DR_STORE) {
-            status = take_access(thread, *entry, OP_STORE, &op, error);
+        if (entry->type <= DR_STORE) {
+            status = take_access(thread, *entry, flags_of(entry), &op, error);
         } else if (is_instruction(entry->type)) {
             status = take_instruction(thread, *entry, &op, full, error);
+            if (!status && entry->size && thread->held.code && !thread->held.target &&
+                thread->map.slots)
+                entry = take_familiar(thread, entry, end, &op, full);
         } else if (entry->type != DR_THREAD || entry->value == thread->id ||
                    thread->file->type & DR_PER_CORE) {
             status = take_other(thread, *entry, &op, error);
