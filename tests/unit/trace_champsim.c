@@ -71,6 +71,59 @@ START_TEST(a_record_is_one_instruction)
 }
 END_TEST
 
+struct cloud_record {
+    uint64_t pc;
+    uint8_t is_branch, taken, written[4], read[4], padding[6];
+    uint64_t stores[4], loads[4];
+    uint8_t address_spaces[2], end_padding[6];
+};
+
+/* Its padding is whatever the tracer's stack held. */
+static struct cloud_record widen(struct record record, uint64_t pc)
+{
+    struct cloud_record wide = { pc, record.is_branch, record.taken, .padding = "litter",
+                                 .address_spaces = { 7, 7 }, .end_padding = "litter" };
+
+    memcpy(wide.written + 2, record.written, sizeof record.written);
+    memcpy(wide.read, record.read, sizeof record.read);
+    memcpy(wide.stores + 2, record.stores, sizeof record.stores);
+    memcpy(wide.loads, record.loads, sizeof record.loads);
+    return wide;
+}
+
+START_TEST(a_cloudsuite_record_means_the_same)
+{
+    struct cloud_record trace[] = { widen(records[_i].record, 0x400),
+                                    widen((struct record){ 0 }, records[_i].next) };
+    struct reading reading;
+    char want[200];
+
+    read_bytes(trace, sizeof trace, NULL, &reading);
+    snprintf(want, sizeof want, "%s; alu %x+0; ", records[_i].want, (unsigned)records[_i].next);
+    ck_assert_str_eq(reading.text, want);
+    ck_assert_str_eq(reading.format, "cloudsuite");
+}
+END_TEST
+
+START_TEST(cloudsuite_has_four_stores_and_is_not_guessed_at)
+{
+    struct cloud_record trace[] = {
+        { 0x400, .written = { 1, 2, 3 }, .read = { [3] = 4 }, .stores = { 16, 32, 48, 64 } },
+        { 0x404, .written = { 1, 2, 3 }, .read = { [3] = 5 }, .stores = { 16 } },
+        { 0x408, .written = { 1, 2, 3 }, .read = { [3] = 6 }, .stores = { 16 } },
+    };
+    struct reading reading;
+
+    read_bytes(trace, sizeof trace, NULL, &reading);
+    assert_contains(reading.text, "S40/1 a4 d1 d2; alu 404+4 S10/1 a5 d1 d2; alu 408+0 S10/1 a6");
+    ck_assert(reading.instructions == 3 && reading.stores == 6);
+    read_bytes(trace, sizeof trace - 1, "cloudsuite", &reading);
+    assert_contains(reading.text, "offset 192: the trace is truncated: record 3 has only 95 of");
+    read_bytes(trace, sizeof *trace, NULL, &reading);
+    assert_contains(reading.text, "could be a champsim or a cloudsuite trace");
+}
+END_TEST
+
 enum { LONG_TRACE = 10000 };
 
 /* Each record has all six accesses. */
@@ -93,7 +146,7 @@ static const struct {
     const char *want;
 } forks[] = {
     { 72, "T: offset 64: it has 72-byte records" },
-    { 96, "96-byte records, as CloudSuite" },
+    { 96, "96-byte records: read it with --format cloudsuite" },
     { 128, "128-byte records" },
     { 152, "152-byte records" },
 };
@@ -142,6 +195,8 @@ END_TEST
 void add_tests(TCase *tests)
 {
     add_row_tests(tests, a_record_is_one_instruction, records);
+    add_row_tests(tests, a_cloudsuite_record_means_the_same, records);
+    tcase_add_test(tests, cloudsuite_has_four_stores_and_is_not_guessed_at);
     add_row_tests(tests, another_record_size_is_named, forks);
     tcase_add_test(tests, damage_is_found_wherever_it_is);
 }
