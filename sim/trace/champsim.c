@@ -139,7 +139,7 @@ static struct op work_out_shape(const struct record *record, unsigned access)
 }
 
 FOR_EACH_LAYOUT const struct op *shape_of(struct champsim *champsim, const struct layout *layout,
-                                        const uint8_t *bytes, unsigned access)
+                                          const uint8_t *bytes, unsigned access)
 {
     /* The low byte is a flag, 0 or 1, which leaves room for the access and for a mark of use. */
     uint64_t key = read_u64(bytes + BRANCH_FLAG_AT) | access | 2;
@@ -186,7 +186,8 @@ struct access {
 };
 
 /* Loads first. A store to an address that is also loaded joins that load. */
-static size_t list_accesses(const struct layout *layout, const uint8_t *bytes, struct access *accesses)
+static size_t list_accesses(const struct layout *layout, const uint8_t *bytes,
+                            struct access *accesses)
 {
     size_t count = 0;
 
@@ -211,8 +212,8 @@ static size_t list_accesses(const struct layout *layout, const uint8_t *bytes, s
 }
 
 /* An op for each access. The last has the results and the branch, and waits for earlier loads. */
-static struct op *split(struct champsim *champsim, const struct layout *layout, const uint8_t *bytes, uint64_t next_pc,
-                        struct op *op)
+static struct op *split(struct champsim *champsim, const struct layout *layout,
+                        const uint8_t *bytes, uint64_t next_pc, struct op *op)
 {
     struct access accesses[LOADS + STORES];
     size_t count = list_accesses(layout, bytes, accesses);
@@ -220,7 +221,8 @@ static struct op *split(struct champsim *champsim, const struct layout *layout, 
     for (size_t i = 0; i < count; i++, op++) {
         unsigned kind = accesses[i].kind;
 
-        place(op, shape_of(champsim, layout, bytes, kind), accesses[i].address, read_u64(bytes), next_pc);
+        place(op, shape_of(champsim, layout, bytes, kind), accesses[i].address, read_u64(bytes),
+              next_pc);
         if (i > 0) {
             op->flags |= OP_NOT_FIRST;
             op->sources[OP_SOURCES - 1] = accesses[0].kind & OP_LOAD ? REG_LOADED : 0;
@@ -237,12 +239,12 @@ static struct op *split(struct champsim *champsim, const struct layout *layout, 
     return op;
 }
 
-FOR_EACH_LAYOUT struct op *convert(struct champsim *champsim, const struct layout *layout, const uint8_t *bytes, uint64_t next_pc,
-                                 struct op *op)
+FOR_EACH_LAYOUT struct op *convert(struct champsim *champsim, const struct layout *layout,
+                                   const uint8_t *bytes, uint64_t next_pc, struct op *op)
 {
     uint64_t load = load_address(layout, bytes, 0), store = store_address(layout, bytes, 0);
-    uint64_t further = store_address(layout, bytes, 1) | load_address(layout, bytes, 1) | load_address(layout, bytes, 2) |
-                       load_address(layout, bytes, 3);
+    uint64_t further = store_address(layout, bytes, 1) | load_address(layout, bytes, 1) |
+                       load_address(layout, bytes, 2) | load_address(layout, bytes, 3);
     unsigned access = (load ? OP_LOAD : 0) | (store ? OP_STORE : 0);
 
     for (size_t slot = 2; slot < layout->outputs; slot++)
@@ -253,14 +255,15 @@ FOR_EACH_LAYOUT struct op *convert(struct champsim *champsim, const struct layou
     return op + 1;
 }
 
-static enum status refuse_record(const struct layout *layout, const struct input *input, struct error *error)
+static enum status refuse_record(const struct layout *layout, const struct input *input,
+                                 struct error *error)
 {
     uint64_t offset = input_offset(input), number = offset / layout->bytes + 1;
 
     if (input_available(input) < layout->bytes)
         error_set(error, STATUS_BAD_INPUT,
-                  "the trace is truncated: record %" PRIu64 " has only %zu of its %zu bytes", number,
-                  input_available(input), layout->bytes);
+                  "the trace is truncated: record %" PRIu64 " has only %zu of its %zu bytes",
+                  number, input_available(input), layout->bytes);
     else
         error_set(error, STATUS_BAD_INPUT, "record %" PRIu64 " is not a ChampSim record: %s",
                   number,
@@ -269,8 +272,9 @@ static enum status refuse_record(const struct layout *layout, const struct input
     return input_locate(input, offset, error);
 }
 
-FOR_EACH_LAYOUT enum status parse(struct parser *parser, const struct layout *layout, struct input *input, struct op *ops, size_t *count,
-                         struct error *error)
+FOR_EACH_LAYOUT enum status parse(struct parser *parser, const struct layout *layout,
+                                  struct input *input, struct op *ops, size_t *count,
+                                  struct error *error)
 {
     struct champsim *champsim = CONTAINER_OF(parser, struct champsim, parser);
     const struct op *full = ops + SPAN_OPS - (LOADS + STORES);

@@ -5,157 +5,11 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { UNKNOWN_PC = 0, NONE_HELD = DR_LOAD, USER_RING = 3 };
-
-/* What comes after the ops that are being written. */
-enum sequel { NEXT_INSTRUCTION, NEXT_PASS, MORE_ACCESSES };
-
-static const uint8_t branch_kinds[DR_NOT_TAKEN + 1] = {
-    [DR_JUMP] = BRANCH_JUMP,
-    [DR_INDIRECT_JUMP] = BRANCH_INDIRECT,
-    [DR_CONDITIONAL] = BRANCH_CONDITIONAL,
-    [DR_TAKEN] = BRANCH_CONDITIONAL,
-    [DR_NOT_TAKEN] = BRANCH_CONDITIONAL,
-    [DR_CALL] = BRANCH_CALL,
-    [DR_INDIRECT_CALL] = BRANCH_INDIRECT_CALL,
-    [DR_RETURN] = BRANCH_RETURN,
-};
-
-static void add_prefetch_hints(struct op *op, unsigned type)
-{
-    if (type >= DR_PREFETCH_WRITE_L1) {
-        op->flags |= OP_FOR_WRITE | ((type - DR_PREFETCH_WRITE_L1) % 2 ? OP_NON_TEMPORAL : 0);
-    } else if (type == DR_PREFETCH_WRITE) {
-        op->flags |= OP_FOR_WRITE;
-    } else if (type >= DR_PREFETCH_L1_NT || type == DR_PREFETCH_NTA) {
-        op->flags |= OP_NON_TEMPORAL;
-    } else if (type == DR_PREFETCH_L2 || type == DR_PREFETCH_L3) {
-        op->detail = (uint8_t)(type - DR_PREFETCH_L1);
-    }
-}
-
-/* With no encoding to go by: an op for each access, or one for an instruction that has none. */
-static struct op *write_plain(const struct dr_instruction *held, enum sequel sequel, struct op *op)
-{
-    unsigned count = held->access_count ? held->access_count : 1;
-
-    for (unsigned i = 0; i < count; i++, op++) {
-        bool last = i + 1 == count && sequel == NEXT_INSTRUCTION;
-
-        *op = (struct op){ .length = held->length, .op_class = CLASS_ALU };
-        op->pc = held->length ? held->pc : 0;
-        op->flags =
-            (held->length ? OP_HAS_PC : 0) | (i ? OP_NOT_FIRST : 0) | (last ? 0 : OP_NOT_LAST);
-        if (!held->access_count)
-            continue;
-        op->flags |= held->accesses[i].flags;
-        op->size = held->accesses[i].size;
-        op->address = held->addresses[i];
-        if (op->flags & OP_PREFETCH)
-            add_prefetch_hints(op, held->access_types[i]);
-        if (held->accesses[i].flags != (OP_LOAD | OP_STORE) && !(last && branch_kinds[held->type]))
-            op->op_class = CLASS_NONE;
-    }
-    return op;
-}
-
-static inline uint64_t sign_access(uint64_t signature, unsigned flags, unsigned size)
-{
-    return signature * GOLDEN_RATIO_64 + (flags << 16 | size);
-}
-
-static inline const struct dr_form *known_form(const struct dr_code *code, uint64_t signature)
-{
-    const struct dr_form *form = code->forms;
-
-    while (form && UNLIKELY(form->signature != signature))
-        form = form->next;
-    return form;
-}
-
-static enum status find_form(struct dr_thread *thread, uint64_t signature, unsigned access_count,
-                             const struct dr_form **found, struct error *error)
-{
-    struct dr_instruction *held = &thread->held;
-    const struct dr_form *form = known_form(held->code, signature);
-
-    if (!form)
-        TRY(dr_add_form(thread->library, held->code, signature, held->accesses, access_count, &form,
-                        error));
-    *found = form && form->op_count ? form : NULL;
-    return STATUS_OK;
-}
-
-static inline struct op *copy_form(const struct dr_form *form, struct op *to)
-{
-    const struct op *from = form->ops, *end = from + form->op_count;
-
-    do
-        *to++ = *from++;
-    while (from < end);
-    return to;
-}
-
-/* The entry's type is believed over the encoding, which supplies only a direct branch's target. */
-static inline void settle_branch(unsigned type, uint64_t fall_through, uint64_t marked_target,
-                                 uint64_t next_pc, struct op *op)
-{
-    op->branch = branch_kinds[type];
-    op->flags &= (uint16_t)~OP_TAKEN;
-    if (!op->branch) {
-        op->target = 0;
-        return;
-    }
-    if (next_pc == UNKNOWN_PC)
-        next_pc = fall_through;
-    if (type == DR_NOT_TAKEN || (type == DR_CONDITIONAL && next_pc == fall_through))
-        return;
-    op->flags |= OP_TAKEN;
-    if (!op->target)
-        op->target = marked_target ? marked_target : next_pc;
-}
+enum { USER_RING = 3 };
 
 static inline bool is_further_pass(struct dr_entry entry, uint64_t pc)
 {
     return (entry.type == DR_NOT_FETCHED || entry.type == DR_MAYBE_FETCHED) && entry.value == pc;
-}
-
-/* Writes the instruction that is held, if there is one, and leaves it without accesses. */
-static enum status write_held(struct dr_thread *thread, enum sequel sequel, uint64_t next_pc,
-                              struct op **out, struct error *error)
-{
-    struct dr_instruction *held = &thread->held;
-    const struct dr_form *form = NULL, *ending = NULL;
-    unsigned count = held->access_count;
-    struct op *first = *out, *op;
-
-    if (LIKELY(held->code)) {
-        bool is_pass = held->code->repeats && count;
-
-        if (sequel == NEXT_INSTRUCTION || is_pass)
-            TRY(find_form(thread, held->signature, count, &form, error));
-        if (UNLIKELY(is_pass && sequel == NEXT_INSTRUCTION)) {
-            TRY(find_form(thread, 0, 0, &ending, error));
-            form = ending ? form : NULL;
-        }
-    } else if (held->type == NONE_HELD || (!held->length && !count)) {
-        return STATUS_OK;
-    }
-    op = form ? copy_form(form, first) : write_plain(held, sequel, first);
-    for (unsigned i = 0; form && i < count; i++)
-        first[form->op_of_access[i]].address = held->addresses[i];
-    first->flags |= held->first_flags;
-    if (UNLIKELY(form && ending)) {
-        first = op;
-        op = copy_form(ending, op);
-        first->flags |= OP_NOT_FIRST;
-    }
-    if (sequel == NEXT_INSTRUCTION)
-        settle_branch(held->type, held->pc + held->length, held->target, next_pc, op - 1);
-    held->access_count = 0;
-    held->signature = 0;
-    *out = op;
-    return STATUS_OK;
 }
 
 /* Where the flow of control is broken, so that the next instruction says nothing of this one. */
@@ -164,7 +18,7 @@ static enum status let_go(struct dr_thread *thread, uint64_t next_pc, struct op 
 {
     struct dr_instruction *held = &thread->held;
 
-    TRY(write_held(thread, NEXT_INSTRUCTION, next_pc, out, error));
+    TRY(dr_write_held(thread->library, held, NEXT_INSTRUCTION, next_pc, out, error));
     held->code = NULL;
     held->type = NONE_HELD;
     held->length = 0;
@@ -219,13 +73,13 @@ static enum status take_instruction(struct dr_thread *thread, struct dr_entry en
         if (!entry.size)
             return STATUS_OK;
         if (is_further_pass(entry, held->pc)) {
-            TRY(write_held(thread, NEXT_PASS, UNKNOWN_PC, out, error));
+            TRY(dr_write_held(thread->library, held, NEXT_PASS, UNKNOWN_PC, out, error));
             held->first_flags = OP_NOT_FIRST | OP_REPEAT;
             thread->encoding.length = 0;
             return STATUS_OK;
         }
     }
-    TRY(write_held(thread, NEXT_INSTRUCTION, entry.value, out, error));
+    TRY(dr_write_held(thread->library, held, NEXT_INSTRUCTION, entry.value, out, error));
     if (UNLIKELY(thread->signals_owed | thread->kernel_depth | thread->in_kernel))
         *out = write_directives(thread, *out, full);
     held->pc = entry.value;
@@ -251,7 +105,7 @@ static enum status make_room_for_access(struct dr_thread *thread, struct op **ou
         return STATUS_OK;
     }
     held->code = NULL;
-    TRY(write_held(thread, MORE_ACCESSES, UNKNOWN_PC, out, error));
+    TRY(dr_write_held(thread->library, held, MORE_ACCESSES, UNKNOWN_PC, out, error));
     held->first_flags = OP_NOT_FIRST;
     return STATUS_OK;
 }

@@ -2,29 +2,14 @@
 #ifndef PMUSIM_TRACE_DRMEMTRACE_THREAD_H
 #define PMUSIM_TRACE_DRMEMTRACE_THREAD_H
 
-#include "trace/drmemtrace_code.h"
 #include "trace/drmemtrace_feed.h"
+#include "trace/drmemtrace_held.h"
 
 /* Writing stops at `full`, but may overrun it by this many ops. */
 enum { DR_SPARE_OPS = 2 * X86_MAX_OPS + 16 };
 
 struct dr_ops {
     struct op *next, *full;
-};
-
-/* It is held back until the next one shows where it went, and that it has no more accesses. */
-struct dr_instruction {
-    struct dr_code *code; /* NULL: it is known by its entries alone */
-    uint64_t pc;
-    uint64_t target;    /* 0 unless a marker gave it */
-    uint64_t signature; /* a hash of the kinds and sizes of its accesses */
-    unsigned type;      /* enum dr_type; DR_LOAD if none is held */
-    unsigned access_count;
-    uint16_t first_flags; /* for its first op, if it goes on from earlier ones */
-    uint8_t length;       /* 0 if it is only the place of accesses in a filtered trace */
-    uint8_t access_types[DR_MAX_ACCESSES];
-    struct x86_access accesses[DR_MAX_ACCESSES];
-    uint64_t addresses[DR_MAX_ACCESSES];
 };
 
 struct dr_thread {

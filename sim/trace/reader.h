@@ -10,8 +10,10 @@
 #include "trace/names.h"
 #include "trace/trace.h"
 
-#define TRACE_FORMATS(X) \
-    X(text) X(native) X(lackey) X(din) X(xdin) X(pinatrace) X(champsim) X(drmemtrace) X(batch)
+#define TRACE_FORMATS(X)                                                                    \
+    X(text)                                                                                 \
+    X(native) X(lackey) X(din) X(xdin) X(pinatrace) X(champsim) X(cloudsuite) X(drmemtrace) \
+        X(batch)
 
 enum { SPAN_OPS = 4096, MAX_NOTICES = 16 };
 

@@ -67,6 +67,7 @@ class Bench:
         self.runs: int = options.runs
         self.pmusim = str(options.build / "pmusim")
         self.converter = str(options.build / "tests/bench/to_champsim")
+        self.real_traces: Path = options.real_traces
         self.champsim: str = options.champsim
         self.champsim8: str = options.champsim8
         workload = str(options.build / "tests/bench/workload")
@@ -129,6 +130,17 @@ class Bench:
               f" | {millions / timed.seconds:.1f} | {timed.mebibytes:.0f}"
               f" | {os.path.getsize(trace) / self.instructions[name]:.2f} |")
 
+    def read_drmemtrace(self) -> None:
+        folder = self.real_traces / "drmemtrace/threadsig.x86_64/trace"
+        result = f"not run: there is no {folder}"
+        if folder.is_dir():
+            command = self.replay(str(folder), options="--mode functional")
+            summary = subprocess.run([*command, "--json"], check=True, capture_output=True).stdout
+            cost, = self.compare(command)
+            speed = json.loads(summary)["run"]["instructions"] / cost.seconds / 1e6
+            result = f"{speed:.1f} M/s, {cost.mebibytes:.0f} MiB"
+        print(f"| A functional replay of DynamoRIO's threadsig sample | {result} |")
+
     def against_itself(self) -> None:
         Path("tiny.trace").write_text("load 0x1000\n", encoding="ascii")
         watched, unwatched, long, tiny = self.compare(
@@ -162,6 +174,7 @@ def main() -> None:
     parser.add_argument("--build", type=lambda path: Path(path).resolve(), default=Path.cwd())
     parser.add_argument("--champsim", type=program, default="")
     parser.add_argument("--champsim8", type=program, default="")
+    parser.add_argument("--real-traces", type=lambda path: Path(path).resolve(), default=Path.cwd())
     parser.add_argument("--runs", type=int, default=3)
     bench = Bench(parser.parse_args())
     for needed in ("time", "valgrind", "gzip", "sqlite3"):
@@ -182,6 +195,7 @@ def main() -> None:
             bench.against_cachegrind(name)
         heading("Measure", "Result")
         bench.against_itself()
+        bench.read_drmemtrace()
 
 
 if __name__ == "__main__":

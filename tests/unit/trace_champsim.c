@@ -81,8 +81,12 @@ struct cloud_record {
 /* Its padding is whatever the tracer's stack held. */
 static struct cloud_record widen(struct record record, uint64_t pc)
 {
-    struct cloud_record wide = { pc, record.is_branch, record.taken, .padding = "litter",
-                                 .address_spaces = { 7, 7 }, .end_padding = "litter" };
+    struct cloud_record wide = { pc,
+                                 record.is_branch,
+                                 record.taken,
+                                 .padding = "litter",
+                                 .address_spaces = { 7, 7 },
+                                 .end_padding = "litter" };
 
     memcpy(wide.written + 2, record.written, sizeof record.written);
     memcpy(wide.read, record.read, sizeof record.read);
@@ -120,7 +124,7 @@ START_TEST(cloudsuite_has_four_stores_and_is_not_guessed_at)
     read_bytes(trace, sizeof trace - 1, "cloudsuite", &reading);
     assert_contains(reading.text, "offset 192: the trace is truncated: record 3 has only 95 of");
     read_bytes(trace, sizeof *trace, NULL, &reading);
-    assert_contains(reading.text, "could be a champsim or a cloudsuite trace");
+    assert_contains(reading.text, "champsim or cloudsuite: say which");
 }
 END_TEST
 

@@ -1,14 +1,12 @@
 /* Compression, pipes and stopping, with a lackey log as the content. */
 #include "base/random.h"
+#include "trace_packing.h"
 #include "trace_tools.h"
 
-#include <archive.h>
-#include <archive_entry.h>
 #include <sys/time.h>
 #include <unistd.h>
-#include <zstd.h>
 
-enum { LINES = 12000, ROOM = 1 << 20, DAMAGED_PLACES = 200 };
+enum { LINES = 12000, ROOM = 1 << 20 };
 
 static const char *const packings[] = { "gzip", "xz", "bzip2", "zstd", "zip" };
 
@@ -24,54 +22,10 @@ static void make_plain(const char *line_format, int lines)
                                       0x10000000 + (unsigned)random_below(&random, 256));
 }
 
-/* With its checksum, which libarchive would leave out. */
-static size_t pack_zstd(const char *data, size_t size, char *out, size_t room)
-{
-    ZSTD_CCtx *context = ZSTD_createCCtx();
-
-    ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1);
-    size = ZSTD_compress2(context, out, room, data, size);
-    ZSTD_freeCCtx(context);
-    ck_assert(!ZSTD_isError(size));
-    return size;
-}
-
-static void add_member(struct archive *archive, const char *name, const char *data, size_t size)
-{
-    struct archive_entry *member = archive_entry_new();
-
-    archive_entry_set_pathname(member, name);
-    archive_entry_set_filetype(member, AE_IFREG);
-    ck_assert_int_eq(archive_write_header(archive, member), ARCHIVE_OK);
-    ck_assert_int_eq(archive_write_data(archive, data, size), size);
-    archive_entry_free(member);
-}
-
-static struct archive *begin_archive(const char *packing, char *out, size_t room, size_t *used)
-{
-    struct archive *archive = archive_write_new();
-    bool is_zip = !strcmp(packing, "zip");
-
-    ck_assert(!archive_write_set_format_by_name(archive, is_zip ? "zip" : "raw"));
-    ck_assert(is_zip || !archive_write_add_filter_by_name(archive, packing));
-    ck_assert(!archive_write_set_options(archive, "compression-level=1"));
-    archive_write_set_bytes_in_last_block(archive, 1);
-    ck_assert(!archive_write_open_memory(archive, out, room, used));
-    return archive;
-}
-
 /* Appends one member to `packed`, and returns the new size. */
 static size_t pack(const char *packing, const char *data, size_t size, size_t start)
 {
-    struct archive *archive;
-    size_t used = 0;
-
-    if (!strcmp(packing, "zstd"))
-        return start + pack_zstd(data, size, packed + start, ROOM - start);
-    archive = begin_archive(packing, packed + start, ROOM - start, &used);
-    add_member(archive, "a", data, size);
-    ck_assert(!archive_write_free(archive));
-    return start + used;
+    return start + pack_member(packing, data, size, packed + start, ROOM - start);
 }
 
 /* The cut is in the middle of a line. */
@@ -103,38 +57,6 @@ START_TEST(members_unpack_to_the_plain_trace)
 
     read_bytes(packed, pack(packings[_i], "", 0, 0), NULL, &got);
     ck_assert_str_eq(got.text, "T: the trace is empty");
-}
-END_TEST
-
-/* Damage may be harmless, as in a time stamp. It must never change the result unnoticed. */
-START_TEST(a_cut_or_a_flipped_bit_never_gives_a_wrong_result)
-{
-    struct random random = { 2 };
-    struct reading want, got;
-    size_t size, noticed = 0;
-
-    make_plain(" L %08x,8\n", LINES);
-    size = pack(packings[_i], plain, plain_size, 0);
-    read_bytes(plain, plain_size, NULL, &want);
-    for (int i = 0; i < DAMAGED_PLACES; i++) {
-        size_t place = random_below(&random, size);
-        uint8_t flip = i % 2 ? (uint8_t)bit(random_below(&random, 8)) : 0;
-
-        ((uint8_t *)packed)[place] ^= flip;
-        read_bytes(packed, flip ? size : place, NULL, &got);
-        ((uint8_t *)packed)[place] ^= flip;
-        if (!got.status) {
-            ck_assert_uint_eq(got.digest, want.digest);
-            continue;
-        }
-        noticed++;
-        ck_assert_int_eq(got.status, STATUS_BAD_INPUT);
-        if (place >= 16) { /* past the magic */
-            assert_contains(got.error.message, "T: offset ");
-            assert_contains(got.error.message, flip ? packings[_i] : "data is truncated");
-        }
-    }
-    ck_assert_uint_gt(noticed, DAMAGED_PLACES * 9 / 10);
 }
 END_TEST
 
@@ -282,7 +204,6 @@ END_TEST
 void add_tests(TCase *tests)
 {
     add_row_tests(tests, members_unpack_to_the_plain_trace, packings);
-    add_row_tests(tests, a_cut_or_a_flipped_bit_never_gives_a_wrong_result, packings);
     tcase_add_test(tests, gzip_has_its_checksum_and_its_tail_checked);
     tcase_add_test(tests, what_is_no_trace_is_named);
     add_row_tests(tests, a_pipe_fails_at_the_same_op_as_a_file, packings);

@@ -1,0 +1,34 @@
+# Real drmemtrace files through dump, convert and the timed modes.
+. "$SOURCE_DIR/tests/regress/lib.sh"
+need_shared_data
+
+decoded=$SHARED_DATA/drmemtrace/tests/drmemtrace.simple_app.trace.zip
+legacy=$SHARED_DATA/drmemtrace/tests/offline-legacy-trace.gz
+
+for trace in "$decoded" "$legacy"; do
+    "$PMUSIM" trace dump "$trace" >dumped
+    "$PMUSIM" trace convert "$trace" -o converted
+    replay --trace "$trace"
+    for copy in converted dumped; do
+        replay --trace $copy
+        expect_same_numbers "$copy, it gives the same results"
+    done
+done
+
+replay --trace - <"$legacy"
+expect "without encodings, it says what it lacks" \
+    "$("$PMUSIM" trace info "$legacy" | awk '$1 == "lacks" { printf "%s", $2 }')" classes:registers:
+expect "and those results are void" "$(total uops) $(total locked_ops) $(total x87_instructions)" \
+    "NULL NULL NULL"
+expect "with a reason" "$(sql "SELECT count(*) FROM stats WHERE run IN last AND value IS NULL
+                               AND coalesce(note, '') = ''")" 0
+
+expect_lockstep_agrees --trace "$SHARED_DATA/drmemtrace/threadsig.x86_64/trace" --limit 3k
+
+head -c 3000 "$SHARED_DATA/drmemtrace/tests/drmemtrace.small.x64.trace" >cut
+expect_refusal 'cut: offset 3000: the trace is truncated: it has no footer' --trace cut
+mkdir folder
+cp "$SHARED_DATA"/drmemtrace/threadsig.x86_64/trace/*.276554[23].* folder
+truncate -s 100000 folder/*.2765543.*
+expect_refusal '.trace.zip: offset 100000: the zip data is truncated' --mode functional --trace folder
+expect "which is not stored as a result" "$(sql "SELECT status FROM runs WHERE run IN last")" failed
