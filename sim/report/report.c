@@ -1,5 +1,6 @@
 #include "report/report.h"
 
+#include "db/points.h"
 #include "report/summary.h"
 #include "report/texts.h"
 
@@ -30,7 +31,13 @@ enum status report_html(const struct stored_run *run, FILE *out, struct error *e
     rest = copy_to_mark(rest, out);
     TRY(stored_run_write(run, page_sql, PRINTABLE_JSON, out, error));
     rest = copy_to_mark(rest, out);
+    if (points_exist(run->connection))
+        TRY(stored_run_write(run, page_sweep_sql, PRINTABLE_JSON, out, error));
+    else
+        fputs("null", out);
+    rest = copy_to_mark(rest, out);
     fputs(charts_js, out);
+    fputs(sweep_js, out);
     fputs(page_js, out);
     fputs(rest, out);
     return STATUS_OK;

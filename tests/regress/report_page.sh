@@ -48,3 +48,34 @@ expect_in shown.html '<section id="run">'
 replay --trace hostile.trace --mode functional
 show
 expect_in shown.html "Finding contended lines takes a timed run"
+! grep -q 'id="sweep"' shown.html || fail "a run that is no point has a sweep"
+
+# With true LRU, a second pass over 12 KiB misses every line of an 8K cache, and none of a 16K one.
+rm pmusim.db
+name='<img src=x>.trace'
+grid() { "$PMUSIM" sweep --quiet --jobs 2 --machine textbook --trace "$name" "$@"; }
+echo 'load 0' >"$name"
+grid --vary l1d.size=32K
+printf 'repeat 2\nrepeat 192 stride=64\nload 0x1000000\nend\nend\n' >"$name"
+grid --vary l1d.size=64K --limit 5
+grid --vary l1d.size=4K --set l2.size=1M
+grid --vary l1d.size=16K,8K --vary l1d.ways=2,4 --vary l2.ways=8,16
+show 'const choose = (name, value) => {
+        const menu = document.querySelector(`select[name="${name}"]`);
+        menu.value = value;
+        menu.dispatchEvent(new Event("change", { bubbles: true }));
+      };
+      const texts = (query) => [...document.querySelectorAll(query)].map((node) => node.textContent);
+      choose("statistic", "l1d_misses");
+      choose("l2.ways", "8");
+      const grid = [...document.querySelectorAll(".plot line")].map((line) => line.y1.baseVal.value);
+      const heights = [...document.querySelectorAll(".plot circle")].map((dot) =>
+        Math.round(400 * (grid[0] - dot.cy.baseVal.value) / (grid[0] - grid.at(-1))));
+      document.body.append(`axes: ${texts(".plot text")}; heights: ${heights};`);
+      choose("across", "l2.ways");
+      document.body.append(` then ${texts(".plot text").slice(-2)} by ${texts("#sweep .legend span")}`)'
+expect_in shown.html "<p>8 points."
+expect_in shown.html "axes: 0,100,200,300,400,8K,16K; heights: 384,192,384,192;"
+expect_in shown.html "then 8,16 by l1d.size=8K,l1d.size=16K"
+expect_in shown.html "<h3>&lt;img src=x&gt;.trace <small>l1d_misses against l2.ways"
+! grep -q '<img' shown.html || fail "a trace's name became markup"

@@ -319,6 +319,7 @@ function reference() {
 
 /** @type {[string, string, () => Content][]} */
 const SECTIONS = [
+  ["sweep", "Sweep", () => sweepSection(run.number)],
   ["breakdown", "Cycle breakdown", breakdown], ["timelines", "Timelines", timelines],
   ["functions", "Hot functions", functions], ["variables", "Variables", variables],
   ["sharing", "Contended lines", sharing], ["ibs", "IBS latencies", latencies],
