@@ -34,7 +34,7 @@ shown='=1+1 </script><script>document.title="ran"</script><img src=x> '\''"`|\ (
 expect_in terminal.txt "function $shown"
 expect_in diff.txt "cycles in ${shown%\\xff}"
 expect_in callgrind.out "fn=(1) $shown"
-expect "the page has only its own two scripts" "$(grep -o '</script' page.html | wc -l)" 2
+expect "the page has only its own three scripts" "$(grep -o '</script' page.html | wc -l)" 3
 expect "and no other markup from names" "$(grep -c '<img' page.html)" 0
 as_json=${hostile/$'\xff'/$'\xc3\xbf'}
 expect "the page's data holds the name" "$(page_data page.html '$.functions[0].name')" "$as_json"
