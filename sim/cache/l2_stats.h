@@ -5,11 +5,11 @@
 #include "pmu/stat.h"
 
 /* clang-format off */
-#define L2_FOUND_STATS(X, kind, what)                                                              \
-    X(l2_##kind##_found_i, "lines", ALWAYS, what ", L1 prefetches included, that started a fill")  \
-    X(l2_##kind##_found_s, "lines", ALWAYS, what " that found the line Shared")                    \
-    X(l2_##kind##_found_e, "lines", ALWAYS, what " that found the line Exclusive")                 \
-    X(l2_##kind##_found_m, "lines", ALWAYS, what " that found the line Modified or Owned")
+#define L2_FOUND_STATS(X, kind, needs, what)                                                       \
+    X(l2_##kind##_found_i, "lines", needs, what ", L1 prefetches included, that started a fill")   \
+    X(l2_##kind##_found_s, "lines", needs, what " that found the line Shared")                     \
+    X(l2_##kind##_found_e, "lines", needs, what " that found the line Exclusive")                  \
+    X(l2_##kind##_found_m, "lines", needs, what " that found the line Modified or Owned")
 
 #define L2_STATS(X)                                                                                \
     X(l2_time,          "cycles", UNLISTED, "")                                                    \
@@ -19,9 +19,9 @@
     X(l2_joins,         "lines", ALWAYS, "Look-ups that waited for a fill in flight")              \
     X(l2_upgrades,      "lines", ALWAYS, "Writes that found the line shared with another L2")      \
     X(l2_walk_misses,   "lines", ALWAYS, "The misses that were for page table entries")            \
-    L2_FOUND_STATS(X, code,  "Instruction reads")                                                  \
-    L2_FOUND_STATS(X, load,  "Data and page table reads")                                          \
-    L2_FOUND_STATS(X, store, "Requests for ownership")                                             \
+    L2_FOUND_STATS(X, code,  CODE_PART, "Instruction reads")                                       \
+    L2_FOUND_STATS(X, load,  ALWAYS, "Data and page table reads")                                  \
+    L2_FOUND_STATS(X, store, ALWAYS, "Requests for ownership")                                     \
     X(l2_prefetches,    "lines", ALWAYS, "Fills started by the L2's own prefetcher")               \
     X(l2_prefetch_hits, "lines", ALWAYS, "Prefetched lines that were then used")                   \
     X(l2_fills,         "lines", ALWAYS, "Lines brought in, for any reason")                       \

@@ -267,6 +267,7 @@ static enum status replay_and_store(struct session *session, int64_t *number, st
         .status = outcome.interrupted || signals_caught() ? RUN_INTERRUPTED : RUN_COMPLETE,
         .has_cycles = outcome.has_cycles,
         .cycles = outcome.cycles,
+        .lacks_instructions = outcome.lacks_instructions,
         .instructions = outcome.instructions,
     };
     if (run.status == RUN_INTERRUPTED && signals_caught())

@@ -95,7 +95,8 @@ static enum status describe(struct trace *trace, struct error *error)
     print_text("command", origin.command);
     print_text("fingerprint", trace->fingerprint);
     print_count("threads", trace->thread_count);
-    print_count("instructions", total.instructions);
+    if (trace->features & TRACE_INSTRUCTIONS)
+        print_count("instructions", total.instructions);
     print_count("ops", total.ops);
     print_count("loads", total.loads);
     print_count("stores", total.stores);

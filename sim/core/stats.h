@@ -7,7 +7,7 @@
 
 /* clang-format off */
 #define RETIREMENT_STATS(X)                                                                        \
-    X(instructions,   "instructions", ALWAYS, "Instructions retired")                              \
+    X(instructions,   "instructions", ALL_INSTRUCTIONS, "Instructions retired")                    \
     X(uops,           "ops", CLASSES, "Ops retired: each takes one entry of the window")           \
     X(loads,          "accesses", ALWAYS, "Loads retired; a read-modify-write is one of each")     \
     X(stores,         "accesses", ALWAYS, "Stores retired")                                        \
@@ -66,7 +66,7 @@
     X(return_stack_overflows, "branches", BRANCHES, "Calls that pushed an entry off it")
 
 #define EXECUTION_STATS(X)                                                                         \
-    X(dispatched_instructions, "instructions", ALWAYS, "Instructions dispatched")                  \
+    X(dispatched_instructions, "instructions", ALL_INSTRUCTIONS, "Instructions dispatched")        \
     X(dispatched_loads,      "ops", ALWAYS, "Ops dispatched that only load")                       \
     X(dispatched_stores,     "ops", ALWAYS, "Ops dispatched that only store")                      \
     X(dispatched_rmws,       "ops", ALWAYS, "Ops dispatched that load and store")                  \

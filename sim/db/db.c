@@ -153,7 +153,7 @@ static enum status insert_run(struct db *db, const struct run *run, struct error
         text_value(run->fingerprint),
         text_value(run->version),
         integer_or_null(run->status != RUN_FAILED && run->has_cycles, run->cycles),
-        integer_or_null(run->status != RUN_FAILED, run->instructions),
+        integer_or_null(run->status != RUN_FAILED && !run->lacks_instructions, run->instructions),
         integer_value(run->seed),
         text_value(run->note),
         text_value(run->part),

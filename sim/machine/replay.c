@@ -227,6 +227,7 @@ enum status machine_run(struct machine *machine, struct replay_outcome *outcome,
                        error));
     *outcome = (struct replay_outcome){
         .interrupted = machine->workload.interrupted,
+        .lacks_instructions = !(machine->observatory.has & ALL_INSTRUCTIONS),
         .has_cycles = machine->options.mode != MODE_FUNCTIONAL,
         .cycles = monitor_measure(&machine->scheduler.monitor)[STAT_elapsed_cycles],
     };

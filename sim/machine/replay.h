@@ -39,8 +39,9 @@ struct replay_options {
 
 struct replay_outcome {
     bool interrupted;
-    bool has_cycles; /* false in functional mode */
-    uint64_t cycles; /* elapsed */
+    bool has_cycles;         /* false in functional mode */
+    uint64_t cycles;         /* elapsed */
+    bool lacks_instructions; /* a trace has only those that touch memory */
     uint64_t instructions;
 };
 

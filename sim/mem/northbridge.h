@@ -15,7 +15,7 @@
 #define NORTHBRIDGE_STATS(X)                                                                       \
     X(nb_time,            "cycles", UNLISTED, "")                                                  \
     X(nb_reads,           "lines", ALWAYS, "Reads from the L2s")                                   \
-    X(nb_code_reads,      "lines", ALWAYS, "The reads for instruction fetch")                      \
+    X(nb_code_reads,      "lines", CODE_PART, "The reads for instruction fetch")                   \
     X(nb_exclusive_reads, "lines", ALWAYS, "Reads for ownership")                                  \
     X(nb_upgrades,        "lines", ALWAYS, "Requests for ownership from an L2 that held the line") \
     X(nb_writebacks,      "lines", ALWAYS, "Dirty victims from the L2s")                           \

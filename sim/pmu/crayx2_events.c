@@ -246,7 +246,7 @@ const struct event crayx2_cache_events[] = {
     LACKS (14, 1, "LOCAL_INVAL", UNCLEAR),
     COUNTS(14, 2, "MARKED_REQS", APPROXIMATE, "Sampled reads of memory; here every data read is sampled",
            "l2_load_found_i + l2_prefetches"),
-    COUNTS(14, 3, "READ_DATA_TO_ICACHE", MODELLED, "Dwords read for fetches", FOUND("dwords.", "code"), .needs = PCS),
+    COUNTS(14, 3, "READ_DATA_TO_ICACHE", MODELLED, "Dwords read for fetches", FOUND("dwords.", "code")),
     LACKS (15, 0, "REMOTE_WRITES", NETWORK),
     COUNTS(15, 1, "DCACHE_INVAL_EVENTS", MODELLED, "Invalidations sent to an L1D", "l2_l1d_invalidations"),
     COUNTS(15, 2, "MARKED_CYCLES", APPROXIMATE, "Each cycle adds the reads of MARKED_REQS that are waiting",

@@ -49,7 +49,7 @@ static const struct event events[] = {
     { "IFU_MEM_STALL", 0x86, APPROXIMATE, "Cycles of fetch waiting on the L1I or ITLB", .signal = "fetch_stall_cycles" },
     { "ILD_STALL", 0x87, NONE("Cycles of stalled length decoding; not modelled: the core has no length decoder") },
 
-    { "L2_IFETCH", 0x28, MODELLED, "Instruction reads at the L2, by the state found", MESI(FOUND, "code"), .needs = PCS },
+    { "L2_IFETCH", 0x28, MODELLED, "Instruction reads at the L2, by the state found", MESI(FOUND, "code") },
     { "L2_LD", 0x29, MODELLED, "Loads and page walks at the L2, by the state found", MESI(FOUND, "load") },
     { "L2_ST", 0x2a, MODELLED, "Requests for ownership at the L2, by the state found", MESI(FOUND, "store") },
     { "L2_RQSTS", 0x2e, MODELLED, "All requests to the L2, by the state found", MESI(FOUND_BY_ANY, "own.") },
@@ -73,7 +73,7 @@ static const struct event events[] = {
     { "BUS_TRANS_BRD", 0x65, MODELLED, "Line reads, of code too", SELF_OR_ANY(BURST_READS), .other_name = "BUS_TRAN_BRD" },
     { "BUS_TRANS_RFO", 0x66, MODELLED, "Reads for ownership", SELF_OR_ANY(OWNERSHIP_READS), .other_name = "BUS_TRAN_RFO" },
     { "BUS_TRANS_WB", 0x67, MODELLED, "Write-backs", SELF_OR_ANY(WRITEBACKS) },
-    { "BUS_TRAN_IFETCH", 0x68, MODELLED, "Code reads", SELF_OR_ANY(CODE_READS), .needs = PCS },
+    { "BUS_TRAN_IFETCH", 0x68, MODELLED, "Code reads", SELF_OR_ANY(CODE_READS) },
     { "BUS_TRAN_INVAL", 0x69, MODELLED, "Invalidations, to own a shared line", SELF_OR_ANY(INVALIDATES) },
     { "BUS_TRAN_PWR", 0x6a, MODELLED, "Partial writes, from non-temporal stores", SELF_OR_ANY(PARTIALS) },
     { "BUS_TRANS_P", 0x6b, MODELLED, "Partial transactions", SELF_OR_ANY(PARTIALS) },

@@ -24,7 +24,9 @@ static bool add_from_group(struct signal *signal, const struct signal_group *gro
 
         if (strncmp(info->name, name + prefix, length - prefix) != 0 || info->name[length - prefix])
             continue;
-        signal->needs |= info->needs & ~(unsigned)UNLISTED;
+        signal->needs |= info->needs & ~(unsigned)(UNLISTED | (signal->term_count ? CODE_PART : 0));
+        if (!(info->needs & CODE_PART))
+            signal->needs &= ~(unsigned)CODE_PART;
         signal->outlasts_halt |= group->outlasts_halt;
         if (group->always_zero)
             return true;

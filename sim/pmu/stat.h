@@ -18,7 +18,8 @@ enum stat_need {
     ALL_INSTRUCTIONS = TRACE_INSTRUCTIONS,
     TIMING = 1 << 16,
     HAS_L3 = 1 << 18,
-    UNLISTED = 1 << 17, /* for counters only, and never stored */
+    CODE_PART = 1 << 19, /* needs PCS, but not as one part of a sum whose others do not */
+    UNLISTED = 1 << 17,  /* for counters only, and never stored */
 };
 
 struct stat_info {

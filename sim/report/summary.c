@@ -55,7 +55,8 @@ static const struct section sections[] = {
 
     { KEY_FIGURES_HEADING(" branch_misses") "core",
       "WITH core AS (SELECT " KEY_FIGURES("branch_misses") " || unit AS line, min(rowid) AS place"
-      "  FROM stats WHERE run = ?1 GROUP BY unit HAVING " SUM_OF("instructions") " > 0)"
+      "  FROM stats WHERE run = ?1 GROUP BY unit"
+      "  HAVING max(name IN ('instructions', 'loads', 'stores') AND value > 0))"
       " SELECT * FROM (SELECT line FROM core WHERE (SELECT count(*) FROM core) > 1"
       "  ORDER BY place LIMIT " ROWS_SHOWN ")" THE_REST("core", "stats") },
 

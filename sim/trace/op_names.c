@@ -8,10 +8,11 @@ const char *const branch_kind_names[] = { "conditional", "jump",          "indir
                                           "call",        "indirect-call", "return" };
 
 const struct feature_name feature_names[] = {
-    { "pcs", "nothing is fetched, so the instruction cache and its TLB are not modelled" },
-    { "branches", "branches and mispredictions are not modelled" },
-    { "classes", "every operation is a simple one; locks, fences and prefetches are unknown" },
-    { "sizes", "the size of an access is assumed, so none is known to cross a line" },
+    { "pcs", "fetches, and what the L1I, its TLB and the L2 count of code, are NULL" },
+    { "branches", "branches, mispredictions and the predictor's counts are NULL" },
+    { "classes", "every operation is a simple one; ops by kind, locks and prefetches are NULL" },
+    { "sizes", "no access is known to cross a line; misalignments and blocked forwards are NULL" },
     { "registers", "nothing waits for a result, so cycles are too few" },
-    { "instructions", "those that touch no memory are missing, so cycles are too few" },
+    { "instructions", "only those that touch memory are there, so instructions and IPC are NULL, "
+                      "and cycles are too few" },
 };

@@ -88,10 +88,10 @@ expect "and has an address space of its own" "$(total dram_reads)" 200
 
 printf ' L 10,1\n%.0s' $(seq 20000) >long.lackey
 replay --set cores=1 --set sched.slice=1us --trace long.lackey --trace long.lackey
-expect "more threads than cores all finish" "$(stat_of core0 instructions)" 40000
+expect "more threads than cores all finish" "$(stat_of core0 loads)" 40000
 expect_true "in slices" "$(total preemptions) BETWEEN $(elapsed) / 1750 * 0.8 AND $(elapsed) / 1750"
 replay --trace long.lackey --pin 0=6
-expect "--pin places a thread" "$(stat_of core6 instructions)" 20000
+expect "--pin places a thread" "$(stat_of core6 loads)" 20000
 expect "what lackey cannot tell is NULL" "$(total branches)" NULL
 expect_refusal "cores 0 to 7" --trace long.lackey --pin 0=8
 expect_refusal "meet.trace:10: no core 5" --trace meet.trace --set cores=4

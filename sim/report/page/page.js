@@ -46,7 +46,7 @@ function header() {
     html("div.tiles", [
       tile("Instructions", instructions, "retired, on all cores"),
       tile("Cycles elapsed", run.cycles, run.duration),
-      tile("IPC", cycles ? instructions / cycles : null, "on a busy core"),
+      tile("IPC", cycles && instructions !== null ? instructions / cycles : null, "on a busy core"),
       tile("L1D misses", totals.l1d_misses, `${percent(totals.l1d_misses, loads + stores)} of accesses`),
       tile("L2 misses", totals.l2_misses, `${percent(totals.l2_misses, totals.l2_lookups)} of look-ups`),
       tile("Branch misses", totals.branch_misses, `${percent(totals.branch_misses, branches)} of branches`),

@@ -14,7 +14,7 @@ FROM (SELECT unit, name, (interval - first) / per_step AS step, sum(value) AS va
       WHERE name IN ('instructions', 'cycles_retiring', 'cycles_front_end', 'cycles_bad_speculation',
                      'cycles_core', 'cycles_l2', 'cycles_other_module', 'cycles_dram', 'l1d_misses',
                      'cycles_memory', 'l2_hits', 'l2_joins', 'l2_upgrades', 'l2_misses')
-        AND run = ?1 AND pmu IS NULL
+        AND run = ?1 AND pmu IS NULL AND name NOT IN (SELECT name FROM total WHERE value IS NULL)
       GROUP BY 1, 2, 3)
 GROUP BY 1, 2;
 
@@ -66,8 +66,9 @@ SELECT replace(json_object(
         SELECT pmu || '::' || event AS event, unit, value, note FROM counters
         WHERE run = ?1 AND value IS NOT 0 LIMIT 1000))),
     'units', json((SELECT json_group_array(unit) FROM (
-        SELECT unit FROM stats WHERE run = ?1 AND name IN ('instructions', 'l2_lookups') AND value > 0
-        ORDER BY name, rowid))),
+        SELECT unit FROM stats WHERE run = ?1 AND value > 0
+          AND name IN ('instructions', 'loads', 'stores', 'l2_lookups')
+        GROUP BY unit ORDER BY min(rowid)))),
     'cost', (SELECT name FROM cost),
     'breakdown', json((SELECT json_group_array(json_object(
         'scope', scope, 'subject', subject, 'counts', json_object(

@@ -28,10 +28,10 @@ CREATE TEMP VIEW by_function AS
 SELECT function, module, json_group_object(name, value) AS counts
 FROM function_counts GROUP BY 1, 2;
 
--- What ranks code: cycles or, in a run without them, instructions.
+-- What ranks code: the first of these that the run has.
 CREATE TEMP TABLE cost AS
-SELECT name, value AS whole FROM total WHERE name IN ('cycles', 'instructions') AND value > 0
-ORDER BY name LIMIT 1;
+SELECT name, value AS whole FROM total
+WHERE name IN ('cycles', 'instructions', 'l1d_misses') AND value > 0 ORDER BY name LIMIT 1;
 
 -- The stages of the GPU's pipeline, in order. In any other busy cycle, a stage is working.
 CREATE TEMP TABLE gpu_stages AS
