@@ -269,7 +269,7 @@ static void add_chain(struct x86_ops *result, const struct plan *plan, const str
         sources = (struct registers){ 1, { op->destinations[0] } };
     }
     for (; made < shape->count; made++)
-        add_op(result, shape->rest);
+        add_op(result, shape->filler);
 }
 
 /* A lone access is folded into the computation. Of several, only the first store is. */

@@ -10,9 +10,11 @@
 #include <string.h>
 
 /* clang-format off */
-#define ONE(class) { CLASS_##class, CLASS_##class, 1, 1, IDIOM_NONE }
-#define MANY(first, rest, chain, count) { CLASS_##first, CLASS_##rest, chain, count, IDIOM_NONE }
-#define IDIOM(class, idiom) { CLASS_##class, CLASS_##class, 1, 1, IDIOM_##idiom }
+#define SHAPE(first, rest, filler, chain, count, idiom) \
+    { CLASS_##first, CLASS_##rest, CLASS_##filler, chain, count, IDIOM_##idiom }
+#define ONE(class) SHAPE(class, class, class, 1, 1, NONE)
+#define MANY(first, rest, chain, count) SHAPE(first, rest, rest, chain, count, NONE)
+#define IDIOM(class, idiom) SHAPE(class, class, class, 1, 1, idiom)
 
 /* The first match wins. AVX mnemonics match without their v, and * matches any ending. */
 static const struct rule {
@@ -57,7 +59,7 @@ static const struct rule {
     { "pblendvb blendvp*",                                MANY(VEC, VEC, 3, 3) },
     { "shufp* unpck* pshufd punpck* pack* palignr pslldq psrldq insertps permilp* pmovsx* pmovzx* "
       "phadd* phsub* psadbw",                             ONE(SHUFFLE) },
-    { "pmulld",                                           MANY(VECMUL, VEC, 3, 3) },
+    { "pmulld",                                           SHAPE(VECMUL, VECMUL, NONE, 2, 3, NONE) },
     { "pmul* pmadd* mpsadbw phminposuw",                  ONE(VECMUL) },
     { "pcmpistr*",                                        MANY(TO_INT, VECMUL, 3, 3) },
     { "pcmpestr*",                                        MANY(TO_INT, VECMUL, 6, 9) },
@@ -154,7 +156,7 @@ static struct shape vector_shape(struct shape shape, const struct decoded *decod
         (shape.first == CLASS_VEC || shape.first == CLASS_TO_INT))
         return stores ? (struct shape)ONE(FSTORE) : (struct shape)ONE(FMOVE);
     if (shape.first == CLASS_ALU)
-        shape.first = shape.rest = CLASS_VEC;
+        shape.first = shape.rest = shape.filler = CLASS_VEC;
     if (decoded->is_double || decoded->unit == OP_X87)
         shape.first = wide_class(shape.first);
     return shape;

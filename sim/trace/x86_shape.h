@@ -16,9 +16,9 @@ enum idiom {
     IDIOM_NOP,         /* its operands mean nothing */
 };
 
-/* The first `chain` ops each wait for the one before. The rest only take up room. */
+/* The first `chain` ops each wait for the one before. Fillers only take up room. */
 struct shape {
-    uint8_t first, rest; /* enum op_class */
+    uint8_t first, rest, filler; /* enum op_class */
     uint8_t chain, count;
     uint8_t idiom;
 };
