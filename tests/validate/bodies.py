@@ -1,7 +1,8 @@
 """Seeded loop bodies, for the comparison with llvm-mca.
 
-Even numbers are for tuning and odd ones are only reported. `python3 bodies.py N` prints one.
-Changing a form or the seed draws them all afresh, so never do that to be rid of a bad fit.
+The first half is for tuning and the second is only reported. `python3 bodies.py N` prints one.
+Once a reported body has guided a change, finish tuning, then draw that half from a new seed and
+report what it first scores. Never change a seed or a form to be rid of a bad fit.
 """
 
 import re
@@ -13,9 +14,9 @@ from random import Random
 import loops
 from simulator import Point, Simulator
 
-COUNT = 280
-SEED = 16
-TUNING, REPORTED = range(0, COUNT, 2), range(1, COUNT, 2)
+HALF = 280
+TUNING, REPORTED = range(HALF), range(HALF, 2 * HALF)
+TUNING_SEED, REPORTED_SEED = 16, 1225
 
 # Each letter in braces is drawn anew: Q and D are 64- and 32-bit registers, B their low bytes,
 # X and Y vector registers, L and S places to load from and store to, and I a small number.
@@ -72,7 +73,7 @@ def family(number: int) -> str:
 
 def body(number: int) -> list[str]:
     """With few registers a body is bound by latency, and with many by throughput."""
-    random = Random(SEED * COUNT + number)
+    random = Random((TUNING_SEED if number in TUNING else REPORTED_SEED) * HALF + number % HALF)
     length, general, vector = random.randint(8, 40), random.randint(3, 9), random.randint(3, 16)
 
     def operand(match: re.Match[str]) -> str:
@@ -93,17 +94,31 @@ def body(number: int) -> list[str]:
     return lines
 
 
+def is_load_op(line: str) -> bool:
+    return "[rsi" in line and not re.match("v?mov|vbroadcast", line)
+
+
 def has_load_op(number: int) -> bool:
-    return any("[rsi" in line and not re.match("v?mov|vbroadcast", line) for line in body(number))
+    return any(map(is_load_op, body(number)))
+
+
+def compare_named(simulator: Simulator, kind: str, named: dict[str, list[str]]) -> list[Point]:
+    with tempfile.TemporaryDirectory() as folder:
+        trace = loops.record(simulator.program, list(named.values()), Path(folder))
+        replayed = loops.replayed_cycles(simulator, trace)
+    return [
+        Point(kind, name, loops.llvm_mca_cycles(lines), cycles)
+        for (name, lines), cycles in zip(named.items(), replayed, strict=True)
+    ]
 
 
 def compare(simulator: Simulator, numbers: range) -> list[Point]:
-    with tempfile.TemporaryDirectory() as folder:
-        trace = loops.record(simulator.program, [body(number) for number in numbers], Path(folder))
-        replayed = loops.replayed_cycles(simulator, trace)
     return [
-        Point(family(number), str(number), loops.llvm_mca_cycles(body(number)), cycles)
-        for number, cycles in zip(numbers, replayed, strict=True)
+        point
+        for kind in FAMILIES
+        for point in compare_named(
+            simulator, kind, {str(n): body(n) for n in numbers if family(n) == kind}
+        )
     ]
 
 

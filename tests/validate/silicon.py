@@ -82,7 +82,7 @@ A4_5000 = Part(
 
 # AuthenticAMD0720F61_K16_Cato_InstLatX64.txt: an A9-9820, which has the same core.
 # Cycles of latency, and cycles for each of many independent instructions.
-Timings = dict[str, tuple[float | None, float]]
+Timings = dict[str, tuple[float | None, float | None]]
 INSTRUCTIONS: Timings = {
     "ADD r64": (1, 0.5),
     "NOP": (None, 0.5),
@@ -113,6 +113,15 @@ INSTRUCTIONS: Timings = {
 FURTHER_INSTRUCTIONS: Timings = {
     "LEA with a scale": (2, 1),
     "BSR": (4, 4),
+    "BSF": (4, 4),
+    "CRC32": (3, 2),
+    "SHLD by a constant": (3, 3),
+    "SHLD by CL": (4, 4),
+    "MUL r64, to its high half": (7, None),
+    "Vector store": (None, 1),
+    "Vector load, then store": (7, 1),
+    "PMULLD": (4, 2),
+    "BLENDVPS": (3, 2),
     "SHUFPS": (2, 0.5),
     "PSHUFB": (3.8, 2),
     "HADDPS": (4, 1),

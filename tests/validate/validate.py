@@ -12,14 +12,14 @@ from pathlib import Path
 import bodies
 import instructions
 import memory
+import outliers
 import plot
 import silicon
 import tables
 from silicon import A4_5000, ATHLON_5350, STRIDES, WORKING_SETS_KIB, Part
 from simulator import Point, Simulator, mean_error, worst
 
-SILICON_MEAN, SILICON_WORST, LOOPS_MEAN = 10, 30, 6  # the most that passes, in percent
-OUTLIER = 15
+SILICON_MEAN, SILICON_WORST, LOOPS_MEAN = 10, 30, 5  # the most that passes, in percent
 SIZE_TICKS = (32, 128, 512, 2048, 8192, 65536)
 
 
@@ -51,6 +51,7 @@ class Results:
     further_timings: list[Point]
     tuning: list[Point]
     reported: list[Point]
+    outliers: list[outliers.Outlier]
 
 
 def measure_memory(simulator: Simulator, part: Part) -> MemoryResults:
@@ -72,7 +73,9 @@ def measure(simulator: Simulator) -> Results:
             pool.submit(bodies.compare, simulator, bodies.TUNING),
             pool.submit(bodies.compare, simulator, bodies.REPORTED),
         ]
-        return Results(athlon.result(), a4.result(), *(job.result() for job in jobs))
+        timings, further, tuning, reported = (job.result() for job in jobs)
+    apart = outliers.among(simulator, reported)
+    return Results(athlon.result(), a4.result(), timings, further, tuning, reported, apart)
 
 
 def summary(results: Results) -> str:
@@ -82,7 +85,7 @@ def summary(results: Results) -> str:
         "- latency by working set": athlon.random,
         "- latency by stride": athlon.linear,
         "- bandwidths and DRAM latency": athlon.panel,
-        "- instruction timings": results.timings,
+        "- instruction timings, from an A9-9820": results.timings,
         "- of all these, the points that reach DRAM": athlon.from_dram,
         "**A4-5000**, predicted with no tuning": a4.points,
         "- the points that reach DRAM": a4.from_dram,
@@ -100,6 +103,12 @@ def loops_by_kind(points: list[Point]) -> str:
     return tables.errors("Kind of body", groups)
 
 
+def outlier_row(outlier: outliers.Outlier) -> list[str]:
+    point, trial = outlier.point, outlier.without_cause
+    explained = [trial.column, tables.pair(trial)] if trial else ["None alone", ""]
+    return [f"{point.column}: {point.row}", tables.pair(point), *explained]
+
+
 def all_tables(results: Results) -> dict[str, str]:
     made = {
         "summary": summary(results),
@@ -114,12 +123,8 @@ def all_tables(results: Results) -> dict[str, str]:
         ),
         "loops": loops_by_kind(results.reported),
         "outliers": tables.table(
-            ["Body", "Cycles an iteration"],
-            (
-                [f"{point.column}: {point.row}", tables.pair(point)]
-                for point in results.reported
-                if abs(point.error) > OUTLIER
-            ),
+            ["Body", "Cycles an iteration", "Cause", "Without it"],
+            map(outlier_row, results.outliers),
         ),
     }
     for name, part in (("athlon", results.athlon), ("a4", results.a4)):
@@ -144,13 +149,16 @@ def draw(results: Results) -> str:
 
 
 def broken_limits(results: Results) -> list[str]:
-    athlon = results.athlon.points + results.timings
-    figures = (
-        ("mean error against the Athlon 5350", mean_error(athlon), SILICON_MEAN),
-        ("worst error against the Athlon 5350", abs(worst(athlon).error), SILICON_WORST),
-        ("mean error against the A4-5000", mean_error(results.a4.points), SILICON_MEAN),
-        ("mean error against llvm-mca", mean_error(results.reported), LOOPS_MEAN),
-    )
+    figures = [("mean error against llvm-mca", mean_error(results.reported), LOOPS_MEAN)]
+    for name, points in (
+        ("the Athlon 5350", results.athlon.points + results.timings),
+        ("the Athlon 5350's DRAM", results.athlon.from_dram),
+        ("the A4-5000", results.a4.points),
+        ("the A4-5000's DRAM", results.a4.from_dram),
+        ("the further instructions", results.further_timings),
+    ):
+        figures.append((f"mean error against {name}", mean_error(points), SILICON_MEAN))
+        figures.append((f"worst error against {name}", abs(worst(points).error), SILICON_WORST))
     return [f"The {what} is {got:.1f}%, over {most}%" for what, got, most in figures if got > most]
 
 
