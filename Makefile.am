@@ -55,5 +55,6 @@ include sim/cli/local.am
 include tests/validate/local.am
 include sim/report/local.am
 include sim/sweep/local.am
+include install/local.am
 include tests/bench/local.am
 include tests/fuzz/local.am
