@@ -141,6 +141,14 @@ class Bench:
             result = f"{speed:.1f} M/s, {cost.mebibytes:.0f} MiB"
         print(f"| A functional replay of DynamoRIO's threadsig sample | {result} |")
 
+    def sweep_in_parallel(self) -> None:
+        """Each sweep starts without its database, or it would find every point finished."""
+        sweep = [self.pmusim, "sweep", "--quiet", "--db", "sweep.db", "--trace", "gzip.trace",
+                 "--limit", "10M", "--vary", "l2.size=512K,1M,2M", "--vary", "l2.ways=8,16"]
+        afresh = ["sh", "-c", 'rm -f sweep.db && exec "$@"', "sh"]
+        one, two = self.compare(*([*afresh, *sweep, "--jobs", jobs] for jobs in ("1", "2")))
+        print(f"| Speed of a sweep with two jobs, over one | {one.seconds / two.seconds:.2f} |")
+
     def against_itself(self) -> None:
         Path("tiny.trace").write_text("load 0x1000\n", encoding="ascii")
         watched, unwatched, long, tiny = self.compare(
@@ -195,6 +203,7 @@ def main() -> None:
             bench.against_cachegrind(name)
         heading("Measure", "Result")
         bench.against_itself()
+        bench.sweep_in_parallel()
         bench.read_drmemtrace()
 
 
