@@ -101,3 +101,20 @@ misses 990 10 --skip 1 --warmup 2 --limit 1k --region tail
 verdict base.json pmusim.db >/dev/null
 grep -qF "the part measured differs: all, then --skip 1 --warmup 2 --limit 1000 --region tail" out.txt ||
     fail "measuring less looks like a gain: $(cat out.txt)"
+
+# Of 5,000 misses, a baseline leaves out a function with fewer than 5.
+for grown in 4 900; do
+    misses 4990 10
+    sql "DELETE FROM profile WHERE run IN last;
+         INSERT INTO profile (run, function, name, value) SELECT run, 'steady', 'l1d_misses', 4000 FROM last
+         UNION ALL SELECT run, 'grown', 'l1d_misses', $grown FROM last;
+         UPDATE stats SET value = value + $grown - 4 WHERE run IN last AND unit = 'core0' AND name = 'l1d_misses'"
+    [ $grown != 4 ] || "$PMUSIM" report --baseline small.json
+done
+verdict small.json pmusim.db --fail-above l1d_misses=1% >/dev/null
+grep -Eq '^ +under 5 +900 +over \+895  l1d_misses in grown$' out.txt || fail "$(cat out.txt)"
+verdict small.json pmusim.db --fail-above l1d_misses=1% --json >/dev/null
+expect "a count that was left out is not 0" "$(json '$.functions')" \
+    '[{"function":"grown","name":"l1d_misses","base":null,"new":900}]'
+verdict pmusim.db:6 pmusim.db --fail-above l1d_misses=1% >/dev/null
+grep -Eq '^ +4 +900 +\+896  l1d_misses in grown$' out.txt || fail "$(cat out.txt)"

@@ -38,8 +38,9 @@ SELECT *, CASE WHEN new = base THEN '0%' WHEN base = 0 AND new > 0 THEN 'from 0'
        CASE regressed WHEN 1 THEN 'FAILED' WHEN 0 THEN 'ok' ELSE '' END AS verdict
 FROM judged;
 
--- The functions behind each regression or, without one, behind the change in cost. A function that
--- a baseline left out counts as 0 there, unless it is small enough to have been left out of both.
+-- The functions behind each regression or, without one, behind the change in cost. A count that a
+-- baseline left out is NULL, and known only to be under a thousandth of its total. Its function is
+-- skipped if it is small enough to have been left out of both.
 CREATE TABLE culprits AS
 WITH regressed AS (
     SELECT DISTINCT iif(name = 'elapsed_cycles', 'cycles', name) AS name FROM changes WHERE regressed
@@ -52,19 +53,29 @@ WITH regressed AS (
           WHERE scope = 'run' AND name IN ('cycles', 'instructions') AND base + new IS NOT NULL
             AND NOT EXISTS (SELECT * FROM regressed WHERE name IN profiled)
 ), moved AS (
-    SELECT f.name, f.subject AS function, coalesce(f.base, 0) AS base, coalesce(f.new, 0) AS new
+    SELECT f.name, f.subject AS function, coalesce(f.new, 0) - coalesce(f.base, 0) AS change,
+           coalesce(f.base, (SELECT 0 FROM sides WHERE side = 'base'
+                             AND (all_functions OR whole.base <= 1000))) AS base,
+           coalesce(f.new, (SELECT 0 FROM sides WHERE side = 'new'
+                            AND (all_functions OR whole.new <= 1000))) AS new,
+           (whole.base + 999) / 1000 AS base_bound, (whole.new + 999) / 1000 AS new_bound
     FROM pairs f JOIN pairs whole ON whole.scope = 'run' AND whole.name = f.name
     WHERE f.scope = 'function' AND f.name IN explained AND f.name IN profiled
       AND f.subject <> '[unknown]'
       AND (f.base + f.new IS NOT NULL OR (SELECT min(all_functions) FROM sides)
            OR 500 * coalesce(f.base, f.new) > max(whole.base, whole.new))
 ), ranked AS (
-    SELECT *, row_number() OVER (PARTITION BY name ORDER BY abs(new - base) DESC, function) AS rank,
-           max(abs(new - base)) OVER (PARTITION BY name) AS largest
-    FROM moved WHERE new <> base
+    SELECT *, row_number() OVER (PARTITION BY name ORDER BY abs(change) DESC, function) AS rank,
+           max(abs(change)) OVER (PARTITION BY name) AS largest
+    FROM moved WHERE change <> 0
 )
-SELECT name, function, base, new FROM ranked WHERE rank <= 5 AND 100 * abs(new - base) >= largest
-ORDER BY name, new - base DESC, function;
+SELECT name, function, base, new,
+       iif(base IS NULL, 'under ' || grouped(base_bound), grouped(base)) AS base_text,
+       iif(new IS NULL, 'under ' || grouped(new_bound), grouped(new)) AS new_text,
+       printf('%s%+,d', iif(base + new IS NULL, 'over ', ''),
+              coalesce(new, new_bound) - coalesce(base, base_bound)) AS change_text
+FROM ranked WHERE rank <= 5 AND 100 * abs(change) >= largest
+ORDER BY name, change DESC, function;
 
 CREATE TABLE warnings AS
 WITH fact AS (

@@ -11,8 +11,8 @@ SELECT printf('| %s | %s | %s | %s | %s | %s | %s |', markdown(name), markdown(r
 |---|---|--:|--:|--:|--:|---|'
 FROM changes;
 
-SELECT printf('| %s | %s | %s | %s | %+,d |', markdown(function), markdown(name), grouped(base),
-              grouped(new), new - base),
+SELECT printf('| %s | %s | %s | %s | %s |', markdown(function), markdown(name), base_text,
+              new_text, change_text),
        '| Function | Statistic | Base | New | Change |
 |---|---|--:|--:|--:|'
 FROM culprits;

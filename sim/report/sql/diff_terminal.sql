@@ -8,7 +8,7 @@ SELECT rtrim(printf('%18s %16s %11s %10s %-6s  %s%s', grouped(base), grouped(new
        '              base              new      change      limit'
 FROM changes;
 
-SELECT printf('%18s %16s %+,18d  %s in %s', grouped(base), grouped(new), new - base, name, function),
+SELECT printf('%18s %16s %18s  %s in %s', base_text, new_text, change_text, name, function),
        ' The functions that changed most:'
 FROM culprits;
 
