@@ -34,7 +34,9 @@ static const char missing_values[] =
     " WHERE NOT EXISTS (SELECT * FROM point_values v WHERE v.run = p.run AND v.key = k.key)"
     "  AND s.run = p.run AND +s.key = k.key";
 
-#define TOTAL(name) "(SELECT sum(value) FROM stats WHERE run = r.run AND name = '" name "')"
+#define TOTAL(name)                                                            \
+    "(SELECT CASE WHEN count(value) = count(*) THEN sum(value) END FROM stats" \
+    " WHERE run = r.run AND name = '" name "')"
 #define TOTAL_COLUMN(name) "  " TOTAL(name) " AS " name ",\n"
 #define OF_KEY(column) "(SELECT " column " FROM point_values WHERE run = r.run AND key = %Q)"
 

@@ -129,7 +129,10 @@ enum status sweep_collect_from_slurm(struct sweep *sweep, struct error *error)
     if (access(script.text, F_OK))
         return STATUS_OK;
     if (wait_for_jobs(sweep, true, error) != STATUS_OK)
-        return error_locate(error, "cannot tell whether the jobs of %s have ended", script.text);
+        return error_locate(error,
+                            "cannot tell whether the jobs of an earlier sweep have ended (to give "
+                            "them up, remove %s)",
+                            sweep->folder.path);
     return *sweep->stop ? STATUS_OK : merge_job_files(sweep, error);
 }
 

@@ -86,24 +86,28 @@ sqlite3 own.db 'CREATE VIEW sweep AS SELECT 7'
 expect "a view of the user's own is kept" \
     "$(sweep_status --trace b.trace --db own.db) $(sqlite3 own.db 'SELECT * FROM sweep')" "3 7"
 
-# The points of the first trace end at once, and those of the second take a while.
+# The second trace is endless at first, so the kill always comes half way.
 rm pmusim.db
-printf 'repeat 100000\nrepeat 1000000\nop\nend\nend\n' >long.trace
-halves=(--trace b.trace --trace long.trace --vary l2.ways=2,4,8 --jobs 2 --limit 1M)
-has_lines() { [ "$(wc -l <out.txt)" -ge "$1" ]; }
+printf 'repeat 100000\nrepeat 1000000\nop\nend\nend\n' >endless.trace
+cp endless.trace second.trace
+halves=(--trace b.trace --trace second.trace --vary l2.ways=2,4,8 --jobs 2)
 
-# start ARGS...: a sweep in the background, once it has printed $lines lines.
+# start ARGS...: a sweep in the background.
 start() {
     : >out.txt
+    : >errors.txt
     "$PMUSIM" sweep "$@" >out.txt 2>errors.txt &
     sweeper=$!
-    await "$lines lines from the sweep" has_lines "$lines"
 }
-lines=3 start "${halves[@]}"
+trap 'kill $(jobs -p) 2>/dev/null || true; rm -rf "$scratch"' EXIT
+
+three_rows() { [ "$(grep -c b.trace out.txt)" = 3 ]; }
+start "${halves[@]}"
+await "the first half" three_rows
 kill -KILL "$sweeper"
 wait "$sweeper" || true
-stored=$(sql 'SELECT count(*) FROM sweep')
-expect_true "killed part of the way" "$stored BETWEEN 2 AND 5"
+expect "killed half way" "$(sql 'SELECT count(*) FROM sweep') $(ls -d ./*-points)" "3 ./pmusim.db-points"
+walk 64 >second.trace
 "$PMUSIM" sweep "${halves[@]}" --quiet &
 sweep "${halves[@]}"
 wait $!
@@ -116,7 +120,7 @@ expect_same_rows "as if it had never been killed" whole.db pmusim.db
 has_ended() { ! grep -qs '^State:.[^Z]' "/proc/$1/status"; }
 has_child() { read -r child <"/proc/$sweeper/task/$sweeper/children" || [ -n "$child" ]; }
 for signal in TERM KILL; do
-    lines=0 start --trace long.trace
+    start --trace endless.trace
     await "a replay" has_child
     kill -"$signal" "$sweeper"
     status=0
@@ -126,10 +130,20 @@ for signal in TERM KILL; do
 done
 expect "an unfinished point leaves no run" "$(sql 'SELECT count(*) FROM runs')" 6
 
-lines=0 start --trace long.trace --limit 3M
+start --trace endless.trace
 await "a replay" has_child
-kill -STOP "$child"
-echo '# edited' >>long.trace
-kill -CONT "$child"
+kill -KILL "$child"
+status=0
+wait "$sweeper" || status=$?
+expect "a point that is killed" $status 3
+expect_told "endless.trace failed: it was ended by signal 9"
+
+mkdir pmusim.db-points
+exec {lock}<pmusim.db-points
+flock "$lock"
+start --trace b.trace --seed 2
+await "the sweep to wait for its turn" grep -q waiting errors.txt
+echo '# edited' >>b.trace
+flock --unlock "$lock"
 ! wait "$sweeper" || fail "a trace that changed was not noticed"
-expect_told "long.trace changed during the sweep"
+expect_told "b.trace changed during the sweep"

@@ -48,9 +48,9 @@ function menu(names, chosen, name) {
 
 /** @type {(sweep: Sweep, point: Point, statistic: string) => number | null} */
 function valueAt({ totals }, { run }, statistic) {
-  const cycles = totals.cycles[run];
-  if (statistic === "ipc") return cycles ? Number(totals.instructions[run]) / cycles : null;
-  return totals[statistic][run] ?? null;
+  if (statistic !== "ipc") return totals[statistic][run] ?? null;
+  const [instructions, cycles] = [totals.instructions[run], totals.cycles[run]];
+  return cycles && instructions !== null ? instructions / cycles : null;
 }
 
 /**
