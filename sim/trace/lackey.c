@@ -100,15 +100,6 @@ static bool is_damaged_record(struct slice line)
            (length && isdigit((uint8_t)*line.start) && memchr(line.start, ',', slice_length(line)));
 }
 
-static bool take_text(struct slice *line, const char *text)
-{
-    size_t length = strlen(text);
-    bool found = slice_length(*line) >= length && !memcmp(line->start, text, length);
-
-    line->start += found ? length : 0;
-    return found;
-}
-
 /* Consumes "==PID==" or "--PID--", in which --time-stamp=yes puts a time before the PID. */
 static bool take_message_mark(struct slice *line)
 {
@@ -116,13 +107,13 @@ static bool take_message_mark(struct slice *line)
     uint64_t number;
     const char *mark = line->start < line->end && *line->start == '=' ? "==" : "--";
 
-    if (!take_text(&rest, mark))
+    if (!slice_take_text(&rest, mark))
         return false;
     do {
         if (!slice_take_number(&rest, 10, &number))
             return false;
     } while (slice_take(&rest, ':') || slice_take(&rest, '.') || slice_take(&rest, ' '));
-    if (!take_text(&rest, mark))
+    if (!slice_take_text(&rest, mark))
         return false;
     *line = rest;
     slice_skip_blanks(line);
@@ -153,9 +144,9 @@ static enum status check_summary(struct lackey *lackey, struct slice figure, str
 
 static enum status read_message(struct lackey *lackey, struct slice text, struct error *error)
 {
-    lackey->has_banner |= take_text(&text, "Lackey");
-    lackey->was_killed |= take_text(&text, "Process terminating");
-    return take_text(&text, "guest instrs:") ? check_summary(lackey, text, error) : STATUS_OK;
+    lackey->has_banner |= slice_take_text(&text, "Lackey");
+    lackey->was_killed |= slice_take_text(&text, "Process terminating");
+    return slice_take_text(&text, "guest instrs:") ? check_summary(lackey, text, error) : STATUS_OK;
 }
 
 /* Leaves record->kind 0 if the line holds none. */

@@ -82,6 +82,15 @@ static inline bool slice_take(struct slice *slice, char c)
     return found;
 }
 
+static inline bool slice_take_text(struct slice *slice, const char *text)
+{
+    size_t length = strlen(text);
+    bool found = slice_length(*slice) >= length && !memcmp(slice->start, text, length);
+
+    slice->start += found ? length : 0;
+    return found;
+}
+
 /* False if there are none. */
 static inline bool slice_take_blanks(struct slice *slice)
 {

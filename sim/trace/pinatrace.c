@@ -42,9 +42,11 @@ struct threads {
 static inline bool take_word(struct slice *text, const char *word)
 {
     size_t length = strlen(word);
-    bool found = slice_length(*text) >= length &&
-                 (!memcmp(text->start, word, length) || !strncasecmp(text->start, word, length));
+    bool found;
 
+    if (LIKELY(slice_take_text(text, word)))
+        return true;
+    found = slice_length(*text) >= length && !strncasecmp(text->start, word, length);
     text->start += found ? length : 0;
     return found;
 }

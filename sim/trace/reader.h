@@ -10,10 +10,10 @@
 #include "trace/names.h"
 #include "trace/trace.h"
 
-#define TRACE_FORMATS(X)                                                                    \
-    X(text)                                                                                 \
-    X(native) X(lackey) X(din) X(xdin) X(pinatrace) X(champsim) X(cloudsuite) X(drmemtrace) \
-        X(batch)
+/* clang-format off */
+#define TRACE_FORMATS(X) \
+    X(text) X(native) X(lackey) X(din) X(xdin) X(pinatrace) X(champsim) X(cloudsuite) X(drmemtrace) X(batch)
+/* clang-format on */
 
 enum { SPAN_OPS = 4096, MAX_NOTICES = 16 };
 
@@ -49,6 +49,7 @@ struct trace_reader {
     char *notices[MAX_NOTICES];
     size_t notice_count;
     struct pump *pump;
+    struct shapes *shapes; /* of every spool's ops */
     struct input input;
 };
 

@@ -11,7 +11,13 @@
 #include <unistd.h>
 
 /* Small, because a trace has a spool for each core. */
-enum { WINDOW_OPS = 2048, PLAYED_OPS = 512 };
+enum { WINDOW_WORDS = 8192, PLAYED_OPS = 512 };
+
+/* A word has a shape's number above an address. A word of 0 has a whole op after it. */
+enum {
+    SHAPED_ADDRESS_BITS = 64 - SHAPE_BITS,
+    LONGEST_WORDS = 1 + sizeof(struct op) / sizeof(uint64_t)
+};
 
 /* Stored as directives. A loop's beginning has its passes as operand, and its stride as value. */
 enum { MARK_BEGIN = UINT8_MAX - 1, MARK_END };
@@ -26,20 +32,23 @@ struct spool {
     struct stream stream;
     struct trace_reader *reader;
     FILE *file;                  /* NULL while everything fits in the window */
-    uint64_t length;             /* in ops, as are all positions */
+    uint64_t length;             /* in words, as are all positions */
     uint64_t window_start, held; /* what the window holds */
     uint64_t position, shift;    /* of the next op to play, and what its address gains */
     double progress_per_op;
     unsigned depth;
     struct loop loops[MAX_LOOP_DEPTH];
     struct op played[PLAYED_OPS];
-    struct op window[WINDOW_OPS];
+    uint64_t window[WINDOW_WORDS];
 };
 
 struct spool *spool_new(struct trace_reader *reader)
 {
-    struct spool *spool = calloc(1, sizeof *spool);
+    struct spool *spool;
 
+    if (!reader->shapes && !(reader->shapes = POOL_NEW(&reader->pool, struct shapes, 1)))
+        return NULL;
+    spool = calloc(1, sizeof *spool);
     if (spool)
         spool->reader = reader;
     return spool;
@@ -70,17 +79,18 @@ static enum status write_window(struct spool *spool, struct error *error)
 {
     if (!spool->file)
         TRY(create_file(spool, error));
-    if (fwrite(spool->window, sizeof(struct op), spool->held, spool->file) != spool->held)
+    if (fwrite(spool->window, sizeof(uint64_t), spool->held, spool->file) != spool->held)
         return temporary_failure("write", error);
+    spool->length += spool->held;
     spool->held = 0;
     return STATUS_OK;
 }
 
 static enum status read_window(struct spool *spool, struct error *error)
 {
-    size_t count = min_u64(WINDOW_OPS, spool->length - spool->position);
-    size_t bytes = count * sizeof(struct op);
-    off_t offset = (off_t)(spool->position * sizeof(struct op));
+    size_t count = min_u64(WINDOW_WORDS, spool->length - spool->position);
+    size_t bytes = count * sizeof(uint64_t);
+    off_t offset = (off_t)(spool->position * sizeof(uint64_t));
 
     if (pread(fileno(spool->file), spool->window, bytes, offset) != (ssize_t)bytes)
         return temporary_failure("read", error);
@@ -89,13 +99,29 @@ static enum status read_window(struct spool *spool, struct error *error)
     return STATUS_OK;
 }
 
+enum status spool_add_shaped(struct spool *spool, const struct op *op, uint32_t shape,
+                             uint64_t address, struct error *error)
+{
+    struct op whole;
+
+    if (UNLIKELY(spool->held > WINDOW_WORDS - LONGEST_WORDS))
+        TRY(write_window(spool, error));
+    if (LIKELY(shape != NO_SHAPE && !(address >> SHAPED_ADDRESS_BITS))) {
+        spool->window[spool->held++] = (uint64_t)shape << SHAPED_ADDRESS_BITS | address;
+        return STATUS_OK;
+    }
+    whole = *op;
+    whole.address = address;
+    spool->window[spool->held] = 0;
+    memcpy(&spool->window[spool->held + 1], &whole, sizeof whole);
+    spool->held += LONGEST_WORDS;
+    return STATUS_OK;
+}
+
 enum status spool_add(struct spool *spool, const struct op *op, struct error *error)
 {
-    if (UNLIKELY(spool->held == WINDOW_OPS))
-        TRY(write_window(spool, error));
-    spool->window[spool->held++] = *op;
-    spool->length++;
-    return STATUS_OK;
+    return spool_add_shaped(spool, op, shapes_number(spool->reader->shapes, op), op->address,
+                            error);
 }
 
 enum status spool_begin_loop(struct spool *spool, uint64_t passes, uint64_t stride,
@@ -132,31 +158,60 @@ static void follow_mark(struct spool *spool, const struct op *mark)
     }
 }
 
+/* Plays ops as far as the window, the span or the next whole op. Returns the span's new end. */
+static struct op *play_shaped(struct spool *spool, struct op *op)
+{
+    const struct op *shapes = spool->reader->shapes->ops;
+    uint64_t first = spool->position - spool->window_start, shift = spool->shift, count = 0;
+    uint64_t most = min_u64(spool->held - first, (uint64_t)(spool->played + PLAYED_OPS - op));
+
+    for (uint64_t word; count < most && (word = spool->window[first + count]); count++) {
+        const struct op *shape = &shapes[word >> SHAPED_ADDRESS_BITS];
+
+        op[count] = *shape;
+        op[count].address =
+            (word & low_bits(SHAPED_ADDRESS_BITS)) + (shape->flags & OP_ACCESS ? shift : 0);
+    }
+    spool->position += count;
+    return op + count;
+}
+
+static struct op *play_whole(struct spool *spool, struct op *op)
+{
+    memcpy(op, &spool->window[spool->position - spool->window_start + 1], sizeof *op);
+    spool->position += LONGEST_WORDS;
+    if (op->flags & OP_DIRECTIVE && op->directive >= MARK_BEGIN) {
+        follow_mark(spool, op);
+        return op;
+    }
+    op->address += op->flags & OP_ACCESS ? spool->shift : 0;
+    return op + 1;
+}
+
+static bool holds_next_op(const struct spool *spool)
+{
+    uint64_t index = spool->position - spool->window_start;
+
+    return index < spool->held && (spool->window[index] || index + LONGEST_WORDS <= spool->held);
+}
+
 static enum status refill(struct stream *stream, struct error *error)
 {
     struct spool *spool = CONTAINER_OF(stream, struct spool, stream);
     struct trace_reader *reader = spool->reader;
-    size_t count = 0;
+    struct op *op = spool->played;
 
     stream->next = stream->end = spool->played;
     if (reader_stopped(reader))
         return STATUS_OK;
-    while (count < PLAYED_OPS && spool->position < spool->length) {
-        const struct op *op;
-
-        if (UNLIKELY(spool->position - spool->window_start >= spool->held))
+    while (op < spool->played + PLAYED_OPS && spool->position < spool->length) {
+        if (UNLIKELY(!holds_next_op(spool)))
             TRY(read_window(spool, error));
-        op = &spool->window[spool->position++ - spool->window_start];
-        if (op->flags & OP_DIRECTIVE && op->directive >= MARK_BEGIN) {
-            follow_mark(spool, op);
-        } else {
-            spool->played[count] = *op;
-            spool->played[count++].address =
-                op->address + (op->flags & OP_ACCESS ? spool->shift : 0);
-        }
+        op = spool->window[spool->position - spool->window_start] ? play_shaped(spool, op)
+                                                                  : play_whole(spool, op);
     }
-    stream->end += count;
-    reader->progress += (double)count * spool->progress_per_op;
+    stream->end = op;
+    reader->progress += (double)(op - spool->played) * spool->progress_per_op;
     if (reader->progress > 1)
         reader->progress = 1;
     return STATUS_OK;
@@ -167,6 +222,8 @@ enum status spool_play(struct spool *spool, double progress_per_op, struct strea
 {
     if (spool->file)
         TRY(write_window(spool, error));
+    else
+        spool->length = spool->held;
     spool->progress_per_op = progress_per_op;
     spool->stream.refill = refill;
     *stream = &spool->stream;

@@ -6,6 +6,7 @@
 #define PMUSIM_TRACE_SPOOL_H
 
 #include "trace/reader.h"
+#include "trace/shapes.h"
 
 enum { MAX_LOOP_DEPTH = 32 };
 
@@ -16,6 +17,10 @@ struct spool *spool_new(struct trace_reader *reader);
 void spool_free(struct spool *spool);
 
 enum status spool_add(struct spool *spool, const struct op *op, struct error *error);
+
+/* Quicker, given the op's number among reader->shapes. `address` replaces the op's own. */
+enum status spool_add_shaped(struct spool *spool, const struct op *op, uint32_t shape,
+                             uint64_t address, struct error *error);
 
 /* Each pass adds `stride` to data addresses. A loop needs at least one pass and one op. */
 enum status spool_begin_loop(struct spool *spool, uint64_t passes, uint64_t stride,

@@ -233,13 +233,9 @@ static enum status parse_gpu(struct text *text, const struct keyword *keyword, s
     return text_add_gpu(text, line, error);
 }
 
+#define X(id, name) { name, parse_instruction, TEXT_##id, false },
 static const struct keyword keyword_rows[] = {
-    { "load", parse_instruction, TEXT_LOAD, false },
-    { "op", parse_instruction, TEXT_OP, false },
-    { "store", parse_instruction, TEXT_STORE, false },
-    { "branch", parse_instruction, TEXT_BRANCH, false },
-    { "rmw", parse_instruction, TEXT_RMW, false },
-    { "prefetch", parse_instruction, TEXT_PREFETCH, false },
+    TEXT_INSTRUCTIONS(X) /* and then the directives */
     { "core", parse_core, PLACED_ON_CORES, false },
     { "thread", parse_core, PLACED_BY_SCHEDULER, false },
     { "lacks", parse_lacks, 0, false },
@@ -259,6 +255,7 @@ static const struct keyword keyword_rows[] = {
     { "l2ipmcs", parse_configure, DIRECTIVE_L2IPMCS, true },
     { "gpu", parse_gpu, DIRECTIVE_GPU, true },
 };
+#undef X
 
 static const struct vocabulary keywords = VOCABULARY("instruction or directive", keyword_rows);
 
@@ -304,6 +301,8 @@ static enum status parse_lines(struct text *text, struct error *error)
     for (;;) {
         struct slice line;
 
+        if (text_add_known_instructions(text, error))
+            return lines_locate(&text->lines, error);
         TRY(lines_next(&text->lines, &line, error));
         if (!line.start)
             return text_finish(text, error);
@@ -317,13 +316,13 @@ static enum status open_text(struct trace_reader *reader, struct error *error)
     struct text *text = reader->state = POOL_NEW(&reader->pool, struct text, 1);
     enum status status;
 
-    if (!text || !(text->remembered = calloc(bit(REMEMBERED_BITS), sizeof *text->remembered)))
+    if (!text || !(text->memory = calloc(1, sizeof *text->memory)))
         return out_of_memory(error);
     text->reader = reader;
     text->lines.input = &reader->input;
     text->repeats[0].runs = 1;
     status = parse_lines(text, error);
-    free(text->remembered);
+    free(text->memory);
     return status;
 }
 

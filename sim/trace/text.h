@@ -6,6 +6,7 @@
 #define PMUSIM_TRACE_TEXT_H
 
 #include "trace/spool.h"
+#include "trace/text_memory.h"
 #include "trace/words.h"
 
 enum { TEXT_MAX_CORES = 256, TEXT_REGISTERS = 64, MAX_OPEN_REGIONS = 32 };
@@ -26,17 +27,14 @@ enum { TEXT_MAX_CORES = 256, TEXT_REGISTERS = 64, MAX_OPEN_REGIONS = 32 };
 /* A trace has `core` lines or `thread` lines. Either way, the code calls the number a core. */
 enum placement { PLACED_BY_DEFAULT, PLACED_ON_CORES, PLACED_BY_SCHEDULER };
 
-enum instruction_kind { TEXT_LOAD, TEXT_STORE, TEXT_RMW, TEXT_PREFETCH, TEXT_OP, TEXT_BRANCH };
+/* clang-format off */
+#define TEXT_INSTRUCTIONS(X) /* the commonest first */ \
+    X(LOAD, "load") X(OP, "op") X(STORE, "store") X(BRANCH, "branch") X(RMW, "rmw") X(PREFETCH, "prefetch")
+/* clang-format on */
 
-enum { REMEMBERED_BITS = 13, REMEMBERED_BYTES = 86 };
-
-/* What follows an instruction's address seldom changes between its runs, so it is parsed once. */
-struct remembered {
-    struct op op;
-    uint8_t tag; /* one more than the instruction's kind; 0 while unused */
-    uint8_t length;
-    char text[REMEMBERED_BYTES];
-};
+#define X(id, name) TEXT_##id,
+enum instruction_kind { TEXT_INSTRUCTIONS(X) };
+#undef X
 
 struct repeat {
     uint64_t passes, stride, line;
@@ -59,7 +57,7 @@ struct text {
     struct repeat repeats[MAX_LOOP_DEPTH + 1]; /* the first stands for the whole file */
     struct text_barrier **barrier_by_name;
     uint32_t barrier_count;
-    struct remembered *remembered; /* 1 << REMEMBERED_BITS of them, during the first pass */
+    struct text_memory *memory; /* during the first pass */
     double total_ops;
     unsigned flags_seen, features_lacked;
 };
@@ -67,6 +65,10 @@ struct text {
 /* `line` is what follows the keyword. */
 enum status text_add_instruction(struct text *text, enum instruction_kind kind, const char *keyword,
                                  struct slice *line, struct error *error);
+
+/* Takes the next lines, as long as they are plainly written and remembered. Errors have no place.
+ */
+enum status text_add_known_instructions(struct text *text, struct error *error);
 
 /* A word that may be in quotes. `buffer` holds it if it is, and one that fills that is cut short.
  */
@@ -80,6 +82,9 @@ const char *text_directive_keyword(enum directive_kind kind);
 
 /* Gives the op to the current core. A barrier needs only its name. */
 enum status text_add(struct text *text, struct op *op, struct error *error);
+/* Likewise, for an instruction that does not go on from the one before. */
+enum status text_add_remembered(struct text *text, const struct remembered *line, uint64_t address,
+                                struct error *error);
 enum status text_begin_repeat(struct text *text, uint64_t passes, uint64_t stride, bool downwards,
                               struct error *error);
 enum status text_end_repeat(struct text *text, struct error *error);

@@ -1,5 +1,4 @@
 /* An instruction of a text trace: its address, its size and its options. */
-#include "base/random.h"
 #include "trace/op_names.h"
 #include "trace/text.h"
 
@@ -203,23 +202,6 @@ static enum status parse_after_address(enum instruction_kind kind, const char *k
     return kind == TEXT_BRANCH || given & branching ? settle_branch(given, op, error) : STATUS_OK;
 }
 
-static uint64_t hash_text(struct slice text, uint64_t hash)
-{
-    uint64_t word = 0;
-
-    if (slice_length(text) < sizeof word) {
-        for (; text.start < text.end; text.start++)
-            word = word << 8 | (uint8_t)*text.start;
-    } else {
-        for (; slice_length(text) > sizeof word; text.start += sizeof word) {
-            memcpy(&word, text.start, sizeof word);
-            hash = (hash ^ hash >> 32 ^ word) * GOLDEN_RATIO_64;
-        }
-        memcpy(&word, text.end - sizeof word, sizeof word);
-    }
-    return scramble(hash ^ word);
-}
-
 static enum status continue_instruction(const struct op *before, struct op *op, struct error *error)
 {
     if (!before->flags)
@@ -232,11 +214,29 @@ static enum status continue_instruction(const struct op *before, struct op *op, 
     return STATUS_OK;
 }
 
+static enum status add_op(struct text *text, struct op op, uint64_t address, struct error *error)
+{
+    op.address = address;
+    if (text->unfinished.flags || op.flags & OP_REPEAT)
+        TRY(continue_instruction(&text->unfinished, &op, error));
+    text->unfinished.flags = 0;
+    if (op.flags & OP_NOT_LAST)
+        text->unfinished = op;
+    return text_add(text, &op, error);
+}
+
+static inline enum status add_remembered(struct text *text, const struct remembered *line,
+                                         uint64_t address, struct error *error)
+{
+    if (UNLIKELY(text->unfinished.flags || line->op.flags & (OP_REPEAT | OP_NOT_LAST)))
+        return add_op(text, line->op, address, error);
+    return text_add_remembered(text, line, address, error);
+}
+
 enum status text_add_instruction(struct text *text, enum instruction_kind kind, const char *keyword,
                                  struct slice *line, struct error *error)
 {
-    uint8_t tag = (uint8_t)(kind + 1);
-    struct remembered *remembered;
+    const struct remembered *remembered;
     uint64_t address = 0;
     struct slice rest;
     struct op op;
@@ -244,25 +244,50 @@ enum status text_add_instruction(struct text *text, enum instruction_kind kind, 
     if (defaults[kind].flags & OP_ACCESS)
         TRY(words_number(line, "the address", 0, UINT64_MAX, &address, error));
     rest = *line;
-    remembered = &text->remembered[hash_text(rest, tag) >> (64 - REMEMBERED_BITS)];
-    if (remembered->tag == tag && remembered->length == slice_length(rest) &&
-        !memcmp(remembered->text, rest.start, slice_length(rest))) {
-        op = remembered->op;
+    if ((remembered = text_recall(text->memory, kind, rest))) {
         line->start = line->end;
-    } else {
-        TRY(parse_after_address(kind, keyword, line, &op, error));
-        if (slice_length(rest) <= REMEMBERED_BYTES && line->start == line->end) {
-            remembered->op = op;
-            remembered->tag = tag;
-            remembered->length = (uint8_t)slice_length(rest);
-            memcpy(remembered->text, rest.start, slice_length(rest));
-        }
+        return add_remembered(text, remembered, address, error);
     }
-    op.address = address;
-    if (UNLIKELY(text->unfinished.flags || op.flags & OP_REPEAT))
-        TRY(continue_instruction(&text->unfinished, &op, error));
-    text->unfinished.flags = 0;
-    if (UNLIKELY(op.flags & OP_NOT_LAST))
-        text->unfinished = op;
-    return text_add(text, &op, error);
+    TRY(parse_after_address(kind, keyword, line, &op, error));
+    TRY(add_op(text, op, address, error));
+    /* There are shapes once there is a spool. A comment is not worth remembering. */
+    if (text->reader->shapes && line->start == line->end)
+        text_remember(text->memory, kind, rest, &op, shapes_number(text->reader->shapes, &op));
+    return STATUS_OK;
+}
+
+static inline bool take_keyword(struct slice *text, enum instruction_kind *kind)
+{
+#define X(id, name)                    \
+    if (slice_take_text(text, name)) { \
+        *kind = TEXT_##id;             \
+        return true;                   \
+    }
+    TEXT_INSTRUCTIONS(X)
+#undef X
+    return false;
+}
+
+/*
+ * Whatever was remembered began with a blank or was empty, so a longer keyword or a number that
+ * goes wrong is never recalled.
+ */
+enum status text_add_known_instructions(struct text *text, struct error *error)
+{
+    for (struct slice rest = lines_at_hand(&text->lines);;) {
+        const struct remembered *remembered;
+        enum instruction_kind kind;
+        uint64_t address = 0;
+
+        slice_skip_blanks(&rest);
+        if (!take_keyword(&rest, &kind))
+            return STATUS_OK;
+        if (defaults[kind].flags & OP_ACCESS &&
+            !(slice_take_blanks(&rest) && words_take_digits(&rest, &address)))
+            return STATUS_OK;
+        if (!(remembered = text_recall_line(text->memory, kind, &rest)))
+            return STATUS_OK;
+        lines_advance(&text->lines, rest.start, 1);
+        TRY(add_remembered(text, remembered, address, error));
+    }
 }

@@ -78,18 +78,21 @@ static inline enum status words_look_up(const struct vocabulary *vocabulary, str
     return LIKELY(*index < vocabulary->count) ? STATUS_OK : words_refuse(vocabulary, word, error);
 }
 
-/* Consumes a decimal or 0x hexadecimal number, if the next word is one. */
+/* Consumes the digits of a decimal or 0x hexadecimal number, whatever follows them. */
+__attribute__((always_inline)) static inline bool words_take_digits(struct slice *text,
+                                                                    uint64_t *value)
+{
+    return slice_take_hex_prefix(text) ? slice_take_number(text, 16, value)
+                                       : slice_take_number(text, 10, value);
+}
+
+/* Consumes such a number, if the next word is one. */
 static inline bool words_try_number(struct slice *line, uint64_t *value)
 {
     struct slice rest = *line;
-    bool found;
 
     slice_skip_blanks(&rest);
-    if (slice_take_hex_prefix(&rest))
-        found = slice_take_number(&rest, 16, value);
-    else
-        found = slice_take_number(&rest, 10, value);
-    if (!found || (rest.start < rest.end && !ends_word(*rest.start)))
+    if (!words_take_digits(&rest, value) || (rest.start < rest.end && !ends_word(*rest.start)))
         return false;
     *line = rest;
     return true;

@@ -21,6 +21,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+import text_lines
+
 Command = list[str]
 
 SHARED_INSTRUCTIONS = 10_000_000  # of each program, as ChampSim records
@@ -141,6 +143,22 @@ class Bench:
             result = f"{speed:.1f} M/s, {cost.mebibytes:.0f} MiB"
         print(f"| A functional replay of DynamoRIO's threadsig sample | {result} |")
 
+    def read_text(self) -> None:
+        path = Path("lines.txt")
+
+        def measure(name: str) -> None:
+            os.sync()  # or writing the file back would compete with reading it
+            cost, = self.compare([self.pmusim, "trace", "info", str(path)])
+            print(f"| {name} | {path.stat().st_size / text_lines.LINES:.0f}"
+                  f" | {text_lines.LINES / cost.seconds / 1e6:.0f} |")
+
+        ops = text_lines.write_dump(self.pmusim, "sqlite3.trace", path)
+        measure("text, as `trace dump` writes it")
+        for name in text_lines.FORMATS:
+            text_lines.write_format(name, ops, path)
+            measure(name)
+        path.unlink()
+
     def sweep_in_parallel(self) -> None:
         """Each sweep starts without its database, or it would find every point finished."""
         sweep = [self.pmusim, "sweep", "--quiet", "--db", "sweep.db", "--trace", "gzip.trace",
@@ -201,6 +219,8 @@ def main() -> None:
                 "Timed M/s", "MiB", "Bytes an instruction")
         for name in bench.programs:
             bench.against_cachegrind(name)
+        heading("Format", "Bytes a line", "M lines a second")
+        bench.read_text()
         heading("Measure", "Result")
         bench.against_itself()
         bench.sweep_in_parallel()

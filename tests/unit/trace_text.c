@@ -253,7 +253,7 @@ START_TEST(a_huge_repeat_opens_at_once)
 }
 END_TEST
 
-enum { LONG_BODY = 9000 };
+enum { LONG_BODY = 20000 };
 
 static void write_long_body(FILE *out, int shift)
 {
