@@ -122,7 +122,7 @@ static enum status read_heading(const struct input *input, struct dr_file *file,
 
 static enum status add_file(struct dr_files *files, const struct input *input, struct error *error)
 {
-    struct dr_file file;
+    struct dr_file file = { 0 };
 
     TRY(read_heading(input, &file, error));
     files->stored_bytes += file.stored_bytes;
