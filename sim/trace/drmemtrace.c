@@ -9,7 +9,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { PLAYED_OPS = 384 }; /* few enough to stay in the host's L1 cache */
+enum { PLAYED_OPS = 128 }; /* few enough for eight cores' to stay in the host's L1 cache */
 
 struct player {
     struct stream stream;

@@ -74,27 +74,26 @@ static void close_input(const struct dr_feeder *feeder, struct feed *feed)
 static enum status read_block(struct feed *feed, struct block *block, struct error *error)
 {
     struct input *input = feed->input;
-    size_t step = feed->file->entry_bytes;
+    uint8_t *bytes = (uint8_t *)block->entries;
+    size_t step = feed->file->entry_bytes, size;
 
-    TRY(input_fill(input, step, error));
     block->offset = input_offset(input);
-    block->count = min_u64(input_available(input) / step, BLOCK_ENTRIES);
-    if (step == sizeof *block->entries) {
-        memcpy(block->entries, input->next, block->count * step);
-    } else {
-        memset(block->entries, 0, sizeof block->entries);
-        for (size_t i = 0; i < block->count; i++)
-            memcpy(&block->entries[i], input->next + i * step, DR_NARROW_ENTRY_BYTES);
-    }
-    input->next += block->count * step;
+    TRY(input_take(input, bytes, BLOCK_ENTRIES * step, &size, error));
+    block->count = size / step;
     block->progress = input_progress(input);
-    if (block->count) {
-        feed->at_footer = block->entries[block->count - 1].type == DR_FOOTER;
-    } else if (!feed->at_footer || input_available(input)) {
-        error_set(error, STATUS_BAD_INPUT, "the trace is truncated: %s",
-                  input_available(input) ? "it ends inside an entry" : "it has no footer");
-        return input_locate(input, block->offset, error);
+    /* Backwards, since they are widened in place. */
+    for (size_t i = block->count; step == DR_NARROW_ENTRY_BYTES && i--;) {
+        struct dr_entry wide = { 0 };
+
+        memcpy(&wide, bytes + i * step, DR_NARROW_ENTRY_BYTES);
+        block->entries[i] = wide;
     }
+    if (size % step || (!size && !feed->at_footer)) {
+        error_set(error, STATUS_BAD_INPUT, "the trace is truncated: %s",
+                  size ? "it ends inside an entry" : "it has no footer");
+        return input_locate(input, input_offset(input) - size % step, error);
+    }
+    feed->at_footer = !size || block->entries[block->count - 1].type == DR_FOOTER;
     return STATUS_OK;
 }
 

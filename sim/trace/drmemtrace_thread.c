@@ -271,6 +271,42 @@ static inline uint16_t flags_of(const struct dr_entry *access)
     return access->type == DR_LOAD ? OP_LOAD : OP_STORE;
 }
 
+static inline bool are_alike(const struct dr_entry *a, const struct dr_entry *b)
+{
+    return !memcmp(a, b, offsetof(struct dr_entry, value));
+}
+
+/*
+ * A long rep instruction. The pass before `entry` had `count` accesses, an entry for each, and
+ * `form`. This takes the passes that are like it, all but the last, and returns the entry of that.
+ */
+static inline const struct dr_entry *take_passes(const struct dr_form *form, unsigned count,
+                                                 const struct dr_entry *entry,
+                                                 const struct dr_entry *end, struct op **out,
+                                                 const struct op *full)
+{
+    const struct dr_entry *model = entry - count - 1;
+    const uint16_t flags = form->ops->flags | OP_NOT_FIRST | OP_REPEAT;
+    const size_t first_op = form->op_of_access[0], last_op = form->op_of_access[count - 1];
+    struct op *op = *out;
+
+    for (; op < full && end - entry > 3; entry += count + 1) {
+        struct op *after;
+
+        if (!are_alike(entry + 1, model + 1) || !are_alike(entry + count, model + count) ||
+            memcmp(entry, entry + count + 1, sizeof *entry) != 0 ||
+            (count > 1 && entry[1].value == entry[2].value))
+            break;
+        after = copy_form(form, op);
+        op->flags = flags;
+        op[first_op].address = entry[1].value;
+        op[last_op].address = entry[count].value;
+        op = after;
+    }
+    *out = op;
+    return entry;
+}
+
 /*
  * The hot loop: instructions that have been seen before, with two accesses at most, and nothing
  * between them. `entry` is that of the instruction held, on the way in and on the way out.
@@ -324,7 +360,8 @@ static const struct dr_entry *take_familiar(struct dr_thread *thread, const stru
         if (branch_kinds[type] | form->ops[form->op_count - 1].branch && !again)
             settle_branch(type, code->pc + code->length, 0, next->value, after - 1);
         op = after;
-        entry = next;
+        entry =
+            again && next == first + count ? take_passes(form, count, next, end, &op, full) : next;
         code = next_code;
         type = again ? type : next->type;
         first_flags = again ? OP_NOT_FIRST | OP_REPEAT : 0;

@@ -36,12 +36,21 @@ void input_close(struct input *input)
 static enum status read_some(struct input *input, uint8_t *bytes, size_t room, size_t *count,
                              struct error *error)
 {
+    enum status status;
+
     if (!input->unpacker)
-        return source_read(&input->source, bytes, 1, room, count, error);
-    /* One chunk of the source can unpack to a great deal. */
-    if (source_stopped(&input->source) || input->source.abandoned)
-        return failure(error, "interrupted");
-    return unpack_read(input->unpacker, bytes, room, count, error);
+        status = source_read(&input->source, bytes, 1, room, count, error);
+    else if (source_stopped(&input->source) || input->source.abandoned)
+        status = failure(error, "interrupted"); /* one chunk can unpack to a great deal */
+    else
+        status = unpack_read(input->unpacker, bytes, room, count, error);
+    if (status) {
+        input->failed = true;
+        return error_locate(error, "%s", input->path);
+    }
+    input->end_offset += *count;
+    input->ended = !*count;
+    return STATUS_OK;
 }
 
 enum status input_fill(struct input *input, size_t wanted, struct error *error)
@@ -56,14 +65,24 @@ enum status input_fill(struct input *input, size_t wanted, struct error *error)
     while (held < wanted && !input->ended) {
         size_t count = 0;
 
-        if (read_some(input, input->window + held, INPUT_WINDOW_BYTES - held, &count, error)) {
-            input->failed = true;
-            return error_locate(error, "%s", input->path);
-        }
+        TRY(read_some(input, input->window + held, INPUT_WINDOW_BYTES - held, &count, error));
         held += count;
         input->end += count;
-        input->end_offset += count;
-        input->ended = !count;
+    }
+    return STATUS_OK;
+}
+
+enum status input_take(struct input *input, uint8_t *bytes, size_t room, size_t *count,
+                       struct error *error)
+{
+    *count = min_u64(input_available(input), room);
+    memcpy(bytes, input->next, *count);
+    input->next += *count;
+    while (*count < room && !input->ended) {
+        size_t more = 0;
+
+        TRY(read_some(input, bytes + *count, room - *count, &more, error));
+        *count += more;
     }
     return STATUS_OK;
 }

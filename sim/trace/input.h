@@ -29,6 +29,10 @@ void input_close(struct input *input);
 /* Makes `wanted` bytes available, at most a window's worth, or all that remain. They may move. */
 enum status input_fill(struct input *input, size_t wanted, struct error *error);
 
+/* Consumes `room` bytes, or all that remain. It spares most of them a stay in the window. */
+enum status input_take(struct input *input, uint8_t *bytes, size_t room, size_t *count,
+                       struct error *error);
+
 static inline size_t input_available(const struct input *input)
 {
     return (size_t)(input->end - input->next);

@@ -123,14 +123,16 @@ START_TEST(a_32_bit_producer_writes_shorter_entries)
 }
 END_TEST
 
-enum { ROUNDS = 3000 };
+enum { ROUNDS = 1000 };
 
 /* push rax; rep movsb; inc dword [rbx]; jne. Markers keep every entry out of the hot loop. */
 static void read_loop(const char *between, struct reading *reading)
 {
     static const char *const round[] = {
-        "10:1:400", "1:8:80", "10:2:401", "0:1:10",   "1:1:20", "29:2:401", "0:1:11",   "1:1:21",
-        "29:2:401", "0:1:12", "1:1:22",   "10:2:403", "0:4:30", "1:4:30",   "13:2:405",
+        "10:1:400", "1:8:80", "10:2:401", "0:1:10", "1:1:20", "29:2:401",
+        "0:1:11",   "1:1:21", "29:2:401", "0:1:12", "1:1:22", "29:2:401",
+        "0:1:13",   "1:1:13", "29:2:401", "0:1:14", "1:1:24", "29:2:401",
+        "0:1:15",   "1:1:25", "10:2:403", "0:4:30", "1:4:30", "13:2:405",
     };
     struct bytes trace;
 
@@ -156,7 +158,7 @@ START_TEST(a_long_loop_reads_the_same_with_markers_anywhere)
     read_loop("", &bare);
     read_loop("28:3:0", &marked);
     ck_assert_uint_eq(bare.instructions, (uint64_t)4 * (ROUNDS + 1));
-    ck_assert(bare.loads == (uint64_t)4 * ROUNDS && bare.stores == (uint64_t)5 * ROUNDS);
+    ck_assert(bare.loads == (uint64_t)7 * ROUNDS && bare.stores == (uint64_t)8 * ROUNDS);
     ck_assert_uint_eq(bare.digest, marked.digest);
     ck_assert_uint_eq(bare.features, TRACE_EVERYTHING);
 }
