@@ -224,7 +224,6 @@ static void close_native(struct trace_reader *reader)
     free(native->blocks.items);
     free(native->modules.items);
     free(native->barriers.items);
-    free(native->notices.items);
     free(native->packed);
     ZSTD_freeDCtx(native->zstd);
     if (native->copy_fd >= 0)
@@ -250,6 +249,5 @@ struct trace_origin trace_origin(const struct trace *trace)
 
     if (trace->reader->format != &native_format || !native)
         return (struct trace_origin){ 0 };
-    return (struct trace_origin){ native->command, native->modules.items, native->modules.count,
-                                  native->notices.items, native->notices.count };
+    return (struct trace_origin){ native->command, native->modules.items, native->modules.count };
 }

@@ -16,8 +16,6 @@ struct trace_origin {
     const char *command; /* or NULL */
     const struct trace_module *modules;
     size_t module_count;
-    const char *const *notices; /* as stored: trace_notice() has them too */
-    size_t notice_count;
 };
 
 /* All zeros for any other format. It lasts until the trace is closed. */

@@ -141,8 +141,14 @@ static void copy_description(struct converter *converter)
         native_define_text(writer, ENTRY_COMMAND, origin.command);
     for (size_t i = 0; i < origin.module_count; i++)
         native_define_module(writer, &origin.modules[i]);
-    for (size_t i = 0; i < origin.notice_count; i++)
-        native_define_text(writer, ENTRY_NOTICE, origin.notices[i]);
+}
+
+/* They qualify the results, and some come only as the trace ends. Each begins with the path. */
+static void copy_notices(const struct trace *trace, struct native_writer *writer)
+{
+    for (size_t i = 0; trace_notice(trace, i); i++)
+        native_define_text(writer, ENTRY_NOTICE,
+                           trace_notice(trace, i) + strlen(trace->path) + strlen(": "));
 }
 
 enum status native_convert(struct trace *trace, struct native_writer *writer, struct error *error)
@@ -157,6 +163,8 @@ enum status native_convert(struct trace *trace, struct native_writer *writer, st
     copy_description(converter);
     for (uint32_t i = 0; i < trace->thread_count && !status; i++)
         status = copy_thread(converter, &trace->threads[i], error);
+    if (!status)
+        copy_notices(trace, writer);
     free(converter);
     return status;
 }

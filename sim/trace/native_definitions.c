@@ -100,7 +100,7 @@ static enum status take_notice(struct native *native, struct contents entry, str
 
     TRY(take_text(&entry, &text, error));
     reader_notice(native->reader, "%s", text);
-    return LIST_ADD(native->notices, text) ? STATUS_OK : out_of_memory(error);
+    return STATUS_OK;
 }
 
 static enum status name_thread(struct native *native, uint32_t thread, struct error *error)

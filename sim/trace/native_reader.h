@@ -50,7 +50,6 @@ struct native {
     unsigned most_slots; /* of any block */
     LIST(struct trace_module) modules;
     LIST(struct trace_barrier) barriers;
-    LIST(const char *) notices;
     const char *command;
     int cores[TRACE_MAX_THREADS];
 

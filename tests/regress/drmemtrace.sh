@@ -15,6 +15,10 @@ for trace in "$decoded" "$legacy"; do
     done
 done
 
+"$PMUSIM" trace convert "$decoded" -o converted
+expect "a converted trace keeps its notices" \
+    "$("$PMUSIM" trace info converted 2>&1 | grep -c '^pmusim: converted: the program used XSAVEC')" 1
+
 replay --trace - <"$legacy"
 expect "without encodings, it says what it lacks" \
     "$("$PMUSIM" trace info "$legacy" | awk '$1 == "lacks" { printf "%s", $2 }')" classes:registers:
