@@ -1,8 +1,253 @@
+/* The life of a handle, and the passing of its time. */
 #include "config.h"
 
-#include <pmusim/pmusim.h>
+#include "api/simulation.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+_Static_assert((int)PMUSIM_BAD_INPUT == (int)STATUS_BAD_INPUT &&
+                   (int)PMUSIM_FAILED == (int)STATUS_FAILED,
+               "public_status() is a cast");
 
 const char *pmusim_version(void)
 {
     return PACKAGE_VERSION;
+}
+
+const char *pmusim_error(const struct pmusim *self)
+{
+    return self->error.message;
+}
+
+void simulation_embed(struct pmusim *self, struct embedder *embedder)
+{
+    self->embedder = embedder;
+}
+
+/* Whichever is nearer: the end of the traces, or --limit. Negative if neither is known. */
+static double fraction_done(const struct pmusim *self, uint64_t ops)
+{
+    const struct replay_options *options = &self->options;
+    double read = 0, of_limit = -1;
+
+    for (size_t i = 0; i < self->trace_count; i++) {
+        double fraction = trace_progress(self->traces[i]);
+
+        read = read < 0 || fraction < 0 ? -1 : read + fraction / (double)self->trace_count;
+    }
+    if (options->limit)
+        of_limit = (double)ops / self->machine->workload.thread_count /
+                   ((double)options->skip + (double)options->warmup + (double)options->limit);
+    return fmin(fmax(read, of_limit), 1);
+}
+
+static void on_progress(void *context, uint64_t ops)
+{
+    struct pmusim *self = context;
+    struct error lost_row;
+
+    self->has_replayed = true;
+    if (self->db && db_check_sink(self->db, &lost_row) != STATUS_OK)
+        fabric_fail(&self->machine->fabric, &lost_row);
+    if (self->embedder->on_progress)
+        self->embedder->on_progress(self->embedder, fraction_done(self, ops), ops);
+}
+
+static bool on_rest(void *context, bool idle)
+{
+    struct pmusim *self = context;
+
+    if (self->when_empty == EMPTY_ENDS)
+        return false;
+    self->stop = idle ? PMUSIM_IDLE : PMUSIM_TIME_IS_UP;
+    coroutine_yield(&self->coroutine);
+    return true;
+}
+
+static void on_interrupt(void *context, unsigned core, uint32_t msr, uint64_t pc)
+{
+    struct pmusim *self = context;
+    const struct pmusim_interrupt interrupt = { core, msr, self->machine->cores[core].unit.now,
+                                                pc };
+
+    if (!self->handler)
+        return;
+    self->interrupt = &interrupt;
+    coroutine_yield(&self->coroutine);
+    self->interrupt = NULL;
+}
+
+void pmusim_on_interrupt(struct pmusim *self, pmusim_handler *handler, void *context)
+{
+    self->handler = handler;
+    self->handler_context = context;
+}
+
+static void discard_row(struct sink *sink, const struct table *table, const struct value *row)
+{
+    (void)sink, (void)table, (void)row;
+}
+
+static enum status build(struct pmusim *self)
+{
+    static struct sink nowhere = { discard_row };
+    struct replay_options *options = &self->options;
+
+    options->pins = self->pins.items;
+    options->pin_count = self->pins.count;
+    options->events = self->events.items;
+    options->event_count = self->events.count;
+    options->stop = self->embedder->stop;
+    options->on_progress = on_progress;
+    options->on_rest = on_rest;
+    options->on_interrupt = on_interrupt;
+    options->context = self;
+    if (!self->db)
+        self->settings.profile.enable = false;
+    if (!self->trace_count)
+        return bad_input(&self->error, "--skip, --warmup and --limit need a trace");
+    return machine_build(&self->machine, &self->settings, options, self->traces, self->trace_count,
+                         self->db ? db_sink(self->db) : &nowhere, &self->error);
+}
+
+static enum status note_failure(struct pmusim *self, enum status status)
+{
+    if (status != STATUS_OK) {
+        self->state = RUN_HAS_FAILED;
+        self->run_error = self->error;
+    }
+    return status;
+}
+
+static enum status ensure_built(struct pmusim *self, bool may_be_fed)
+{
+    if (self->state == RUN_HAS_FAILED) {
+        self->error = self->run_error;
+        return self->error.status;
+    }
+    if (self->state != RUN_IS_UNBUILT)
+        return STATUS_OK;
+    TRY((enum status)simulation_check_settings(self));
+    if (may_be_fed)
+        TRY(note_failure(self, feeder_add(self)));
+    self->state = RUN_IS_UNDER_WAY;
+    return note_failure(self, build(self));
+}
+
+enum status simulation_ready(struct pmusim *self, bool may_have_finished)
+{
+    if (self->state == RUN_HAS_FINISHED && !may_have_finished)
+        return bad_input(&self->error, "the run has finished; make a new machine for another");
+    return ensure_built(self, true);
+}
+
+enum status simulation_check_core(struct pmusim *self, unsigned core)
+{
+    unsigned count = self->machine->wiring.core_count;
+
+    if (core < count)
+        return STATUS_OK;
+    return bad_input(&self->error, "no core %u: this machine has cores 0 to %u", core, count - 1);
+}
+
+static void run_machine(struct coroutine *coroutine)
+{
+    struct pmusim *self = CONTAINER_OF(coroutine, struct pmusim, coroutine);
+
+    self->run_error.status = machine_run(self->machine, &self->outcome, &self->run_error);
+}
+
+/* Until the machine stops for anything but an interrupt. */
+static enum status carry_on(struct pmusim *self)
+{
+    /* A run that cannot stop needs no thread. */
+    if (!self->coroutine.started && !self->handler && self->when_empty == EMPTY_ENDS) {
+        run_machine(&self->coroutine);
+        return STATUS_OK;
+    }
+    for (;;) {
+        TRY(coroutine_resume(&self->coroutine, &self->error));
+        if (!self->interrupt)
+            return STATUS_OK;
+        self->handler(self, self->interrupt, self->handler_context);
+    }
+}
+
+static enum status let_time_pass(struct pmusim *self, uint64_t cycles, enum when_empty when_empty)
+{
+    if (self->interrupt)
+        return bad_input(&self->error, "an interrupt handler cannot let time pass");
+    TRY(simulation_ready(self, false));
+    self->when_empty = when_empty;
+    machine_allow(self->machine, cycles);
+    TRY(note_failure(self, carry_on(self)));
+    if (self->run_error.status != STATUS_OK)
+        self->error = self->run_error;
+    else if (when_empty != EMPTY_ENDS)
+        return STATUS_OK;
+    self->state = RUN_HAS_FINISHED;
+    return note_failure(self, simulation_store(self));
+}
+
+enum pmusim_status pmusim_advance(struct pmusim *self, uint64_t cycles, enum pmusim_stop *why,
+                                  unsigned *starved_core)
+{
+    PUBLIC_TRY(let_time_pass(self, cycles, EMPTY_STARVES));
+    if (why)
+        *why = self->stop;
+    if (starved_core && self->stop == PMUSIM_STARVED)
+        *starved_core = self->starved_core;
+    return PMUSIM_OK;
+}
+
+enum pmusim_status pmusim_drain(struct pmusim *self)
+{
+    return public_status(let_time_pass(self, UINT64_MAX, EMPTY_HALTS));
+}
+
+enum pmusim_status pmusim_finish(struct pmusim *self)
+{
+    PUBLIC_TRY(ensure_built(self, !self->trace_count));
+    return public_status(let_time_pass(self, UINT64_MAX, EMPTY_ENDS));
+}
+
+struct pmusim *pmusim_new(void)
+{
+    static struct embedder nobody;
+    struct pmusim *self = calloc(1, sizeof *self);
+
+    if (self) {
+        self->embedder = &nobody;
+        self->options.seed = 1;
+        self->coroutine.body = run_machine;
+    }
+    return self;
+}
+
+/* A failure makes every part of the machine give up at once. */
+static void abandon_run(struct pmusim *self)
+{
+    fabric_fail(&self->machine->fabric, &(struct error){ .status = STATUS_FAILED });
+    fabric_disturb(&self->machine->fabric);
+    self->handler = NULL;
+    self->when_empty = EMPTY_ENDS;
+    coroutine_resume(&self->coroutine, &self->error);
+}
+
+void pmusim_free(struct pmusim *self)
+{
+    if (!self)
+        return;
+    if (self->coroutine.started && !self->coroutine.ended)
+        abandon_run(self);
+    machine_free(self->machine);
+    feeder_free(self->feeder);
+    for (size_t i = 0; i < self->trace_count; i++)
+        trace_close(self->traces[i]);
+    db_close(self->db);
+    free(self->events.items);
+    free(self->pins.items);
+    pool_free(&self->pool);
+    free(self);
 }

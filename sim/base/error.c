@@ -1,15 +1,6 @@
 #include "base/error.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-#include <string.h>
-
-static void append(struct error *error, const char *format, va_list arguments)
-{
-    size_t used = strlen(error->message);
-
-    vsnprintf(error->message + used, sizeof error->message - used, format, arguments);
-}
+#include "base/text.h"
 
 void error_set(struct error *error, enum status status, const char *format, ...)
 {
@@ -18,7 +9,7 @@ void error_set(struct error *error, enum status status, const char *format, ...)
     error->status = status;
     error->message[0] = '\0';
     va_start(arguments, format);
-    append(error, format, arguments);
+    text_append_list(error->message, sizeof error->message, format, arguments);
     va_end(arguments);
 }
 
@@ -29,7 +20,7 @@ enum status error_locate(struct error *error, const char *format, ...)
 
     error->message[0] = '\0';
     va_start(arguments, format);
-    append(error, format, arguments);
+    text_append_list(error->message, sizeof error->message, format, arguments);
     va_end(arguments);
     error_append(error, ": %s", cause.message);
     return error->status;
@@ -40,6 +31,6 @@ void error_append(struct error *error, const char *format, ...)
     va_list arguments;
 
     va_start(arguments, format);
-    append(error, format, arguments);
+    text_append_list(error->message, sizeof error->message, format, arguments);
     va_end(arguments);
 }

@@ -42,6 +42,11 @@ volatile sig_atomic_t *signals_catch(void)
     return &stop;
 }
 
+volatile sig_atomic_t *signals_flag(void)
+{
+    return &stop;
+}
+
 int signals_caught(void)
 {
     return caught;

@@ -7,6 +7,9 @@
 /* Returns the flag that a signal sets. */
 volatile sig_atomic_t *signals_catch(void);
 
+/* The same flag, without catching anything yet. */
+volatile sig_atomic_t *signals_flag(void);
+
 /* The first signal's number, or 0. */
 int signals_caught(void);
 

@@ -275,6 +275,11 @@ void core_start_measuring(struct core *core)
     core->l1d.resident_at_start = tags_count_valid_lines(&core->l1d.tags);
 }
 
+void core_catch_up(struct core *core, uint64_t cycle)
+{
+    catch_up(core, cycle);
+}
+
 void core_finish(struct core *core, uint64_t end_cycle)
 {
     catch_up(core, end_cycle);

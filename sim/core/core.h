@@ -195,6 +195,13 @@ void core_program_counters(struct core *core, const struct requests *requests);
 /* For functional mode and the phases before measuring: runs up to so many instructions at once. */
 void core_run_functionally(struct core *core, uint64_t instructions);
 
+/* Counts the cycles before `cycle` that it has slept through. */
+void core_catch_up(struct core *core, uint64_t cycle);
+
+/* RDMSR or WRMSR of any register but a shared bank's. */
+struct register_result core_access_own_msr(struct core *core, uint64_t msr, bool write,
+                                           uint64_t value);
+
 void core_start_measuring(struct core *core);
 void core_finish(struct core *core, uint64_t end_cycle);
 enum status core_check_identities(const struct core *core, struct error *error);

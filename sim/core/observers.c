@@ -90,6 +90,17 @@ void observers_interrupt(struct core *core)
         window->handler_until = core->unit.now + 1 + cost;
 }
 
+/* 0 if the counter is the driver's. */
+static uint32_t msr_for_handler(const struct monitor *monitor, const struct counter *counter)
+{
+    for (const struct bank *bank = monitor->banks; bank < monitor->banks + monitor->bank_count;
+         bank++)
+        for (unsigned i = 0; i < bank->in_use && bank->taken_over; i++)
+            if (&bank->counters[i] == counter)
+                return msr_at(&bank->type->counters, i);
+    return 0;
+}
+
 /*
  * A sample belongs to the instruction whose retirement caused the overflow, or, in a cycle when
  * nothing retired, to the next one that does. The skid moves it on from there.
@@ -104,6 +115,7 @@ static void on_overflow(struct monitor *monitor, const struct counter *counter, 
     struct message sample = { .cycle = cycle,
                               .note = counter->name,
                               .value = instruction + core->settings.pmu.skid,
+                              .thread = msr_for_handler(monitor, counter),
                               .state = monitor_is_measuring(monitor) };
 
     unit_enqueue(&core->unit, &core->observers.pending_samples, &sample);
@@ -141,12 +153,18 @@ static void deliver_samples(struct core *core)
     for (uint32_t i = pending->head;
          i < pending->tail && pending->items[i].value <= total + core->settings.core.retire_width;
          i++) {
-        if (pending->items[i].value > total)
+        const struct message sample = pending->items[i];
+        const struct op *op;
+
+        if (sample.value > total)
             continue;
-        store_sample(core, &pending->items[i],
-                     retired_instruction(core, total - pending->items[i].value));
+        op = retired_instruction(core, total - sample.value);
+        store_sample(core, &sample, op);
         observers_interrupt(core);
         queue_remove(pending, i);
+        if (sample.thread)
+            observatory_interrupt(core->wiring->observatory, core->index, sample.thread,
+                                  op->flags & OP_HAS_PC ? op->pc : 0);
     }
 }
 

@@ -52,9 +52,13 @@ static void record_result(struct core *core)
 
 static void finish_if_answered(struct core *core)
 {
+    const struct live_program *program = core->thread->trace->live;
+
     if (core->replies_due)
         return;
     record_result(core);
+    if (program && !core->result.fault && !core->result.unknown)
+        program->answer(program, core->result.value);
     directive_finish(core);
 }
 
@@ -87,14 +91,24 @@ static struct unit *nearest_home(struct core *core, const struct bank_type *type
                                    : core->wiring->homes[core->thread->process];
 }
 
-static void access_tsc(struct core *core, bool write, uint64_t value)
+static struct register_result access_tsc(struct core *core, bool write, uint64_t value)
 {
     if (write)
         core->observers.tsc_offset = (uint32_t)value - core->unit.now;
-    core->result.value = core->unit.now + core->observers.tsc_offset;
-    core->result.unknown = core->wiring->observatory->live
-                               ? why_not_modelled(TIMING, core->monitor.has)
-                               : READ_TOO_SOON;
+    return (struct register_result){ .value = core->unit.now + core->observers.tsc_offset,
+                                     .unknown = core->wiring->observatory->live
+                                                    ? why_not_modelled(TIMING, core->monitor.has)
+                                                    : READ_TOO_SOON };
+}
+
+struct register_result core_access_own_msr(struct core *core, uint64_t msr, bool write,
+                                           uint64_t value)
+{
+    if (bank_type_with_msr(msr))
+        return driver_access(&core->monitor, msr, write, value);
+    if (msr == MSR_TSC)
+        return access_tsc(core, write, value);
+    return ibs_access(&core->ibs, msr, write, value); /* it faults on all others */
 }
 
 static void access_msr(struct core *core, uint64_t msr, bool write, uint64_t value)
@@ -103,10 +117,8 @@ static void access_msr(struct core *core, uint64_t msr, bool write, uint64_t val
 
     if (type)
         access_in(core, nearest_home(core, type), msr, write, value);
-    else if (msr == MSR_TSC)
-        access_tsc(core, write, value);
     else
-        core->result = ibs_access(&core->ibs, msr, write, value); /* it faults on all others */
+        core->result = core_access_own_msr(core, msr, write, value);
 }
 
 static void read_counter(struct core *core, uint64_t number)

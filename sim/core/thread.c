@@ -15,6 +15,8 @@ const struct op *thread_refill(struct thread *thread)
 
     if (!thread->exhausted && !must_stop(workload) && stream->refill(stream, &error) != STATUS_OK)
         fabric_fail(workload->fabric, &error);
+    if (thread->trace->live)
+        workload->on_live_refill(workload);
     if (thread->exhausted || must_stop(workload) || stream->next == stream->end) {
         thread->exhausted = true;
         stream->next = stream->end;

@@ -12,7 +12,7 @@ enum phase { PHASE_SKIP, PHASE_WARM, PHASE_MEASURE };
 /* All of a run's threads, numbered through the traces in order. */
 struct workload {
     struct thread *threads;
-    uint32_t thread_count;
+    uint32_t thread_count, thread_room;
     enum phase phase;
     struct fabric *fabric; /* which hears of a trace's errors */
     const volatile sig_atomic_t *stop;
@@ -20,6 +20,7 @@ struct workload {
     uint64_t ops_read;
     void (*on_progress)(void *context, uint64_t ops);
     void *context;
+    void (*on_live_refill)(struct workload *workload); /* the trace may have gained threads */
 };
 
 struct thread {

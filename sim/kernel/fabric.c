@@ -6,6 +6,7 @@
 void fabric_add(struct fabric *fabric, struct unit *unit, uint64_t hertz)
 {
     assert(fabric->unit_count < KERNEL_MAX_UNITS);
+    fabric->until = NEVER;
     unit->fabric = fabric;
     unit->clock = clock_at(hertz);
     unit->next_work = unit->next_mail = unit->next_wake = NEVER;
@@ -143,6 +144,7 @@ void fabric_settle(struct fabric *fabric)
 
 static void advance(struct unit *unit)
 {
+    unit->fabric->active = unit;
     if (unit->advance) {
         unit->advance(unit);
         return;
@@ -156,7 +158,7 @@ static void advance(struct unit *unit)
 static uint64_t horizon_of(const struct unit *unit)
 {
     const struct fabric *fabric = unit->fabric;
-    uint64_t time = NEVER;
+    uint64_t time = fabric->until;
 
     FOR_EACH_BIT (other, fabric->awake & ~bit(unit->id))
         time = min_u64(time, fabric->wake_time[other] + fabric->distance[unit->id][other]);
@@ -176,8 +178,7 @@ static void run_ahead(void *context, unsigned id, uint64_t time)
     struct unit *unit = fabric->units[id];
 
     assert(time == fabric->wake_time[id]);
-    (void)time;
-    if (fabric->error.status != STATUS_OK)
+    if (time >= fabric->until || fabric->error.status != STATUS_OK)
         return;
     unit->now = unit->next_wake;
     unit->horizon = horizon_of(unit);
@@ -192,7 +193,7 @@ static void run_one_cycle(void *context, unsigned id, uint64_t time)
     struct unit *unit = fabric->units[id];
     uint64_t cycle = cycle_at_time(&unit->clock, time);
 
-    if (!fabric->awake || fabric->error.status != STATUS_OK)
+    if (!fabric->awake || time >= fabric->until || fabric->error.status != STATUS_OK)
         return;
     unit->now = cycle;
     unit->horizon = cycle + 1;
@@ -203,19 +204,28 @@ static void run_one_cycle(void *context, unsigned id, uint64_t time)
 
 static void start_ahead(void *context)
 {
-    struct fabric *fabric = context;
+    wake_the_woken(context);
+}
 
-    for (unsigned id = 0; id < fabric->unit_count; id++)
-        rest(fabric->units[id]);
-    wake_the_woken(fabric);
+static uint64_t first_wake_time(const struct fabric *fabric)
+{
+    uint64_t time = NEVER;
+
+    FOR_EACH_BIT (id, fabric->awake)
+        if (fabric->units[id] != fabric->active)
+            time = min_u64(time, fabric->wake_time[id]);
+    return time;
 }
 
 static void start_lockstep(void *context)
 {
     const struct fabric *fabric = context;
 
-    for (unsigned id = 0; id < fabric->unit_count; id++)
-        kernel_wake(id, 0);
+    for (unsigned id = 0; id < fabric->unit_count; id++) {
+        const struct clock *clock = &fabric->units[id]->clock;
+
+        kernel_wake(id, time_of_cycle(clock, cycle_at_time(clock, first_wake_time(fabric))));
+    }
 }
 
 /* All-pairs shortest paths, since a message can set off others. */
@@ -255,14 +265,46 @@ static void measure_ways_back(struct fabric *fabric)
 
 enum status fabric_run(struct fabric *fabric, struct error *error)
 {
-    struct kernel_client client = { fabric, start_ahead, run_ahead };
+    struct kernel_client client = { fabric, 0, start_ahead, run_ahead };
+    bool succeeded;
 
     if (fabric->pace == PACE_LOCKSTEP)
-        client = (struct kernel_client){ fabric, start_lockstep, run_one_cycle };
-    measure_distances(fabric);
-    measure_ways_back(fabric);
-    if (!kernel_run(&client))
+        client = (struct kernel_client){ fabric, 0, start_lockstep, run_one_cycle };
+    if (!fabric->measured) {
+        measure_distances(fabric);
+        measure_ways_back(fabric);
+        fabric->measured = true;
+    }
+    for (unsigned id = 0; id < fabric->unit_count; id++)
+        rest(fabric->units[id]);
+    client.start_time = first_wake_time(fabric);
+    succeeded = client.start_time >= fabric->until || kernel_run(&client);
+    fabric->active = NULL;
+    if (!succeeded)
         return failure(error, "SystemC failed");
     *error = fabric->error;
     return error->status;
+}
+
+uint64_t fabric_front(const struct fabric *fabric)
+{
+    uint64_t time = 0;
+
+    for (unsigned id = 0; id < fabric->unit_count; id++)
+        time = max_u64(time, time_of_cycle(&fabric->units[id]->clock, fabric->units[id]->now));
+    return time;
+}
+
+uint64_t fabric_rear(const struct fabric *fabric)
+{
+    const struct unit *active = fabric->active;
+
+    return min_u64(first_wake_time(fabric),
+                   active ? time_of_cycle(&active->clock, active->now) : fabric->until);
+}
+
+void fabric_disturb(struct fabric *fabric)
+{
+    if (fabric->active)
+        fabric->active->horizon = fabric->active->now + 1;
 }

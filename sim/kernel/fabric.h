@@ -56,7 +56,10 @@ struct fabric {
     uint64_t distance[KERNEL_MAX_UNITS][KERNEL_MAX_UNITS]; /* [to][from]: the least picoseconds */
     uint64_t awake;                                        /* the units with something to do */
     uint64_t woken;       /* those of them that the kernel has yet to hear of */
+    bool measured;        /* `distance` is filled in */
     struct queue instant; /* for PACE_INSTANT; each message's `cycle` names its receiver */
+    uint64_t until;       /* no cycle runs that starts at this time or later; at first NEVER */
+    struct unit *active;  /* the one that is running, or NULL */
     struct error error;   /* the first thing that went wrong; it stops the run */
 };
 
@@ -64,8 +67,19 @@ void fabric_add(struct fabric *fabric, struct unit *unit, uint64_t hertz);
 void fabric_link(struct unit *from, struct unit *to, uint64_t cycles);
 void fabric_free(struct fabric *fabric);
 
-/* Runs under the kernel until no unit has anything to do. */
+/* Runs under the kernel until no unit has anything to do before `until`. It may be called again. */
 enum status fabric_run(struct fabric *fabric, struct error *error);
+
+/*
+ * The rest of the program may act on a fabric between runs, or while the active unit waits for it.
+ * These are the time of the latest cycle that any unit has begun, and the time before which every
+ * unit has done all that it will.
+ */
+uint64_t fabric_front(const struct fabric *fabric);
+uint64_t fabric_rear(const struct fabric *fabric);
+
+/* After such an act, or a change of `until`: the active unit's horizon no longer holds. */
+void fabric_disturb(struct fabric *fabric);
 
 /* For PACE_INSTANT: delivers messages until there are none. */
 void fabric_settle(struct fabric *fabric);

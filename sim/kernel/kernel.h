@@ -11,9 +11,10 @@ extern "C" {
 
 enum { KERNEL_MAX_UNITS = 64 };
 
-/* Times are picoseconds from the start of the run. */
+/* Times are picoseconds on the client's own time base. */
 struct kernel_client {
     void *context;
+    uint64_t start_time;          /* no wake-up is earlier */
     void (*start)(void *context); /* asks for the first wake-ups */
     void (*activate)(void *context, unsigned unit, uint64_t time);
 };
@@ -23,6 +24,12 @@ bool kernel_run(const struct kernel_client *client);
 
 /* Only from the client's callbacks. Of two pending wake-ups for a unit, the earlier one stands. */
 void kernel_wake(unsigned unit, uint64_t time);
+
+/*
+ * Calls `wait`. If this host thread is inside kernel_run(), its run stands still meanwhile, and
+ * others may have their turn.
+ */
+void kernel_stand_aside(void (*wait)(void *context), void *context);
 
 #ifdef __cplusplus
 }

@@ -35,6 +35,9 @@ enum message_kind {
     MESSAGE_THREAD_PAUSED, /* has run its --skip or --warmup */
     MESSAGE_THREAD_ENDED,
 
+    /* From outside the machine to the scheduler. */
+    MESSAGE_THREAD_ROUSE,
+
     /* Scheduler to core. */
     MESSAGE_THREAD_RUN,
     MESSAGE_THREAD_PREEMPT,

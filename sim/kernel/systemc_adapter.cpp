@@ -1,6 +1,7 @@
 /*
- * SystemC elaborates once in a process and is not thread-safe. So a fixed pool of SC_METHODs is
- * made on first use, each run borrows it under a lock, and time is counted from the run's origin.
+ * A SystemC context elaborates only once, and the library is not thread-safe. So a run borrows an
+ * engine, which is a context with a fixed pool of SC_METHODs, and counts time from its own origin.
+ * Only one engine runs at a time. There is a second only while a run stands aside in the first.
  */
 #include "kernel/kernel.h"
 
@@ -10,15 +11,28 @@
 namespace
 {
 
-const kernel_client *client;
-uint64_t origin;
+class Process;
+
+struct Engine {
+    sc_core::sc_simcontext context;
+    Process *processes[KERNEL_MAX_UNITS] = {};
+    const kernel_client *client = nullptr; /* null while it is free */
+    uint64_t origin = 0;
+    Engine *next = nullptr;
+
+    uint64_t now() const
+    {
+        return context.time_stamp().value() - origin;
+    }
+};
 
 class Process : public sc_core::sc_module
 {
   public:
     SC_HAS_PROCESS(Process);
 
-    Process(const sc_core::sc_module_name &name, unsigned id) : sc_module(name), unit(id)
+    Process(const sc_core::sc_module_name &name, const Engine &owner, unsigned id)
+        : sc_module(name), engine(owner), unit(id)
     {
         SC_METHOD(activate);
         sensitive << wake_up;
@@ -27,32 +41,62 @@ class Process : public sc_core::sc_module
 
     void wake_at(uint64_t time)
     {
-        wake_up.notify(sc_core::sc_time::from_value(origin + time - now()));
+        wake_up.notify(sc_core::sc_time::from_value(time - engine.now()));
     }
 
   private:
+    const Engine &engine;
     unsigned unit;
     sc_core::sc_event wake_up;
 
-    uint64_t now() const
-    {
-        return simcontext()->time_stamp().value();
-    }
-
     void activate()
     {
-        client->activate(client->context, unit, now() - origin);
+        engine.client->activate(engine.client->context, unit, engine.now());
     }
 };
 
-Process *processes[KERNEL_MAX_UNITS];
+std::mutex turn; /* guards SystemC and the next three */
+Engine *engines, *running;
+sc_core::sc_simcontext *program_context; /* a program may have a SystemC model of its own */
+thread_local bool has_turn;
 
-void elaborate()
+void take_turn()
 {
-    sc_core::sc_report_handler::set_actions(sc_core::SC_WARNING, sc_core::SC_DO_NOTHING);
+    turn.lock();
+    has_turn = true;
+    program_context = sc_core::sc_curr_simcontext;
+}
+
+void end_turn()
+{
+    sc_core::sc_curr_simcontext = program_context;
+    has_turn = false;
+    turn.unlock();
+}
+
+void switch_to(Engine *engine)
+{
+    running = engine;
+    sc_core::sc_curr_simcontext = &engine->context;
+}
+
+Engine *free_engine()
+{
+    Engine *engine = engines;
+
+    while (engine && engine->client)
+        engine = engine->next;
+    if (engine)
+        return engine;
+    sc_core::sc_report_handler::set_actions(sc_core::SC_ID_NO_SC_START_ACTIVITY_,
+                                            sc_core::SC_DO_NOTHING);
+    engine = new Engine;
+    switch_to(engine);
     for (unsigned unit = 0; unit < KERNEL_MAX_UNITS; unit++)
-        processes[unit] = new Process(sc_core::sc_gen_unique_name("unit"), unit);
+        engine->processes[unit] = new Process(sc_core::sc_gen_unique_name("unit"), *engine, unit);
     sc_core::sc_start(sc_core::SC_ZERO_TIME);
+    engine->next = engines;
+    return engines = engine;
 }
 
 } // namespace
@@ -65,23 +109,39 @@ extern "C" __attribute__((weak)) int sc_main(int /*argc*/, char * /*argv*/[])
 
 void kernel_wake(unsigned unit, uint64_t time)
 {
-    processes[unit]->wake_at(time);
+    running->processes[unit]->wake_at(time);
 }
 
-bool kernel_run(const kernel_client *new_client)
+bool kernel_run(const kernel_client *client)
 {
-    static std::mutex turn;
-    std::lock_guard<std::mutex> lock(turn);
+    bool succeeded = true;
 
+    take_turn();
     try {
-        if (!processes[0])
-            elaborate();
-        client = new_client;
-        origin = sc_core::sc_time_stamp().value();
+        Engine *engine = free_engine();
+
+        switch_to(engine);
+        engine->client = client;
+        engine->origin = engine->context.time_stamp().value() - client->start_time;
         client->start(client->context);
         sc_core::sc_start();
+        engine->client = nullptr; /* one that threw is never used again */
     } catch (const std::exception &) {
-        return false;
+        succeeded = false;
     }
-    return true;
+    end_turn();
+    return succeeded;
+}
+
+void kernel_stand_aside(void (*wait)(void *context), void *context)
+{
+    Engine *engine = has_turn ? running : nullptr;
+
+    if (engine)
+        end_turn();
+    wait(context);
+    if (engine) {
+        take_turn();
+        switch_to(engine);
+    }
 }

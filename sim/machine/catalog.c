@@ -1,11 +1,11 @@
 #include "machine/catalog.h"
 
+#include "base/text.h"
 #include "gpu/stats.h"
 #include "machine/machine.h"
 #include "machine/presets.h"
 #include "machine/setting_table.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -15,18 +15,7 @@ struct walk {
     char name[128], facts[1024], meaning[1024];
 };
 
-__attribute__((format(printf, 3, 4))) static void append(char *text, size_t size,
-                                                         const char *format, ...)
-{
-    size_t used = strlen(text);
-    va_list arguments;
-
-    va_start(arguments, format);
-    vsnprintf(text + used, size - used, format, arguments);
-    va_end(arguments);
-}
-
-#define ADD(walk, part, ...) append((walk)->part, sizeof(walk)->part, __VA_ARGS__)
+#define ADD(walk, part, ...) TEXT_APPEND((walk)->part, __VA_ARGS__)
 
 static void emit(struct walk *walk)
 {

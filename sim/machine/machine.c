@@ -98,6 +98,8 @@ static void set_up_observatory(struct machine *machine, struct trace *const *tra
     bool timed = machine->options.mode != MODE_FUNCTIONAL;
 
     observatory->sink = sink;
+    observatory->on_interrupt = machine->options.on_interrupt;
+    observatory->context = machine->options.context;
     observatory->pool = &machine->pool;
     observatory->core_clock = clock_at(machine->settings.machine.clock);
     observatory->interval = machine->options.interval;
@@ -247,6 +249,7 @@ enum status machine_build(struct machine **built, const struct settings *setting
     TRY(place_threads(machine, error));
     place_memory(machine);
     program_counters(machine);
+    machine->observatory.live = !options->skip && !options->warmup;
     return STATUS_OK;
 }
 

@@ -26,6 +26,11 @@ struct machine {
 
     struct monitor *monitors[KERNEL_MAX_UNITS]; /* one for each unit, the cores' first */
     unsigned monitor_count;
+
+    unsigned next_free_core;
+    uint64_t phase_budget; /* each thread's */
+    uint64_t reached;      /* the time at which it last came to rest */
+    bool has_begun, has_ended;
 };
 
 /* Free the machine whether or not this succeeds. */
@@ -38,8 +43,14 @@ void machine_free(struct machine *machine);
 enum status machine_run(struct machine *machine, struct replay_outcome *outcome,
                         struct error *error);
 
+/* The core cycle after the last in which any unit has worked. */
+uint64_t machine_end_of_work(const struct machine *machine);
+
 /* placement.c */
 void gather_threads(struct machine *machine, struct trace *const *traces, size_t trace_count);
 enum status place_threads(struct machine *machine, struct error *error);
+
+/* Starts the threads that a live trace has gained. Returns whether there were any. */
+bool admit_threads(struct machine *machine);
 
 #endif

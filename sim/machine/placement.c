@@ -1,7 +1,29 @@
 /* Numbers the traces' threads and gives each its first core. */
-#include "machine/machine.h"
+#include "machine/control.h"
+#include "profile/profile.h"
 
 #include <inttypes.h>
+
+/* `first` is the first thread of its trace. */
+static struct thread sibling_of(const struct thread *first, uint32_t index)
+{
+    return (struct thread){ .stream = first->trace->threads[index].stream,
+                            .workload = first->workload,
+                            .trace = first->trace,
+                            .id = first->id + index,
+                            .process = first->process,
+                            .first_sibling = first->id,
+                            .first_barrier = first->first_barrier,
+                            .ring = 3 };
+}
+
+static void on_live_refill(struct workload *workload)
+{
+    struct machine *machine = CONTAINER_OF(workload, struct machine, workload);
+
+    profile_load_modules(machine->observatory.profile);
+    admit_threads(machine);
+}
 
 void gather_threads(struct machine *machine, struct trace *const *traces, size_t trace_count)
 {
@@ -12,22 +34,23 @@ void gather_threads(struct machine *machine, struct trace *const *traces, size_t
     *workload = (struct workload){ .fabric = &machine->fabric,
                                    .stop = options->stop,
                                    .on_progress = options->on_progress,
-                                   .context = options->context };
-    for (size_t i = 0; i < trace_count; i++)
+                                   .context = options->context,
+                                   .on_live_refill = on_live_refill };
+    for (size_t i = 0; i < trace_count; i++) {
         workload->thread_count += traces[i]->thread_count;
-    workload->threads = POOL_NEW(&machine->pool, struct thread, workload->thread_count);
+        workload->thread_room += traces[i]->live ? TRACE_MAX_THREADS : traces[i]->thread_count;
+    }
+    workload->threads = POOL_NEW(&machine->pool, struct thread, workload->thread_room);
     for (uint32_t process = 0; process < trace_count && workload->threads; process++) {
         const struct trace *trace = traces[process];
+        const struct thread first = { .workload = workload,
+                                      .trace = trace,
+                                      .id = id,
+                                      .process = process,
+                                      .first_barrier = first_barrier };
 
         for (uint32_t index = 0; index < trace->thread_count; index++, id++)
-            workload->threads[id] = (struct thread){ .stream = trace->threads[index].stream,
-                                                     .workload = workload,
-                                                     .trace = trace,
-                                                     .id = id,
-                                                     .process = process,
-                                                     .first_sibling = id - index,
-                                                     .first_barrier = first_barrier,
-                                                     .ring = 3 };
+            workload->threads[id] = sibling_of(&first, index);
         first_barrier += trace->barrier_count;
     }
 }
@@ -45,39 +68,62 @@ static enum status check_pins(const struct machine *machine, struct error *error
     for (size_t i = 0; i < machine->options.pin_count; i++) {
         const struct pin *pin = &machine->options.pins[i];
 
-        if (pin->thread >= machine->workload.thread_count ||
-            pin->core >= machine->wiring.core_count)
+        if (pin->thread >= machine->workload.thread_room || pin->core >= machine->wiring.core_count)
             return bad_input(error,
                              "--pin %" PRIu64 "=%" PRIu64 ": threads are 0 to %" PRIu32
                              " and cores 0 to %u",
-                             pin->thread, pin->core, machine->workload.thread_count - 1,
+                             pin->thread, pin->core, machine->workload.thread_room - 1,
                              machine->wiring.core_count - 1);
     }
     return STATUS_OK;
 }
 
-/* Each trace starts on the core after the last one's. Past the last core they wrap, and share. */
+/* `first_core` is that of its trace. Past the last core they wrap, and share. */
+static void place_thread(struct machine *machine, uint32_t id, int wish, unsigned first_core)
+{
+    const struct pin *pin = find_pin(&machine->options, id);
+    struct task *task = &machine->scheduler.tasks[id];
+    unsigned core = wish == ANY_CORE ? machine->next_free_core : first_core + (unsigned)wish;
+
+    machine->next_free_core = (unsigned)max_u64(machine->next_free_core, core + 1);
+    task->pinned = pin || wish != ANY_CORE;
+    task->core = pin ? (unsigned)pin->core : core % machine->wiring.core_count;
+}
+
+/* Each trace starts on the core after the last one's. */
 enum status place_threads(struct machine *machine, struct error *error)
 {
-    unsigned cores = machine->wiring.core_count, first_core = 0, next_free = 0;
+    unsigned cores = machine->wiring.core_count, first_core = 0;
 
     TRY(check_pins(machine, error));
     for (uint32_t id = 0; id < machine->workload.thread_count; id++) {
         const struct thread *thread = &machine->workload.threads[id];
         const struct trace_thread *wish = &thread->trace->threads[id - thread->first_sibling];
-        const struct pin *pin = find_pin(&machine->options, id);
-        struct task *task = &machine->scheduler.tasks[id];
-        unsigned core;
 
         if (id == thread->first_sibling)
-            first_core = next_free;
-        core = wish->core == ANY_CORE ? next_free : first_core + (unsigned)wish->core;
-        if (wish->core >= (int)cores && !pin)
+            first_core = thread->trace->is_fed ? 0 : machine->next_free_core;
+        if (wish->core >= (int)cores && !find_pin(&machine->options, id))
             return bad_input(error, "%s:%" PRIu64 ": no core %d: this machine has cores 0 to %u",
                              thread->trace->path, wish->line, wish->core, cores - 1);
-        next_free = (unsigned)max_u64(next_free, core + 1);
-        task->pinned = pin || wish->core != ANY_CORE;
-        task->core = pin ? (unsigned)pin->core : core % cores;
+        place_thread(machine, id, wish->core, first_core);
     }
     return STATUS_OK;
+}
+
+bool admit_threads(struct machine *machine)
+{
+    struct workload *workload = &machine->workload;
+    uint32_t before = workload->thread_count;
+    const struct thread *first = &workload->threads[workload->threads[before - 1].first_sibling];
+
+    while (workload->thread_count < first->id + first->trace->thread_count) {
+        uint32_t id = workload->thread_count++;
+
+        workload->threads[id] = sibling_of(first, id - first->id);
+        workload->threads[id].budget = machine->phase_budget;
+        machine->scheduler.tasks[id].state = TASK_IDLE;
+        place_thread(machine, id, ANY_CORE, 0);
+        machine_rouse(machine, id);
+    }
+    return workload->thread_count > before;
 }

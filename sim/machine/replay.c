@@ -11,6 +11,8 @@
 
 static void start_phase(struct machine *machine, enum phase phase, uint64_t budget)
 {
+    machine->has_begun = true;
+    machine->phase_budget = budget;
     machine->workload.phase = phase;
     for (uint32_t id = 0; id < machine->workload.thread_count; id++)
         machine->workload.threads[id].budget = budget;
@@ -34,11 +36,19 @@ static bool take_turns(struct machine *machine)
     return any;
 }
 
-static enum status run_functionally(struct machine *machine, struct error *error)
+static bool is_out_of_turns(const struct machine *machine)
 {
-    while (machine->fabric.error.status == STATUS_OK &&
-           (take_turns(machine) || scheduler_excuse_waiters(&machine->scheduler))) {
-    }
+    const struct unit *unit = &machine->scheduler.unit;
+
+    return machine->workload.phase == PHASE_MEASURE &&
+           time_of_cycle(&unit->clock, unit->now) >= machine->fabric.until;
+}
+
+static enum status run_functionally(struct machine *machine, bool *idle, struct error *error)
+{
+    for (*idle = false;
+         !*idle && machine->fabric.error.status == STATUS_OK && !is_out_of_turns(machine);)
+        *idle = !take_turns(machine) && !scheduler_excuse_waiters(&machine->scheduler);
     *error = machine->fabric.error;
     return error->status;
 }
@@ -46,10 +56,12 @@ static enum status run_functionally(struct machine *machine, struct error *error
 static enum status run_before_measuring(struct machine *machine, enum phase phase, uint64_t budget,
                                         struct error *error)
 {
+    bool idle;
+
     if (!budget)
         return STATUS_OK;
     start_phase(machine, phase, budget);
-    TRY(run_functionally(machine, error));
+    TRY(run_functionally(machine, &idle, error));
     return scheduler_check_progress(&machine->scheduler, error);
 }
 
@@ -77,16 +89,46 @@ static uint64_t full_budget(const struct machine *machine)
     return machine->options.limit ? machine->options.limit : UINT64_MAX;
 }
 
+static enum status run_to_rest(struct machine *machine, bool *idle, struct error *error)
+{
+    if (machine->options.mode == MODE_FUNCTIONAL)
+        return run_functionally(machine, idle, error);
+    TRY(fabric_run(&machine->fabric, error));
+    *idle = !machine->fabric.awake;
+    machine->reached =
+        max_u64(machine->reached, *idle ? time_of_cycle(&machine->observatory.core_clock,
+                                                        machine_end_of_work(machine))
+                                        : machine->fabric.until);
+    return STATUS_OK;
+}
+
+/* A live program may start threads after --limit has ended its first. */
+static enum status run_late_threads(struct machine *machine, bool *idle, struct error *error)
+{
+    const struct workload *workload = &machine->workload;
+    const struct live_program *program = workload->threads[workload->thread_count - 1].trace->live;
+
+    if (!*idle || !program || workload->interrupted)
+        return STATUS_OK;
+    TRY(program->await_end(program, error));
+    return admit_threads(machine) ? run_to_rest(machine, idle, error) : STATUS_OK;
+}
+
 static enum status measure(struct machine *machine, struct error *error)
 {
-    enum replay_mode mode = machine->options.mode;
+    const struct replay_options *options = &machine->options;
+    enum replay_mode mode = options->mode;
+    bool idle;
 
+    fabric_settle(&machine->fabric);
     start_measuring(machine);
     if (mode != MODE_FUNCTIONAL)
         machine->fabric.pace = mode == MODE_LOCKSTEP ? PACE_LOCKSTEP : PACE_AHEAD;
     start_phase(machine, PHASE_MEASURE, full_budget(machine));
-    TRY(mode == MODE_FUNCTIONAL ? run_functionally(machine, error)
-                                : fabric_run(&machine->fabric, error));
+    do {
+        TRY(run_to_rest(machine, &idle, error));
+        TRY(run_late_threads(machine, &idle, error));
+    } while (options->on_rest && options->on_rest(options->context, idle));
     return scheduler_check_progress(&machine->scheduler, error);
 }
 
@@ -140,19 +182,24 @@ static enum status check_identities(const struct machine *machine, struct error 
     return gpu_check_identities(machine->gpu, error);
 }
 
-/* Brings every unit to the end of the run, and returns that cycle. */
-static uint64_t stop_clocks(struct machine *machine)
+uint64_t machine_end_of_work(const struct machine *machine)
 {
-    uint64_t time = 0, end;
+    uint64_t time = 0;
 
     for (unsigned id = 0; id < machine->fabric.unit_count; id++) {
         const struct unit *unit = machine->fabric.units[id];
 
         time = max_u64(time, time_of_cycle(&unit->clock, unit->busy_until));
     }
-    end = machine->options.mode == MODE_FUNCTIONAL
-              ? 0
-              : cycle_at_time(&machine->observatory.core_clock, time);
+    return cycle_at_time(&machine->observatory.core_clock, time);
+}
+
+/* Brings every unit to the end of the run, and returns that cycle. */
+static uint64_t stop_clocks(struct machine *machine)
+{
+    uint64_t end = machine->options.mode == MODE_FUNCTIONAL ? 0 : machine_end_of_work(machine);
+
+    machine->has_ended = true;
     for (unsigned i = 0; i < machine->monitor_count; i++) {
         if (i < machine->wiring.core_count)
             core_finish(&machine->cores[i], end);
@@ -167,13 +214,9 @@ static void explain_silent_ibs(const struct machine *machine, const char *event,
                                const struct ibs_request *request, unsigned needs)
 {
     const char *note = why_not_modelled(needs, machine->observatory.has);
-    const struct value null = text_value(NULL);
-    struct sink *sink = machine->observatory.sink;
 
     if (note && request->period && !machine->requests.are_defaults)
-        sink->add_row(sink, &counters_table,
-                      (struct value[]){ text_value("ibs"), text_value("soc"), text_value(event),
-                                        null, null, null, null, text_value(note) });
+        monitor_report_uncounted(&machine->scheduler.monitor, "ibs", event, note);
 }
 
 static void store_results(struct machine *machine, uint64_t end)

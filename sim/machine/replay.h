@@ -34,6 +34,13 @@ struct replay_options {
     const volatile sig_atomic_t *stop; /* may be NULL. Once set, the machine drains and stops */
     /* May be NULL. Called every few thousand ops, with the number read so far. */
     void (*on_progress)(void *context, uint64_t ops);
+    /*
+     * May be NULL. Called when the machine is idle or has run the cycles that it was allowed.
+     * It goes on if this returns true.
+     */
+    bool (*on_rest)(void *context, bool idle);
+    /* May be NULL. Called for an interrupt that -e did not ask for. */
+    void (*on_interrupt)(void *context, unsigned core, uint32_t msr, uint64_t pc);
     void *context;
 };
 

@@ -148,6 +148,23 @@ static void take_wait(struct scheduler *scheduler, struct task *task, const stru
     wake_waiters(scheduler, other);
 }
 
+/* A fed thread waits for nothing but to be fed. */
+static void take_idleness(struct scheduler *scheduler, struct task *task)
+{
+    task->state = TASK_IDLE;
+    if (task->roused)
+        make_ready(scheduler, task);
+    task->roused = false;
+}
+
+static void rouse(struct scheduler *scheduler, struct task *task)
+{
+    if (task->state == TASK_IDLE)
+        make_ready(scheduler, task);
+    else
+        task->roused = true;
+}
+
 static void take_end(struct scheduler *scheduler, struct task *task, bool cut_short)
 {
     task->state = TASK_ENDED;
@@ -173,7 +190,10 @@ static void take_departure(struct scheduler *scheduler, const struct message *me
         try_barrier(scheduler, message->address);
         break;
     case MESSAGE_THREAD_WAIT:
-        take_wait(scheduler, task, message);
+        if (scheduler->wiring->workload->threads[message->thread].trace->is_fed)
+            take_idleness(scheduler, task);
+        else
+            take_wait(scheduler, task, message);
         break;
     case MESSAGE_THREAD_YIELDED:
         scheduler->stats[STAT_preemptions]++;
@@ -199,6 +219,8 @@ static void receive(struct unit *unit, const struct message *message)
     if (message->kind == MESSAGE_THREAD_SIGNAL) {
         scheduler->tasks[message->thread].signals++;
         wake_waiters(scheduler, &scheduler->tasks[message->thread]);
+    } else if (message->kind == MESSAGE_THREAD_ROUSE) {
+        rouse(scheduler, &scheduler->tasks[message->thread]);
     } else {
         take_departure(scheduler, message);
     }
@@ -275,13 +297,13 @@ void scheduler_init(struct scheduler *scheduler, const struct settings *settings
     scheduler->wiring = wiring;
     scheduler->ready_tail = &scheduler->ready;
     scheduler->slice = cycle_at_time(&wiring->observatory->core_clock, settings->sched.slice);
-    scheduler->tasks = POOL_NEW(pool, struct task, workload->thread_count);
+    scheduler->tasks = POOL_NEW(pool, struct task, workload->thread_room);
     scheduler->barrier_count = last->first_barrier + last->trace->barrier_count;
     scheduler->barriers = POOL_NEW(pool, struct barrier, scheduler->barrier_count);
     monitor_init(&scheduler->monitor, wiring->observatory, &scheduler->unit, &soc_stat_set,
                  scheduler->stats, "soc", 0);
     for (uint32_t id = 0; id < workload->thread_count && !pool->exhausted; id++) {
-        scheduler->tasks[id].state = TASK_PAUSED;
+        scheduler->tasks[id].state = workload->threads[id].trace->is_fed ? TASK_IDLE : TASK_PAUSED;
         if (workload->threads[id].first_sibling == id)
             add_barriers(scheduler, &workload->threads[id], pool);
     }

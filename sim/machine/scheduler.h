@@ -24,6 +24,7 @@ enum task_state {
     TASK_AT_BARRIER,
     TASK_WAITING,
     TASK_PAUSED,
+    TASK_IDLE, /* until it is roused */
     TASK_ENDED
 };
 
@@ -32,6 +33,7 @@ struct task {
     enum task_state state;
     bool pinned;
     bool cut_short; /* it ended early, so no barrier counts on it */
+    bool roused;    /* before it could become idle */
     unsigned core;  /* where it runs, last ran or would like to */
     uint64_t signals;
     uint64_t awaited;  /* a barrier or a thread */

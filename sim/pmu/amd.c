@@ -6,7 +6,6 @@
 #include "pmu/bank_type.h"
 
 /* clang-format off */
-#define NONE(reason) NOT_MODELLED, reason, .signal = NULL
 #define NO_INTERRUPTS "; not modelled: traces have no interrupts"
 #define BREAKPOINT(n) { "DR" #n "_BREAKPOINT_MATCHES", 0xdc + n, NONE("Breakpoint matches; not modelled: there are no debug registers") }
 #define REFILLS(prefix) MASKS({ "NON_CACHABLE", 0x01, "" }, { "SHARED", 0x02, prefix "_s" }, \

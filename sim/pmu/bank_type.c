@@ -1,9 +1,8 @@
 #include "pmu/bank_type.h"
 
+#include "base/text.h"
 #include "pmu/crayx2.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 const struct bank_type *const bank_types[] = {
@@ -81,17 +80,6 @@ bool bank_configuration(const struct bank_type *type, const uint32_t indexes[CON
     return true;
 }
 
-__attribute__((format(printf, 2, 3))) static void add(struct event_name *name, const char *format,
-                                                      ...)
-{
-    size_t used = strlen(name->text);
-    va_list arguments;
-
-    va_start(arguments, format);
-    vsnprintf(name->text + used, sizeof name->text - used, format, arguments);
-    va_end(arguments);
-}
-
 static void add_event(struct event_name *name, const struct bank_type *type, unsigned code,
                       unsigned bits)
 {
@@ -99,20 +87,21 @@ static void add_event(struct event_name *name, const struct bank_type *type, uns
 
     for (unsigned i = 0; i < type->named_count && !type->names_are_perfs; i++) {
         if (type->named[i].code == code && type->named[i].mask == bits) {
-            add(name, "%s", type->named[i].name);
+            TEXT_APPEND(name->text, "%s", type->named[i].name);
             return;
         }
     }
     if (!event) {
-        add(name, "r%llx", (unsigned long long)(selector_for(code, bits) & ~REG_MASK(SEL_EN)));
+        TEXT_APPEND(name->text, "r%llx",
+                    (unsigned long long)(selector_for(code, bits) & ~REG_MASK(SEL_EN)));
         return;
     }
-    add(name, "%s", event->name);
+    TEXT_APPEND(name->text, "%s", event->name);
     if (!event->masks && bits)
-        add(name, ":0x%x", bits);
+        TEXT_APPEND(name->text, ":0x%x", bits);
     for (const struct event_mask *mask = event->masks; mask && mask->name; mask++)
         if (mask_is_selected(event, mask, bits))
-            add(name, ":%s", mask->name);
+            TEXT_APPEND(name->text, ":%s", mask->name);
 }
 
 struct event_name selection_name(const struct bank_type *type, const struct selection *selection)
@@ -121,15 +110,17 @@ struct event_name selection_name(const struct bank_type *type, const struct sele
 
     add_event(&name, type, selection->code, selection->mask);
     if (selection->rings != ALL_RINGS)
-        add(&name, "%s%s", selection->rings >> 3 ? ":u" : "",
-            selection->rings & RING_0 || !(selection->rings >> 3) ? ":k" : "");
+        TEXT_APPEND(name.text, "%s%s", selection->rings >> 3 ? ":u" : "",
+                    selection->rings & RING_0 || !(selection->rings >> 3) ? ":k" : "");
     if (selection->threshold)
-        add(&name, ":c=%u%s", selection->threshold, selection->invert ? ":i=1" : "");
+        TEXT_APPEND(name.text, ":c=%u%s", selection->threshold, selection->invert ? ":i=1" : "");
     if (selection->edge)
-        add(&name, ":e=1");
+        TEXT_APPEND(name.text, ":e=1");
     if (REG_GET(selection->selector, SEL_SKIP_BANKS))
-        add(&name, ":skip_banks=%u", (unsigned)REG_GET(selection->selector, SEL_SKIP_BANKS));
+        TEXT_APPEND(name.text, ":skip_banks=%u",
+                    (unsigned)REG_GET(selection->selector, SEL_SKIP_BANKS));
     if (REG_GET(selection->selector, SEL_SKIP_CORES))
-        add(&name, ":skip_cores=%u", (unsigned)REG_GET(selection->selector, SEL_SKIP_CORES));
+        TEXT_APPEND(name.text, ":skip_cores=%u",
+                    (unsigned)REG_GET(selection->selector, SEL_SKIP_CORES));
     return name;
 }

@@ -49,6 +49,9 @@ struct event {
     }
 #define CHOICES(...) MASKS(__VA_ARGS__), .exclusive_masks = true
 
+/* What follows the code of an event that is not modelled. */
+#define NONE(reason) NOT_MODELLED, reason, .signal = NULL
+
 /* An event with its mask already chosen: a pix3 index, or one of perf's generic names. */
 struct named_event {
     const char *name;

@@ -144,6 +144,9 @@ void ibs_fetch_finish(struct ibs *ibs, const struct ibs_fetch_facts *facts)
         /* Linux writes twice, since some parts reload only when En rises. */
         write_fetch_control(ibs, ibs->fetch.driver_control & ~REG_MASK(FETCH_EN));
         write_fetch_control(ibs, ibs->fetch.driver_control);
+    } else {
+        observatory_interrupt(ibs->monitor->observatory, ibs->core, MSR_IBS + IBS_FETCH_CTL,
+                              facts->linear);
     }
 }
 
@@ -207,4 +210,7 @@ void ibs_op_finish(struct ibs *ibs, const struct ibs_op_facts *facts)
     ibs_store_op(ibs);
     if (ibs->op.driver_control)
         write_op_control(ibs, ibs->op.driver_control);
+    else
+        observatory_interrupt(ibs->monitor->observatory, ibs->core, MSR_IBS + IBS_OP_CTL,
+                              registers[IBS_OP_RIP]);
 }

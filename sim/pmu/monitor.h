@@ -25,7 +25,17 @@ struct observatory {
     bool gated;                      /* measure only inside region 0 */
     const char *regions[MAX_REGIONS];
     unsigned region_count;
+    void (*on_interrupt)(void *context, unsigned core, uint32_t msr, uint64_t pc); /* may be NULL */
+    void *context;
 };
+
+/* For an interrupt that the driver behind -e does not handle. The handler may access any MSR. */
+static inline void observatory_interrupt(const struct observatory *observatory, unsigned core,
+                                         uint32_t msr, uint64_t pc)
+{
+    if (observatory->on_interrupt)
+        observatory->on_interrupt(observatory->context, core, msr, pc);
+}
 
 enum tally_origin { TALLY_DEFAULT, TALLY_ASKED, TALLY_TRACE };
 enum { TALLY_RAW, TALLY_ENABLED, TALLY_RUNNING, TALLY_SUMS };
@@ -116,6 +126,10 @@ void monitor_drop_defaults(struct monitor *monitor, const struct monitor *other)
 /* Stores the last interval, the totals and the regions. */
 void monitor_report(struct monitor *monitor);
 void monitor_report_interval(struct monitor *monitor);
+
+/* A row of `counters` that has only a reason. */
+void monitor_report_uncounted(const struct monitor *monitor, const char *pmu, const char *event,
+                              const char *why);
 
 /* A northbridge's rows for the requests that name a chip past its `chips` controllers. */
 void monitor_report_missing_chips(const struct monitor *monitor, const struct requests *requests,

@@ -148,19 +148,25 @@ static void report_tallies(const struct monitor *monitor, const char *region,
     }
 }
 
-void monitor_report_missing_chips(const struct monitor *monitor, const struct requests *requests,
-                                  unsigned chips)
+void monitor_report_uncounted(const struct monitor *monitor, const char *pmu, const char *event,
+                              const char *why)
 {
     const struct value null = text_value(NULL);
 
+    add_row(monitor, &counters_table,
+            (struct value[]){ text_value(pmu), text_value(monitor->name), text_value(event), null,
+                              null, null, null, text_value(why) });
+}
+
+void monitor_report_missing_chips(const struct monitor *monitor, const struct requests *requests,
+                                  unsigned chips)
+{
     for (unsigned i = 0; i < requests->count; i++) {
         const struct request *request = &requests->counters[i];
 
         if (request->chips >> chips)
-            add_row(monitor, &counters_table,
-                    (struct value[]){ text_value(request->type->name), text_value(monitor->name),
-                                      text_value(request->name.text), null, null, null, null,
-                                      text_value(NO_SUCH_CHIP) });
+            monitor_report_uncounted(monitor, request->type->name, request->name.text,
+                                     NO_SUCH_CHIP);
     }
 }
 

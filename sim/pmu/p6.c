@@ -6,8 +6,6 @@
 #include "pmu/bank_type.h"
 
 /* clang-format off */
-#define NONE(reason) NOT_MODELLED, reason, .signal = NULL
-
 #define FOUND(state, kind) "own.l2_" kind "_found_" state
 #define MESI(signal, ...)                                                                          \
     MASKS({ "I", 0x01, signal("i", __VA_ARGS__) }, { "S", 0x02, signal("s", __VA_ARGS__) },        \

@@ -28,10 +28,19 @@ const char *pool_copy(struct pool *pool, const char *text)
     return copy ? memcpy(copy, text, size) : NULL;
 }
 
+/* Not cplus_demangle(), which would print and exit if memory ran out. Rust's names look like C++'s.
+ */
+static char *demangle(const char *name)
+{
+    char *readable = rust_demangle(name, DMGL_PARAMS | DMGL_ANSI);
+
+    return readable ? readable : cplus_demangle_v3(name, DMGL_PARAMS | DMGL_ANSI);
+}
+
 const char *demangled(struct pool *pool, const char *name)
 {
     char *bare = strndup(name, strcspn(name, "@")); /* without the symbol's version */
-    char *readable = bare ? cplus_demangle(bare, DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI) : NULL;
+    char *readable = bare ? demangle(bare) : NULL;
     const char *copy = pool_copy(pool, readable ? readable : bare ? bare : name);
 
     free(readable);

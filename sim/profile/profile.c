@@ -27,9 +27,15 @@ void profile_start(struct observatory *observatory, const struct settings *setti
     profile->sites.hot = POOL_NEW(profile->pool, struct hot_site, profile->sites.hot_count);
     profile->sink = observatory->sink;
     profile->tap.add_row = samples_tap;
-    variables_load(&profile->variables, traces, trace_count, profile->pool);
+    profile_load_modules(profile);
     observatory->sink = &profile->tap;
     observatory->profile = profile;
+}
+
+void profile_load_modules(struct profile *profile)
+{
+    if (profile)
+        variables_load(&profile->variables, profile->traces, profile->trace_count, profile->pool);
 }
 
 void profile_free(struct profile *profile)

@@ -43,6 +43,9 @@ enum status profile_finish(struct profile *profile, struct monitor *const *monit
                            unsigned monitor_count, struct error *error);
 void profile_free(struct profile *profile);
 
+/* Takes in the modules that a live trace has gained. `profile` may be NULL. */
+void profile_load_modules(struct profile *profile);
+
 void profile_note_l2_miss(const struct monitor *monitor, const struct message *request);
 
 /* The rest is for the profile's own parts. */

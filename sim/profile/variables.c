@@ -36,24 +36,41 @@ static int by_start(const void *left, const void *right)
     return a->start != b->start ? (a->start < b->start ? -1 : 1) : strcmp(a->module, b->module);
 }
 
+/* Of two that overlap only one is kept, but no miss that has been counted may be lost. */
+static void absorb(struct variable *kept, const struct variable *dropped)
+{
+    for (unsigned count = 0; kept->counts && dropped->counts && count < SITE_COUNT; count++)
+        kept->counts[count] += dropped->counts[count];
+    if (!kept->counts)
+        kept->counts = dropped->counts;
+}
+
 void variables_load(struct variables *variables, struct trace *const *traces, size_t trace_count,
                     struct pool *pool)
 {
     struct variable *items;
-    size_t kept = 0;
+    size_t kept = 0, modules = 0;
 
     for (size_t process = 0; process < trace_count; process++) {
         struct trace_origin origin = trace_origin(traces[process]);
 
         for (size_t i = 0; i < origin.module_count; i++)
-            load_module(variables, traces[process], process, &origin.modules[i], pool);
+            if (modules++ >= variables->modules_loaded)
+                load_module(variables, traces[process], process, &origin.modules[i], pool);
     }
+    if (modules == variables->modules_loaded)
+        return;
+    variables->modules_loaded = modules;
+    variables->recent_size = 0;
     items = variables->list.items;
     if (items)
         qsort(items, variables->list.count, sizeof *items, by_start);
-    for (size_t i = 0; items && i < variables->list.count; i++)
+    for (size_t i = 0; items && i < variables->list.count; i++) {
         if (!kept || items[i].start >= items[kept - 1].end)
             items[kept++] = items[i];
+        else
+            absorb(&items[kept - 1], &items[i]);
+    }
     variables->list.count = kept;
 }
 

@@ -15,12 +15,14 @@ struct variable {
 
 struct variables {
     LIST(struct variable) list;
+    size_t modules_loaded; /* counted through the traces */
     struct variable elsewhere;
     /* The last address looked up lay in this stretch, all of which is `recent`'s. */
     uint64_t recent_start, recent_size;
     struct variable *recent;
 };
 
+/* May be called again once the last trace has more modules. */
 void variables_load(struct variables *variables, struct trace *const *traces, size_t trace_count,
                     struct pool *pool);
 void variables_free(struct variables *variables);

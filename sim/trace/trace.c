@@ -53,25 +53,36 @@ static enum status open_format(struct trace_reader *reader, const struct format 
     return format->open(reader, error);
 }
 
+struct trace *trace_new(const char *path)
+{
+    struct trace_reader *reader = calloc(1, sizeof *reader + strlen(path) + 1);
+
+    if (!reader)
+        return NULL;
+    reader->trace.reader = reader;
+    reader->trace.path = reader->input.path = memcpy(reader + 1, path, strlen(path) + 1);
+    reader->trace.format = "unknown";
+    reader->input.source.fd = -1;
+    return &reader->trace;
+}
+
 enum status trace_open(const char *path, const struct trace_options *options, struct trace **opened,
                        struct error *error)
 {
     const struct format *format = NULL;
     struct trace_reader *reader;
+    struct trace *trace;
     enum status status;
 
     *opened = NULL;
     if (options->format)
         TRY(format_named(options->format, &format, error));
-    reader = calloc(1, sizeof *reader + strlen(path) + 1);
-    if (!reader)
+    if (!(trace = trace_new(path)))
         return out_of_memory(error);
-    path = memcpy(reader + 1, path, strlen(path) + 1);
-    status = input_open(&reader->input, path, options->stop, error);
+    reader = trace->reader;
+    status = input_open(&reader->input, reader->trace.path, options->stop, error);
     reader->format_was_named = format != NULL;
-    reader->trace.reader = reader;
     reader->trace.path = reader->input.path;
-    reader->trace.format = "unknown";
     if (!status)
         status = open_format(reader, format, error);
     if (status) {

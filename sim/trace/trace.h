@@ -6,6 +6,7 @@
 #include "trace/op.h"
 
 #include <signal.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 /* What a format tells. Results that need what it lacks are "not modelled". */
@@ -26,6 +27,7 @@ struct stream {
      * has ended. A span holds some thousands of ops at most, and may end inside an instruction.
      */
     enum status (*refill)(struct stream *stream, struct error *error);
+    bool may_wait; /* a refill may stand still for the library's caller, or a live program */
 };
 
 enum { ANY_CORE = -1, TRACE_MAX_THREADS = 4096 };
@@ -42,6 +44,17 @@ struct trace_barrier {
     uint32_t *members; /* thread indexes */
 };
 
+/*
+ * A program that runs while its trace is replayed. Such a trace is a run's last. Any refill may add
+ * to its modules and its threads, and `threads` has room for TRACE_MAX_THREADS.
+ */
+struct live_program {
+    /* What the register directive that was handed out last gave. */
+    void (*answer)(const struct live_program *program, uint64_t value);
+    /* For when the threads so far are done with. Afterwards their count is final. */
+    enum status (*await_end)(const struct live_program *program, struct error *error);
+};
+
 struct trace {
     const char *path;   /* as messages should show it */
     const char *format; /* as --format spells it */
@@ -53,6 +66,9 @@ struct trace {
     const char *fingerprint; /* of a recording's environment, or NULL */
     uint32_t loaded_crc;     /* of the other files that it loads, as with `gpu file`; else 0 */
     struct trace_reader *reader;
+    const struct live_program *live; /* or NULL */
+    /* By the library's caller. Thread n is on core n, and is idle at first and after each wait. */
+    bool is_fed;
 };
 
 struct trace_options {
@@ -64,6 +80,9 @@ struct trace_options {
 enum status trace_open(const char *path, const struct trace_options *options, struct trace **opened,
                        struct error *error);
 void trace_close(struct trace *trace);
+
+/* One with no file behind it, and no threads yet. NULL when out of memory. */
+struct trace *trace_new(const char *path);
 
 /* The text of a directive's name. It lasts until the trace is closed. NULL for name 0. */
 const char *trace_name(const struct trace *trace, uint32_t name);

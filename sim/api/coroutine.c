@@ -1,0 +1,64 @@
+#include "api/coroutine.h"
+
+#include "kernel/kernel.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+
+static void take(sem_t *semaphore)
+{
+    while (sem_wait(semaphore) != 0 && errno == EINTR)
+        continue;
+}
+
+static void *run_body(void *context)
+{
+    struct coroutine *coroutine = context;
+
+    coroutine->body(coroutine);
+    coroutine->ended = true;
+    sem_post(&coroutine->yielded);
+    return NULL;
+}
+
+static enum status start(struct coroutine *coroutine, struct error *error)
+{
+    sigset_t all, before;
+    int result;
+
+    sem_init(&coroutine->resumed, 0, 0);
+    sem_init(&coroutine->yielded, 0, 0);
+    /* The new thread inherits the mask, and so leaves every signal to the program's own. */
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    result = pthread_create(&coroutine->thread, NULL, run_body, coroutine);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return result ? failure(error, "cannot start a thread: %s", strerror(result)) : STATUS_OK;
+}
+
+enum status coroutine_resume(struct coroutine *coroutine, struct error *error)
+{
+    if (coroutine->started)
+        sem_post(&coroutine->resumed);
+    else
+        TRY(start(coroutine, error));
+    coroutine->started = true;
+    take(&coroutine->yielded);
+    if (coroutine->ended)
+        pthread_join(coroutine->thread, NULL);
+    return STATUS_OK;
+}
+
+static void wait_for_caller(void *context)
+{
+    struct coroutine *coroutine = context;
+
+    sem_post(&coroutine->yielded);
+    take(&coroutine->resumed);
+}
+
+void coroutine_yield(struct coroutine *coroutine)
+{
+    kernel_stand_aside(wait_for_caller, coroutine);
+}

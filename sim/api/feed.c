@@ -1,0 +1,222 @@
+/* The process that the caller feeds: a trace with a thread on each core, and no file behind it. */
+#include "api/instruction.h"
+#include "api/simulation.h"
+#include "trace/gpu_directive.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#define FED_PATH "(fed)"
+
+typedef LIST(struct op) op_list;
+
+struct fed_core {
+    struct stream stream;
+    struct pmusim *owner;
+    unsigned index;
+    op_list running, waiting; /* the stream's span, and what has been fed since */
+    bool awake, ended;
+};
+
+struct feeder {
+    struct trace *trace;
+    bool has_instructions, has_pcs;
+    struct trace_thread threads[MAX_CORES];
+    struct fed_core cores[MAX_CORES];
+};
+
+static enum status refill(struct stream *stream, struct error *error)
+{
+    static const struct op halt = { .flags = OP_DIRECTIVE, .directive = DIRECTIVE_WAIT };
+    struct fed_core *core = CONTAINER_OF(stream, struct fed_core, stream);
+    struct pmusim *self = core->owner;
+    op_list spent = core->running;
+
+    (void)error;
+    while (!core->waiting.count && !core->ended && self->when_empty == EMPTY_STARVES) {
+        self->stop = PMUSIM_STARVED;
+        self->starved_core = core->index;
+        coroutine_yield(&self->coroutine);
+    }
+    if (core->waiting.count) {
+        spent.count = 0;
+        core->running = core->waiting;
+        core->waiting = spent;
+        stream->next = core->running.items;
+        stream->end = core->running.items + core->running.count;
+    } else if (!core->ended && (self->when_empty == EMPTY_HALTS || self->handler)) {
+        /* Even at the end of the run, a handler might feed it. */
+        core->awake = false;
+        stream->next = &halt;
+        stream->end = &halt + 1;
+    }
+    return STATUS_OK;
+}
+
+/* Without a trace to go by, it is like a text trace: it tells everything, or all but addresses. */
+static void settle_features(struct pmusim *self)
+{
+    const struct feeder *feeder = self->feeder;
+
+    if (self->trace_count == 1)
+        feeder->trace->features =
+            TRACE_EVERYTHING & ~(feeder->has_instructions && !feeder->has_pcs ? TRACE_PCS : 0);
+}
+
+enum status feeder_add(struct pmusim *self)
+{
+    const struct replay_options *options = &self->options;
+    struct feeder *feeder;
+
+    if (options->skip || options->warmup || options->limit || self->trace_count == MAX_TRACES)
+        return STATUS_OK;
+    feeder = POOL_NEW(&self->pool, struct feeder, 1);
+    if (!feeder || !(feeder->trace = trace_new(FED_PATH)))
+        return out_of_memory(&self->error);
+    self->feeder = feeder;
+    feeder->trace->is_fed = true;
+    feeder->trace->threads = feeder->threads;
+    feeder->trace->thread_count = (uint32_t)self->settings.machine.cores;
+    for (unsigned i = 0; i < feeder->trace->thread_count; i++) {
+        feeder->cores[i] = (struct fed_core){ .stream = { .refill = refill, .may_wait = true },
+                                              .owner = self,
+                                              .index = i };
+        feeder->threads[i] = (struct trace_thread){ &feeder->cores[i].stream, (int)i, 0 };
+    }
+    for (size_t i = 0; i < self->trace_count; i++)
+        feeder->trace->features |= self->traces[i]->features;
+    self->traces[self->trace_count++] = feeder->trace;
+    if (!self->trace_paths)
+        self->trace_paths = FED_PATH;
+    settle_features(self);
+    return STATUS_OK;
+}
+
+void feeder_free(struct feeder *feeder)
+{
+    for (unsigned i = 0; feeder && i < MAX_CORES; i++) {
+        free(feeder->cores[i].running.items);
+        free(feeder->cores[i].waiting.items);
+    }
+}
+
+static enum status find_core(struct pmusim *self, unsigned index, struct fed_core **core)
+{
+    TRY(simulation_ready(self, false));
+    TRY(simulation_check_core(self, index));
+    if (!self->feeder)
+        return bad_input(&self->error,
+                         "nothing can be fed to a run with --skip, --warmup, --limit or %d traces",
+                         MAX_TRACES);
+    *core = &self->feeder->cores[index];
+    if ((*core)->ended)
+        return bad_input(&self->error, "the feed of core %u has been ended", index);
+    return STATUS_OK;
+}
+
+/* Keeps the ops that came after the first `before`, or after a failure takes them back. */
+static enum pmusim_status conclude(struct fed_core *core, size_t before, enum status status)
+{
+    struct machine *machine = core->owner->machine;
+
+    if (status != STATUS_OK)
+        core->waiting.count = before;
+    if (core->waiting.count && !core->awake) {
+        core->awake = true;
+        machine_rouse(machine,
+                      machine->workload.thread_count - machine->wiring.core_count + core->index);
+    }
+    return public_status(status);
+}
+
+static enum status add_op(struct fed_core *core, struct op op)
+{
+    return LIST_ADD(core->waiting, op) ? STATUS_OK : out_of_memory(&core->owner->error);
+}
+
+static enum status add_instructions(struct fed_core *core, const char *instructions, size_t count,
+                                    size_t each_size)
+{
+    struct pmusim *self = core->owner;
+    unsigned flags = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        struct op op;
+
+        if (instruction_to_op(instructions + i * each_size, each_size, &op, &self->error))
+            return error_locate(&self->error, "instruction %zu", i);
+        TRY(add_op(core, op));
+        flags |= op.flags;
+    }
+    self->feeder->has_instructions |= count > 0;
+    self->feeder->has_pcs |= (flags & OP_HAS_PC) != 0;
+    settle_features(self);
+    return STATUS_OK;
+}
+
+enum pmusim_status pmusim_feed(struct pmusim *self, unsigned index,
+                               const struct pmusim_instruction *instructions, size_t count,
+                               size_t each_size)
+{
+    struct fed_core *core;
+    size_t before;
+
+    PUBLIC_TRY(find_core(self, index, &core));
+    before = core->waiting.count;
+    return conclude(core, before,
+                    add_instructions(core, (const char *)instructions, count, each_size));
+}
+
+static enum status add_gpu_op(struct fed_core *core, enum gpu_directive directive, uint64_t address,
+                              uint64_t value)
+{
+    const struct op op = { .flags = OP_DIRECTIVE,
+                           .directive = DIRECTIVE_GPU,
+                           .detail = (uint8_t)directive,
+                           .operand = address,
+                           .value = value };
+
+    if (gpu_directive_is_sound(&op))
+        return add_op(core, op);
+    return bad_input(&core->owner->error, "the graphics address 0x%" PRIx64 " %s", address,
+                     address % sizeof(uint32_t) ? "is not a multiple of 4"
+                                                : "has no room for the dwords below 4 GiB");
+}
+
+static enum status add_dwords(struct fed_core *core, uint64_t address, const uint32_t *dwords,
+                              size_t count)
+{
+    for (; count >= 2; count -= 2, dwords += 2, address += sizeof(uint64_t))
+        TRY(add_gpu_op(core, GPU_WRITE_PAIR, address, dwords[0] | (uint64_t)dwords[1] << 32));
+    return count ? add_gpu_op(core, GPU_WRITE, address, dwords[0]) : STATUS_OK;
+}
+
+enum pmusim_status pmusim_gpu_write(struct pmusim *self, unsigned index, uint32_t address,
+                                    const uint32_t *dwords, size_t count)
+{
+    struct fed_core *core;
+    size_t before;
+
+    PUBLIC_TRY(find_core(self, index, &core));
+    before = core->waiting.count;
+    return conclude(core, before, add_dwords(core, address, dwords, count));
+}
+
+enum pmusim_status pmusim_submit_batch(struct pmusim *self, unsigned index, uint32_t address)
+{
+    struct fed_core *core;
+    size_t before;
+
+    PUBLIC_TRY(find_core(self, index, &core));
+    before = core->waiting.count;
+    return conclude(core, before, add_gpu_op(core, GPU_EXEC, address, 0));
+}
+
+enum pmusim_status pmusim_end_feed(struct pmusim *self, unsigned index)
+{
+    struct fed_core *core;
+
+    PUBLIC_TRY(find_core(self, index, &core));
+    core->ended = true;
+    return PMUSIM_OK;
+}

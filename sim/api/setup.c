@@ -1,0 +1,236 @@
+/* Options and traces. */
+#include "api/simulation.h"
+
+#include "base/nearest.h"
+#include "base/quantity.h"
+#include "base/text.h"
+#include "machine/results.h"
+
+#include <inttypes.h>
+#include <locale.h>
+#include <string.h>
+
+#define X(id, name) name,
+const char *const mode_names[MODE_COUNT] = { REPLAY_MODES(X) };
+#undef X
+
+/* `value` is a copy that lasts as long as the machine. */
+struct option {
+    const char *name;
+    enum status (*take)(struct pmusim *self, const struct option *option, char *value);
+    size_t offset; /* of its field in struct pmusim */
+};
+
+static void *field_of(struct pmusim *self, const struct option *option)
+{
+    return (char *)self + option->offset;
+}
+
+static enum status take_text(struct pmusim *self, const struct option *option, char *value)
+{
+    *(const char **)field_of(self, option) = value;
+    return STATUS_OK;
+}
+
+static enum status take_count(struct pmusim *self, const struct option *option, char *value)
+{
+    if (quantity_parse(QUANTITY_COUNT, value, field_of(self, option), &self->error) != STATUS_OK)
+        return error_locate(&self->error, "%s", option->name);
+    return STATUS_OK;
+}
+
+static enum status take_positive(struct pmusim *self, const struct option *option, char *value)
+{
+    TRY(take_count(self, option, value));
+    if (!*(uint64_t *)field_of(self, option))
+        return bad_input(&self->error, "%s must be at least 1; leave it out to have none",
+                         option->name);
+    return STATUS_OK;
+}
+
+static enum status load_machine(struct pmusim *self, const char *name)
+{
+    TRY(settings_load(&self->settings, name, &self->error));
+    self->machine_name = name;
+    return STATUS_OK;
+}
+
+enum status simulation_load_settings(struct pmusim *self)
+{
+    return self->machine_name ? STATUS_OK : load_machine(self, DEFAULT_MACHINE);
+}
+
+static enum status take_machine(struct pmusim *self, const struct option *option, char *value)
+{
+    if (self->machine_name)
+        return bad_input(&self->error, "%s may be given once, and before any --set", option->name);
+    return load_machine(self, value);
+}
+
+static enum status take_setting(struct pmusim *self, const struct option *option, char *value)
+{
+    (void)option;
+    TRY(simulation_load_settings(self));
+    return settings_assign(&self->settings, value, &self->error);
+}
+
+static enum status take_events(struct pmusim *self, const struct option *option, char *value)
+{
+    (void)option;
+    return LIST_ADD(self->events, value) ? STATUS_OK : out_of_memory(&self->error);
+}
+
+static enum status take_mode(struct pmusim *self, const struct option *option, char *value)
+{
+    (void)option;
+    for (unsigned mode = 0; mode < MODE_COUNT; mode++) {
+        if (!strcasecmp(value, mode_names[mode])) {
+            self->options.mode = (enum replay_mode)mode;
+            return STATUS_OK;
+        }
+    }
+    return bad_input(&self->error, "'%s' is not a mode; use %s, %s or %s", value,
+                     mode_names[MODE_TIMED], mode_names[MODE_LOCKSTEP],
+                     mode_names[MODE_FUNCTIONAL]);
+}
+
+static enum status add_pin(struct pmusim *self, char *text, struct error *error)
+{
+    struct pin pin;
+    char *equals;
+
+    text += strspn(text, " ");
+    equals = strchr(text, '=');
+    if (!equals)
+        return bad_input(error, "'%s' is not THREAD=CORE, such as 0=4", text);
+    *equals = '\0';
+    TRY(quantity_parse(QUANTITY_COUNT, text, &pin.thread, error));
+    TRY(quantity_parse(QUANTITY_COUNT, equals + 1, &pin.core, error));
+    for (size_t i = 0; i < self->pins.count; i++) {
+        if (self->pins.items[i].thread == pin.thread)
+            return bad_input(error, "thread %" PRIu64 " is placed twice", pin.thread);
+    }
+    return LIST_ADD(self->pins, pin) ? STATUS_OK : out_of_memory(error);
+}
+
+static enum status take_pins(struct pmusim *self, const struct option *option, char *value)
+{
+    for (size_t before = self->pins.count; value;) {
+        if (add_pin(self, strsep(&value, ","), &self->error) != STATUS_OK) {
+            self->pins.count = before;
+            return error_locate(&self->error, "%s", option->name);
+        }
+    }
+    return STATUS_OK;
+}
+
+static enum status take_database(struct pmusim *self, const struct option *option, char *value)
+{
+    const struct db_options options = { .path = value,
+                                        .schema = { result_tables, result_views },
+                                        .on_wait = self->embedder->on_wait };
+
+    (void)option;
+    db_close(self->db);
+    self->db = NULL;
+    return db_open(&options, &self->db, &self->error);
+}
+
+#define AT(field) offsetof(struct pmusim, field)
+static const struct option options[] = {
+    { "--machine", take_machine, 0 },
+    { "--set", take_setting, 0 },
+    { "--event", take_events, 0 },
+    { "--mode", take_mode, 0 },
+    { "--seed", take_count, AT(options.seed) },
+    { "--skip", take_count, AT(options.skip) },
+    { "--warmup", take_count, AT(options.warmup) },
+    { "--limit", take_positive, AT(options.limit) },
+    { "--region", take_text, AT(options.region) },
+    { "--pin", take_pins, 0 },
+    { "--interval", take_positive, AT(options.interval) },
+    { "--name", take_text, AT(name) },
+    { "--db", take_database, 0 },
+};
+
+static enum status check_unbuilt(struct pmusim *self, const char *what)
+{
+    if (self->state == RUN_IS_UNBUILT)
+        return STATUS_OK;
+    return bad_input(&self->error, "it is too late for %s: the machine has been built and used",
+                     what);
+}
+
+enum pmusim_status pmusim_option(struct pmusim *self, const char *name, const char *value)
+{
+    struct nearest nearest = { .wanted = name };
+    char *copy;
+
+    PUBLIC_TRY(check_unbuilt(self, name));
+    if (!value || !*value)
+        return public_status(bad_input(&self->error, "%s needs a value", name));
+    if (!(copy = pool_printf(&self->pool, "%s", value)))
+        return public_status(out_of_memory(&self->error));
+    for (const struct option *option = options; option < options + ARRAY_LEN(options); option++) {
+        if (!strcmp(name, option->name))
+            return public_status(option->take(self, option, copy));
+        nearest_offer(&nearest, option->name);
+    }
+    return public_status(
+        bad_input(&self->error, "unknown option '%s'; the nearest is %s", name, nearest.best));
+}
+
+enum pmusim_status simulation_check_settings(struct pmusim *self)
+{
+    PUBLIC_TRY(simulation_load_settings(self));
+    return public_status(settings_check(&self->settings, &self->error));
+}
+
+enum pmusim_status simulation_adopt_trace(struct pmusim *self, struct trace *trace,
+                                          const char *path)
+{
+    self->traces[self->trace_count++] = trace;
+    self->trace_paths = pool_join(&self->pool, self->trace_paths, ", ", path);
+    return self->trace_paths ? PMUSIM_OK : public_status(out_of_memory(&self->error));
+}
+
+/* A trace's numbers have a decimal point, whatever locale the program has chosen. */
+static enum status open_trace(struct pmusim *self, const char *path, const char *format,
+                              struct trace **trace)
+{
+    const struct trace_options chosen = { .format = format, .stop = self->embedder->stop };
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0), before;
+    enum status status;
+
+    if (!plain)
+        return out_of_memory(&self->error);
+    before = uselocale(plain);
+    status = trace_open(path, &chosen, trace, &self->error);
+    uselocale(before);
+    freelocale(plain);
+    return status;
+}
+
+enum pmusim_status pmusim_add_trace(struct pmusim *self, const char *path, const char *format)
+{
+    struct trace *trace;
+
+    PUBLIC_TRY(check_unbuilt(self, "a trace"));
+    if (self->trace_count == MAX_TRACES)
+        return public_status(bad_input(&self->error, "a run takes at most %d traces", MAX_TRACES));
+    PUBLIC_TRY(open_trace(self, path, format, &trace));
+    return simulation_adopt_trace(self, trace, path);
+}
+
+const char *pmusim_notice(const struct pmusim *self, size_t index)
+{
+    for (size_t i = 0; i < self->trace_count; i++) {
+        const char *notice;
+
+        for (size_t n = 0; (notice = trace_notice(self->traces[i], n)); n++) {
+            if (!index--)
+                return notice;
+        }
+    }
+    return NULL;
+}

@@ -1,0 +1,81 @@
+/*
+ * Behind the handle. A run that goes in steps is the same machine_run() as any other, in a
+ * coroutine. That can stop in the middle of a cycle, which is why stopping changes no result.
+ */
+#ifndef PMUSIM_API_SIMULATION_H
+#define PMUSIM_API_SIMULATION_H
+
+#include "api/coroutine.h"
+#include "api/embedding.h"
+#include "base/list.h"
+#include "db/db.h"
+#include "machine/control.h"
+
+enum progress_of_run { RUN_IS_UNBUILT, RUN_IS_UNDER_WAY, RUN_HAS_FINISHED, RUN_HAS_FAILED };
+
+/* What a core does when it has run all that it was fed. */
+enum when_empty { EMPTY_STARVES, EMPTY_HALTS, EMPTY_ENDS };
+
+struct pmusim {
+    enum progress_of_run state;
+    struct error error;
+    struct pool pool;
+    struct embedder *embedder;
+
+    const char *machine_name; /* NULL until the settings are loaded */
+    const char *name, *trace_paths;
+    struct settings settings;
+    struct replay_options options;
+    LIST(const char *) events;
+    LIST(struct pin) pins;
+    struct trace *traces[MAX_TRACES]; /* the feeder's comes last */
+    size_t trace_count;
+    struct feeder *feeder; /* NULL if nothing can be fed */
+    struct db *db;
+    int64_t run_number;
+
+    struct machine *machine;
+    struct coroutine coroutine;
+    enum when_empty when_empty;
+    enum pmusim_stop stop;
+    unsigned starved_core;
+    bool has_replayed; /* anything at all */
+    struct replay_outcome outcome;
+    struct error run_error;
+
+    pmusim_handler *handler;
+    void *handler_context;
+    const struct pmusim_interrupt *interrupt; /* the one that the run waits on, or NULL */
+};
+
+/* The first three statuses are the same numbers. */
+static inline enum pmusim_status public_status(enum status status)
+{
+    return (enum pmusim_status)status;
+}
+
+/* TRY, for a function of the API. */
+#define PUBLIC_TRY(call)                  \
+    do {                                  \
+        enum status tried_ = (call);      \
+        if (tried_ != STATUS_OK)          \
+            return public_status(tried_); \
+    } while (0)
+
+/* setup.c */
+enum status simulation_load_settings(struct pmusim *self);
+extern const char *const mode_names[MODE_COUNT];
+
+/* simulation.c: builds the machine if need be. Fails if the run has, or has finished and may not.
+ */
+enum status simulation_ready(struct pmusim *self, bool may_have_finished);
+enum status simulation_check_core(struct pmusim *self, unsigned core);
+
+/* feed.c: adds the process that is fed to the traces, if the options allow one. */
+enum status feeder_add(struct pmusim *self);
+void feeder_free(struct feeder *feeder);
+
+/* store.c: publishes the run, whether or not it has failed. */
+enum status simulation_store(struct pmusim *self);
+
+#endif

@@ -1,0 +1,81 @@
+/* The row of `runs`. */
+#include "config.h"
+
+#include "api/simulation.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+
+/* The options that chose what was measured, spelt one way so that runs can be compared. */
+static const char *describe_part(struct pool *pool, const struct replay_options *options)
+{
+    const struct {
+        const char *option;
+        uint64_t value;
+    } counts[] = { { "--skip", options->skip },
+                   { "--warmup", options->warmup },
+                   { "--limit", options->limit } };
+    const char *part = NULL;
+
+    for (size_t i = 0; i < ARRAY_LEN(counts); i++) {
+        if (counts[i].value)
+            part = pool_join(pool, part, " ",
+                             pool_printf(pool, "%s %" PRIu64, counts[i].option, counts[i].value));
+    }
+    if (options->region)
+        part = pool_join(pool, part, " ", pool_printf(pool, "--region %s", options->region));
+    return part;
+}
+
+static enum status publish(struct pmusim *self, struct run run, struct error *error)
+{
+    for (size_t i = 0; i < self->trace_count; i++)
+        run.fingerprint =
+            pool_join(&self->pool, run.fingerprint, ", ", self->traces[i]->fingerprint);
+    run.name = self->name;
+    run.machine = self->machine_name;
+    run.mode = mode_names[self->options.mode];
+    run.trace = self->trace_paths;
+    run.command = self->embedder->command;
+    run.part = describe_part(&self->pool, &self->options);
+    run.version = PACKAGE_VERSION;
+    run.seed = self->options.seed;
+    if (self->pool.exhausted)
+        return out_of_memory(error);
+    return db_publish(self->db, &run, &self->run_number, error);
+}
+
+static enum status store_failure(struct pmusim *self)
+{
+    const struct run run = { .status = RUN_FAILED, .note = self->error.message };
+    struct error unstored;
+
+    if (self->has_replayed && publish(self, run, &unstored) != STATUS_OK &&
+        self->embedder->on_unstored)
+        self->embedder->on_unstored(unstored.message);
+    return self->error.status;
+}
+
+enum status simulation_store(struct pmusim *self)
+{
+    struct embedder *embedder = self->embedder;
+    struct run run = { .has_cycles = self->outcome.has_cycles,
+                       .cycles = self->outcome.cycles,
+                       .lacks_instructions = self->outcome.lacks_instructions,
+                       .instructions = self->outcome.instructions };
+
+    if (!self->db)
+        return self->run_error.status;
+    if (self->run_error.status != STATUS_OK || db_check_sink(self->db, &self->error) != STATUS_OK)
+        return store_failure(self);
+    /* A signal ends the streams early, which the machine may have taken for their true end. */
+    run.note = embedder->interruption ? embedder->interruption(embedder) : NULL;
+    run.status = self->outcome.interrupted || run.note ? RUN_INTERRUPTED : RUN_COMPLETE;
+    return publish(self, run, &self->error);
+}
+
+sqlite3 *simulation_database(const struct pmusim *self, int64_t *run)
+{
+    *run = self->run_number;
+    return db_connection(self->db);
+}

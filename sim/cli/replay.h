@@ -1,0 +1,70 @@
+/* What replaying and `run` share: their options, and the way from those to the summary. */
+#ifndef PMUSIM_CLI_REPLAY_H
+#define PMUSIM_CLI_REPLAY_H
+
+#include "api/embedding.h"
+#include "cli/command.h"
+#include "cli/machine_options.h"
+#include "cli/progress.h"
+
+/* All but the last two are the library's to understand. */
+struct replay_choice {
+    const char *db, *name, *mode, *seed, *interval, *skip, *warmup, *limit, *region;
+    struct machine_choice machine;
+    struct text_list events, pins;
+    bool quiet, json;
+};
+
+/* Rows for a request type that starts with a struct replay_choice. */
+/* clang-format off */
+#define CHOSEN(field) offsetof(struct replay_choice, field)
+#define REPLAY_OPTIONS                                                     \
+    { "--db", "FILE", OPTION_TEXT, CHOSEN(db),                             \
+      "The database to add the run to", "pmusim.db", 0 },                  \
+    { "--name", "TEXT", OPTION_TEXT, CHOSEN(name),                         \
+      "A label for the run", NULL, 0 },                                    \
+    MACHINE_OPTIONS(struct replay_choice),                                 \
+    { "--event", "EVENT,...", OPTION_LIST, CHOSEN(events),                 \
+      "What to count or sample, or none", NULL, 'e' },                     \
+    { "--interval", "CYCLES", OPTION_TEXT, CHOSEN(interval),               \
+      "Also store the changes in each interval", NULL, 0 },                \
+    { "--skip", "N", OPTION_TEXT, CHOSEN(skip),                            \
+      "Drop each thread's first N instructions", NULL, 0 },                \
+    { "--warmup", "N", OPTION_TEXT, CHOSEN(warmup),                        \
+      "Then warm the caches and predictors with N", NULL, 0 },             \
+    { "--limit", "N", OPTION_TEXT, CHOSEN(limit),                          \
+      "Then measure at most N", NULL, 0 },                                 \
+    { "--region", "NAME", OPTION_TEXT, CHOSEN(region),                     \
+      "Measure only inside this region", NULL, 0 },                        \
+    { "--pin", "THREAD=CORE,...", OPTION_LIST, CHOSEN(pins),               \
+      "Place threads on cores", NULL, 0 },                                 \
+    { "--mode", "MODE", OPTION_TEXT, CHOSEN(mode),                         \
+      "timed, lockstep or functional", "timed", 0 },                       \
+    { "--seed", "N", OPTION_TEXT, CHOSEN(seed),                            \
+      "The seed of every random choice", "1", 0 },                         \
+    { "--quiet", NULL, OPTION_FLAG, CHOSEN(quiet),                         \
+      "Show no summary and no progress", NULL, 0 },                        \
+    { "--json", NULL, OPTION_FLAG, CHOSEN(json),                           \
+      "Print the results as JSON in place of the summary", NULL, 0 }
+/* clang-format on */
+
+struct session {
+    const struct replay_choice *choice;
+    struct pmusim *machine; /* the caller frees it, whatever happens */
+    struct embedder embedder;
+    struct progress progress;
+    int fatal_signal; /* of the program that was run, or 0 */
+};
+
+/* Makes a machine with no traces yet. */
+enum status session_open(struct session *session, const struct replay_choice *choice,
+                         struct invocation *invocation, struct error *error);
+
+/* Takes over the library's error, if its call has failed. */
+enum status session_check(const struct session *session, enum pmusim_status status,
+                          struct error *error);
+
+/* Runs to the end, stores the run and sums it up. JSON always goes to standard output. */
+enum status session_finish(struct session *session, FILE *summary, struct error *error);
+
+#endif
