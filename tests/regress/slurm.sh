@@ -2,11 +2,10 @@
 # alone, and keep every file in the scratch folder. `make check-slurm` runs it.
 PATH=$PATH:/usr/sbin
 
-# The daemons listen where the host's name leads, so a host on a network takes another name.
+# The daemons listen where the host's name leads, so on a network root takes another name.
 address=$(getent ahostsv4 "$(uname -n)" | awk '{ print $1; exit }')
-if [[ $address != 127.* && $(uname -n) != localhost ]]; then
-    [ "$(id -u)" = 0 ] || as_root=--map-root-user
-    exec unshare --uts ${as_root:-} sh -c 'hostname localhost && exec bash "$0"' "$0"
+if [[ $address != 127.* && $(uname -n) != localhost && $(id -u) = 0 ]]; then
+    exec unshare --uts sh -c 'hostname localhost && exec bash "$0"' "$0"
 fi
 
 . "$(dirname "$0")/lib.sh"
@@ -15,7 +14,7 @@ for program in munged mungekey slurmctld slurmd sbatch squeue scancel scontrol s
     command -v $program >/dev/null ||
         fail "$program is missing (Debian: munge slurmctld slurmd slurm-client python3)"
 done
-[[ $address == 127.* ]] || fail "$(uname -n) is not on loopback"
+[[ $address == 127.* ]] || fail "$(uname -n) is not a name for loopback; run this as root"
 unset "${!SLURM@}" "${!SBATCH@}" "${!SQUEUE@}" "${!SCANCEL@}" "${!SINFO@}"
 
 cluster=$scratch/cluster
