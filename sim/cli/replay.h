@@ -15,12 +15,10 @@ struct replay_choice {
     bool quiet, json;
 };
 
-/* Rows for a request type that starts with a struct replay_choice. */
+/* Rows for a request type that starts with a struct replay_choice. A sweep has the first kind. */
 /* clang-format off */
 #define CHOSEN(field) offsetof(struct replay_choice, field)
-#define REPLAY_OPTIONS                                                     \
-    { "--db", "FILE", OPTION_TEXT, CHOSEN(db),                             \
-      "The database to add the run to", "pmusim.db", 0 },                  \
+#define MEASURING_OPTIONS                                                  \
     { "--name", "TEXT", OPTION_TEXT, CHOSEN(name),                         \
       "A label for the run", NULL, 0 },                                    \
     MACHINE_OPTIONS(struct replay_choice),                                 \
@@ -41,7 +39,11 @@ struct replay_choice {
     { "--mode", "MODE", OPTION_TEXT, CHOSEN(mode),                         \
       "timed, lockstep or functional", "timed", 0 },                       \
     { "--seed", "N", OPTION_TEXT, CHOSEN(seed),                            \
-      "The seed of every random choice", "1", 0 },                         \
+      "The seed of every random choice", "1", 0 }
+#define REPLAY_OPTIONS                                                     \
+    { "--db", "FILE", OPTION_TEXT, CHOSEN(db),                             \
+      "The database to add the run to", "pmusim.db", 0 },                  \
+    MEASURING_OPTIONS,                                                     \
     { "--quiet", NULL, OPTION_FLAG, CHOSEN(quiet),                         \
       "Show no summary and no progress", NULL, 0 },                        \
     { "--json", NULL, OPTION_FLAG, CHOSEN(json),                           \

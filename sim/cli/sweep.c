@@ -1,22 +1,25 @@
 /* pmusim sweep: replays every combination of traces and settings into one database. */
 #include "sweep/sweep.h"
-#include "cli/command.h"
+#include "base/quantity.h"
+#include "base/text.h"
+#include "cli/replay.h"
 #include "cli/signals.h"
-#include "cli/words.h"
-#include "machine/replay.h"
 #include "machine/results.h"
+#include "pmu/request.h"
 #include "report/script.h"
 
+#include <ctype.h>
 #include <inttypes.h>
+#include <string.h>
 
 enum { EXIT_BAD_INPUT = 2, EXIT_FAILED = 3 };
 
 struct sweep_request {
-    struct text_list traces, variations, events, pins;
-    struct machine_choice machine;
-    const char *format, *db, *name, *mode, *region;
-    uint64_t jobs, interval, skip, warmup, limit, seed;
-    bool slurm, quiet;
+    struct replay_choice choice;
+    struct text_list traces, variations;
+    const char *format;
+    uint64_t jobs;
+    bool slurm;
 };
 
 #define AT(field) offsetof(struct sweep_request, field)
@@ -26,37 +29,17 @@ static const struct option_spec options[] = {
       "A trace to replay, by itself, at every combination", NULL, 0 },
     { "--vary", "KEY=VALUE,...", OPTION_LIST, AT(variations),
       "A setting and its values, such as l2.size=512K,1M", NULL, 0 },
-    { "--db", "FILE", OPTION_TEXT, AT(db),
+    { "--db", "FILE", OPTION_TEXT, CHOSEN(db),
       "The database to add the points to", "pmusim.db", 0 },
     { "--jobs", "N", OPTION_POSITIVE, AT(jobs),
       "Points at a time (default: 1, or on Slurm any number)", NULL, 0 },
     { "--slurm", NULL, OPTION_FLAG, AT(slurm),
       "Submit the points as a job array, and wait for them", NULL, 0 },
-    { "--quiet", NULL, OPTION_FLAG, AT(quiet),
+    { "--quiet", NULL, OPTION_FLAG, CHOSEN(quiet),
       "Show only failures and notices", NULL, 0 },
     { "--format", "NAME", OPTION_ONCE, AT(format),
       "The format of every trace (default: told from content)", NULL, 0 },
-    { "--name", "TEXT", OPTION_TEXT, AT(name),
-      "A label for the runs", NULL, 0 },
-    MACHINE_OPTIONS(struct sweep_request),
-    { "--event", "EVENT,...", OPTION_LIST, AT(events),
-      "What to count or sample, or none", NULL, 'e' },
-    { "--interval", "CYCLES", OPTION_POSITIVE, AT(interval),
-      "Also store the changes in each interval", NULL, 0 },
-    { "--skip", "N", OPTION_COUNT, AT(skip),
-      "Drop each thread's first N instructions", NULL, 0 },
-    { "--warmup", "N", OPTION_COUNT, AT(warmup),
-      "Then warm the caches and predictors with N", NULL, 0 },
-    { "--limit", "N", OPTION_POSITIVE, AT(limit),
-      "Then measure at most N", NULL, 0 },
-    { "--region", "NAME", OPTION_TEXT, AT(region),
-      "Measure only inside this region", NULL, 0 },
-    { "--pin", "THREAD=CORE,...", OPTION_LIST, AT(pins),
-      "Place threads on cores", NULL, 0 },
-    { "--mode", "MODE", OPTION_TEXT, AT(mode),
-      "timed, lockstep or functional", "timed", 0 },
-    { "--seed", "N", OPTION_COUNT, AT(seed),
-      "The seed of every random choice", "1", 0 },
+    MEASURING_OPTIONS,
     { 0 },
 };
 /* clang-format on */
@@ -66,58 +49,60 @@ static const char row_sql[] = "SELECT printf('%7d %15s %6s %13s  %s', run, group
                               " iif(ipc IS NULL, '-', printf('%.2f', ipc)), grouped(l2_misses), "
                               "?2) FROM sweep WHERE run = ?1";
 
-/* The options from --format on are each replay's. Those of the machine go their own way. */
-static bool is_passed_on(const struct option_spec *option)
+/* With a count in full and a mode in lower case, equal options are equal words. */
+static char *spell(const struct option_spec *option, const char *value, struct pool *pool)
 {
-    static const unsigned own[] = { AT(traces),       AT(variations),
-                                    AT(db),           AT(jobs),
-                                    AT(slurm),        AT(quiet),
-                                    AT(machine.name), AT(machine.assignments) };
+    char *word = pool_printf(pool, "%s=%s", option->name, value);
+    struct error ignored;
+    uint64_t count;
 
-    for (size_t i = 0; i < ARRAY_LEN(own); i++) {
-        if (option->offset == own[i])
-            return false;
-    }
-    return true;
+    if ((!strcmp(option->argument, "N") || !strcmp(option->argument, "CYCLES")) &&
+        quantity_parse(QUANTITY_COUNT, value, &count, &ignored) == STATUS_OK)
+        return pool_printf(pool, "%s=%" PRIu64, option->name, count);
+    for (char *at = word; at && *at && option->offset == CHOSEN(mode); at++)
+        *at = (char)tolower((unsigned char)*at);
+    return word;
 }
 
-/* In the table's order, with counts in full, so that equal options are equal words. */
-static enum status spell_options(const struct sweep_request *request, struct text_list *words,
-                                 struct pool *pool, struct error *error)
+/* A machine that never runs refuses here what every point would. */
+static enum status spell_options(const struct sweep_request *request, const struct session *trial,
+                                 struct text_list *words, struct pool *pool, struct error *error)
 {
-    words->items = POOL_NEW(pool, const char *,
-                            ARRAY_LEN(options) + request->events.count + request->pins.count);
-    if (!words->items)
-        return out_of_memory(error);
-    for (const struct option_spec *option = options; option->name; option++) {
-        const void *field = (const char *)request + option->offset;
-        const struct text_list *list = field;
-        const char *const *text = field;
-        const uint64_t *count = field;
+    static const struct option_spec measuring[] = { MEASURING_OPTIONS };
+    const struct replay_choice *choice = &request->choice;
+    struct requests *events = POOL_NEW(pool, struct requests, 1);
 
-        if (!is_passed_on(option))
+    words->items = POOL_NEW(pool, const char *,
+                            ARRAY_LEN(measuring) + choice->events.count + choice->pins.count);
+    if (pool->exhausted || !trial->machine)
+        return out_of_memory(error);
+    if (request->format)
+        words->items[words->count++] = pool_printf(pool, "--format=%s", request->format);
+    for (const struct option_spec *option = measuring; option < measuring + ARRAY_LEN(measuring);
+         option++) {
+        const void *field = (const char *)choice + option->offset;
+        struct text_list values = { (const char **)field, 1 };
+
+        if (field == &choice->machine.name || field == &choice->machine.assignments)
             continue;
-        if (option->kind == OPTION_LIST) {
-            for (size_t i = 0; i < list->count; i++)
-                words->items[words->count++] =
-                    words_format(pool, "%s=%s", option->name, list->items[i]);
-        } else if (option->kind == OPTION_TEXT || option->kind == OPTION_ONCE) {
-            if (*text)
-                words->items[words->count++] = words_format(pool, "%s=%s", option->name, *text);
-        } else if (*count || option->fallback) {
-            words->items[words->count++] = words_format(pool, "%s=%" PRIu64, option->name, *count);
+        if (option->kind == OPTION_LIST)
+            values = *(const struct text_list *)field;
+        for (size_t i = 0; i < values.count && values.items[i]; i++) {
+            TRY(session_check(trial, pmusim_option(trial->machine, option->name, values.items[i]),
+                              error));
+            words->items[words->count++] = spell(option, values.items[i], pool);
         }
     }
+    TRY(requests_parse(events, choice->events.items, choice->events.count, error));
     return pool->exhausted ? out_of_memory(error) : STATUS_OK;
 }
 
-static enum status check_request(struct sweep_request *request, const struct text_list *operands,
-                                 struct error *error)
+static enum status read_request(const struct sweep_request *request,
+                                const struct text_list *operands, struct plan_request *wanted,
+                                struct pool *pool, struct error *error)
 {
-#define X(id, name) name,
-    static const char *const mode_names[] = { REPLAY_MODES(X) };
-#undef X
-    size_t mode;
+    struct session trial;
+    enum status status;
 
     if (operands->count)
         return bad_input(error,
@@ -126,9 +111,14 @@ static enum status check_request(struct sweep_request *request, const struct tex
                          operands->items[0]);
     if (!request->traces.count)
         return bad_input(error, "nothing to replay: use --trace FILE, or see --help");
-    TRY(options_choose("a mode", request->mode, mode_names, MODE_COUNT, &mode, error));
-    request->mode = mode_names[mode];
-    return STATUS_OK;
+    *wanted = (struct plan_request){ .traces = request->traces,
+                                     .variations = request->variations,
+                                     .machine = request->choice.machine,
+                                     .format = request->format };
+    trial = (struct session){ .machine = pmusim_new() };
+    status = spell_options(request, &trial, &wanted->options, pool, error);
+    pmusim_free(trial.machine);
+    return status;
 }
 
 static void on_wait(const char *path)
@@ -166,24 +156,20 @@ static void sum_up(const struct sweep *sweep)
 static enum status run(void *parsed, const struct text_list *operands,
                        struct invocation *invocation, struct error *error)
 {
-    struct sweep_request *request = parsed;
-    struct plan_request wanted = { .traces = request->traces,
-                                   .variations = request->variations,
-                                   .machine = request->machine,
-                                   .format = request->format };
+    const struct sweep_request *request = parsed;
+    struct plan_request wanted;
     struct sweep sweep = {
-        .merge = { .target = { .path = request->db, .on_wait = on_wait },
+        .merge = { .target = { .path = request->choice.db, .on_wait = on_wait },
                    .schema = { result_tables, result_views } },
         .jobs = request->jobs,
         .on_slurm = request->slurm,
-        .quiet = request->quiet,
+        .quiet = request->choice.quiet,
         .pool = &invocation->pool,
         .tell = tell_user,
         .on_finished = on_finished,
     };
 
-    TRY(check_request(request, operands, error));
-    TRY(spell_options(request, &wanted.options, sweep.pool, error));
+    TRY(read_request(request, operands, &wanted, sweep.pool, error));
     TRY(plan_make(&sweep.plan, &wanted, sweep.pool, error));
     sweep.stop = signals_catch();
     TRY(sweep_run(&sweep, error));
@@ -191,7 +177,7 @@ static enum status run(void *parsed, const struct text_list *operands,
         tell_user("interrupted: the same command goes on from the points that are finished");
         return STATUS_OK;
     }
-    if (!request->quiet)
+    if (!request->choice.quiet)
         sum_up(&sweep);
     if (sweep.failed)
         invocation->exit_status = sweep.worst == STATUS_BAD_INPUT ? EXIT_BAD_INPUT : EXIT_FAILED;

@@ -1,26 +1,8 @@
 #include "cli/words.h"
 
-#include <stdarg.h>
 #include <string.h>
 
 #define PLAIN_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789%+,-./:=@_"
-
-char *words_format(struct pool *pool, const char *format, ...)
-{
-    va_list arguments;
-    size_t size;
-    char *text;
-
-    va_start(arguments, format);
-    size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
-    va_end(arguments);
-    if (!(text = POOL_NEW(pool, char, size)))
-        return NULL;
-    va_start(arguments, format);
-    vsnprintf(text, size, format, arguments);
-    va_end(arguments);
-    return text;
-}
 
 char *words_join(struct pool *pool, const struct text_list *words, const char *separator)
 {

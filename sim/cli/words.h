@@ -4,8 +4,6 @@
 
 #include "cli/options.h"
 
-char *words_format(struct pool *pool, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
 char *words_join(struct pool *pool, const struct text_list *words, const char *separator);
 
 /* A POSIX shell reads the text back as the same words. */

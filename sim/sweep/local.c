@@ -1,4 +1,5 @@
 /* Runs points on this host, each as a replay that writes a file of its own. */
+#include "base/text.h"
 #include "cli/words.h"
 #include "sweep/child.h"
 #include "sweep/sweep.h"
@@ -26,7 +27,7 @@ static enum status start(struct sweep *sweep, struct slot *slot, size_t index, s
         return out_of_memory(error);
     slot->command = words_quote_for_shell(sweep->pool, &words);
     words.items[words.count++] = "--quiet";
-    words.items[words.count++] = words_format(sweep->pool, "--db=%s", file.text);
+    words.items[words.count++] = pool_printf(sweep->pool, "--db=%s", file.text);
     if (sweep->pool->exhausted)
         return out_of_memory(error);
     unlink(file.text);

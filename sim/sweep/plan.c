@@ -3,6 +3,7 @@
 #include "sweep/plan.h"
 
 #include "base/ini_file.h"
+#include "base/text.h"
 #include "cli/words.h"
 #include "machine/presets.h"
 #include "machine/setting_table.h"
@@ -40,7 +41,7 @@ static enum status too_many(struct error *error)
 static enum status parse_variation(struct plan *plan, const char *given, struct text_list *choices,
                                    struct pool *pool, struct error *error)
 {
-    char *rest = words_format(pool, "%s", given), *key;
+    char *rest = pool_printf(pool, "%s", given), *key;
     struct settings scratch;
     size_t setting = 0;
 
@@ -56,11 +57,11 @@ static enum status parse_variation(struct plan *plan, const char *given, struct 
         TRY(setting_set(&scratch, key, trim(strsep(&rest, ",")), error));
         setting = choices->count ? setting : setting_named(key);
         TRY(add_once(choices,
-                     words_format(pool, "%s=%s", setting_key(setting).text,
-                                  setting_value(&scratch, setting).text),
+                     pool_printf(pool, "%s=%s", setting_key(setting).text,
+                                 setting_value(&scratch, setting).text),
                      error));
     }
-    return add_once(&plan->keys, words_format(pool, "%s", setting_key(setting).text), error);
+    return add_once(&plan->keys, pool_printf(pool, "%s", setting_key(setting).text), error);
 }
 
 /* A trace is known by its content and its name, but not by its folder. */
@@ -72,7 +73,7 @@ static const char *last_part(const char *path, struct pool *pool)
         end--;
     for (start = end; start && path[start - 1] != '/';)
         start--;
-    return words_format(pool, "%.*s", (int)(end - start), path + start);
+    return pool_printf(pool, "%.*s", (int)(end - start), path + start);
 }
 
 static enum status plan_trace(const struct plan_request *request, struct planned_trace *traces,
@@ -89,7 +90,7 @@ static enum status plan_trace(const struct plan_request *request, struct planned
     TRY(digest_times(trace->path, &trace->times, error));
     TRY(digest_trace(trace->path, request->format, &trace->content, error));
     name = last_part(trace->path, pool);
-    identities[index] = name ? words_format(pool, "%s %s", trace->content.text, name) : NULL;
+    identities[index] = name ? pool_printf(pool, "%s %s", trace->content.text, name) : NULL;
     if (!identities[index])
         return out_of_memory(error);
     for (size_t i = 0; i < index; i++) {
@@ -116,8 +117,8 @@ static enum status plan_point(const struct plan *plan, struct point *point, size
     }
     point->label = words_join(pool, &(struct text_list){ words, plan->keys.count + 1 }, " ");
     identity =
-        words_format(pool, "%s %s %s/%s", PACKAGE_VERSION,
-                     digest_bytes(&settings, sizeof settings).text, trace_identity, plan->options);
+        pool_printf(pool, "%s %s %s/%s", PACKAGE_VERSION,
+                    digest_bytes(&settings, sizeof settings).text, trace_identity, plan->options);
     if (!point->label || !identity)
         return out_of_memory(error);
     point->identity = digest_bytes(identity, strlen(identity));
@@ -199,7 +200,7 @@ static void add_option(struct text_list *words, const char *option, const struct
                        struct pool *pool)
 {
     for (size_t i = 0; i < values->count; i++)
-        words->items[words->count++] = words_format(pool, "%s=%s", option, values->items[i]);
+        words->items[words->count++] = pool_printf(pool, "%s=%s", option, values->items[i]);
 }
 
 struct text_list plan_words(const struct plan *plan, const struct point *point,

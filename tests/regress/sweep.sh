@@ -73,6 +73,8 @@ refused "is not KEY=VALUE,..." --vary l2.size
 refused "--vary: l2.size: '' is not" --vary l2.size=1M,,2M
 refused "l2.size=1M is given twice" --vary l2.size=1M,1024K
 refused "l2.size is given twice" --vary l2.size=1M --vary L2.SIZE=2M
+refused "NO_SUCH_EVENT" -e p6::NO_SUCH_EVENT
+refused "is not THREAD=CORE" --pin 4
 refused "with commas alone" --vary l2.size=1M 2M
 refused "10000 points at most" --vary "clock=$(seq -s, -f %gMHz 1001 1200)" \
     --vary "l2.size=$(seq -s, -f %gK 512 600)"
