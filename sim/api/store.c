@@ -27,6 +27,28 @@ static const char *describe_part(struct pool *pool, const struct replay_options 
     return part;
 }
 
+/* In order of thread, for the same reason. */
+static const char *describe_pins(struct pool *pool, const struct replay_options *options)
+{
+    const char *pins = NULL;
+
+    for (uint64_t from = 0, left = options->pin_count; left; left--) {
+        const struct pin *next = NULL;
+
+        for (const struct pin *pin = options->pins; pin < options->pins + options->pin_count;
+             pin++) {
+            if (pin->thread >= from && (!next || pin->thread < next->thread))
+                next = pin;
+        }
+        if (!next)
+            break;
+        pins = pool_join(pool, pins, ",",
+                         pool_printf(pool, "%" PRIu64 "=%" PRIu64, next->thread, next->core));
+        from = next->thread + 1;
+    }
+    return pins;
+}
+
 static enum status publish(struct pmusim *self, struct run run, struct error *error)
 {
     for (size_t i = 0; i < self->trace_count; i++)
@@ -38,6 +60,7 @@ static enum status publish(struct pmusim *self, struct run run, struct error *er
     run.trace = self->trace_paths;
     run.command = self->embedder->command;
     run.part = describe_part(&self->pool, &self->options);
+    run.pins = describe_pins(&self->pool, &self->options);
     run.version = PACKAGE_VERSION;
     run.seed = self->options.seed;
     if (self->pool.exhausted)

@@ -157,6 +157,7 @@ static enum status insert_run(struct db *db, const struct run *run, struct error
         integer_value(run->seed),
         text_value(run->note),
         text_value(run->part),
+        text_value(run->pins),
     };
     sqlite3_stmt *insert = NULL;
     int code = schema_prepare_insert(db->file.connection, &runs_table, false, &insert);

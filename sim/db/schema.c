@@ -18,7 +18,8 @@ DEFINE_TABLE(runs, "One row for each replay", 0,
     { "instructions", VALUE_INTEGER, "Measured, on all cores" },
     { "seed",         VALUE_INTEGER, "Of every random choice in the model" },
     { "note",         VALUE_TEXT,    "Why the run failed or stopped" },
-    { "part",         VALUE_TEXT,    "The --skip, --warmup, --limit and --region that applied; NULL if none" });
+    { "part",         VALUE_TEXT,    "The --skip, --warmup, --limit and --region that applied; NULL if none" },
+    { "pins",         VALUE_TEXT,    "What --pin placed, in order of thread; NULL if none" });
 /* clang-format on */
 
 /* These two free `sql`. */

@@ -118,3 +118,12 @@ expect "a count that was left out is not 0" "$(json '$.functions')" \
     '[{"function":"grown","name":"l1d_misses","base":null,"new":900}]'
 verdict pmusim.db:6 pmusim.db --fail-above l1d_misses=1% >/dev/null
 grep -Eq '^ +4 +900 +\+896  l1d_misses in grown$' out.txt || fail "$(cat out.txt)"
+
+printf 'core 0\nop\ncore 1\nop\n' >two.trace
+replay --trace two.trace --db pins.db
+replay --trace two.trace --db pins.db --pin 1=4 --pin 0=0x2
+replay --trace two.trace --db pins.db --pin 0=2,1=4
+verdict pins.db:1 pins.db:2 >/dev/null
+expect "only --pin differs" "$(grep Warning out.txt)" " Warning: the placement by --pin differs: none, then 0=2,1=4"
+verdict pins.db:2 pins.db:3 >/dev/null
+! grep Warning out.txt || fail "the same pins in another order were warned of"

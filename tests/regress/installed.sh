@@ -18,6 +18,7 @@ pmusim report --html page.html
 expect "a sweep and its page" "$(sql 'SELECT count(*) FROM sweep') $(grep -c '"axes"' page.html)" "2 1"
 
 export PKG_CONFIG_PATH=$lib/pkgconfig
+echo 'load 0x1000' >load.trace
 cat >user.c <<'END'
 #include <pmusim/pix3.h>
 #include <pmusim/pmusim.h>
@@ -25,7 +26,12 @@ cat >user.c <<'END'
 
 int main(void)
 {
+    struct pmusim *machine = pmusim_new();
+
     printf("pmusim %s\n", pmusim_version());
+    if (pmusim_add_trace(machine, "load.trace", NULL) || pmusim_finish(machine))
+        puts(pmusim_error(machine));
+    pmusim_free(machine);
 }
 END
 eval "${CC:-cc} -Wall -Werror -o user user.c $(pkg-config --cflags --libs pmusim)"

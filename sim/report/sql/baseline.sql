@@ -30,7 +30,7 @@ SELECT printf('{
   }
 }',
     json_object('name', name, 'machine', machine, 'mode', mode, 'seed', seed, 'part', part,
-                'fingerprint', fingerprint, 'version', version),
+                'pins', pins, 'fingerprint', fingerprint, 'version', version),
     (SELECT json_group_object(key, value) FROM settings WHERE run = ?1),
     (SELECT text FROM part WHERE part = 'totals'),
     (SELECT text FROM part WHERE part = 'regions'),

@@ -15,7 +15,8 @@ WHERE type <> 'object';
 INSERT INTO sides VALUES (?1, ?2, ?3 -> 'run', ?3 ->> 'all_functions');
 
 INSERT INTO facts
-SELECT ?1, iif(key = 'part', 'part measured', key), iif(key = 'part', coalesce(value, 'all'), value)
+SELECT ?1, CASE key WHEN 'part' THEN 'part measured' WHEN 'pins' THEN 'placement by --pin' ELSE key END,
+       iif(key = 'part', coalesce(value, 'all'), value)
 FROM json_each(?3, '$.run') WHERE key NOT IN ('name', 'machine')
 UNION ALL SELECT ?1, 'machine''s ' || key, value FROM json_each(?3, '$.settings')
           WHERE key NOT GLOB 'profile.*';
