@@ -2,10 +2,13 @@
 #ifndef PMUSIM_TRACE_LINES_H
 #define PMUSIM_TRACE_LINES_H
 
+#include "base/bits.h"
 #include "trace/input.h"
 
-#include <endian.h>
 #include <string.h>
+#ifdef __x86_64__
+#include <emmintrin.h>
+#endif
 
 enum { MAX_LINE_BYTES = 64 << 10 };
 
@@ -122,26 +125,28 @@ extern const uint8_t digit_values[256];
 
 bool digits_fit_64_bits(struct slice digits, unsigned base);
 
-/* Eight hexadecimal digits at once, as most addresses have. False unless all eight are digits. */
-static inline bool eight_hex_digits(const char *text, uint64_t *number)
+#ifdef __x86_64__
+/* Reads the hexadecimal digits that begin these sixteen bytes, with no branch. Returns how many. */
+static inline unsigned leading_hex_digits(const char *text, uint64_t *number)
 {
-    const uint64_t each = UINT64_C(0x0101010101010101), tops = each * 0x80;
-    uint64_t bytes, lower, decimal, letter, value;
+    __m128i bytes = _mm_loadu_si128((const void *)text);
+    __m128i decimal = _mm_sub_epi8(bytes, _mm_set1_epi8('0'));
+    __m128i letter =
+        _mm_sub_epi8(_mm_or_si128(bytes, _mm_set1_epi8('a' - 'A')), _mm_set1_epi8('a'));
+    /* A subtraction that saturates leaves 0 in each byte that is in its range. */
+    __m128i excess = _mm_min_epu8(_mm_subs_epu8(decimal, _mm_set1_epi8(9)),
+                                  _mm_subs_epu8(letter, _mm_set1_epi8(5)));
+    unsigned count =
+        lowest_bit(~(unsigned)_mm_movemask_epi8(_mm_cmpeq_epi8(excess, _mm_setzero_si128())));
+    __m128i digits = _mm_and_si128(_mm_min_epu8(decimal, _mm_add_epi8(letter, _mm_set1_epi8(10))),
+                                   _mm_set1_epi8(0xf));
+    __m128i pairs = _mm_srli_epi16(_mm_or_si128(digits, _mm_slli_epi16(digits, 12)), 8);
 
-    memcpy(&bytes, text, sizeof bytes);
-    bytes = be64toh(bytes);
-    lower = bytes | each * ('a' - 'A');
-    /* Adding 0x80 - c sets the top bit of each byte that is at least c. */
-    decimal = (bytes + each * (0x80 - '0')) & ~(bytes + each * (0x80 - '9' - 1));
-    letter = (lower + each * (0x80 - 'a')) & ~(lower + each * (0x80 - 'f' - 1));
-    if (((decimal | letter) & ~bytes & tops) != tops)
-        return false;
-    value = (bytes & each * 0xf) + (letter >> 7 & each) * 9;
-    value = (value | value >> 4) & UINT64_C(0x00ff00ff00ff00ff);
-    value = (value | value >> 8) & UINT64_C(0x0000ffff0000ffff);
-    *number = (uint32_t)(value | value >> 16);
-    return true;
+    *number = __builtin_bswap64((uint64_t)_mm_cvtsi128_si64(_mm_packus_epi16(pairs, pairs))) >>
+              (64 - 4 * count) % 64;
+    return count;
 }
+#endif
 
 /* Consumes the leading digits. False if there are none, or they need more than 64 bits. */
 __attribute__((always_inline)) static inline bool slice_take_number(struct slice *slice,
@@ -152,8 +157,19 @@ __attribute__((always_inline)) static inline bool slice_take_number(struct slice
     uint64_t value = 0;
     unsigned digit;
 
-    if (base == 16 && slice_length(*slice) >= sizeof value && eight_hex_digits(next, &value))
-        next += sizeof value;
+#ifdef __x86_64__
+    /* Addresses vary in length, so a loop over their digits would be mispredicted. */
+    if (base == 16 && LIKELY(slice_length(*slice) >= SAFE_DIGITS)) {
+        unsigned count = leading_hex_digits(first, &value);
+
+        next += count;
+        if (LIKELY(count < SAFE_DIGITS)) {
+            slice->start = next;
+            *number = value;
+            return count > 0;
+        }
+    }
+#endif
     for (; next < slice->end && (digit = digit_values[(uint8_t)*next] - 1U) < base; next++)
         value = value * base + digit;
     slice->start = next;

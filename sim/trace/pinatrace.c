@@ -39,7 +39,7 @@ struct threads {
     bool are_shared;
 };
 
-static inline bool take_word(struct slice *text, const char *word)
+__attribute__((always_inline)) static inline bool take_word(struct slice *text, const char *word)
 {
     size_t length = strlen(word);
     bool found;
@@ -61,7 +61,8 @@ static inline bool take_access(struct slice *text, unsigned *access)
 }
 
 /* What may follow the address. */
-static inline bool scan_extras(struct slice *text, struct record *record)
+__attribute__((always_inline)) static inline bool scan_extras(struct slice *text,
+                                                              struct record *record)
 {
     if (record->fields & HAS_PC && text->start < text->end && isdigit((uint8_t)*text->start)) {
         if (!slice_take_number(text, 10, &record->size))
@@ -75,12 +76,14 @@ static inline bool scan_extras(struct slice *text, struct record *record)
         }
         slice_skip_blanks(text);
     }
-    if (!slice_take(text, ';'))
-        return true;
+    if (!slice_take_text(text, "; TID: ")) {
+        if (!slice_take(text, ';'))
+            return true;
+        slice_skip_blanks(text);
+        if (!take_word(text, "TID:"))
+            return false;
+    }
     record->fields |= HAS_ID;
-    slice_skip_blanks(text);
-    if (!take_word(text, "TID:"))
-        return false;
     slice_skip_blanks(text);
     return slice_take_number(text, 10, &record->id);
 }
@@ -212,42 +215,39 @@ static struct spool *spool_for(struct trace_reader *reader, uint64_t id)
     return threads->slots[slot].spool = threads->spools[threads->count++] = spool_new(reader);
 }
 
-static enum status spool_all(struct trace_reader *reader, struct parser *parser, uint64_t *total,
+static enum status spool_all(struct trace_reader *reader, struct stream *stream, uint64_t *total,
                              struct error *error)
 {
-    struct op *ops = POOL_NEW(&reader->pool, struct op, SPAN_OPS);
-    size_t count;
-
-    if (!ops)
-        return out_of_memory(error);
     do {
-        TRY(parse(parser, &reader->input, ops, &count, error));
-        for (struct op *op = ops; op < ops + count; op++) {
-            struct spool *spool = spool_for(reader, op->target);
+        for (const struct op *next = stream->next; next < stream->end; next++) {
+            struct spool *spool = spool_for(reader, next->target);
+            struct op op = *next;
 
-            op->target = 0;
-            TRY(spool ? spool_add(spool, op, error) : out_of_memory(error));
+            op.target = 0;
+            TRY(spool ? spool_add(spool, &op, error) : out_of_memory(error));
         }
-        *total += count;
-    } while (count);
-    return STATUS_OK;
+        *total += (uint64_t)(stream->end - stream->next);
+        stream->next = stream->end;
+        TRY(stream->refill(stream, error));
+    } while (stream->next != stream->end);
+    return reader_stopped(reader) ? failure(error, "interrupted") : STATUS_OK;
 }
 
-static enum status sort_into_threads(struct trace_reader *reader, struct parser *parser,
-                                     struct error *error)
+/* Replaces the pump's one thread. */
+static enum status sort_into_threads(struct trace_reader *reader, struct error *error)
 {
     struct threads *threads = reader->state = POOL_NEW(&reader->pool, struct threads, 1);
     struct trace *trace = &reader->trace;
     uint64_t total = 0;
 
-    TRY(threads ? spool_all(reader, parser, &total, error) : out_of_memory(error));
+    TRY(threads ? spool_all(reader, trace->threads->stream, &total, error) : out_of_memory(error));
+    reader->progress = 0;
     if (!(trace->threads = POOL_NEW(&reader->pool, struct trace_thread, threads->count)))
         return out_of_memory(error);
     for (uint32_t i = 0; i < threads->count; trace->thread_count = ++i) {
         trace->threads[i].core = ANY_CORE;
         TRY(spool_play(threads->spools[i], 1 / (double)total, &trace->threads[i].stream, error));
     }
-    conclude(parser, reader);
     if (threads->are_shared)
         reader_notice(reader, "it has over %d thread ids, so the later ones share threads",
                       TRACE_MAX_THREADS);
@@ -284,8 +284,8 @@ static enum status open_pinatrace(struct trace_reader *reader, struct error *err
     self->log = (struct access_log){ .parser = { parse, conclude }, .lines.input = &reader->input };
     find_variant(self, slice_of(reader->input.next, reader_head_size(reader)));
     reader->trace.features = self->fields & HAS_SIZE ? TRACE_SIZES : 0;
-    return self->fields & HAS_ID ? sort_into_threads(reader, &self->log.parser, error)
-                                 : pump_start(reader, &self->log.parser, error);
+    TRY(pump_start(reader, &self->log.parser, error));
+    return self->fields & HAS_ID ? sort_into_threads(reader, error) : STATUS_OK;
 }
 
 static void close_pinatrace(struct trace_reader *reader)

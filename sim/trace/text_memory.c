@@ -1,7 +1,5 @@
 #include "trace/text_memory.h"
 
-#include "base/random.h"
-
 static uint64_t hash_text(struct slice text, uint64_t hash)
 {
     uint64_t word = 0;
@@ -46,6 +44,25 @@ const struct remembered *text_recall(struct text_memory *memory, unsigned kind, 
     return index ? make_latest(memory, index) : NULL;
 }
 
+const struct remembered *text_search_line(struct text_memory *memory, unsigned kind,
+                                          struct slice *text)
+{
+    const struct slice whole = *text;
+    const char *newline = memchr(whole.start, '\n', slice_length(whole));
+    const struct remembered *line;
+    uint64_t key;
+
+    if (!newline)
+        return NULL;
+    text->start = newline + 1;
+    line = text_recall(
+        memory, kind,
+        (struct slice){ whole.start, newline - (newline > whole.start && newline[-1] == '\r') });
+    if (line && short_text_key(whole, kind, &key))
+        *short_text_for(memory, key) = (struct short_text){ key, memory->latest };
+    return line;
+}
+
 void text_remember(struct text_memory *memory, unsigned kind, struct slice text,
                    const struct op *op, uint32_t shape)
 {
@@ -55,6 +72,7 @@ void text_remember(struct text_memory *memory, unsigned kind, struct slice text,
         return;
     if (memory->count == ARRAY_LEN(memory->lines) - 1) {
         memset(memory->slots, 0, sizeof memory->slots);
+        memset(memory->short_texts, 0, sizeof memory->short_texts);
         memory->count = memory->latest = 0;
     }
     *find_slot(memory, kind, text) = (uint16_t)++memory->count;

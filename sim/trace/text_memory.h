@@ -5,11 +5,13 @@
 #ifndef PMUSIM_TRACE_TEXT_MEMORY_H
 #define PMUSIM_TRACE_TEXT_MEMORY_H
 
-#include "base/bits.h"
+#include "base/random.h"
 #include "trace/lines.h"
 #include "trace/op.h"
 
-enum { REMEMBERED_BITS = 16, REMEMBERED_BYTES = 94 };
+#include <endian.h>
+
+enum { REMEMBERED_BITS = 16, REMEMBERED_BYTES = 94, SHORT_TEXT_BITS = 10 };
 
 struct remembered {
     struct op op; /* without its address */
@@ -23,6 +25,11 @@ struct remembered {
 /* It starts as zeros. When it is full it forgets everything. */
 struct text_memory {
     uint32_t count, latest;
+    /* A text as short as " 8" follows too many others for `next` to find it. */
+    struct short_text {
+        uint64_t key; /* its bytes and the newline, and then the kind */
+        uint32_t index;
+    } short_texts[1 << SHORT_TEXT_BITS];
     uint16_t slots[2 << REMEMBERED_BITS];
     struct remembered lines[1 << REMEMBERED_BITS]; /* the first is none */
 };
@@ -34,17 +41,46 @@ const struct remembered *text_recall(struct text_memory *memory, unsigned kind, 
 void text_remember(struct text_memory *memory, unsigned kind, struct slice text,
                    const struct op *op, uint32_t shape);
 
-/* As text_recall(), but `text` runs on past the line, whose end is consumed if it is recalled. */
+/* As text_recall(), but `text` runs on past the line. It is left at the next, if there is one. */
+const struct remembered *text_search_line(struct text_memory *memory, unsigned kind,
+                                          struct slice *text);
+
+/* The length of a short text and its newline, or 0 if `text` does not begin with one. */
+static inline unsigned short_text_key(struct slice text, unsigned kind, uint64_t *key)
+{
+    const uint64_t each = UINT64_C(0x01010101010101); /* one byte is left for the kind */
+    uint64_t bytes, newlines;
+
+    if (UNLIKELY(slice_length(text) < sizeof bytes))
+        return 0;
+    memcpy(&bytes, text.start, sizeof bytes);
+    bytes = le64toh(bytes);
+    newlines = ((bytes ^ each * '\n') - each) & ~bytes & each * 0x80; /* the lowest is exact */
+    *key = (bytes & (newlines ^ (newlines - 1))) << 8 | kind;
+    return newlines ? lowest_bit(newlines) / 8 + 1 : 0;
+}
+
+static inline struct short_text *short_text_for(struct text_memory *memory, uint64_t key)
+{
+    return &memory->short_texts[key * GOLDEN_RATIO_64 >> (64 - SHORT_TEXT_BITS)];
+}
+
+/* As text_search_line(), which it seldom needs. */
 static inline const struct remembered *text_recall_line(struct text_memory *memory, unsigned kind,
                                                         struct slice *text)
 {
     uint32_t next = memory->lines[memory->latest].next;
     const struct remembered *line = &memory->lines[next];
     struct slice rest = *text;
-    const char *newline;
+    uint64_t key;
+    unsigned length = short_text_key(rest, kind, &key);
 
-    if (LIKELY(next && line->kind == kind && line->length < slice_length(rest) &&
-               !memcmp(line->text, rest.start, line->length))) {
+    if (length && LIKELY(short_text_for(memory, key)->key == key)) {
+        text->start += length;
+        return &memory->lines[short_text_for(memory, key)->index];
+    }
+    if (!length && LIKELY(next && line->kind == kind && line->length < slice_length(rest) &&
+                          !memcmp(line->text, rest.start, line->length))) {
         rest.start += line->length;
         if (LIKELY(slice_take_newline(&rest))) {
             memory->latest = next;
@@ -52,11 +88,10 @@ static inline const struct remembered *text_recall_line(struct text_memory *memo
             return line;
         }
     }
-    if (!(newline = memchr(text->start, '\n', slice_length(*text))))
-        return NULL;
-    rest = (struct slice){ text->start, newline - (newline > text->start && newline[-1] == '\r') };
-    text->start = newline + 1;
-    return text_recall(memory, kind, rest);
+    rest = *text;
+    line = text_search_line(memory, kind, &rest);
+    *text = rest;
+    return line;
 }
 
 #endif
