@@ -55,7 +55,8 @@ access_log_parse(struct access_log *log, quick_taker *take_quickly, careful_take
         if (!line.start) {
             *count += op->flags != 0;
             log->held.flags = 0;
-            if (log->has_ops |= *count > 0)
+            log->has_ops |= *count > 0;
+            if (log->has_ops)
                 return STATUS_OK;
             return bad_input(error, "%s: the trace is empty: it has no instruction or access%s",
                              input->path, log->advice_if_empty ? log->advice_if_empty : "");

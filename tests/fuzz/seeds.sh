@@ -67,4 +67,86 @@ batch() {
     rm draw
 }
 
+# A little of all that our own format has.
+write_threads() {
+    cat <<'END'
+thread 0
+region "a ""name"" # in quotes"
+repeat 3 stride=-64
+load 0x1000 8 pc=0x400 len=3 dst=r1 addr=r2 more
+store 4096 4 data=r1 nt again
+op class=fmul64 sse double lanes=2 dst=x70 src=r1,r2
+rmw 0x2000 lock
+prefetch 0x3000 write level=1
+branch pc=0x404 kind=call target=0x400
+end
+endregion "a ""name"" # in quotes"
+signal
+barrier meet
+thread 1
+wait 0 1
+ring 0
+wrmsr 0x186 0x4300c0
+rdmsr 0xc1 label
+rdpmc 0 other
+l2ipmcs 2 4 6 8 set
+barrier meet
+lacks sizes
+END
+}
+
+text_trace() {
+    local trace
+    for trace in "$SOURCE_DIR"/traces/*.trace; do
+        seed < <(sed 's/ *#.*//; /^$/d' "$trace")
+    done
+    seed < <(write_threads)
+    while read -r trace; do seed < <(printf %b "$trace"); done <<'END'
+==7== Lackey\nI  00000400,3\n L 1ffefffd78,8\nI  00000400,3\nhello M 00000020,4\n==7==   guest instrs:  2\n
+ L 10,1\r\n S 0x20, 160\r\n
+2 408ed4\n0 10019d94\n2 408ed8 4\ti1\n1 0x10019d88\n3 10\n
+#din\n0 0x817ae8\n2 0x1b\n1 0x817af8\n2 0x3\n
+i 400 4\nr 0x1000 10 # sixteen\nw 2000 1\nm 30 2\n
+0x400570: R 0x601030\n0x400570: W 0x601030\n0x400574: R (nil)\n#eof\n
+0x400570: R 0x601030; TID: 9118\n0x400574: W 0x601030; TID: 300\n#eof\n
+0x0400: W   0x0010  8   0x7f\n0x0408: R   0x0030  1 \n#eof\n
+R 140737488355328\nW 16
+END
+}
+
+# entries TYPE SIZE VALUE...: of drmemtrace.
+entries() {
+    while (($#)); do
+        bytes 2 "$1" "$2" && bytes 8 "$3"
+        shift 3
+    done
+}
+
+binary_trace() {
+    local trace type pc
+    write_threads >threads
+    for trace in threads "$SOURCE_DIR"/traces/{frame,ibs-aliasing}.trace; do
+        "$PMUSIM" trace convert "$trace" -o native && seed <native
+    done
+    seed < <("$BUILD_DIR/tests/bench/to_champsim" native 0 12)
+    if [ -x "$BUILD_DIR/pmusim-amd64-linux" ]; then
+        cc -nostdlib -static -o counted "$SOURCE_DIR/tests/programs/counted.s"
+        "$PMUSIM" record -o native ./counted || [ $? = 7 ]
+        seed <native
+        seed < <("$BUILD_DIR/tests/bench/to_champsim" native 3 16)
+    fi
+    seed < <(for pc in 0x400 0x404 0x408 0x400; do # CloudSuite
+        bytes 8 $pc 0x0706000000030000 0 0x2000 0 0 0 0x1000 0 0 0 0
+    done)
+    for type in 0x240 0x10240 0x8 0xc0; do # x86, a file for each core, AArch64, filtered
+        seed < <(entries 25 0 7 28 12 7 28 9 $type 22 4 5 24 4 5 28 10 64 28 20 20 28 2 100 28 3 1 \
+            47 3 0x138b48 10 3 0x400 0 8 0x1000 47 2 0xa4f3 10 2 0x403 0 1 0x10 1 1 0x20 \
+            29 2 0x403 0 1 0x11 1 1 0x21 47 2 0xf975 48 2 0x405 10 3 0x400 3 1 0x3000 \
+            22 4 6 28 2 200 47 1 0xc3 28 29 0x400 16 1 0x500 0 8 0x7000 28 0 0x400 23 4 6 \
+            22 4 5 28 2 300 10 3 0x400 17 2 0x0202 23 4 5 26 0 0)
+    done
+    seed < <(gzip <seed$count)
+    rm -f threads native counted
+}
+
 "$1"
