@@ -23,7 +23,8 @@ struct command {
                        struct invocation *invocation, struct error *error);
 };
 
-extern const struct command replay_command, record_command, trace_command, list_command;
+extern const struct command replay_command, record_command, run_command, trace_command,
+    list_command;
 extern const struct command report_command, diff_command, sweep_command, merge_command;
 
 /* A line on standard error. */

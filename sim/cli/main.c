@@ -16,8 +16,8 @@ enum { EXIT_BAD_INPUT = 2, EXIT_FAILED = 3, EXIT_NOT_RUN = 125, EXIT_SIGNAL_BASE
 
 /* The first is the one that needs no name. */
 static const struct command *const commands[] = {
-    &replay_command, &record_command, &report_command, &diff_command,
-    &sweep_command,  &merge_command,  &trace_command,  &list_command,
+    &replay_command, &record_command, &run_command,   &report_command, &diff_command,
+    &sweep_command,  &merge_command,  &trace_command, &list_command,
 };
 
 void tell_user(const char *format, ...)

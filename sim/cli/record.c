@@ -1,8 +1,7 @@
 /* pmusim record: runs a program and writes its trace. */
-#include "record/record.h"
+#include "cli/record.h"
 
 #include "base/bits.h"
-#include "cli/command.h"
 #include "cli/words.h"
 
 #include <errno.h>
@@ -13,8 +12,7 @@
 
 struct record_request {
     const char *output;
-    struct text_list variables;
-    bool inherit_environment, paused;
+    struct program_choice program;
 };
 
 #define AT(field) offsetof(struct record_request, field)
@@ -23,12 +21,7 @@ struct record_request {
 static const struct option_spec options[] = {
     { "--output", "FILE", OPTION_ONCE, AT(output),
       "The trace to write", NULL, 'o' },
-    { "--env", "NAME[=VALUE]", OPTION_LIST, AT(variables),
-      "Add to the program's small, fixed environment", NULL, 0 },
-    { "--inherit-env", NULL, OPTION_FLAG, AT(inherit_environment),
-      "Give it your whole environment instead", NULL, 0 },
-    { "--paused", NULL, OPTION_FLAG, AT(paused),
-      "Record nothing until it calls PmusimRecordingOn()", NULL, 0 },
+    PROGRAM_OPTIONS(struct record_request),
     { 0 },
 };
 /* clang-format on */
@@ -70,7 +63,7 @@ static void pass_signals_on(void)
 }
 
 /* Without one, Valgrind cannot load the program, and notices would be written into the trace. */
-static void ensure_standard_error(void)
+void ensure_standard_error(void)
 {
     int null = fcntl(STDERR_FILENO, F_GETFD) < 0 ? open("/dev/null", O_WRONLY) : -1;
 
@@ -92,32 +85,41 @@ static void tell_notice(const char *text)
     tell_user("%s", text);
 }
 
+enum status program_prepare(const struct program_choice *choice, const struct text_list *operands,
+                            struct pool *pool, struct record_options *recording,
+                            struct error *error)
+{
+    *recording = (struct record_options){
+        .arguments = operands->items,
+        .argument_count = operands->count,
+        .command = words_quote_for_shell(pool, operands),
+        .variables = choice->variables.items,
+        .variable_count = choice->variables.count,
+        .inherit_environment = choice->inherit_environment,
+        .paused = choice->paused,
+        .on_process = follow,
+    };
+    if (!recording->command)
+        return out_of_memory(error);
+    pass_signals_on();
+    return STATUS_OK;
+}
+
 static enum status run(void *parsed, const struct text_list *operands,
                        struct invocation *invocation, struct error *error)
 {
     const struct record_request *request = parsed;
-    struct record_options recording = {
-        .output = request->output,
-        .arguments = operands->items,
-        .argument_count = operands->count,
-        .command = words_quote_for_shell(&invocation->pool, operands),
-        .variables = request->variables.items,
-        .variable_count = request->variables.count,
-        .inherit_environment = request->inherit_environment,
-        .paused = request->paused,
-        .on_process = follow,
-        .on_notice = tell_notice,
-    };
+    struct record_options recording;
 
     if (!operands->count || !request->output)
         return bad_input(error, "record needs %s, as in: pmusim record -o app.trace -- ./app",
                          operands->count ? "-o FILE" : "a program");
     if (!strcmp(request->output, "-"))
         return bad_input(error, "standard output is the program's; give -o the name of a file");
-    if (!recording.command)
-        return out_of_memory(error);
     ensure_standard_error();
-    pass_signals_on();
+    TRY(program_prepare(&request->program, operands, &invocation->pool, &recording, error));
+    recording.output = request->output;
+    recording.on_notice = tell_notice;
     return record(&recording, &invocation->exit_status, error);
 }
 

@@ -100,8 +100,8 @@ static enum status check_output(const char *output, const char *program, struct 
 {
     struct stat trace, file;
 
-    if (stat(output, &trace) == 0 && stat(program, &file) == 0 && trace.st_dev == file.st_dev &&
-        trace.st_ino == file.st_ino)
+    if (output && stat(output, &trace) == 0 && stat(program, &file) == 0 &&
+        trace.st_dev == file.st_dev && trace.st_ino == file.st_ino)
         return bad_input(error, "-o %s would replace the program with its trace", output);
     return STATUS_OK;
 }
@@ -165,8 +165,8 @@ static void release(struct launch *launch)
 {
     if (launch->socket >= 0)
         close(launch->socket);
-    if (launch->ring != MAP_FAILED)
-        munmap(launch->ring, sizeof *launch->ring);
+    if (launch->memory != MAP_FAILED)
+        munmap(launch->memory, sizeof *launch->memory);
 }
 
 enum status launch_start(struct launch *launch, const struct record_options *options,
@@ -174,10 +174,11 @@ enum status launch_start(struct launch *launch, const struct record_options *opt
 {
     int ring_fd = memfd_create("pmusim", 0), sockets[2] = { -1, -1 }, cause;
 
-    launch->ring = MAP_FAILED;
-    if (ring_fd >= 0 && ftruncate(ring_fd, sizeof *launch->ring) == 0)
-        launch->ring = mmap(NULL, sizeof *launch->ring, PROT_READ, MAP_SHARED, ring_fd, 0);
-    if (launch->ring == MAP_FAILED || socketpair(AF_UNIX, SOCK_STREAM, 0, sockets) != 0 ||
+    launch->memory = MAP_FAILED;
+    if (ring_fd >= 0 && ftruncate(ring_fd, sizeof *launch->memory) == 0)
+        launch->memory =
+            mmap(NULL, sizeof *launch->memory, PROT_READ | PROT_WRITE, MAP_SHARED, ring_fd, 0);
+    if (launch->memory == MAP_FAILED || socketpair(AF_UNIX, SOCK_STREAM, 0, sockets) != 0 ||
         fcntl(sockets[0], F_SETFD, FD_CLOEXEC) != 0)
         cause = errno;
     else
@@ -209,7 +210,7 @@ bool launch_next_buffer(struct launch *launch, const uint64_t **words, size_t *c
     while (got < 0 && (errno == EINTR || errno == ECONNRESET));
     if (got != sizeof sent || sent > WIRE_BUFFER_WORDS)
         return false;
-    *words = (*launch->ring)[launch->buffers_taken++ % WIRE_BUFFERS];
+    *words = launch->memory->ring[launch->buffers_taken++ % WIRE_BUFFERS];
     *count = sent;
     return true;
 }

@@ -12,7 +12,7 @@ struct launch {
     char script[PATH_MAX]; /* if not empty, the program is its interpreter */
     pid_t process;
     int socket;
-    wire_ring *ring;
+    struct wire_memory *memory;
     uint64_t buffers_taken;
 };
 

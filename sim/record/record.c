@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 
@@ -17,8 +18,11 @@ struct recording {
     struct pool pool;
     struct launch launch;
     struct environment environment;
-    struct native_writer *writer;
+    struct native_writer *writer, *own_writer;
     struct transcriber *transcriber;
+    bool started, running;
+    int wait_status;
+    uint64_t answered_reads;
 };
 
 /* The user is told now, and again at each replay. */
@@ -34,6 +38,21 @@ __attribute__((format(printf, 2, 3))) static void notice(struct recording *recor
     native_define_text(recording->writer, ENTRY_NOTICE, text);
     if (recording->options->on_notice)
         recording->options->on_notice(text);
+}
+
+static void explain_unanswered(struct recording *recording, const struct transcript *transcript)
+{
+    uint64_t count = transcript->reads - recording->answered_reads;
+    const char *why = "the counter does not exist, is not modelled, or was read outside the part "
+                      "that was measured";
+
+    if (recording->options->output)
+        why = "only `pmusim run` can answer it; a replay puts the values in `reads`";
+    else if (transcript->threaded_reads)
+        why = "it is not answered once a second thread has started; the values are in `reads`";
+    if (count)
+        notice(recording, "GetPMCValue gave the program 0 in %" PRIu64 " call%s: %s", count,
+               count == 1 ? "" : "s", why);
 }
 
 static void give_notices(struct recording *recording, const struct transcript *transcript,
@@ -62,6 +81,7 @@ static void give_notices(struct recording *recording, const struct transcript *t
                transcript->threads, TRACE_MAX_THREADS);
     if (transcript->lost_regions)
         notice(recording, "some regions were left out: they nest too deep, or have too many names");
+    explain_unanswered(recording, transcript);
     if (!transcript->recorded_any)
         notice(recording, "no instruction was recorded%s",
                recording->options->paused ? ": the program never called PmusimRecordingOn()" : "");
@@ -79,68 +99,115 @@ static void write_fingerprint(struct recording *recording, const struct transcri
     native_define_text(recording->writer, ENTRY_FINGERPRINT, text);
 }
 
-/* If the trace cannot be written the program still runs to its end, so that its own work is whole.
- */
-static enum status follow_program(struct recording *recording, int *wait_status,
-                                  struct error *error)
+enum status recording_open(const struct record_options *options, struct native_writer *writer,
+                           struct recording **opened, struct error *error)
 {
-    const struct record_options *options = recording->options;
-    struct launch *launch = &recording->launch;
-    enum status status = STATUS_OK;
-    const uint64_t *words;
-    size_t count;
-
-    TRY(launch_start(launch, options, recording->environment.variables, error));
-    if (options->on_process)
-        options->on_process(launch->process);
-    while (!status && !native_writer_failed(recording->writer) &&
-           launch_next_buffer(launch, &words, &count))
-        status = transcribe(recording->transcriber, words, count, error);
-    *wait_status = launch_wait(launch);
-    if (options->on_process)
-        options->on_process(0);
-    return status;
-}
-
-static enum status run(struct recording *recording, int *exit_status, struct error *error)
-{
-    const struct record_options *options = recording->options;
-    const struct transcript *transcript;
+    struct recording *recording = *opened = calloc(1, sizeof *recording);
     char command[LONGEST_COMMAND];
-    int wait_status;
 
+    if (!recording)
+        return out_of_memory(error);
+    recording->options = options;
     TRY(launch_prepare(&recording->launch, options, error));
     TRY(environment_build(options, &recording->launch, &recording->pool, &recording->environment,
                           error));
-    TRY(native_writer_open(options->output, &recording->writer, error));
+    if (!writer)
+        TRY(native_writer_open(options->output, &recording->own_writer, error));
+    recording->writer = writer ? writer : recording->own_writer;
     if (!(recording->transcriber = transcriber_new(recording->writer, options->paused)))
         return out_of_memory(error);
     snprintf(command, sizeof command, "%s", options->command);
     native_define_text(recording->writer, ENTRY_COMMAND, command);
-    TRY(follow_program(recording, &wait_status, error));
+    return STATUS_OK;
+}
 
+enum status recording_take_buffer(struct recording *recording, bool *more, struct error *error)
+{
+    const struct record_options *options = recording->options;
+    struct launch *launch = &recording->launch;
+    const uint64_t *words;
+    size_t count;
+
+    if (!recording->started) {
+        TRY(launch_start(launch, options, recording->environment.variables, error));
+        recording->started = recording->running = true;
+        if (options->on_process)
+            options->on_process(launch->process);
+    }
+    *more = !native_writer_failed(recording->writer) && launch_next_buffer(launch, &words, &count);
+    return *more ? transcribe(recording->transcriber, words, count, error) : STATUS_OK;
+}
+
+const struct transcript *recording_transcript(const struct recording *recording)
+{
+    return transcriber_transcript(recording->transcriber);
+}
+
+void recording_answer(struct recording *recording, uint64_t value)
+{
+    recording->launch.memory->answer = value;
+    recording->answered_reads += recording_transcript(recording)->last_call_reads;
+}
+
+/* If the trace cannot be written the program still runs to its end, so that its own work is whole.
+ */
+static void await_program(struct recording *recording)
+{
+    const struct record_options *options = recording->options;
+
+    if (!recording->running)
+        return;
+    recording->wait_status = launch_wait(&recording->launch);
+    recording->running = false;
+    if (options->on_process)
+        options->on_process(0);
+    if (options->on_end)
+        options->on_end(options->context, recording->wait_status);
+}
+
+enum status recording_finish(struct recording *recording, struct error *error)
+{
+    const struct transcript *transcript;
+
+    await_program(recording);
     transcript = transcriber_finish(recording->transcriber);
     if (!native_writer_failed(recording->writer)) {
         if (!transcript->started)
             return failure(error, "Valgrind could not start %s", recording->launch.program);
-        if (!transcript->finished && !transcript->exec[0] && !WIFSIGNALED(wait_status))
+        if (!transcript->finished && !transcript->exec[0] && !WIFSIGNALED(recording->wait_status))
             return failure(error, "Valgrind gave up before the end of %s; no trace was written",
                            recording->launch.program);
-        give_notices(recording, transcript, wait_status);
+        give_notices(recording, transcript, recording->wait_status);
         write_fingerprint(recording, transcript);
     }
-    *exit_status = WIFSIGNALED(wait_status) ? EXIT_SIGNAL_BASE + WTERMSIG(wait_status)
-                                            : WEXITSTATUS(wait_status);
     return native_writer_finish(recording->writer, TRACE_EVERYTHING, error);
+}
+
+int recording_close(struct recording *recording)
+{
+    int wait_status;
+
+    if (!recording)
+        return 0;
+    await_program(recording);
+    wait_status = recording->wait_status;
+    transcriber_free(recording->transcriber);
+    native_writer_close(recording->own_writer);
+    pool_free(&recording->pool);
+    free(recording);
+    return WIFSIGNALED(wait_status) ? EXIT_SIGNAL_BASE + WTERMSIG(wait_status)
+                                    : WEXITSTATUS(wait_status);
 }
 
 enum status record(const struct record_options *options, int *exit_status, struct error *error)
 {
-    struct recording recording = { .options = options };
-    enum status status = run(&recording, exit_status, error);
+    struct recording *recording;
+    enum status status = recording_open(options, NULL, &recording, error);
 
-    transcriber_free(recording.transcriber);
-    native_writer_close(recording.writer);
-    pool_free(&recording.pool);
+    for (bool more = true; status == STATUS_OK && more;)
+        status = recording_take_buffer(recording, &more, error);
+    if (status == STATUS_OK)
+        status = recording_finish(recording, error);
+    *exit_status = recording_close(recording);
     return status;
 }

@@ -10,19 +10,45 @@
 #include <sys/types.h>
 
 struct record_options {
-    const char *output;
+    const char *output;           /* NULL for a live run */
     const char *const *arguments; /* the program first */
     size_t argument_count;
     const char *command;          /* the same as one text, to keep in the trace */
     const char *const *variables; /* each NAME or NAME=VALUE */
     size_t variable_count;
     bool inherit_environment, paused;
-    /* Both may be NULL. The first is given the program's process id, and 0 once it has ended. */
+    /* All may be NULL. The first is given the program's process id, and 0 once it has ended. */
     void (*on_process)(pid_t process);
     void (*on_notice)(const char *text);
+    void (*on_end)(void *context, int wait_status);
+    void *context;
 };
 
 /* `exit_status` is the program's, as a shell would give it: 128+n after signal n. */
 enum status record(const struct record_options *options, int *exit_status, struct error *error);
+
+/* The same in steps. */
+struct recording;
+struct native_writer;
+
+/*
+ * Finds the program. If `writer` is NULL, one is opened for the output. Whatever the outcome,
+ * recording_close() must follow.
+ */
+enum status recording_open(const struct record_options *options, struct native_writer *writer,
+                           struct recording **opened, struct error *error);
+
+/* The first call starts the program. Each lets it go on from where the last buffer ended. */
+enum status recording_take_buffer(struct recording *recording, bool *more, struct error *error);
+
+/* If the last buffer ended with a call that wants an answer, the program will get this one. */
+void recording_answer(struct recording *recording, uint64_t value);
+const struct transcript *recording_transcript(const struct recording *recording);
+
+/* Once there are no more buffers: waits for the program, and ends the trace. */
+enum status recording_finish(struct recording *recording, struct error *error);
+
+/* A program that is still running goes on to its end. Returns its exit status. */
+int recording_close(struct recording *recording);
 
 #endif

@@ -1,6 +1,7 @@
 #include "record/transcribe.h"
 
 #include "base/list.h"
+#include "base/text.h"
 #include "pmu/monitor.h"
 #include "record/module.h"
 #include "record/order.h"
@@ -261,6 +262,28 @@ static void configure(struct transcriber *self, const uint64_t *words)
     op.value = words[3] | words[4] << 32;
     op.name = name_number(self, banks[words[0]].label);
     write_directive(self, self->running, &op);
+    self->transcript.last_call_reads = false;
+}
+
+/* By its MSR, since RDPMC 0 to 3 may be the P6 bank's. An index that no bank has faults. */
+static void read_counter(struct transcriber *self, uint32_t index)
+{
+    static const struct bank_type *const banks[] = { &amd_bank, &nb_bank, &l2i_bank };
+    struct op op = { .flags = OP_DIRECTIVE, .directive = DIRECTIVE_RDPMC, .operand = index };
+    char label[32] = "GetPMCValue";
+
+    for (size_t i = 0; i < ARRAY_LEN(banks); i++) {
+        if (index - banks[i]->first_rdpmc < banks[i]->counters.count) {
+            op.directive = DIRECTIVE_RDMSR;
+            op.operand = msr_at(&banks[i]->counters, index - banks[i]->first_rdpmc);
+            TEXT_APPEND(label, "(%u)", index);
+        }
+    }
+    op.name = name_number(self, label);
+    write_directive(self, self->running, &op);
+    self->transcript.reads++;
+    self->transcript.threaded_reads += self->transcript.threads > 1;
+    self->transcript.last_call_reads = true;
 }
 
 static void end_thread(struct transcriber *self, uint64_t exit_word)
@@ -332,6 +355,9 @@ static bool take_event(struct transcriber *self, enum wire_event kind, const uin
     case WIRE_CONFIGURE:
         configure(self, words);
         break;
+    case WIRE_READ:
+        read_counter(self, (uint32_t)words[0]);
+        break;
     case WIRE_FORK:
         transcript->forks++;
         break;
@@ -374,6 +400,11 @@ enum status transcribe(struct transcriber *self, const uint64_t *words, size_t c
     if (words != end)
         return failure(error, "the program has overwritten the recorder's memory");
     return order_exhausted(self->order) ? out_of_memory(error) : STATUS_OK;
+}
+
+const struct transcript *transcriber_transcript(const struct transcriber *self)
+{
+    return &self->transcript;
 }
 
 const struct transcript *transcriber_finish(struct transcriber *self)

@@ -9,12 +9,14 @@
 struct transcript {
     bool started, finished, recorded_any;
     uint64_t threads, forks;
-    uint64_t undecoded;         /* the address of an instruction that Valgrind lacks, or 0 */
-    uint64_t host_capabilities; /* they decide what Valgrind's CPUID says */
-    uint32_t libraries;         /* a hash of the system libraries' build ids */
-    bool lost_regions;          /* too deeply nested, or too many names */
-    char valgrind[16];          /* its version */
-    char exec[WIRE_MAX_TEXT];   /* the program that took this one's place, or empty */
+    uint64_t reads, threaded_reads; /* GetPMCValue calls, and those after a second thread began */
+    bool last_call_reads;           /* of those that want an answer */
+    uint64_t undecoded;             /* the address of an instruction that Valgrind lacks, or 0 */
+    uint64_t host_capabilities;     /* they decide what Valgrind's CPUID says */
+    uint32_t libraries;             /* a hash of the system libraries' build ids */
+    bool lost_regions;              /* too deeply nested, or too many names */
+    char valgrind[16];              /* its version */
+    char exec[WIRE_MAX_TEXT];       /* the program that took this one's place, or empty */
 };
 
 struct transcriber;
@@ -26,6 +28,7 @@ void transcriber_free(struct transcriber *self);
 /* Takes one buffer. */
 enum status transcribe(struct transcriber *self, const uint64_t *words, size_t count,
                        struct error *error);
+const struct transcript *transcriber_transcript(const struct transcriber *self);
 /* Ends every thread. The result lasts as long as the transcriber. */
 const struct transcript *transcriber_finish(struct transcriber *self);
 

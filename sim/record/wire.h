@@ -6,6 +6,9 @@
  * cost as much as making them. On a socket, the tool sends each buffer's count of words as 32 bits,
  * and gets a byte back when the buffer may be filled again.
  *
+ * A call that wants an answer ends its buffer. The tool sets `answer` to what the program gets by
+ * default, and reads it again once it has every buffer back.
+ *
  * Between events come the runs of trace/native_run.h. Their flag tells that the block's conditional
  * branch was taken.
  */
@@ -27,7 +30,10 @@ enum {
     WIRE_MAX_THREADS = 1024,
 };
 
-typedef uint64_t wire_ring[WIRE_BUFFERS][WIRE_BUFFER_WORDS];
+struct wire_memory {
+    uint64_t ring[WIRE_BUFFERS][WIRE_BUFFER_WORDS];
+    uint64_t answer;
+};
 
 /* Each concerns the running thread. Threads have Valgrind's numbers, which it uses again. */
 enum wire_event {
@@ -44,7 +50,8 @@ enum wire_event {
     WIRE_REGION,      /* text */
     WIRE_ENDREGION,   /* ends the innermost region */
     WIRE_RECORDING,   /* 1 for on, 0 for off */
-    WIRE_CONFIGURE,   /* enum wire_bank, then four event indexes */
+    WIRE_CONFIGURE,   /* enum wire_bank, then four event indexes. It wants an answer */
+    WIRE_READ,        /* a counter's index. Likewise */
     WIRE_FORK,        /* a child process has gone its own way */
     WIRE_EXEC,        /* text: the path. The last event, unless the call fails */
     WIRE_EXEC_FAILED, /* the program goes on */

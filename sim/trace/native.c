@@ -149,13 +149,29 @@ static enum status take_record(struct native *native, const struct native_record
     }
 }
 
-static enum status take_records(struct native *native, struct error *error)
+static enum status make_room_for_templates(struct native *native, struct error *error)
 {
-    uint64_t offset = sizeof(struct native_file_header);
-    struct native_record record;
+    const struct block_template **larger;
+    size_t room = native->blocks.count + 1 + native->template_room;
+
+    if (native->blocks.count < native->template_room)
+        return STATUS_OK;
+    if (!(larger = POOL_NEW(&native->reader->pool, const struct block_template *, room)))
+        return out_of_memory(error);
+    for (size_t i = 0; i < native->template_room; i++)
+        larger[i] = native->templates[i];
+    native->templates = larger;
+    native->template_room = room;
+    return STATUS_OK;
+}
+
+static enum status take_records(struct native *native, uint64_t offset, uint64_t end,
+                                struct error *error)
+{
+    struct native_record record = { 0 };
 
     error->status = STATUS_OK;
-    do {
+    while (offset < end && record.kind != RECORD_END) {
         struct frame frame = { .offset = offset + sizeof record };
 
         TRY(read_at(native, offset, &record, sizeof record, error));
@@ -165,8 +181,8 @@ static enum status take_records(struct native *native, struct error *error)
         frame.size = record.packed_size;
         TRY(take_record(native, &record, frame, error));
         offset = frame.offset + frame.size;
-    } while (record.kind != RECORD_END);
-    return STATUS_OK;
+    }
+    return make_room_for_templates(native, error);
 }
 
 static enum status list_threads(struct native *native, struct error *error)
@@ -176,9 +192,7 @@ static enum status list_threads(struct native *native, struct error *error)
     if (!native->chunk_bytes)
         return bad_input(error, "%s: the trace is empty: no instruction was recorded", trace->path);
     trace->threads = POOL_NEW(&native->reader->pool, struct trace_thread, trace->thread_count);
-    native->templates =
-        POOL_NEW(&native->reader->pool, const struct block_template *, native->blocks.count + 1);
-    if (!trace->threads || !native->templates)
+    if (!trace->threads)
         return out_of_memory(error);
     for (uint32_t i = 0; i < trace->thread_count; i++) {
         trace->threads[i].core = native->cores[i];
@@ -190,7 +204,7 @@ static enum status list_threads(struct native *native, struct error *error)
     return STATUS_OK;
 }
 
-static enum status open_native(struct trace_reader *reader, struct error *error)
+static enum status make_native(struct trace_reader *reader, struct error *error)
 {
     struct native *native = reader->state = POOL_NEW(&reader->pool, struct native, 1);
 
@@ -205,10 +219,19 @@ static enum status open_native(struct trace_reader *reader, struct error *error)
         return out_of_memory(error);
     for (size_t i = 0; i < TRACE_MAX_THREADS; i++)
         native->cores[i] = ANY_CORE;
+    return STATUS_OK;
+}
+
+static enum status open_native(struct trace_reader *reader, struct error *error)
+{
+    struct native *native;
+
+    TRY(make_native(reader, error));
+    native = reader->state;
     if (!reader->input.source.is_file || reader->input.unpacker)
         TRY(copy_to_file(native, error));
     TRY(check_file_header(native, error));
-    TRY(take_records(native, error));
+    TRY(take_records(native, sizeof(struct native_file_header), NATIVE_TO_THE_END, error));
     return list_threads(native, error);
 }
 
@@ -242,6 +265,41 @@ static enum fit probe(const uint8_t *head, size_t size)
 }
 
 const struct format native_format = { "native", probe, open_native, close_native };
+
+enum status native_open_growing(const char *name, int fd, const volatile sig_atomic_t *stop,
+                                struct trace **opened, struct error *error)
+{
+    struct trace *trace = *opened = trace_new(name);
+    struct native *native;
+
+    if (!trace)
+        return out_of_memory(error);
+    trace->reader->format = &native_format;
+    trace->reader->input.source.stop = stop;
+    trace->format = native_format.name;
+    trace->features = TRACE_EVERYTHING;
+    TRY(make_native(trace->reader, error));
+    native = trace->reader->state;
+    native->fd = fd;
+    trace->thread_count = 1;
+    trace->threads = POOL_NEW(&trace->reader->pool, struct trace_thread, 1);
+    if (!trace->threads || !(trace->threads->stream = native_stream(native, 0)))
+        return out_of_memory(error);
+    trace->threads->core = ANY_CORE;
+    return STATUS_OK;
+}
+
+enum status native_follow(struct trace *trace, uint64_t from, uint64_t to, struct error *error)
+{
+    struct native *native = trace->reader->state;
+    enum status status = take_records(native, from, to, error);
+
+    if (status == STATUS_OK && to == NATIVE_TO_THE_END)
+        status = list_threads(native, error);
+    if (status != STATUS_OK)
+        trace->thread_count = 1;
+    return status;
+}
 
 struct trace_origin trace_origin(const struct trace *trace)
 {

@@ -115,11 +115,8 @@ static enum status open_draft(struct native_file *file)
     return out_of_memory(&file->error);
 }
 
-enum status native_file_open(struct native_file *file, const char *path)
+static enum status allocate(struct native_file *file, const char *path)
 {
-    const struct native_file_header header = { NATIVE_MAGIC, NATIVE_VERSION };
-    struct stat existing;
-
     *file = (struct native_file){ .path = path, .fd = -1, .zstd = ZSTD_createCCtx() };
     file->packed = malloc(sizeof(struct native_record) + NATIVE_MAX_RECORD);
     file->unpacked = malloc(NATIVE_MAX_RECORD);
@@ -127,15 +124,52 @@ enum status native_file_open(struct native_file *file, const char *path)
         return out_of_memory(&file->error);
     ZSTD_CCtx_setParameter(file->zstd, ZSTD_c_compressionLevel, ZSTD_LEVEL);
     ZSTD_CCtx_setParameter(file->zstd, ZSTD_c_checksumFlag, 1);
-    if (stat(path, &existing) != 0 || S_ISREG(existing.st_mode))
-        TRY(open_draft(file));
-    else if ((file->fd = open(path, O_WRONLY | O_CLOEXEC)) < 0)
-        return cannot_write(file, STATUS_BAD_INPUT, &file->error);
+    return STATUS_OK;
+}
+
+static enum status begin(struct native_file *file)
+{
+    const struct native_file_header header = { NATIVE_MAGIC, NATIVE_VERSION };
+
     TRY(write_all(file, &header, sizeof header, &file->error));
     sem_init(&file->given, 0, 0);
     sem_init(&file->idle, 0, 1);
     file->has_packer = pthread_create(&file->packer, NULL, run_packer, file) == 0;
     return file->has_packer ? STATUS_OK : failure(&file->error, "cannot start a thread");
+}
+
+enum status native_file_open(struct native_file *file, const char *path)
+{
+    struct stat existing;
+
+    TRY(allocate(file, path));
+    if (stat(path, &existing) != 0 || S_ISREG(existing.st_mode))
+        TRY(open_draft(file));
+    else if ((file->fd = open(path, O_WRONLY | O_CLOEXEC)) < 0)
+        return cannot_write(file, STATUS_BAD_INPUT, &file->error);
+    return begin(file);
+}
+
+enum status native_file_adopt(struct native_file *file, const char *name, int fd)
+{
+    TRY(allocate(file, name));
+    file->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    return file->fd < 0 ? cannot_write(file, STATUS_FAILED, &file->error) : begin(file);
+}
+
+enum status native_file_flush(struct native_file *file)
+{
+    wait_for_packer(file);
+    sem_post(&file->idle);
+    return file->error.status;
+}
+
+enum status native_file_rewind(struct native_file *file)
+{
+    file->offset = sizeof(struct native_file_header);
+    if (ftruncate(file->fd, (off_t)file->offset) != 0 || lseek(file->fd, 0, SEEK_END) < 0)
+        return cannot_write(file, STATUS_FAILED, &file->error);
+    return STATUS_OK;
 }
 
 void native_file_add(struct native_file *file, enum native_record_kind kind, uint32_t thread,

@@ -43,6 +43,12 @@ struct native_file {
 
 /* Whatever the outcome, native_file_close() must follow. `path` must last until then. */
 enum status native_file_open(struct native_file *file, const char *path);
+/* The same for an empty file that is open already, and stays so. `name` is for messages. */
+enum status native_file_adopt(struct native_file *file, const char *name, int fd);
+/* Waits until every record is in the file. */
+enum status native_file_flush(struct native_file *file);
+/* After a flush, removes all records. */
+enum status native_file_rewind(struct native_file *file);
 /* Each part gets entropy tables of its own. Does nothing after an error. */
 void native_file_add(struct native_file *file, enum native_record_kind kind, uint32_t thread,
                      const struct part *parts, size_t part_count);

@@ -54,6 +54,7 @@ struct native {
     int cores[TRACE_MAX_THREADS];
 
     const struct block_template **templates; /* by block; NULL until needed */
+    size_t template_room;
     struct builder *builder;
 };
 

@@ -258,6 +258,9 @@ static enum status refill(struct stream *stream, struct error *error)
     } else {
         release_buffers(self);
         self->token = self->tokens_end = NULL;
+        self->op_room = 0;
+        if (!reader_stopped(reader))
+            self->frames.count = self->frames_read = 0; /* a growing trace may add more */
     }
     return STATUS_OK;
 }

@@ -47,20 +47,34 @@ struct native_writer {
     uint8_t definitions[DEFINITION_BYTES];
 };
 
-enum status native_writer_open(const char *path, struct native_writer **opened, struct error *error)
+/* `fd` is negative if the file is yet to be opened. */
+static enum status open_writer(const char *path, int fd, struct native_writer **opened,
+                               struct error *error)
 {
     struct native_writer *writer = calloc(1, sizeof *writer);
 
     *opened = NULL;
     if (!writer)
         return out_of_memory(error);
-    if (native_file_open(&writer->file, path)) {
+    if (fd < 0 ? native_file_open(&writer->file, path)
+               : native_file_adopt(&writer->file, path, fd)) {
         *error = writer->file.error;
         native_writer_close(writer);
         return error->status;
     }
     *opened = writer;
     return STATUS_OK;
+}
+
+enum status native_writer_open(const char *path, struct native_writer **opened, struct error *error)
+{
+    return open_writer(path, -1, opened, error);
+}
+
+enum status native_writer_open_descriptor(const char *name, int fd, struct native_writer **opened,
+                                          struct error *error)
+{
+    return open_writer(name, fd, opened, error);
 }
 
 bool native_writer_failed(const struct native_writer *writer)
@@ -294,6 +308,32 @@ void native_rest_thread(struct native_writer *writer, uint32_t thread)
         flush_chunk(writer, thread);
     free(writer->chunks[thread]);
     writer->chunks[thread] = NULL;
+}
+
+static enum status report_size(const struct native_writer *writer, uint64_t *size,
+                               struct error *error)
+{
+    *size = writer->file.offset;
+    if (native_writer_failed(writer))
+        *error = writer->file.error;
+    return writer->file.error.status;
+}
+
+enum status native_writer_flush(struct native_writer *writer, uint64_t *size, struct error *error)
+{
+    for (uint32_t thread = 0; thread < writer->thread_count; thread++) {
+        if (writer->chunks[thread] && writer->chunks[thread]->counts.token_count)
+            flush_chunk(writer, thread);
+    }
+    flush_definitions(writer);
+    native_file_flush(&writer->file);
+    return report_size(writer, size, error);
+}
+
+enum status native_writer_rewind(struct native_writer *writer, uint64_t *size, struct error *error)
+{
+    native_file_rewind(&writer->file);
+    return report_size(writer, size, error);
 }
 
 enum status native_writer_finish(struct native_writer *writer, unsigned features,

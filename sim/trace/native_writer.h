@@ -14,6 +14,13 @@ struct native_writer;
 /* A regular file takes its name only once it is whole. Anything else is written as it goes. */
 enum status native_writer_open(const char *path, struct native_writer **opened,
                                struct error *error);
+/* For an empty file that is read as it grows. `fd` stays the caller's; `name` is for messages. */
+enum status native_writer_open_descriptor(const char *name, int fd, struct native_writer **opened,
+                                          struct error *error);
+/* Puts all so far in the file, and gives its size. */
+enum status native_writer_flush(struct native_writer *writer, uint64_t *size, struct error *error);
+/* After a flush, makes room by removing every record. Their reader must be done with them. */
+enum status native_writer_rewind(struct native_writer *writer, uint64_t *size, struct error *error);
 /* Ends the trace and publishes it. */
 enum status native_writer_finish(struct native_writer *writer, unsigned features,
                                  struct error *error);

@@ -46,7 +46,7 @@ struct trace_barrier {
 
 /*
  * A program that runs while its trace is replayed. Such a trace is a run's last. Any refill may add
- * to its modules and its threads, and `threads` has room for TRACE_MAX_THREADS.
+ * to its modules and its threads.
  */
 struct live_program {
     /* What the register directive that was handed out last gave. */

@@ -1,7 +1,8 @@
 /*
- * For programs that are recorded with `pmusim record`: named regions, recording on and off, and the
- * Xbox calls that program the performance counters. There is nothing to link. Outside the recorder
- * each call costs a few instructions, does nothing and returns E_ACCESS_DENIED.
+ * For programs under `pmusim record` or `pmusim run`: named regions, recording on and off, and the
+ * Xbox calls that program and read the performance counters. There is nothing to link. Outside
+ * pmusim each call costs a few instructions, does nothing and gives E_ACCESS_DENIED or a count of
+ * 0.
  *
  * SPDX-License-Identifier: MIT
  */
@@ -32,14 +33,14 @@ enum pmusim_request {
     PMUSIM_REQUEST_RECORDING,
     PMUSIM_REQUEST_PMCS,
     PMUSIM_REQUEST_NBPMCS,
-    PMUSIM_REQUEST_L2IPMCS
+    PMUSIM_REQUEST_L2IPMCS,
+    PMUSIM_REQUEST_PMC_VALUE
 };
 
 /* Four rotations that add up to none, then an idle exchange: Valgrind's cue to call its tool. */
-static __inline__ HRESULT pmusim_ask(enum pmusim_request request, uint64_t a, uint64_t b,
-                                     uint64_t c, uint64_t d)
+static __inline__ uint64_t pmusim_exchange(uint64_t answer, enum pmusim_request request, uint64_t a,
+                                           uint64_t b, uint64_t c, uint64_t d)
 {
-    uint64_t answer = (uint32_t)E_ACCESS_DENIED;
     uint64_t words[6];
 
     words[0] = request;
@@ -57,7 +58,13 @@ static __inline__ HRESULT pmusim_ask(enum pmusim_request request, uint64_t a, ui
 #else
     (void)words;
 #endif
-    return (HRESULT)answer;
+    return answer;
+}
+
+static __inline__ HRESULT pmusim_ask(enum pmusim_request request, uint64_t a, uint64_t b,
+                                     uint64_t c, uint64_t d)
+{
+    return (HRESULT)pmusim_exchange((uint32_t)E_ACCESS_DENIED, request, a, b, c, d);
 }
 
 /* Opens a region of this thread. Its name is `name` as written: later arguments are not used. */
@@ -104,6 +111,15 @@ static __inline__ HRESULT ConfigureL2IPMCs(unsigned int eventIndex10, unsigned i
 {
     return pmusim_ask(PMUSIM_REQUEST_L2IPMCS, eventIndex10, eventIndex11, eventIndex12,
                       eventIndex13);
+}
+
+/*
+ * Counter 0 to 3 of this thread's core, 6 to 9 of the northbridge, or 10 to 13 of its L2. The value
+ * is 0 unless the program is under `pmusim run` and has started no second thread.
+ */
+static __inline__ void GetPMCValue(uint32_t index, uint64_t *value)
+{
+    *value = pmusim_exchange(0, PMUSIM_REQUEST_PMC_VALUE, index, 0, 0, 0);
 }
 
 #endif

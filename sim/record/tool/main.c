@@ -133,11 +133,13 @@ static void starts_running(ThreadId thread, ULong blocks)
 /* A refused call goes into the trace as well, where the model refuses it again. */
 static HRESULT configure(enum wire_bank bank, const UWord *indexes, UWord highest)
 {
+    HRESULT result = S_OK;
+
     SEND(WIRE_CONFIGURE, bank, indexes[0], indexes[1], indexes[2], indexes[3]);
     for (UInt i = 0; i < 4; i++)
         if (indexes[i] > highest)
-            return E_INVALIDARG;
-    return S_OK;
+            result = E_INVALIDARG;
+    return (HRESULT)output_ask((UInt)result);
 }
 
 static Bool answer_request(ThreadId thread, UWord *request, UWord *answer)
@@ -164,6 +166,10 @@ static Bool answer_request(ThreadId thread, UWord *request, UWord *answer)
     case PMUSIM_REQUEST_L2IPMCS:
         result = configure(BANK_L2I, request + 1, 8);
         break;
+    case PMUSIM_REQUEST_PMC_VALUE:
+        SEND(WIRE_READ, request[1]);
+        *answer = output_ask(0);
+        return True;
     default:
         return False;
     }

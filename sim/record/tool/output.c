@@ -13,9 +13,9 @@ extern Int VG_(write_socket)(Int fd, const void *bytes, Int size); /* raises no 
 extern SysRes VG_(am_shared_mmap_file_float_valgrind)(SizeT size, UInt protection, Int fd,
                                                       Off64T offset);
 
-static ULong (*ring)[WIRE_BUFFER_WORDS];
+static struct wire_memory *shared;
 static ULong discarded[WIRE_BUFFER_WORDS], *buffer;
-static ULong buffers_sent;
+static ULong buffers_sent, buffers_returned;
 static Int socket_fd = -1;
 
 ULong *output_cursor, *output_limit;
@@ -30,13 +30,13 @@ static void use_buffer(ULong *words)
 void output_open(Int socket, Int ring_fd)
 {
     SysRes mapped = VG_(am_shared_mmap_file_float_valgrind)(
-        sizeof(wire_ring), VKI_PROT_READ | VKI_PROT_WRITE, ring_fd, 0);
+        sizeof *shared, VKI_PROT_READ | VKI_PROT_WRITE, ring_fd, 0);
 
     tl_assert2(!sr_isError(mapped), "cannot map the ring of buffers");
     VG_(close)(ring_fd);
-    ring = (void *)guest_memory(sr_Res(mapped));
+    shared = (void *)guest_memory(sr_Res(mapped));
     socket_fd = VG_(safe_fd)(socket);
-    use_buffer(ring[0]);
+    use_buffer((ULong *)shared->ring[0]);
 }
 
 void output_abandon(void)
@@ -47,26 +47,49 @@ void output_abandon(void)
     use_buffer(discarded);
 }
 
+/* Until no more than so many are still away. False if nobody is listening. */
+static Bool await_buffers(ULong most_away)
+{
+    while (buffers_sent - buffers_returned > most_away) {
+        UChar freed;
+        Int got = VG_(read)(socket_fd, &freed, 1);
+
+        if (got != 1 && got != -VKI_EINTR)
+            return False;
+        buffers_returned += got == 1;
+    }
+    return True;
+}
+
 static Bool hand_over(void)
 {
     UInt count = output_cursor - buffer;
-    UChar freed;
-    Int got = 1;
 
     if (VG_(write_socket)(socket_fd, &count, sizeof count) != sizeof count)
         return False;
-    if (++buffers_sent >= WIRE_BUFFERS)
-        while ((got = VG_(read)(socket_fd, &freed, 1)) == -VKI_EINTR)
-            continue;
-    return got == 1;
+    buffers_sent++;
+    return await_buffers(WIRE_BUFFERS - 1);
 }
 
 void output_flush(void)
 {
     if (socket_fd >= 0 && hand_over())
-        use_buffer(ring[buffers_sent % WIRE_BUFFERS]);
+        use_buffer((ULong *)shared->ring[buffers_sent % WIRE_BUFFERS]);
     else
         output_abandon();
+}
+
+ULong output_ask(ULong fallback)
+{
+    /* A forked child still has the memory, but the answer there is its parent's. */
+    if (socket_fd < 0)
+        return fallback;
+    shared->answer = fallback;
+    output_flush();
+    if (socket_fd >= 0 && await_buffers(0))
+        return shared->answer;
+    output_abandon();
+    return fallback;
 }
 
 void output_event(enum wire_event event, const ULong *words, UInt count, const void *tail,

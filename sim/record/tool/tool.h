@@ -30,6 +30,8 @@ extern ULong *output_cursor, *output_limit;
 
 void output_open(Int socket, Int ring_fd);
 void output_flush(void);
+/* Waits for the answer to the event that was sent last. */
+ULong output_ask(ULong fallback);
 /* From here on everything is thrown away. */
 void output_abandon(void);
 void output_event(enum wire_event event, const ULong *words, UInt count, const void *tail,

@@ -1,0 +1,74 @@
+/* pmusim run: records a program and replays it in one go. */
+#include "cli/record.h"
+#include "cli/replay.h"
+#include "cli/signals.h"
+#include "record/live.h"
+
+#include <sys/wait.h>
+
+struct run_request {
+    struct replay_choice choice;
+    struct program_choice program;
+};
+
+static const struct option_spec options[] = {
+    REPLAY_OPTIONS,
+    PROGRAM_OPTIONS(struct run_request),
+    { 0 },
+};
+
+/* The terminal and the signals were the program's. What is left of the replay may now have them. */
+static void on_end(void *context, int wait_status)
+{
+    struct session *session = context;
+
+    session->fatal_signal = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
+    signals_catch();
+    if (!session->choice->quiet)
+        progress_start(&session->progress);
+}
+
+static enum status run_program(struct session *session, struct record_options *recording,
+                               struct live_run **live, struct error *error)
+{
+    struct trace *trace;
+
+    recording->on_end = on_end;
+    recording->context = session;
+    TRY(live_open(recording, signals_flag(), live, &trace, error));
+    TRY(session_check(session, simulation_adopt_trace(session->machine, trace, recording->command),
+                      error));
+    return session_finish(session, stderr, error);
+}
+
+static enum status run(void *parsed, const struct text_list *operands,
+                       struct invocation *invocation, struct error *error)
+{
+    const struct run_request *request = parsed;
+    struct record_options recording;
+    struct live_run *live = NULL;
+    struct session session;
+    enum status status;
+
+    if (!operands->count)
+        return bad_input(error, "run needs a program, as in: pmusim run -- ./app");
+    ensure_standard_error();
+    status = session_open(&session, &request->choice, invocation, error);
+    if (status == STATUS_OK)
+        status = program_prepare(&request->program, operands, &invocation->pool, &recording, error);
+    if (status == STATUS_OK)
+        status = run_program(&session, &recording, &live, error);
+    pmusim_free(session.machine);
+    invocation->exit_status = live_close(live);
+    return status;
+}
+
+const struct command run_command = {
+    .name = "run",
+    .usage = "run [options] -- PROGRAM [ARGUMENTS]",
+    .purpose = "Record a program and replay it in one go; exits as it did, or with 125",
+    .options = options,
+    .request_size = sizeof(struct run_request),
+    .runs_program = true,
+    .run = run,
+};
