@@ -7,12 +7,21 @@
 #define IBS_OP_RIP 0xc0011034
 #define IBS_OP_DATA3 0xc0011037
 
-enum { CTL_ENABLE = 1 << 17, CTL_VALID = 1 << 18, CTL_COUNT_OPS = 1 << 19, DATA3_MISS = 1 << 7 };
+enum { CTL_ENABLE = 1 << 17, CTL_VALID = 1 << 18, CTL_COUNT_OPS = 1 << 19, CTL_COUNT_SHIFT = 32 };
+enum { DATA3_MISS = 1 << 7 };
+
+/* The count starts at random, or the samples could fall in step with a loop. */
+static void arm(struct profiler *profiler)
+{
+    profiler->random = profiler->random * 1664525 + 1013904223;
+    profiler->wrmsr(profiler->cpu, IBS_OP_CTL,
+                    profiler->control | (uint64_t)(profiler->random >> 28) << CTL_COUNT_SHIFT);
+}
 
 void profiler_start(struct profiler *profiler, uint32_t period)
 {
     profiler->control = period >> 4 | CTL_COUNT_OPS | CTL_ENABLE;
-    profiler->wrmsr(profiler->cpu, IBS_OP_CTL, profiler->control);
+    arm(profiler);
 }
 
 void profiler_stop(struct profiler *profiler)
@@ -49,6 +58,5 @@ void profiler_handle_interrupt(struct profiler *profiler)
     } else {
         profiler->dropped++;
     }
-    /* No further sample is taken until the valid bit has been cleared. */
-    profiler->wrmsr(profiler->cpu, IBS_OP_CTL, profiler->control);
+    arm(profiler); /* no further sample is taken until this has cleared the valid bit */
 }

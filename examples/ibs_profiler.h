@@ -21,6 +21,7 @@ struct profiler {
     void (*wrmsr)(void *cpu, uint32_t msr, uint64_t value);
 
     uint64_t control, samples, spurious, dropped;
+    uint32_t random;
     unsigned place_count;
     struct place places[PROFILER_PLACES];
 };

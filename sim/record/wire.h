@@ -24,8 +24,8 @@
 
 enum {
     WIRE_BUFFERS = 8,
-    WIRE_BUFFER_WORDS = 1 << 16,
-    WIRE_MAX_WORDS = 4096, /* of an event, or of all that one superblock writes */
+    WIRE_BUFFER_WORDS = (1 << 16) - 8, /* so that all of struct wire_memory is within 4 MiB */
+    WIRE_MAX_WORDS = 4096,             /* of an event, or of all that one superblock writes */
     WIRE_MAX_TEXT = 4096,
     WIRE_MAX_THREADS = 1024,
 };
