@@ -6,7 +6,9 @@
 #include <stdbool.h>
 #include <string.h>
 
-enum { LONGEST_LINE = 4096 };
+#define NO_BREAK_SPACE "\xc2\xa0" /* as pasted from a web page */
+
+enum { LONGEST_LINE = 4096, LONGEST_ENTRY = 190 }; /* the latter is within what inih takes */
 
 struct ini_file {
     FILE *file;
@@ -26,41 +28,55 @@ char *trim(char *text)
     return text + strspn(text, " \t");
 }
 
-/* Why inih would silently drop part of the line, or NULL. It takes the comment off too. */
-static const char *clean_line(char *line)
+/* Takes off the comment, and refuses what inih would silently drop. */
+static enum status clean_line(char *line, struct error *error)
 {
     const char *bracket;
 
     if (strchr(trim(line), '\r'))
-        return "its lines end in a lone carriage return: save it with LF or CRLF line ends";
+        return bad_input(
+            error, "its lines end in a lone carriage return: save it with LF or CRLF line ends");
     line[strcspn(line, "#;")] = '\0';
+    for (char *space; (space = strstr(line, NO_BREAK_SPACE));)
+        memset(space, ' ', strlen(NO_BREAK_SPACE));
     bracket = strchr(trim(line), ']');
-    return bracket && bracket[1] ? "a [section] needs a line of its own" : NULL;
+    if (bracket && bracket[1])
+        return bad_input(error, "a [section] needs a line of its own");
+    if (strlen(trim(line)) > LONGEST_ENTRY)
+        return bad_input(error, "a line may be at most %d bytes long without its comment",
+                         LONGEST_ENTRY);
+    return STATUS_OK;
 }
 
 /* Feeds inih, which counts no lines for us and would take an indented line for a continuation. */
 static char *read_line(char *out, int size, void *context)
 {
-    static const char too_long[] = "the line is too long, or the file is not UTF-8 text";
     struct ini_file *ini = context;
     char line[LONGEST_LINE + 2];
-    const char *fault;
 
     if (ini->error->status != STATUS_OK || !fgets(line, sizeof line, ini->file))
         return NULL;
     ini->line++;
-    fault = strchr(line, '\n') || feof(ini->file) ? clean_line(line) : too_long;
-    if (!fault && snprintf(out, (size_t)size, "%s", trim(line)) >= size)
-        fault = too_long;
-    if (fault)
-        (void)bad_input(ini->error, "%s", fault);
-    return fault ? NULL : out;
+    if (strchr(line, '\n') || feof(ini->file))
+        (void)clean_line(line, ini->error);
+    else if (strlen(line) > LONGEST_LINE)
+        (void)bad_input(ini->error, "a line may be at most %d bytes long", LONGEST_LINE);
+    else
+        (void)bad_input(ini->error, "it has a zero byte, as UTF-16 does: save it as UTF-8 text");
+    snprintf(out, (size_t)size, "%s", trim(line));
+    return ini->error->status == STATUS_OK ? out : NULL;
 }
 
 static int take_entry(void *context, const char *section, const char *key, const char *value)
 {
     struct ini_file *ini = context;
+    size_t length = strlen(value);
+    char unquoted[LONGEST_ENTRY];
 
+    if (length >= 2 && strchr("\"'", *value) && value[length - 1] == *value) {
+        snprintf(unquoted, sizeof unquoted, "%.*s", (int)length - 2, value + 1);
+        value = unquoted;
+    }
     ini->has_entries = true;
     return ini->take(ini->context, section, key, value, ini->error) == STATUS_OK;
 }
@@ -79,8 +95,8 @@ enum status ini_file_read(FILE *file, const char *name, ini_entry_taker *take, v
         (void)bad_input(error, "expected 'key = value' or '[section]'");
         ini.line = (unsigned)bad_line;
     }
-    if (error->status == STATUS_OK && !ini.has_entries)
-        (void)bad_input(error, "the file sets nothing");
     fclose(file);
-    return error->status == STATUS_OK ? STATUS_OK : error_locate(error, "%s:%u", name, ini.line);
+    if (error->status != STATUS_OK)
+        return error_locate(error, "%s:%u", name, ini.line);
+    return ini.has_entries ? STATUS_OK : bad_input(error, "%s: the file sets nothing", name);
 }

@@ -1,4 +1,4 @@
-/* INI files. Lines may be indented, and # or ; starts a comment anywhere. */
+/* INI files. Lines may be indented, values may be in quotes, and # or ; starts a comment anywhere. */
 #ifndef PMUSIM_BASE_INI_FILE_H
 #define PMUSIM_BASE_INI_FILE_H
 
@@ -9,7 +9,7 @@
 typedef enum status ini_entry_taker(void *context, const char *section, const char *key,
                                     const char *value, struct error *error);
 
-/* Closes the file, and refuses one that sets nothing. Every error is given its name and line. */
+/* Closes the file, and refuses one that sets nothing. Errors are given their place. */
 enum status ini_file_read(FILE *file, const char *name, ini_entry_taker *take, void *context,
                           struct error *error);
 

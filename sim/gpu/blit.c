@@ -149,8 +149,11 @@ enum status blit_step(struct gpu *gpu, const struct packet *packet, bool *done, 
 {
     struct blit *blit = &gpu->blit;
 
-    if (!blit->is_active)
+    if (!blit->is_active) {
         start(blit, packet);
+        if ((uint64_t)blit->width / blit->target.pixel * blit->height > MAX_PIXELS)
+            return bad_input(error, "a blit may cover at most %d pixels", MAX_PIXELS);
+    }
     if (blit->head != blit->tail && port_has_room(gpu) &&
         has_arrived(gpu, blit->writes[blit->head % BLIT_SLOTS].ticket))
         port_write(gpu, blit->writes[blit->head++ % BLIT_SLOTS].address);

@@ -66,6 +66,7 @@ struct job {
     uint64_t depth_count; /* PS_DEPTH_COUNT at that moment */
     uint64_t started_at;  /* the unit's cycle */
     uint64_t vertices, objects, polygons, assumed, subspans;
+    uint64_t pixels; /* of the objects that the windower has begun */
     struct draw draw;
 };
 

@@ -8,6 +8,7 @@
 #include "trace/gpu_directive.h"
 
 enum { VERTEX_BUFFER_SLOTS = 32, MAX_VERTEX_ELEMENTS = 18, MAX_DRAW_VERTICES = 1 << 26 };
+enum { MAX_PIXELS = 1 << 27 }; /* of one draw or blit */
 
 enum state_block { BLOCK_VS, BLOCK_GS, BLOCK_CLIP, BLOCK_SF, BLOCK_WM, BLOCK_CC, STATE_BLOCKS };
 

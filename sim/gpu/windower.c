@@ -20,6 +20,34 @@ static void start_rows(struct windower *windower, int32_t y)
     windower->is_exhausted = y >= windower->outline.box.bottom;
 }
 
+static uint64_t count_pixels(const struct outline *outline)
+{
+    uint64_t pixels = 0;
+
+    for (int32_t y = outline->box.top; y < outline->box.bottom; y++) {
+        struct span row = raster_row(outline, y);
+
+        pixels += row.first < row.end ? (uint64_t)(row.end - row.first) : 0;
+    }
+    return pixels;
+}
+
+/* No shader moves a known object, so it comes again in every instance. */
+static void limit_pixels(struct gpu *gpu)
+{
+    struct windower *windower = &gpu->windower;
+    struct job *job = windower->job;
+    uint64_t pixels = windower->is_known ? count_pixels(&windower->outline) : windower->pixels_left;
+    struct error error;
+
+    job->pixels += pixels;
+    if (job->pixels <= MAX_PIXELS &&
+        (!windower->is_known || pixels * job->draw.instance_count <= MAX_PIXELS))
+        return;
+    (void)bad_input(&error, "a draw may cover at most %d pixels", MAX_PIXELS);
+    gpu_fail(gpu, job->address, job->dwords[0], &error);
+}
+
 static void start_object(struct gpu *gpu, const struct item *item)
 {
     struct windower *windower = &gpu->windower;
@@ -34,6 +62,7 @@ static void start_object(struct gpu *gpu, const struct item *item)
         windower->pixels_left = item->object.shape == SHAPE_POINT ? 1 : gpu->settings.coverage;
         windower->is_exhausted = !windower->pixels_left;
     }
+    limit_pixels(gpu);
 }
 
 /* These two return a bit for each covered pixel, in reading order. */

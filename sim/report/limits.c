@@ -35,8 +35,8 @@ static enum status add_limit(struct diff *diff, const char *name, const char *re
         return bad_input(error, "the limit %s is too large", number);
     return script_check(
         diff->connection,
-        &(struct script){ "DELETE FROM limits WHERE name = trim(?1) AND region IS ?2;"
-                          "INSERT INTO limits VALUES (trim(?1), ?2, ?3, ?4)",
+        &(struct script){ "DELETE FROM limits WHERE name = lower(trim(?1)) AND region IS ?2;"
+                          "INSERT INTO limits VALUES (lower(trim(?1)), ?2, ?3, ?4)",
                           { text_value(name), text_value(region),
                             integer_value((uint64_t)llround(percent * MILLIONTHS_PER_PERCENT)),
                             integer_value(floor) } },

@@ -50,11 +50,11 @@ static enum status add_contents(struct input *input, struct spool *spool, struct
         size = min_u64(input_available(input), sizeof value);
         if (!size)
             return STATUS_OK;
-        if (size % DWORD || offset == MAX_BATCH_BYTES) {
-            if (size % DWORD)
-                (void)bad_input(error, "the batch ends in the middle of a dword");
-            else
-                (void)bad_input(error, "a batch may be at most %d MiB", MAX_BATCH_BYTES >> 20);
+        if (offset == MAX_BATCH_BYTES || input->source.size > MAX_BATCH_BYTES)
+            return bad_input(error, "%s: a batch may be at most %d MiB", input->path,
+                             MAX_BATCH_BYTES >> 20);
+        if (size % DWORD) {
+            (void)bad_input(error, "the batch ends in the middle of a dword");
             return input_locate(input, offset + size - size % DWORD, error);
         }
         memcpy(&value, input->next, size);

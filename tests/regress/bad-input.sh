@@ -43,12 +43,14 @@ printf '[l2] size=1M\n' >joined.ini
 expect_refusal "joined.ini:1: a [section] needs a line of its own" --trace good.trace --machine joined.ini
 printf '# mine\rcores = 2\r' >mac.ini
 expect_refusal "lone carriage return" --trace good.trace --machine mac.ini
-expect_refusal "sets nothing" --trace good.trace --machine empty.trace
+printf '\xff\xfec\0=\0\n\0' >wide.ini
+expect_refusal "wide.ini:1: it has a zero byte, as UTF-16 does" --trace good.trace --machine wide.ini
+expect_refusal "empty.trace: the file sets nothing" --trace good.trace --machine empty.trace
 
 expect "no refused run is complete" "$(sql "SELECT count(*) FROM runs WHERE status = 'complete'")" 1
 numbers_of 1 | cmp - first.txt || fail "the first run changed"
 
-printf '\xef\xbb\xbf; mine\r\nBase = Textbook\r\n\r\n[L2]\r\n\tSize = 1 MiB  # half\r\n  ways: 8' >typed.ini
+printf '\xef\xbb\xbf; mine\r\nBase =\xc2\xa0"Textbook"\r\n\r\n[L2]\r\n\tSize = 1 MiB  # half\r\n  ways: 8' >typed.ini
 replay --trace good.trace --machine typed.ini --set l2.ways=4
 expect "an INI file as people type it, with --set on top" "$(sql "SELECT group_concat(value, ' ') FROM settings
     WHERE run IN last AND key IN ('l2.size', 'l2.ways', 'l2.prefetch')")" "1M 4 off"

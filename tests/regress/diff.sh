@@ -40,7 +40,7 @@ grep -qF '"name":"l1d_misses","region":null,"base":1000,"new":1020,"percent":2.0
 worse --fail-above l1d_misses=1% --markdown >/dev/null
 grep -qxF '| l1d_misses |  | 1,000 | 1,020 | +2.00% | 1% | **FAILED** |' out.txt || fail "$(cat out.txt)"
 
-printf '\xef\xbb\xbf# limits\r\n  l1d_misses = 2%% ; all\r\n[a,b]\r\n  l1d_misses = 1%%\r\n' >limits.ini
+printf '\xef\xbb\xbf# limits\r\n  l1d_misses = 2%% ; all\r\n[a,b]\r\n  L1D_Misses = 1%%\r\n' >limits.ini
 expect "a file's region: 990 to 1000 is over 1%" "$(worse --limits limits.ini)" 1
 sed -i 's/= 1%/= 1%:10/' limits.ini
 expect "a file's floor" "$(worse --limits limits.ini)" 0
