@@ -75,6 +75,11 @@ static enum status take_name(struct native *native, struct contents entry, struc
     const char *text;
 
     TRY(take_text(&entry, &text, error));
+    /* As in a text trace, or a dump could not be read back. */
+    for (const char *c = text; c == text || *c; c++) {
+        if ((uint8_t)*c < ' ')
+            return bad_input(error, "a name is empty or has a control character");
+    }
     TRY(names_add(&native->reader->names, text, strlen(text), &number, error));
     return number == expected ? STATUS_OK : bad_input(error, "a name is defined twice");
 }

@@ -168,6 +168,24 @@ START_TEST(no_cut_or_flipped_bit_gives_a_wrong_trace)
 }
 END_TEST
 
+static const char *const bad_names[] = { "", "two\nlines" };
+
+START_TEST(a_name_that_text_cannot_hold_is_refused)
+{
+    struct native_writer *writer;
+    struct trace *trace;
+    struct error error;
+
+    assert_ok(native_writer_open(path, &writer, &error), error);
+    native_define_text(writer, ENTRY_NAME, bad_names[_i]);
+    assert_ok(native_writer_finish(writer, TRACE_EVERYTHING, &error), error);
+    native_writer_close(writer);
+    ck_assert_int_eq(trace_open(path, &(struct trace_options){ 0 }, &trace, &error),
+                     STATUS_BAD_INPUT);
+    assert_contains(error.message, "a name is empty or has a control character");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_set_timeout(tests, 60);
@@ -175,5 +193,6 @@ void add_tests(TCase *tests)
     add_row_tests(tests, numbers_are_coded_as_specified, numbers);
     tcase_add_test(tests, threads_come_back_whole_across_chunks);
     tcase_add_test(tests, more_code_than_the_decoder_keeps_still_reads_right);
+    add_row_tests(tests, a_name_that_text_cannot_hold_is_refused, bad_names);
     tcase_add_test(tests, no_cut_or_flipped_bit_gives_a_wrong_trace);
 }
