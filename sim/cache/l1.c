@@ -1,5 +1,6 @@
 #include "cache/l1.h"
 
+#include "cache/l2_holders.h"
 #include "profile/profiler.h"
 
 void l1_init(struct l1 *l1, enum port port, const struct settings *settings, struct pool *pool,
@@ -17,22 +18,73 @@ void l1_init(struct l1 *l1, enum port port, const struct settings *settings, str
     l1->port = port;
     l1->uplink = uplink;
     if (data)
-        prefetcher_init(&l1->prefetcher, &settings->l1d_prefetch, settings->machine.line);
+        prefetcher_init(&l1->prefetcher, &settings->l1d_prefetch, settings->machine.line, pool);
     else if (settings->l1i.prefetch)
         l1->next_lines = (unsigned)settings->l1i.prefetch_lines;
 }
 
+/* The L2, if messages take no time and a call to it would overtake none. Otherwise NULL. */
+static struct l2 *within_call(const struct l1 *l1)
+{
+    return fabric_is_settled(l1->uplink->to->fabric) ? CONTAINER_OF(l1->uplink->to, struct l2, unit)
+                                                     : NULL;
+}
+
 static void evict(struct l1 *l1, const struct way *way)
 {
+    struct l2 *l2 = within_call(l1);
+    struct message notice = { .kind = MESSAGE_EVICT,
+                              .address = way_key(way) << l1->line_shift,
+                              .port = l1->port,
+                              .state = way->state };
+
     l1->stats[STAT_l1_evictions]++;
     if (l1->port == PORT_DATA) {
         l1->stats[STAT_l1_evicted_s + way->state - SHARED]++;
         l1->stats[STAT_l1_writebacks] += is_dirty(way->state);
     }
-    uplink_send(l1->uplink, (struct message){ .kind = MESSAGE_EVICT,
-                                              .address = way_key(way) << l1->line_shift,
-                                              .port = l1->port,
-                                              .state = way->state });
+    notice = uplink_sign(l1->uplink, notice);
+    if (l2)
+        l2_take_eviction(l2, &notice);
+    else
+        uplink_send(l1->uplink, notice);
+}
+
+/* The core counts a software prefetch when its fill arrives, so that must be a message. */
+ALWAYS_INLINE void ask_l2(struct l1 *l1, struct message request)
+{
+    struct l2 *l2 = within_call(l1);
+    struct miss_buffer *buffer = &l1->buffers[request.tag];
+
+    if (l2 && request.cause != CAUSE_SOFTWARE_PREFETCH)
+        buffer->granted_state = l2_grant_at_once(l2, uplink_sign(l1->uplink, request));
+    if (buffer->granted_state)
+        l1->granted_buffers |= bit(request.tag);
+    else
+        uplink_send(l1->uplink, request);
+}
+
+ALWAYS_INLINE uint64_t fill_buffer(struct l1 *l1, unsigned index, uint8_t state, enum source source)
+{
+    const struct miss_buffer *buffer = &l1->buffers[index];
+    struct way *way = buffer->way;
+    unsigned granted = state == MODIFIED ? 2 : state - SHARED;
+    bool is_new = way->state == INVALID;
+    uint64_t *stats = l1->stats;
+
+    stats[STAT_l1_fills] += is_new;
+    stats[STAT_l1_from_l2 + source]++;
+    if (l1->port == PORT_DATA) {
+        stats[STAT_l1_granted_s + granted]++;
+        stats[STAT_l1_far_granted_s + granted] += source != SOURCE_L2;
+        stats[STAT_l1_prefetch_fills] += buffer->cause == CAUSE_L1_PREFETCH;
+        stats[STAT_l1_fills_m] += is_new && state == MODIFIED;
+    }
+    way->state = state;
+    way->busy = 0;
+    l1->free_buffers |= bit(index);
+    l1->misses_in_flight--;
+    return buffer->waiters;
 }
 
 /* `way` is the line's own for an upgrade, or NULL. Returns NULL if the request must wait. */
@@ -55,15 +107,15 @@ static struct way *request(struct l1 *l1, struct way *way, const struct access *
     buffer = lowest_bit(l1->free_buffers);
     l1->free_buffers &= ~bit(buffer);
     l1->misses_in_flight++;
-    l1->buffers[buffer] = (struct miss_buffer){ .way = way };
+    l1->buffers[buffer] = (struct miss_buffer){ .way = way, .cause = cause };
     way->busy = (uint8_t)(buffer + 1);
-    uplink_send(l1->uplink, (struct message){ .kind = write ? MESSAGE_READ_EXCLUSIVE : MESSAGE_READ,
-                                              .address = access->address,
-                                              .pc = access->pc,
-                                              .size = access->size,
-                                              .tag = (uint16_t)buffer,
-                                              .port = l1->port,
-                                              .cause = cause });
+    ask_l2(l1, (struct message){ .kind = write ? MESSAGE_READ_EXCLUSIVE : MESSAGE_READ,
+                                 .address = access->address,
+                                 .pc = access->pc,
+                                 .size = access->size,
+                                 .tag = (uint16_t)buffer,
+                                 .port = l1->port,
+                                 .cause = cause });
     return way;
 }
 
@@ -147,6 +199,9 @@ enum l1_result l1_look_up(struct l1 *l1, const struct access *access, bool write
     l1->stats[STAT_l1_prefetch_hits] += was_prefetched;
     if (was_prefetched || outcome == STAT_l1_misses)
         run_prefetchers(l1, access, outcome == STAT_l1_misses);
+    FOR_EACH_BIT (index, l1->granted_buffers)
+        fill_buffer(l1, (unsigned)index, l1->buffers[index].granted_state, SOURCE_L2);
+    l1->granted_buffers = 0;
     return outcome == STAT_l1_hits ? L1_HIT : L1_WAIT;
 }
 
@@ -177,23 +232,7 @@ bool l1_is_writable(const struct l1 *l1, uint64_t address)
 
 uint64_t l1_fill(struct l1 *l1, const struct message *fill)
 {
-    const struct miss_buffer *buffer = &l1->buffers[fill->tag];
-    struct way *way = buffer->way;
-    unsigned granted = fill->state == MODIFIED ? 2 : fill->state - SHARED;
-
-    l1->stats[STAT_l1_fills] += way->state == INVALID;
-    l1->stats[STAT_l1_from_l2 + fill->source]++;
-    if (l1->port == PORT_DATA) {
-        l1->stats[STAT_l1_granted_s + granted]++;
-        l1->stats[STAT_l1_far_granted_s + granted] += fill->source != SOURCE_L2;
-        l1->stats[STAT_l1_prefetch_fills] += fill->cause == CAUSE_L1_PREFETCH;
-        l1->stats[STAT_l1_fills_m] += way->state == INVALID && fill->state == MODIFIED;
-    }
-    way->state = fill->state;
-    way->busy = 0;
-    l1->free_buffers |= bit(fill->tag);
-    l1->misses_in_flight--;
-    return buffer->waiters;
+    return fill_buffer(l1, fill->tag, fill->state, fill->source);
 }
 
 bool l1_probe(struct l1 *l1, const struct message *probe)

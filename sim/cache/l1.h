@@ -56,6 +56,7 @@ enum l1_result {
 struct miss_buffer {
     struct way *way;
     uint64_t waiters;
+    uint8_t granted_state, cause;
 };
 
 struct l1 {
@@ -63,6 +64,7 @@ struct l1 {
     unsigned line_shift;
     uint64_t *stats; /* indexed by STAT_l1_* */
     uint64_t free_buffers;
+    uint64_t granted_buffers; /* answered at once, and to be filled as the look-up ends */
     unsigned misses_in_flight;
     enum port port;
     unsigned next_lines; /* asked for on each miss */
@@ -95,13 +97,18 @@ void l1_forget_waiters(struct l1 *l1);
 
 enum status l1_check_identities(const struct l1 *l1, const char *unit, struct error *error);
 
+/* Whether an access that needs `least` or better can hit the way and change only its age. */
+static inline bool is_plain_hit(const struct way *way, enum line_state least)
+{
+    return !(way->prefetched | way->watch) && way->state >= least;
+}
+
 /* Tries for the commonest kind of hit. If it returns false, nothing has happened. */
-static inline bool l1_quick_hit(struct l1 *l1, uint64_t address, bool write)
+ALWAYS_INLINE bool l1_quick_hit(struct l1 *l1, uint64_t address, bool write)
 {
     struct way *way = tags_guess(&l1->tags, address >> l1->line_shift);
 
-    if (UNLIKELY(!way || (way->prefetched | way->watch) ||
-                 way->state < (write ? MODIFIED : SHARED)))
+    if (UNLIKELY(!way || !is_plain_hit(way, write ? MODIFIED : SHARED)))
         return false;
     tags_touch(&l1->tags, way);
     l1->stats[STAT_l1_lookups]++;

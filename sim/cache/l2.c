@@ -3,22 +3,10 @@
  * victim out of the L1s, ask the northbridge, probe other L1s, or grant. When a step ends the
  * request is served afresh, so the only state that it carries is a few flags.
  */
-#include "cache/l2_count.h"
-#include "cache/pages.h"
-#include "profile/profile.h"
-
-#include <assert.h>
+#include "cache/l2_holders.h"
 
 /* In a way's `busy`. Probes from the northbridge pass BUSY_HOME, or two L2s could deadlock. */
 enum { BUSY_L1 = 1, BUSY_HOME = 2 };
-
-/* In a request's `state`. */
-enum { COUNTED = 1, JOINED = 2, PROBED = 4, LACKS_ROOM = 8 };
-
-static uint64_t line_of(const struct l2 *l2, const struct message *message)
-{
-    return message->address >> l2->line_shift;
-}
 
 static bool is_probe(const struct message *message)
 {
@@ -40,33 +28,6 @@ static uint16_t begin(struct l2 *l2, const struct message *request, struct way *
         (struct l2_transaction){ .request = *request, .way = way, .started = l2->unit.now };
     way->busy |= busy;
     return tag;
-}
-
-static uint64_t use_bank(struct l2 *l2, const struct message *cause, unsigned stat)
-{
-    uint64_t *free_at = &l2->bank_free_at[line_of(l2, cause) & (l2->settings.banks - 1)];
-    uint64_t delay = unit_reserve(&l2->unit, free_at, 0, l2->settings.bank_busy);
-
-    l2_count_span(l2, cause, stat, delay, l2->settings.bank_busy);
-    return delay;
-}
-
-/* At most one message a cycle reaches a core, so it can use a line before it is probed for it. */
-static void send_to_core(struct l2 *l2, const struct message *message, uint64_t delay,
-                         uint64_t busy)
-{
-    delay = unit_reserve(&l2->unit, &l2->link_free_at[message->core], delay, busy);
-    unit_send(&l2->unit, l2->cores[message->core], message, delay);
-}
-
-static void send_home(struct l2 *l2, const struct message *message, bool with_data)
-{
-    uint64_t delay = unit_reserve_time(&l2->unit, &l2->home_link_free_at, 0,
-                                       with_data ? l2->sending.picoseconds : 0);
-
-    if (with_data)
-        l2_count_sending(l2, message, delay);
-    unit_send(&l2->unit, l2->homes[message->address >> PROCESS_SHIFT], message, delay);
 }
 
 static void probe_l1s(struct l2 *l2, const struct message *request, struct way *way,
@@ -121,57 +82,14 @@ static void evict(struct l2 *l2, const struct message *cause, struct way *way)
     way_clear(way);
 }
 
-static void count_lookup(struct l2 *l2, struct message *request, struct way *way)
-{
-    bool write = request->kind == MESSAGE_READ_EXCLUSIVE;
-    unsigned found = write                        ? STAT_l2_store_found_i
-                     : request->port == PORT_CODE ? STAT_l2_code_found_i
-                                                  : STAT_l2_load_found_i;
-    unsigned outcome = way->state == INVALID               ? STAT_l2_misses
-                       : write && !is_writable(way->state) ? STAT_l2_upgrades
-                       : request->state & JOINED           ? STAT_l2_joins
-                                                           : STAT_l2_hits;
-
-    if (request->state & COUNTED)
-        return;
-    request->state |= COUNTED;
-    tags_touch(&l2->tags, way);
-    if (request->cause == CAUSE_L2_PREFETCH) {
-        way->prefetched = true;
-        l2_count(l2, request, STAT_l2_prefetches);
-        return;
-    }
-    l2_count(l2, request, found + (unsigned)min_u64(way->state, OWNED));
-    if (request->cause != CAUSE_DEMAND && outcome != STAT_l2_upgrades)
-        return;
-    l2_count(l2, request, STAT_l2_lookups);
-    l2_count(l2, request, outcome);
-    if (outcome == STAT_l2_misses)
-        profile_note_l2_miss(&l2->monitor, request);
-    if (outcome == STAT_l2_misses && request->port > PORT_CODE)
-        l2_count(l2, request, STAT_l2_walk_misses);
-}
-
 static void grant(struct l2 *l2, const struct message *request, struct way *way)
 {
-    unsigned holder = l2_holder(request->core, request->port);
     struct message fill = *request;
     uint64_t delay = use_bank(l2, request, STAT_l2_read_cycles);
 
     fill.kind = MESSAGE_FILL;
-    fill.state = SHARED;
-    if (request->kind == MESSAGE_READ_EXCLUSIVE && request->cause == CAUSE_DEMAND)
-        fill.state = way->state = MODIFIED;
-    else if (request->port == PORT_DATA && !way->holders && is_writable(way->state))
-        fill.state = EXCLUSIVE;
-    if (fill.state != SHARED)
-        way->owner = (uint8_t)(holder + 1);
-    if (request->port > PORT_CODE) {
-        send_to_core(l2, &fill, delay, 1);
-        return;
-    }
-    way->holders |= (uint32_t)bit(holder);
-    send_to_core(l2, &fill, delay, l2->settings.link_busy);
+    fill.state = add_holder(way, request);
+    send_to_core(l2, &fill, delay, request->port > PORT_CODE ? 1 : l2->settings.link_busy);
 }
 
 static bool lacks_room(struct message *request)
@@ -199,11 +117,6 @@ static bool serve_miss(struct l2 *l2, struct message *request)
     return true;
 }
 
-static uint32_t owner_mask(const struct way *way)
-{
-    return (uint32_t)(bit(way->owner) >> 1);
-}
-
 static bool serve_request(struct l2 *l2, struct message *request, struct way *way)
 {
     bool write = request->kind == MESSAGE_READ_EXCLUSIVE, needs_home;
@@ -218,10 +131,7 @@ static bool serve_request(struct l2 *l2, struct message *request, struct way *wa
         return false;
     }
     needs_home = write && !is_writable(way->state);
-    rivals = write ? way->holders & ~(uint32_t)bit(l2_holder(request->core, request->port))
-                   : owner_mask(way);
-    if (request->state & PROBED)
-        rivals = 0;
+    rivals = request->state & PROBED ? 0 : rivals_of(way, request);
     if ((needs_home || rivals) && !has_room(l2, request))
         return lacks_room(request);
     count_lookup(l2, request, way);
@@ -275,11 +185,6 @@ static bool serve(struct l2 *l2, struct message *request, struct way *way)
     return is_probe(request) ? serve_probe(l2, request, way) : serve_request(l2, request, way);
 }
 
-static struct way *way_of(const struct l2 *l2, const struct message *message)
-{
-    return tags_find(&l2->tags, line_of(l2, message));
-}
-
 static void serve_or_queue(struct l2 *l2, struct message *request, struct way *way)
 {
     if (serve(l2, request, way) || request->cause == CAUSE_L2_PREFETCH)
@@ -321,31 +226,6 @@ static void end_step(struct l2 *l2, uint16_t tag, uint8_t busy)
     }
     serve_or_queue(l2, &request, way);
     retry_waiting(l2, line);
-}
-
-/* An L1 says that it has given up a line, or the right to write it. */
-static void note_release(struct way *way, const struct message *message, bool keeps_copy)
-{
-    unsigned holder = l2_holder(message->core, message->port);
-
-    if (is_dirty(message->state) && way->state == EXCLUSIVE)
-        way->state = MODIFIED;
-    if (!keeps_copy)
-        way->holders &= ~(uint32_t)bit(holder);
-    if (way->owner == holder + 1 && !(keeps_copy && is_dirty(message->state)))
-        way->owner = 0;
-}
-
-static void take_eviction(struct l2 *l2, const struct message *notice)
-{
-    struct way *way = way_of(l2, notice);
-
-    assert(way);
-    note_release(way, notice, false);
-    if (is_dirty(notice->state)) {
-        l2_count(l2, notice, STAT_l2_l1_writebacks);
-        use_bank(l2, notice, STAT_l2_write_cycles);
-    }
 }
 
 static void take_probe_reply(struct l2 *l2, const struct message *reply)
@@ -448,7 +328,7 @@ static void receive(struct unit *unit, const struct message *message)
         take_request(l2, *message);
         break;
     case MESSAGE_EVICT:
-        take_eviction(l2, message);
+        l2_take_eviction(l2, message);
         break;
     case MESSAGE_PROBE_REPLY:
         take_probe_reply(l2, message);
@@ -474,16 +354,6 @@ static void receive(struct unit *unit, const struct message *message)
     }
 }
 
-static struct line_transfer transfer_at(const struct settings *settings, uint64_t bandwidth)
-{
-    uint64_t line = settings->machine.line;
-
-    /* Not from the time: that is rounded up, which would add a clock to a whole number of them. */
-    return (struct line_transfer){ transfer_time(line, bandwidth),
-                                   (line * settings->machine.clock + bandwidth - 1) / bandwidth,
-                                   (line * settings->nb.clock + bandwidth - 1) / bandwidth };
-}
-
 void l2_init(struct l2 *l2, unsigned index, const struct settings *settings, struct pool *pool,
              struct random random, const struct observatory *observatory)
 {
@@ -491,12 +361,13 @@ void l2_init(struct l2 *l2, unsigned index, const struct settings *settings, str
     l2->settings = settings->l2;
     tags_init_cache(&l2->tags, pool, &settings->l2_cache, settings->machine.line, random);
     l2->line_shift = lowest_bit(settings->machine.line);
+    l2->bank_mask = (unsigned)settings->l2.banks - 1;
     l2->first_core = index * (unsigned)settings->machine.cores_per_l2;
     for (; l2->free_count < settings->l2.transactions + settings->l2.snoops; l2->free_count++)
         l2->free_list[l2->free_count] = (uint16_t)l2->free_count;
     l2->sending = transfer_at(settings, settings->nb.write_bandwidth);
     l2->receiving = transfer_at(settings, settings->nb.read_bandwidth);
-    prefetcher_init(&l2->prefetcher, &settings->l2_prefetch, settings->machine.line);
+    prefetcher_init(&l2->prefetcher, &settings->l2_prefetch, settings->machine.line, pool);
     l2_init_monitor(l2, index, observatory);
 }
 

@@ -32,7 +32,7 @@ struct l2 {
     struct unit unit;
     struct l2_settings settings;
     struct tags tags;
-    unsigned line_shift;
+    unsigned line_shift, bank_mask;
     unsigned first_core;
     struct unit *const *cores; /* all of the machine's */
     struct unit *const *homes; /* by process */

@@ -13,7 +13,7 @@ void l2_signal(struct l2 *l2, enum message_kind kind, const struct message *caus
 static inline void l2_add(struct l2 *l2, const struct message *cause, unsigned stat,
                           uint64_t amount)
 {
-    uint64_t bank = (cause->address >> l2->line_shift) & (l2->settings.banks - 1);
+    uint64_t bank = (cause->address >> l2->line_shift) & l2->bank_mask;
     uint64_t slice = (uint64_t)(cause->core - l2->first_core) % L2_SLICE_CORES * L2_SLICE_BANKS +
                      bank % L2_SLICE_BANKS;
 

@@ -7,8 +7,9 @@
 enum { BOUNDARY = 4096, LINES_PER_TRAINING = 2 };
 
 void prefetcher_init(struct prefetcher *prefetcher, const struct prefetch_settings *settings,
-                     uint64_t line_size)
+                     uint64_t line_size, struct pool *pool)
 {
+    tags_init(&prefetcher->pages, pool, settings->prefetch_streams, settings->prefetch_streams);
     prefetcher->settings = *settings;
     prefetcher->page_shift = lowest_bit(BOUNDARY / line_size);
 }
@@ -16,15 +17,17 @@ void prefetcher_init(struct prefetcher *prefetcher, const struct prefetch_settin
 static struct prefetch_stream *stream_for(struct prefetcher *prefetcher, uint64_t page,
                                           int32_t offset)
 {
-    struct prefetch_stream *streams = prefetcher->streams, *oldest = streams;
+    struct tags *pages = &prefetcher->pages;
+    struct way *way = tags_find(pages, page);
 
-    for (unsigned i = 0; i < prefetcher->settings.prefetch_streams; i++) {
-        if (streams[i].page == page && streams[i].used)
-            return &streams[i];
-        oldest = streams[i].used < oldest->used ? &streams[i] : oldest;
+    if (way) {
+        tags_touch(pages, way);
+    } else {
+        way = tags_victim(pages, page);
+        tags_install(pages, way, page, 0);
+        prefetcher->streams[way - pages->ways] = (struct prefetch_stream){ .last = offset };
     }
-    *oldest = (struct prefetch_stream){ .page = page, .last = offset };
-    return oldest;
+    return &prefetcher->streams[way - pages->ways];
 }
 
 /* It runs far ahead only of a stream with no gaps, once the lines that misses add are counted. */
@@ -42,7 +45,6 @@ static void follow_stream(struct prefetcher *prefetcher, uint64_t line, prefetch
     struct prefetch_stream *stream = stream_for(prefetcher, line >> prefetcher->page_shift, offset);
     int32_t stride = offset - stream->last;
 
-    stream->used = ++prefetcher->clock;
     if (!stride)
         return;
     stream->last = offset;

@@ -6,19 +6,16 @@
 #ifndef PMUSIM_CACHE_PREFETCH_H
 #define PMUSIM_CACHE_PREFETCH_H
 
-#include "machine/setting_list.h"
-
-#include <stdbool.h>
+#include "cache/tags.h"
 
 struct prefetch_stream {
-    uint64_t page, used;
     int32_t last, stride, next; /* lines within the page */
 };
 
 struct prefetcher {
     struct prefetch_settings settings;
     unsigned page_shift; /* from a line number to a page number */
-    uint64_t clock;
+    struct tags pages;   /* one set, with a way for each stream */
     struct prefetch_stream streams[MAX_STREAMS];
 };
 
@@ -26,7 +23,7 @@ struct prefetcher {
 typedef bool prefetch_issuer(void *context, uint64_t line);
 
 void prefetcher_init(struct prefetcher *prefetcher, const struct prefetch_settings *settings,
-                     uint64_t line_size);
+                     uint64_t line_size, struct pool *pool);
 
 /* Call it for a miss, and for the first use of a prefetched line. */
 void prefetcher_train(struct prefetcher *prefetcher, uint64_t line, bool missed,

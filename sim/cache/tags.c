@@ -2,10 +2,13 @@
 
 #include "kernel/message.h"
 
+enum { WAYS_AT_ONCE = 8 };
+
 void tags_init(struct tags *tags, struct pool *pool, uint64_t entries, uint64_t ways)
 {
     *tags = (struct tags){
-        .ways = POOL_NEW(pool, struct way, entries),
+        .ways = POOL_NEW(pool, struct way, entries + PRINTS_AT_ONCE),
+        .prints = POOL_NEW(pool, uint8_t, entries + PRINTS_AT_ONCE),
         .set_mask = entries / ways - 1,
         .ways_per_set = (uint32_t)ways,
     };
@@ -30,9 +33,9 @@ void tags_add_hints(struct tags *tags, struct pool *pool)
     tags->hint_mask = count - 1;
 }
 
-struct way *tags_victim(struct tags *tags, uint64_t key)
+static struct way *choose_with_care(struct tags *tags, struct way *set)
 {
-    struct way *set = tags_set(tags, key), *victim = NULL;
+    struct way *victim = NULL;
     uint64_t oldest = UINT64_MAX;
     uint8_t busy_mask = tags->holds_lines ? UINT8_MAX : 0;
 
@@ -48,6 +51,48 @@ struct way *tags_victim(struct tags *tags, uint64_t key)
         while (victim->busy);
     }
     return victim;
+}
+
+/* A way's time and its number share a word, so that one minimum finds both. */
+static inline uint64_t oldest_of(const struct way *ways, unsigned count)
+{
+    uint64_t oldest = UINT64_MAX;
+
+#pragma GCC unroll 8
+    for (unsigned i = 0; i < count; i++)
+        oldest = min_u64(oldest, ways[i].used * WAYS_AT_ONCE + i);
+    return oldest;
+}
+
+static struct way *least_recent(struct way *set, uint32_t count)
+{
+    struct way *victim = set;
+    uint64_t oldest = UINT64_MAX;
+
+    for (struct way *ways = set; ways < set + count; ways += WAYS_AT_ONCE) {
+        uint64_t found = oldest_of(ways, WAYS_AT_ONCE), used = found / WAYS_AT_ONCE;
+
+        victim = used < oldest ? ways + found % WAYS_AT_ONCE : victim;
+        oldest = min_u64(used, oldest);
+    }
+    return victim;
+}
+
+struct way *tags_victim(struct tags *tags, uint64_t key)
+{
+    struct way *set = tags_set(tags, key), *victim;
+
+    if (tags->ways_per_set == WAYS_AT_ONCE)
+        victim = set + oldest_of(set, WAYS_AT_ONCE) % WAYS_AT_ONCE;
+    else if (tags->ways_per_set == 2)
+        victim = set + oldest_of(set, 2) % WAYS_AT_ONCE;
+    else if (tags->ways_per_set % WAYS_AT_ONCE == 0)
+        victim = least_recent(set, tags->ways_per_set);
+    else
+        return choose_with_care(tags, set);
+    return UNLIKELY(tags->holds_lines && (victim->busy || tags->replacement == REPLACE_RANDOM))
+               ? choose_with_care(tags, set)
+               : victim;
 }
 
 uint64_t tags_count_valid_lines(const struct tags *tags)

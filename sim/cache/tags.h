@@ -7,6 +7,12 @@
 #include "base/random.h"
 #include "machine/setting_list.h"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+enum { PRINTS_AT_ONCE = 16 };
+
 struct way {
     uint64_t tag;  /* the key inverted, so that zeroed memory is an empty array */
     uint64_t used; /* when, on the array's own clock; 0 if empty */
@@ -27,6 +33,7 @@ struct way {
 
 struct tags {
     struct way *ways;
+    uint8_t *prints; /* a byte of each way's key, hashed, so that a set is searched at once */
     uint32_t *hints; /* by a key's low bits, the way where such a key was last seen */
     uint64_t hint_mask, set_mask, clock;
     uint32_t ways_per_set;
@@ -62,13 +69,37 @@ static inline struct way *tags_set(const struct tags *tags, uint64_t key)
     return tags->ways + (key & tags->set_mask) * tags->ways_per_set;
 }
 
+static inline uint8_t key_print(uint64_t key)
+{
+    return (uint8_t)(key * GOLDEN_RATIO_64 >> 56);
+}
+
+/* A bit for each of PRINTS_AT_ONCE prints that equals `print`. */
+static inline uint64_t matching_prints(const uint8_t *prints, uint8_t print)
+{
+#ifdef __SSE2__
+    return (unsigned)_mm_movemask_epi8(
+        _mm_cmpeq_epi8(_mm_loadu_si128((const void *)prints), _mm_set1_epi8((char)print)));
+#else
+    uint64_t matches = 0;
+
+    for (unsigned i = 0; i < PRINTS_AT_ONCE; i++)
+        matches |= (uint64_t)(prints[i] == print) << i;
+    return matches;
+#endif
+}
+
+/* It may look past the set's end. That does no harm, for a key is never in another's set. */
 static inline struct way *tags_find(const struct tags *tags, uint64_t key)
 {
-    struct way *way = tags_set(tags, key);
+    uint64_t first = (key & tags->set_mask) * tags->ways_per_set, end = first + tags->ways_per_set;
 
-    for (const struct way *end = way + tags->ways_per_set; way < end; way++)
-        if (way->tag == ~key)
-            return way;
+    do {
+        FOR_EACH_BIT (i, matching_prints(tags->prints + first, key_print(key)))
+            if (LIKELY(tags->ways[first + i].tag == ~key))
+                return &tags->ways[first + i];
+        first += PRINTS_AT_ONCE;
+    } while (UNLIKELY(first < end));
     return NULL;
 }
 
@@ -94,6 +125,7 @@ static inline void tags_touch(struct tags *tags, struct way *way)
 static inline void tags_install(struct tags *tags, struct way *way, uint64_t key, uint64_t payload)
 {
     *way = (struct way){ .tag = ~key, .used = ++tags->clock, .payload = payload };
+    tags->prints[way - tags->ways] = key_print(key);
     if (tags->hints)
         tags_hint(tags, way);
 }

@@ -59,65 +59,64 @@ static void rest(struct unit *unit)
     set_wake(unit, min_u64(unit->next_work, unit->next_mail));
 }
 
-static inline void deliver(struct unit *to, const struct message *message, uint8_t sender,
-                           uint64_t cycle)
+static struct message *no_place(struct fabric *fabric)
+{
+    (void)out_of_memory(&fabric->error);
+    return &fabric->lost;
+}
+
+static inline struct message *place_in_inbox(struct unit *to, uint8_t sender, uint64_t cycle)
 {
     struct queue *inbox = &to->inbox;
     struct message *place;
 
-    if (UNLIKELY(inbox->tail == inbox->capacity) && !queue_make_room(inbox)) {
-        (void)out_of_memory(&to->fabric->error);
-        return;
-    }
+    if (UNLIKELY(inbox->tail == inbox->capacity) && !queue_make_room(inbox))
+        return no_place(to->fabric);
     for (place = inbox->items + inbox->tail++; place > inbox->items + inbox->head; place--) {
         if (place[-1].cycle < cycle || (place[-1].cycle == cycle && place[-1].sender <= sender))
             break;
         place[0] = place[-1];
     }
-    *place = *message;
     place->cycle = cycle;
-    place->sender = sender;
     to->next_mail = min_u64(to->next_mail, cycle);
     if (cycle < to->next_wake)
         set_wake(to, cycle);
+    return place;
 }
 
-static void send_instantly(struct unit *to, const struct message *message, uint8_t sender)
+static inline struct message *instant_place(struct unit *to)
 {
     struct queue *queue = &to->fabric->instant;
 
-    if (UNLIKELY(!queue_push(queue, message))) {
-        (void)out_of_memory(&to->fabric->error);
-        return;
-    }
-    queue->items[queue->tail - 1].cycle = to->id;
-    queue->items[queue->tail - 1].sender = sender;
+    if (UNLIKELY(queue->tail == queue->capacity) && !queue_make_room(queue))
+        return no_place(to->fabric);
+    queue->items[queue->tail].cycle = to->id;
+    return &queue->items[queue->tail++];
 }
 
 void unit_post(struct unit *to, const struct message *message, uint64_t cycle)
 {
-    if (to->fabric->pace == PACE_INSTANT)
-        send_instantly(to, message, to->id);
-    else
-        deliver(to, message, to->id, cycle);
+    struct message *place =
+        to->fabric->pace == PACE_INSTANT ? instant_place(to) : place_in_inbox(to, to->id, cycle);
+
+    cycle = place->cycle;
+    *place = *message;
+    place->cycle = cycle;
+    place->sender = to->id;
 }
 
-void unit_send(struct unit *from, struct unit *to, const struct message *message, uint64_t delay)
+struct message *unit_make_place(struct unit *from, struct unit *to, uint64_t delay)
 {
-    const struct link *link;
-    uint64_t cycle;
+    const struct link *link = &from->links[to->id];
+    uint64_t cycle = from->now + delay + link->latency;
 
-    if (from->fabric->pace == PACE_INSTANT) {
-        send_instantly(to, message, from->id);
-        return;
-    }
-    link = &from->links[to->id];
-    cycle = from->now + delay + link->latency;
+    if (from->fabric->pace == PACE_INSTANT)
+        return instant_place(to);
     from->horizon = min_u64(from->horizon, cycle + link->way_back);
     if (UNLIKELY(link->crosses_clocks))
         cycle = cycle_at_time(&to->clock, time_of_cycle(&from->clock, cycle));
     assert(link->latency && cycle > to->now); /* or the receiver ran too far ahead */
-    deliver(to, message, from->id, cycle);
+    return place_in_inbox(to, from->id, cycle);
 }
 
 void unit_take_mail(struct unit *unit)

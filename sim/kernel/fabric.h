@@ -60,6 +60,7 @@ struct fabric {
     struct queue instant; /* for PACE_INSTANT; each message's `cycle` names its receiver */
     uint64_t until;       /* no cycle runs that starts at this time or later; at first NEVER */
     struct unit *active;  /* the one that is running, or NULL */
+    struct message lost;  /* the place of what is sent when memory has run out */
     struct error error;   /* the first thing that went wrong; it stops the run */
 };
 
@@ -90,8 +91,28 @@ void fabric_fail(struct fabric *fabric, const struct error *error);
 /* For a message that should reach a queue: stops the run if memory has run out. */
 void unit_enqueue(struct unit *unit, struct queue *queue, const struct message *message);
 
-/* The message leaves `delay` cycles from now, and then crosses the link. */
-void unit_send(struct unit *from, struct unit *to, const struct message *message, uint64_t delay);
+static inline bool fabric_is_settled(const struct fabric *fabric)
+{
+    return fabric->pace == PACE_INSTANT && !queue_length(&fabric->instant);
+}
+
+/* For unit_send(): the message's place in its queue, with only `cycle` set. */
+struct message *unit_make_place(struct unit *from, struct unit *to, uint64_t delay);
+
+/*
+ * The message leaves `delay` cycles from now, and then crosses the link. It is built in its place,
+ * since a host stalls on copying what it has just written a byte at a time.
+ */
+ALWAYS_INLINE void unit_send(struct unit *from, struct unit *to, const struct message *message,
+                             uint64_t delay)
+{
+    struct message *place = unit_make_place(from, to, delay);
+    uint64_t cycle = place->cycle;
+
+    *place = *message;
+    place->cycle = cycle;
+    place->sender = from->id;
+}
 
 /* Puts a message straight into an inbox: a unit's own, or any before the run starts. */
 void unit_post(struct unit *to, const struct message *message, uint64_t cycle);

@@ -90,8 +90,8 @@ static uint64_t use_slice(struct controller *controller, struct way *way)
     return controller->l3_free_at + controller->l3_latency;
 }
 
-__attribute__((noinline)) static bool
-access_slice(struct controller *controller, enum message_kind kind, uint64_t offset, uint16_t tag)
+static NEVER_INLINE bool access_slice(struct controller *controller, enum message_kind kind,
+                                      uint64_t offset, uint16_t tag)
 {
     uint64_t line = offset >> controller->line_shift;
     struct way *way = tags_find(&controller->l3, line);

@@ -1,7 +1,5 @@
 #include "profile/map.h"
 
-#include "base/random.h"
-
 #include <stdlib.h>
 
 /* While memory is no concern, a table grows in long steps and is seldom copied. */
@@ -9,7 +7,7 @@ enum { FIRST_ROOM = 256, SMALL_ROOM = 1 << 15 };
 
 static struct map_entry *find(const struct map *map, uint64_t key)
 {
-    size_t place = key * GOLDEN_RATIO_64 >> (64 - lowest_bit(map->room));
+    size_t place = map_home(map, key);
 
     while (map->entries[place].value && map->entries[place].key != key)
         place = (place + 1) & (map->room - 1);

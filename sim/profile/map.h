@@ -3,6 +3,7 @@
 #define PMUSIM_PROFILE_MAP_H
 
 #include "base/bits.h"
+#include "base/random.h"
 
 struct map_entry {
     uint64_t key, value; /* a value of 0 marks an empty entry */
@@ -15,6 +16,12 @@ struct map {
 
 /* The key's value; a new one is 0 and must be changed at once. NULL when out of memory. */
 uint64_t *map_at(struct map *map, uint64_t key);
+
+/* Where the search for a key starts. The map must have room. */
+static inline size_t map_home(const struct map *map, uint64_t key)
+{
+    return key * GOLDEN_RATIO_64 >> (64 - lowest_bit(map->room));
+}
 
 /* Leaves it empty, and fit for use. */
 void map_free(struct map *map);

@@ -55,12 +55,8 @@ void profile_free(struct profile *profile)
 
 void profile_count_variable(struct profile *profile, uint64_t physical, enum site_count count)
 {
-    struct variables *variables = &profile->variables;
-
-    variable_count(variables->list.count
-                       ? variables_at(variables, virtual_address(&profile->pages, physical))
-                       : &variables->elsewhere,
-                   count, profile->pool);
+    variable_count(variables_at_physical(&profile->variables, &profile->pages, physical), count,
+                   profile->pool);
 }
 
 void profile_note_l2_miss(const struct monitor *monitor, const struct message *request)

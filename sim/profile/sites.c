@@ -58,7 +58,7 @@ static void merge_neighbours(struct sites *sites)
     }
 }
 
-struct site *sites_at(struct sites *sites, uint64_t key)
+struct site *sites_search(struct sites *sites, uint64_t key)
 {
     for (;;) {
         struct site *site = find_or_add(sites, key);

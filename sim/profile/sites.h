@@ -49,7 +49,19 @@ struct sites {
 };
 
 /* Valid until the next call. */
-struct site *sites_at(struct sites *sites, uint64_t key);
+struct site *sites_search(struct sites *sites, uint64_t key);
+
+/* The same, and quick for most sites that exist. */
+static inline struct site *sites_at(struct sites *sites, uint64_t key)
+{
+    if (LIKELY(sites->places.room)) {
+        const struct map_entry *entry = &sites->places.entries[map_home(&sites->places, key)];
+
+        if (LIKELY(entry->key == key && entry->value))
+            return &sites->list.items[entry->value - 1];
+    }
+    return sites_search(sites, key);
+}
 
 /* Writes the entry back, and gives it to `pc`. */
 void sites_displace(struct sites *sites, struct hot_site *hot, uint64_t pc);

@@ -1,6 +1,5 @@
 #include "profile/variables.h"
 
-#include "cache/pages.h"
 #include "profile/tables.h"
 
 #include <stdlib.h>
@@ -79,14 +78,12 @@ void variables_free(struct variables *variables)
     free(variables->list.items);
 }
 
-struct variable *variables_at(struct variables *variables, uint64_t address)
+static struct stretch stretch_around(struct variables *variables, uint64_t address)
 {
     struct variable *items = variables->list.items;
     size_t count = variables->list.count, low = 0, high = count;
-    uint64_t start, end;
+    uint64_t start;
 
-    if (address - variables->recent_start < variables->recent_size)
-        return variables->recent;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
 
@@ -95,18 +92,39 @@ struct variable *variables_at(struct variables *variables, uint64_t address)
         else
             high = middle;
     }
-    if (low < count && items[low].start <= address) {
-        variables->recent = &items[low];
-        start = items[low].start;
-        end = items[low].end;
-    } else {
-        variables->recent = &variables->elsewhere;
-        start = low ? items[low - 1].end : 0;
-        end = low < count ? items[low].start : UINT64_MAX;
-    }
-    variables->recent_start = start;
-    variables->recent_size = end - start;
-    return variables->recent;
+    if (low < count && items[low].start <= address)
+        return (struct stretch){ items[low].start, items[low].end - items[low].start, &items[low] };
+    start = low ? items[low - 1].end : 0;
+    return (struct stretch){ start, (low < count ? items[low].start : UINT64_MAX) - start,
+                             &variables->elsewhere };
+}
+
+struct variable *variables_at(struct variables *variables, uint64_t address)
+{
+    return stretch_around(variables, address).variable;
+}
+
+static NEVER_INLINE struct stretch physical_stretch(struct variables *variables,
+                                                    const struct page_map *pages, uint64_t physical)
+{
+    uint64_t address = virtual_address(pages, physical), page = address - address % STRETCH_PAGE;
+    struct stretch whole = stretch_around(variables, address);
+    uint64_t start = max_u64(whole.start, page);
+    uint64_t last = min_u64(whole.start + whole.size - 1, page + STRETCH_PAGE - 1);
+
+    return (struct stretch){ start + (physical - address), last - start + 1, whole.variable };
+}
+
+struct variable *variables_at_physical(struct variables *variables, const struct page_map *pages,
+                                       uint64_t address)
+{
+    struct stretch *recent = &variables->recent[address / STRETCH_PAGE % RECENT_STRETCHES];
+
+    if (!variables->list.count)
+        return &variables->elsewhere;
+    if (UNLIKELY(address - recent->start >= recent->size))
+        *recent = physical_stretch(variables, pages, address);
+    return recent->variable;
 }
 
 void variable_count(struct variable *variable, enum site_count count, struct pool *pool)

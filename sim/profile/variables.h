@@ -3,6 +3,7 @@
 #define PMUSIM_PROFILE_VARIABLES_H
 
 #include "base/sink.h"
+#include "cache/pages.h"
 #include "profile/places.h"
 #include "profile/sites.h"
 
@@ -13,13 +14,19 @@ struct variable {
     uint64_t *counts; /* by enum site_count; NULL until the first */
 };
 
+/* Addresses that all belong to one variable, or all to none. */
+struct stretch {
+    uint64_t start, size;
+    struct variable *variable;
+};
+
+enum { STRETCH_PAGE = 4096, RECENT_STRETCHES = 512 };
+
 struct variables {
     LIST(struct variable) list;
     size_t modules_loaded; /* counted through the traces */
     struct variable elsewhere;
-    /* The last address looked up lay in this stretch, all of which is `recent`'s. */
-    uint64_t recent_start, recent_size;
-    struct variable *recent;
+    struct stretch recent[RECENT_STRETCHES]; /* physical, by page */
 };
 
 /* May be called again once the last trace has more modules. */
@@ -29,6 +36,10 @@ void variables_free(struct variables *variables);
 
 /* `elsewhere` if no variable is at that virtual address. */
 struct variable *variables_at(struct variables *variables, uint64_t address);
+
+/* The same for a physical address. */
+struct variable *variables_at_physical(struct variables *variables, const struct page_map *pages,
+                                       uint64_t address);
 
 void variable_count(struct variable *variable, enum site_count count, struct pool *pool);
 

@@ -1,0 +1,120 @@
+/* How an L2 keeps track of the L1s that hold a line, and counts their requests. */
+#ifndef PMUSIM_CACHE_L2_HOLDERS_H
+#define PMUSIM_CACHE_L2_HOLDERS_H
+
+#include "cache/l2_links.h"
+#include "profile/profile.h"
+
+#include <assert.h>
+
+/* In a request's `state`. */
+enum { COUNTED = 1, JOINED = 2, PROBED = 4, LACKS_ROOM = 8 };
+
+static inline struct way *way_of(const struct l2 *l2, const struct message *message)
+{
+    return tags_find(&l2->tags, line_of(l2, message));
+}
+
+ALWAYS_INLINE void count_lookup(struct l2 *l2, struct message *request, struct way *way)
+{
+    bool write = request->kind == MESSAGE_READ_EXCLUSIVE;
+    unsigned found = write                        ? STAT_l2_store_found_i
+                     : request->port == PORT_CODE ? STAT_l2_code_found_i
+                                                  : STAT_l2_load_found_i;
+    unsigned outcome = way->state == INVALID               ? STAT_l2_misses
+                       : write && !is_writable(way->state) ? STAT_l2_upgrades
+                       : request->state & JOINED           ? STAT_l2_joins
+                                                           : STAT_l2_hits;
+
+    if (request->state & COUNTED)
+        return;
+    request->state |= COUNTED;
+    tags_touch(&l2->tags, way);
+    if (request->cause == CAUSE_L2_PREFETCH) {
+        way->prefetched = true;
+        l2_count(l2, request, STAT_l2_prefetches);
+        return;
+    }
+    l2_count(l2, request, found + (unsigned)min_u64(way->state, OWNED));
+    if (request->cause != CAUSE_DEMAND && outcome != STAT_l2_upgrades)
+        return;
+    l2_count(l2, request, STAT_l2_lookups);
+    l2_count(l2, request, outcome);
+    if (outcome == STAT_l2_misses)
+        profile_note_l2_miss(&l2->monitor, request);
+    if (outcome == STAT_l2_misses && request->port > PORT_CODE)
+        l2_count(l2, request, STAT_l2_walk_misses);
+}
+
+static inline uint32_t owner_mask(const struct way *way)
+{
+    return (uint32_t)(bit(way->owner) >> 1);
+}
+
+/* The L1s that must be probed before the request can be granted. */
+static inline uint32_t rivals_of(const struct way *way, const struct message *request)
+{
+    return request->kind == MESSAGE_READ_EXCLUSIVE
+               ? way->holders & ~(uint32_t)bit(l2_holder(request->core, request->port))
+               : owner_mask(way);
+}
+
+/* Returns the state that the requester gets. A page walker keeps nothing. */
+static inline uint8_t add_holder(struct way *way, const struct message *request)
+{
+    unsigned holder = l2_holder(request->core, request->port);
+    uint8_t state = SHARED;
+
+    if (request->kind == MESSAGE_READ_EXCLUSIVE && request->cause == CAUSE_DEMAND)
+        state = way->state = MODIFIED;
+    else if (request->port == PORT_DATA && !way->holders && is_writable(way->state))
+        state = EXCLUSIVE;
+    if (state != SHARED)
+        way->owner = (uint8_t)(holder + 1);
+    if (request->port <= PORT_CODE)
+        way->holders |= (uint32_t)bit(holder);
+    return state;
+}
+
+/* An L1 says that it has given up a line, or the right to write it. */
+static inline void note_release(struct way *way, const struct message *message, bool keeps_copy)
+{
+    unsigned holder = l2_holder(message->core, message->port);
+
+    if (is_dirty(message->state) && way->state == EXCLUSIVE)
+        way->state = MODIFIED;
+    if (!keeps_copy)
+        way->holders &= ~(uint32_t)bit(holder);
+    if (way->owner == holder + 1 && !(keeps_copy && is_dirty(message->state)))
+        way->owner = 0;
+}
+
+ALWAYS_INLINE void l2_take_eviction(struct l2 *l2, const struct message *notice)
+{
+    struct way *way = way_of(l2, notice);
+
+    assert(way);
+    note_release(way, notice, false);
+    if (is_dirty(notice->state)) {
+        l2_count(l2, notice, STAT_l2_l1_writebacks);
+        use_bank(l2, notice, STAT_l2_write_cycles);
+    }
+}
+
+/*
+ * For when messages take no time. Serves an L1's request if that needs no message but the fill, and
+ * returns the state granted; or else does nothing, and returns INVALID.
+ */
+ALWAYS_INLINE uint8_t l2_grant_at_once(struct l2 *l2, struct message request)
+{
+    struct way *way = way_of(l2, &request);
+
+    if (!way || way->busy || way->prefetched || rivals_of(way, &request) ||
+        (request.kind == MESSAGE_READ_EXCLUSIVE && !is_writable(way->state)))
+        return INVALID;
+    count_lookup(l2, &request, way);
+    use_bank(l2, &request, STAT_l2_read_cycles);
+    return add_holder(way, &request);
+}
+
+#endif
