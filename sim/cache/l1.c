@@ -43,23 +43,24 @@ static void evict(struct l1 *l1, const struct way *way)
         l1->stats[STAT_l1_evicted_s + way->state - SHARED]++;
         l1->stats[STAT_l1_writebacks] += is_dirty(way->state);
     }
-    notice = uplink_sign(l1->uplink, notice);
+    uplink_sign(l1->uplink, &notice);
     if (l2)
         l2_take_eviction(l2, &notice);
     else
-        uplink_send(l1->uplink, notice);
+        uplink_send(l1->uplink, &notice);
 }
 
 /* The core counts a software prefetch when its fill arrives, so that must be a message. */
-ALWAYS_INLINE void ask_l2(struct l1 *l1, struct message request)
+ALWAYS_INLINE void ask_l2(struct l1 *l1, struct message *request)
 {
     struct l2 *l2 = within_call(l1);
-    struct miss_buffer *buffer = &l1->buffers[request.tag];
+    struct miss_buffer *buffer = &l1->buffers[request->tag];
 
-    if (l2 && request.cause != CAUSE_SOFTWARE_PREFETCH)
-        buffer->granted_state = l2_grant_at_once(l2, uplink_sign(l1->uplink, request));
+    uplink_sign(l1->uplink, request);
+    if (l2 && request->cause != CAUSE_SOFTWARE_PREFETCH)
+        buffer->granted_state = l2_grant_at_once(l2, request);
     if (buffer->granted_state)
-        l1->granted_buffers |= bit(request.tag);
+        l1->granted_buffers |= bit(request->tag);
     else
         uplink_send(l1->uplink, request);
 }
@@ -109,13 +110,13 @@ static struct way *request(struct l1 *l1, struct way *way, const struct access *
     l1->misses_in_flight++;
     l1->buffers[buffer] = (struct miss_buffer){ .way = way, .cause = cause };
     way->busy = (uint8_t)(buffer + 1);
-    ask_l2(l1, (struct message){ .kind = write ? MESSAGE_READ_EXCLUSIVE : MESSAGE_READ,
-                                 .address = access->address,
-                                 .pc = access->pc,
-                                 .size = access->size,
-                                 .tag = (uint16_t)buffer,
-                                 .port = l1->port,
-                                 .cause = cause });
+    ask_l2(l1, &(struct message){ .kind = write ? MESSAGE_READ_EXCLUSIVE : MESSAGE_READ,
+                                  .address = access->address,
+                                  .pc = access->pc,
+                                  .size = access->size,
+                                  .tag = (uint16_t)buffer,
+                                  .port = l1->port,
+                                  .cause = cause });
     return way;
 }
 
@@ -165,7 +166,8 @@ static void run_prefetchers(struct l1 *l1, const struct access *access, bool mis
             break;
 }
 
-enum l1_result l1_look_up(struct l1 *l1, const struct access *access, bool write, uint64_t waiter)
+__attribute__((flatten)) enum l1_result l1_look_up(struct l1 *l1, const struct access *access,
+                                                   bool write, uint64_t waiter)
 {
     struct way *way = tags_find(&l1->tags, access->address >> l1->line_shift);
     unsigned outcome;
@@ -242,7 +244,7 @@ bool l1_probe(struct l1 *l1, const struct message *probe)
 
     reply.kind = MESSAGE_PROBE_REPLY;
     reply.state = way ? way->state : INVALID;
-    uplink_send(l1->uplink, reply);
+    uplink_send(l1->uplink, &reply);
     if (reply.state == INVALID)
         return false;
     if (probe->kind == MESSAGE_PROBE_SHARE) {

@@ -63,9 +63,10 @@ static inline uint32_t rivals_of(const struct way *way, const struct message *re
 static inline uint8_t add_holder(struct way *way, const struct message *request)
 {
     unsigned holder = l2_holder(request->core, request->port);
+    bool writes = request->kind == MESSAGE_READ_EXCLUSIVE;
     uint8_t state = SHARED;
 
-    if (request->kind == MESSAGE_READ_EXCLUSIVE && request->cause == CAUSE_DEMAND)
+    if (writes && request->cause == CAUSE_DEMAND)
         state = way->state = MODIFIED;
     else if (request->port == PORT_DATA && !way->holders && is_writable(way->state))
         state = EXCLUSIVE;
@@ -105,16 +106,16 @@ ALWAYS_INLINE void l2_take_eviction(struct l2 *l2, const struct message *notice)
  * For when messages take no time. Serves an L1's request if that needs no message but the fill, and
  * returns the state granted; or else does nothing, and returns INVALID.
  */
-ALWAYS_INLINE uint8_t l2_grant_at_once(struct l2 *l2, struct message request)
+ALWAYS_INLINE uint8_t l2_grant_at_once(struct l2 *l2, struct message *request)
 {
-    struct way *way = way_of(l2, &request);
+    struct way *way = way_of(l2, request);
 
-    if (!way || way->busy || way->prefetched || rivals_of(way, &request) ||
-        (request.kind == MESSAGE_READ_EXCLUSIVE && !is_writable(way->state)))
+    if (!way || way->busy || way->prefetched || rivals_of(way, request) ||
+        (request->kind == MESSAGE_READ_EXCLUSIVE && !is_writable(way->state)))
         return INVALID;
-    count_lookup(l2, &request, way);
-    use_bank(l2, &request, STAT_l2_read_cycles);
-    return add_holder(way, &request);
+    count_lookup(l2, request, way);
+    use_bank(l2, request, STAT_l2_read_cycles);
+    return add_holder(way, request);
 }
 
 #endif

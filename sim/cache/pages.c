@@ -2,7 +2,7 @@
 
 #include "base/random.h"
 
-enum { SMALL_PAGE_SHIFT = 12, BITS_PER_LEVEL = 9, ENTRY_SIZE = 8, LEVEL_SHIFT = 52 };
+enum { BITS_PER_LEVEL = 9, ENTRY_SIZE = 8, LEVEL_SHIFT = 52 };
 
 struct page_map page_map_make(const struct page_settings *settings, uint64_t seed)
 {

@@ -11,6 +11,8 @@
 /* Above an address's low 56 bits stand a bit for page tables, and then the process. */
 enum { ADDRESS_BITS = 56, PAGE_TABLE_BIT = ADDRESS_BITS, PROCESS_SHIFT = ADDRESS_BITS + 1 };
 
+enum { SMALL_PAGE_SHIFT = 12 };
+
 struct page_map {
     bool translating;
     unsigned page_shift, colour_bits;

@@ -25,12 +25,14 @@ void tags_init_cache(struct tags *tags, struct pool *pool, const struct cache_se
 
 void tags_add_hints(struct tags *tags, struct pool *pool)
 {
-    uint64_t count = 1024;
+    uint64_t count = 512;
 
     while (count < 4 * tags_size(tags))
         count *= 2;
-    tags->hints = POOL_NEW(pool, uint32_t, count);
+    tags->hints = POOL_NEW(pool, struct way *, count);
     tags->hint_mask = count - 1;
+    for (uint64_t i = 0; tags->hints && i < count; i++)
+        tags->hints[i] = tags->ways;
 }
 
 static struct way *choose_with_care(struct tags *tags, struct way *set)

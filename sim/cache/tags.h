@@ -24,17 +24,17 @@ struct way {
                 uint8_t owner; /* L2: one more than the holder that may have newer data, or 0 */
                 uint8_t watch; /* L1: non-zero while the profiler wants to see the line's hits */
             };
+            bool prefetched; /* and not yet used */
             uint8_t state;   /* enum line_state */
             uint8_t busy;    /* non-zero keeps a cache line from being a victim */
-            bool prefetched; /* and not yet used */
         };
     };
 };
 
 struct tags {
     struct way *ways;
-    uint8_t *prints; /* a byte of each way's key, hashed, so that a set is searched at once */
-    uint32_t *hints; /* by a key's low bits, the way where such a key was last seen */
+    uint8_t *prints;    /* a byte of each way's key, hashed, so that a set is searched at once */
+    struct way **hints; /* by a key's low bits, the way where such a key was last seen */
     uint64_t hint_mask, set_mask, clock;
     uint32_t ways_per_set;
     enum replacement replacement;
@@ -103,17 +103,27 @@ static inline struct way *tags_find(const struct tags *tags, uint64_t key)
     return NULL;
 }
 
-/* One probe. NULL does not mean that the key is absent. */
-static inline struct way *tags_guess(const struct tags *tags, uint64_t key)
+/* One probe, of the way last hinted under `hash`. NULL does not mean that the key is absent. */
+static inline struct way *tags_guess_by(const struct tags *tags, uint64_t key, uint64_t hash)
 {
-    struct way *way = tags->ways + tags->hints[key & tags->hint_mask];
+    struct way *way = tags->hints[hash & tags->hint_mask];
 
     return LIKELY(way->tag == ~key) ? way : NULL;
 }
 
-static inline void tags_hint(struct tags *tags, const struct way *way)
+static inline void tags_hint_by(struct tags *tags, struct way *way, uint64_t hash)
 {
-    tags->hints[way_key(way) & tags->hint_mask] = (uint32_t)(way - tags->ways);
+    tags->hints[hash & tags->hint_mask] = way;
+}
+
+static inline struct way *tags_guess(const struct tags *tags, uint64_t key)
+{
+    return tags_guess_by(tags, key, key);
+}
+
+static inline void tags_hint(struct tags *tags, struct way *way)
+{
+    tags_hint_by(tags, way, way_key(way));
 }
 
 static inline void tags_touch(struct tags *tags, struct way *way)

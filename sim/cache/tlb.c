@@ -9,7 +9,7 @@ void tlb_init(struct tlb *tlb, enum port port, const struct tlb_settings *settin
               const struct page_map *map, struct pool *pool, const struct uplink *uplink,
               uint64_t *stats)
 {
-    bool large = map->page_shift > 12;
+    bool large = map->page_shift > SMALL_PAGE_SHIFT;
     uint64_t first = large ? settings->entries_2m : settings->entries;
     uint64_t second = large ? settings->l2_entries_2m : settings->l2_entries;
 
@@ -42,7 +42,7 @@ static struct way *use(struct tags *tags, uint64_t key)
 
 static unsigned leaf_level(const struct tlb *tlb)
 {
-    return tlb->map.page_shift > 12;
+    return tlb->map.page_shift > SMALL_PAGE_SHIFT;
 }
 
 static uint64_t walk_cache_key(uint64_t address, unsigned level)
@@ -54,12 +54,12 @@ static void read_entry(struct tlb *tlb)
 {
     if (tlb->walk_level)
         tlb->stats[STAT_tlb_pde_reads + tlb->walk_level - 1]++;
-    uplink_send(tlb->uplink, (struct message){ .kind = MESSAGE_READ,
-                                               .address = page_table_entry(
-                                                   &tlb->map, tlb->walk_address, tlb->walk_level),
-                                               .pc = tlb->walk_pc,
-                                               .size = ENTRY_SIZE,
-                                               .port = tlb->port });
+    uplink_send(tlb->uplink, &(struct message){ .kind = MESSAGE_READ,
+                                                .address = page_table_entry(
+                                                    &tlb->map, tlb->walk_address, tlb->walk_level),
+                                                .pc = tlb->walk_pc,
+                                                .size = ENTRY_SIZE,
+                                                .port = tlb->port });
 }
 
 static void start_walk(struct tlb *tlb, uint64_t address, uint64_t pc)

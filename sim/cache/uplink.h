@@ -16,17 +16,16 @@ struct access {
     uint16_t size;
 };
 
-ALWAYS_INLINE struct message uplink_sign(const struct uplink *uplink, struct message message)
+ALWAYS_INLINE void uplink_sign(const struct uplink *uplink, struct message *message)
 {
-    message.core = uplink->core;
-    message.thread = uplink->thread;
-    return message;
+    message->core = uplink->core;
+    message->thread = uplink->thread;
 }
 
-ALWAYS_INLINE void uplink_send(const struct uplink *uplink, struct message message)
+ALWAYS_INLINE void uplink_send(const struct uplink *uplink, struct message *message)
 {
-    message = uplink_sign(uplink, message);
-    unit_send(uplink->from, uplink->to, &message, 0);
+    uplink_sign(uplink, message);
+    unit_send(uplink->from, uplink->to, message, 0);
 }
 
 #endif

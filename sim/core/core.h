@@ -24,6 +24,7 @@ struct wiring {
     unsigned core_count, l2_count, node_count;
     struct workload *workload;
     struct observatory *observatory;
+    struct functional *functional;
 };
 
 enum fetch_path { FETCH_RIGHT, FETCH_WRONG, FETCH_STOPPED };
@@ -36,11 +37,16 @@ enum fetch_stage {
     FETCH_DONE
 };
 
+/* Instructions between these need no further fetch. */
+struct fetched_range {
+    uint64_t lowest_pc, end;
+};
+
 struct front_end {
     uint64_t resume_at;
     enum fetch_path path;
     enum fetch_stage stage;
-    uint64_t lowest_pc, fetched_end; /* instructions between these need no further fetch */
+    struct fetched_range range;
     uint64_t block_mask, depth, capacity;
     uint64_t physical; /* of the fetch under way */
     bool in_itlb, tagged;
@@ -166,10 +172,10 @@ struct core {
     struct load_store load_store;
     struct l1 l1i, l1d;
     struct tlb itlb, dtlb;
-    struct predictor predictor;
     struct uplink uplink;
     struct profiler profiler;
     struct op ring[RING_SIZE];
+    struct predictor predictor; /* away from the caches, which another host thread may be using */
     uint64_t arrives_at[RING_SIZE]; /* at dispatch */
 
     struct op directive; /* the one under way */
@@ -191,9 +197,6 @@ void core_free(struct core *core);
 
 /* Once the core is wired. */
 void core_program_counters(struct core *core, const struct requests *requests);
-
-/* For functional mode and the phases before measuring: runs up to so many instructions at once. */
-void core_run_functionally(struct core *core, uint64_t instructions);
 
 /* Counts the cycles before `cycle` that it has slept through. */
 void core_catch_up(struct core *core, uint64_t cycle);

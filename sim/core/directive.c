@@ -33,7 +33,7 @@ void core_take_thread(struct core *core, uint32_t id)
     core->uplink.thread = id;
     core->preempted = false;
     core->fetched_at_start = core->fetched;
-    core->front_end.fetched_end = 0;
+    core->front_end.range.end = 0;
     core->monitor.has &= thread->trace->features | TIMING;
     monitor_set_ring(&core->monitor, thread->ring);
     for (unsigned i = 0; i < thread->open_region_count; i++)

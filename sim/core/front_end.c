@@ -170,7 +170,7 @@ static bool follow_branch(struct core *core, struct op *branch)
     } else {
         return false;
     }
-    front_end->fetched_end = 0;
+    front_end->range.end = 0;
     return true;
 }
 
@@ -179,7 +179,7 @@ static inline struct op *deliver_run(struct core *core, const struct op *op, uin
 {
     struct thread *thread = core->thread;
     uint64_t arrival = core->unit.now + core->front_end.depth, fetched = core->fetched;
-    uint64_t fetched_end = core->front_end.fetched_end;
+    uint64_t fetched_end = core->front_end.range.end;
     const struct op *end = thread->stream->end;
     struct op *copy;
 
@@ -195,7 +195,7 @@ static inline struct op *deliver_run(struct core *core, const struct op *op, uin
     thread->budget -= fetched - core->fetched - 1;
     thread->stream->next = op + 1;
     core->fetched = fetched;
-    note_delivered(&core->front_end, op);
+    note_delivered(&core->front_end.range, op);
     return copy;
 }
 
@@ -210,7 +210,7 @@ static void deliver_group(struct core *core, const struct op *op)
         if (last->branch && follow_branch(core, last))
             break;
         op = thread_peek(core->thread);
-    } while (thread_may_run(core->thread, op) && !needs_fetch(front_end, op, &unused) &&
+    } while (thread_may_run(core->thread, op) && !needs_fetch(&front_end->range, op, &unused) &&
              core->fetched < limit);
     front_end->group_ends[front_end->group_count++ % GROUP_RING_SIZE] = core->fetched;
 }
@@ -247,15 +247,16 @@ bool front_end_fetch(struct core *core)
         core->state = CORE_DRAINING;
         return true;
     }
-    if (needs_fetch(front_end, op, &address)) {
+    if (needs_fetch(&front_end->range, op, &address)) {
         bool quick = quick_fetch(core, address);
 
         if (UNLIKELY(!quick) && !fetch_block(core, address))
             return true;
-        note_fetched(core, op, address);
+        note_fetched(&front_end->range, op, address, front_end->block_mask);
+        core->stats[STAT_fetches]++;
         if (UNLIKELY(!quick))
             end_attempt(core, true);
-        if (needs_fetch(front_end, op, &address)) /* it runs on into the next block */
+        if (needs_fetch(&front_end->range, op, &address)) /* it runs on into the next block */
             return true;
     }
     deliver_group(core, op);

@@ -146,7 +146,7 @@ static uint64_t lock_latency(struct core *core, const struct op *op, uint64_t ph
 
     watched_note_atomic(core, physical);
     if ((op->address & mask) + op->size > mask + 1)
-        uplink_send(&core->uplink, (struct message){ .kind = MESSAGE_BUS_LOCK, .value = latency });
+        uplink_send(&core->uplink, &(struct message){ .kind = MESSAGE_BUS_LOCK, .value = latency });
     return latency;
 }
 

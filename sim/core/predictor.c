@@ -1,14 +1,7 @@
 #include "core/predictor.h"
 
-#include "core/stats.h"
-
-#include <stdlib.h>
-
 enum {
-    KIND_SHIFT = ADDRESS_BITS, /* a BTB entry holds the branch's kind above its target */
-    OFFSET_SHIFT = 58,
     LARGEST_WEIGHT = 31,
-    TRAINING_MARGIN = 10,
     LONGEST_INSTRUCTION = 15,
     INDIRECT_HISTORY = 10,
 };
@@ -19,58 +12,28 @@ void predictor_init(struct predictor *predictor, const struct branch_settings *s
     static const unsigned sixths[WEIGHT_TABLES] = { 0, 1, 3, 6 };
 
     tags_init(&predictor->btb, pool, settings->btb_entries, settings->btb_ways);
+    tags_add_hints(&predictor->btb, pool);
     predictor->block_shift = lowest_bit(fetch_block);
-    predictor->weight_bits = lowest_bit(settings->weights);
-    predictor->weights = POOL_NEW(pool, int8_t, WEIGHT_TABLES * settings->weights);
-    for (unsigned table = 0; table < WEIGHT_TABLES; table++)
+    predictor->offset_mask = fetch_block - 1;
+    predictor->weight_shift = 64 - lowest_bit(settings->weights);
+    for (unsigned table = 0; table < WEIGHT_TABLES; table++) {
+        predictor->weights[table] = POOL_NEW(pool, int8_t, settings->weights);
         predictor->history_masks[table] = low_bits((unsigned)settings->history * sixths[table] / 6);
+    }
     predictor->indirect_targets = POOL_NEW(pool, uint64_t, settings->indirect_entries);
     predictor->indirect_mask = settings->indirect_entries - 1;
     predictor->stack_size = (unsigned)settings->return_stack;
     predictor->stats = stats;
 }
 
-/* The branches of one fetch block share a set. */
-static uint64_t btb_key(const struct predictor *predictor, uint64_t pc)
+void predictor_train(struct predictor *predictor, uint64_t pc, int step)
 {
-    return pc >> predictor->block_shift | (pc & low_bits(predictor->block_shift)) << OFFSET_SHIFT;
-}
-
-static int8_t *weight(const struct predictor *predictor, unsigned table, uint64_t pc)
-{
-    uint64_t mixed =
-        (pc << 20 ^ pc ^ (predictor->history & predictor->history_masks[table]) * 0x2545) *
-        GOLDEN_RATIO_64;
-
-    return &predictor->weights[((size_t)table << predictor->weight_bits) +
-                               (mixed >> (64 - predictor->weight_bits))];
-}
-
-static inline int vote(const struct predictor *predictor, uint64_t pc,
-                       int8_t *weights[WEIGHT_TABLES])
-{
-    int sum = 0;
-
 #pragma GCC unroll 4
     for (unsigned table = 0; table < WEIGHT_TABLES; table++) {
-        weights[table] = weight(predictor, table, pc);
-        sum += *weights[table];
+        int8_t *place = weight(predictor, table, pc);
+
+        *place = (int8_t)(*place + (*place * step < LARGEST_WEIGHT) * step);
     }
-    return sum;
-}
-
-/* Returns the prediction. */
-static bool run_direction(struct predictor *predictor, uint64_t pc, bool taken)
-{
-    int8_t *weights[WEIGHT_TABLES];
-    int sum = vote(predictor, pc, weights), step = taken ? 1 : -1;
-
-    if (sum * step <= TRAINING_MARGIN)
-        for (unsigned table = 0; table < WEIGHT_TABLES; table++)
-            *weights[table] =
-                (int8_t)(*weights[table] + (*weights[table] * step < LARGEST_WEIGHT) * step);
-    predictor->history = predictor->history << 1 | taken;
-    return sum >= 0;
 }
 
 static uint64_t *indirect_target(const struct predictor *predictor, uint64_t pc)
@@ -123,8 +86,8 @@ static uint64_t run_indirect(struct predictor *predictor, uint64_t pc, uint64_t 
     return guess;
 }
 
-enum prediction predictor_run(struct predictor *predictor, const struct op *branch,
-                              uint64_t *wrong_path)
+enum prediction predictor_run_fully(struct predictor *predictor, const struct op *branch,
+                                    uint64_t *wrong_path)
 {
     uint64_t pc = branch->pc & low_bits(ADDRESS_BITS), key = btb_key(predictor, pc);
     uint64_t target = branch->target & low_bits(ADDRESS_BITS), after = pc + branch->length;
@@ -133,8 +96,6 @@ enum prediction predictor_run(struct predictor *predictor, const struct op *bran
     bool taken = branch->flags & OP_TAKEN, known = entry != NULL;
     enum prediction result = PREDICTED;
 
-    predictor->stats[STAT_predictions]++;
-    predictor->lessons++;
     if (!known && !taken)
         return PREDICTED;
     switch (branch->branch) {
@@ -162,6 +123,7 @@ enum prediction predictor_run(struct predictor *predictor, const struct op *bran
         predictor->stats[STAT_decode_redirects] += result == REDIRECTED;
     }
     tags_touch(&predictor->btb, entry);
+    tags_hint_by(&predictor->btb, entry, pc);
     entry->payload = taken ? (uint64_t)branch->branch << KIND_SHIFT | target : entry->payload;
     *wrong_path = guess;
     return result;
@@ -172,15 +134,13 @@ static uint64_t guess_next(const struct predictor *predictor, uint64_t pc)
     uint64_t block = pc >> predictor->block_shift, start = block << predictor->block_shift;
     uint64_t first = UINT64_MAX, next = start + bit(predictor->block_shift);
     const struct way *set = tags_set(&predictor->btb, block);
-    int8_t *weights[WEIGHT_TABLES];
 
     for (const struct way *way = set; way < set + predictor->btb.ways_per_set; way++) {
         uint64_t branch_pc = start + (way_key(way) >> OFFSET_SHIFT);
 
         if ((way_key(way) & low_bits(OFFSET_SHIFT)) != block || branch_pc < pc || branch_pc > first)
             continue;
-        if (way->payload >> KIND_SHIFT != BRANCH_CONDITIONAL ||
-            vote(predictor, branch_pc, weights) >= 0) {
+        if (way->payload >> KIND_SHIFT != BRANCH_CONDITIONAL || vote(predictor, branch_pc) >= 0) {
             first = branch_pc;
             next = way->payload & low_bits(ADDRESS_BITS);
         }
@@ -193,7 +153,8 @@ uint64_t predictor_guess_next(struct predictor *predictor, uint64_t pc)
 {
     struct guess *guess = &predictor->guesses[(pc >> predictor->block_shift) % REMEMBERED_GUESSES];
 
-    if (guess->pc != pc || guess->lesson != predictor->lessons)
-        *guess = (struct guess){ pc, guess_next(predictor, pc), predictor->lessons };
+    if (guess->pc != pc || guess->lesson != predictor->stats[STAT_predictions])
+        *guess =
+            (struct guess){ pc, guess_next(predictor, pc), predictor->stats[STAT_predictions] };
     return guess->next;
 }

@@ -27,17 +27,11 @@ typedef uint64_t op_counts
     __attribute__((vector_size(4 * sizeof(uint64_t)), aligned(8), may_alias));
 extern const op_counts counts_by_flags[16];
 
-static inline void count_branch(struct core *core, const struct op *op, bool mispredicted)
+static inline void count_branch(uint64_t *stats, const struct op *op)
 {
-    uint64_t *stats = core->stats;
-
     stats[STAT_branches]++;
     stats[STAT_conditional_branches - BRANCH_CONDITIONAL + op->branch]++;
     stats[STAT_taken_branches] += (op->flags & OP_TAKEN) != 0;
-    if (UNLIKELY(mispredicted)) {
-        count_misprediction(stats, op);
-        profiler_note_misprediction(&core->profiler, op->pc);
-    }
 }
 
 /* All but what count_branch() counts. */

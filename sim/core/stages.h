@@ -109,15 +109,16 @@ void front_end_redirect(struct core *core);
 void front_end_take_fill(struct core *core, const struct message *fill);
 
 /* Whether the instruction needs a fetch first, and if so from where. */
-static inline bool needs_fetch(struct front_end *front_end, const struct op *op, uint64_t *address)
+static inline bool needs_fetch(const struct fetched_range *range, const struct op *op,
+                               uint64_t *address)
 {
     uint64_t pc = op->pc & low_bits(ADDRESS_BITS);
-    bool started = pc >= front_end->lowest_pc && pc < front_end->fetched_end;
+    bool started = pc >= range->lowest_pc && pc < range->end;
 
     if ((op->flags & (OP_HAS_PC | OP_NOT_FIRST)) != OP_HAS_PC ||
-        (started && pc + op->length <= front_end->fetched_end))
+        (started && pc + op->length <= range->end))
         return false;
-    *address = started ? front_end->fetched_end : pc;
+    *address = started ? range->end : pc;
     return true;
 }
 
@@ -128,16 +129,15 @@ static inline bool follows_in_block(const struct op *op, uint64_t pc, uint64_t f
            op->pc < fetched_end && op->pc + op->length <= fetched_end;
 }
 
-static inline void note_fetched(struct core *core, const struct op *op, uint64_t address)
+static inline void note_fetched(struct fetched_range *range, const struct op *op, uint64_t address,
+                                uint64_t block_mask)
 {
-    core->front_end.lowest_pc = op->pc & low_bits(ADDRESS_BITS);
-    core->front_end.fetched_end = (address | core->front_end.block_mask) + 1;
-    core->stats[STAT_fetches]++;
+    *range = (struct fetched_range){ op->pc & low_bits(ADDRESS_BITS), (address | block_mask) + 1 };
 }
 
-static inline void note_delivered(struct front_end *front_end, const struct op *op)
+static inline void note_delivered(struct fetched_range *range, const struct op *op)
 {
-    front_end->lowest_pc = (op->pc & low_bits(ADDRESS_BITS)) + 1;
+    range->lowest_pc = (op->pc & low_bits(ADDRESS_BITS)) + 1;
 }
 
 /* window.c */

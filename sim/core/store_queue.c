@@ -52,10 +52,10 @@ static void send_buffer(struct core *core, unsigned index)
     struct load_store *unit = &core->load_store;
     const struct access *buffer = &unit->buffers[index];
 
-    uplink_send(&core->uplink, (struct message){ .kind = MESSAGE_WRITE_UNCACHED,
-                                                 .address = buffer->address,
-                                                 .pc = buffer->pc,
-                                                 .size = buffer->size });
+    uplink_send(&core->uplink, &(struct message){ .kind = MESSAGE_WRITE_UNCACHED,
+                                                  .address = buffer->address,
+                                                  .pc = buffer->pc,
+                                                  .size = buffer->size });
     unit->buffers_in_flight++;
     for (unit->open_buffers--; index < unit->open_buffers; index++)
         unit->buffers[index] = unit->buffers[index + 1];

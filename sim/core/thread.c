@@ -1,5 +1,7 @@
 #include "core/thread.h"
 
+#include "trace/block.h"
+
 static bool must_stop(struct workload *workload)
 {
     if (workload->stop && *workload->stop)
@@ -26,4 +28,19 @@ const struct op *thread_refill(struct thread *thread)
     if (workload->on_progress)
         workload->on_progress(workload->context, workload->ops_read);
     return stream->next;
+}
+
+bool thread_refill_runs(struct thread *thread)
+{
+    struct workload *workload = thread->workload;
+    struct block_runs *runs = thread->stream->runs;
+    struct error error;
+
+    if (thread->exhausted || must_stop(workload))
+        return false;
+    if (runs->refill(runs, &error) != STATUS_OK)
+        fabric_fail(workload->fabric, &error);
+    if (workload->on_progress)
+        workload->on_progress(workload->context, workload->ops_read);
+    return runs->next < runs->end;
 }

@@ -38,6 +38,9 @@ struct thread {
 
 const struct op *thread_refill(struct thread *thread);
 
+/* False if no run of a block is next. */
+bool thread_refill_runs(struct thread *thread);
+
 /* NULL once the thread has no more ops, the run has failed or the user has interrupted it. */
 static inline const struct op *thread_peek(struct thread *thread)
 {

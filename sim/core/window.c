@@ -277,7 +277,11 @@ void window_retire(struct core *core)
         stores += slot->held / STORE_ENTRY % 2;
         count_retired(core->stats, op);
         if (op->branch)
-            count_branch(core, op, op->detail & MISPREDICTED_MARK);
+            count_branch(core->stats, op);
+        if (UNLIKELY(was_mispredicted(op))) {
+            count_misprediction(core->stats, op);
+            profiler_note_misprediction(&core->profiler, op->pc);
+        }
         if (UNLIKELY(core->observers.tagged_slot == bit(retired % MAX_WINDOW)))
             observers_retire_tagged(core, op, slot->done_at);
         slot = &window->slots[++retired % MAX_WINDOW];

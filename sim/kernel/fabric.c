@@ -99,10 +99,7 @@ void unit_post(struct unit *to, const struct message *message, uint64_t cycle)
     struct message *place =
         to->fabric->pace == PACE_INSTANT ? instant_place(to) : place_in_inbox(to, to->id, cycle);
 
-    cycle = place->cycle;
-    *place = *message;
-    place->cycle = cycle;
-    place->sender = to->id;
+    message_write(place, message, to->id);
 }
 
 struct message *unit_make_place(struct unit *from, struct unit *to, uint64_t delay)

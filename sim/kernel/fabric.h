@@ -99,19 +99,11 @@ static inline bool fabric_is_settled(const struct fabric *fabric)
 /* For unit_send(): the message's place in its queue, with only `cycle` set. */
 struct message *unit_make_place(struct unit *from, struct unit *to, uint64_t delay);
 
-/*
- * The message leaves `delay` cycles from now, and then crosses the link. It is built in its place,
- * since a host stalls on copying what it has just written a byte at a time.
- */
+/* The message leaves `delay` cycles from now, and then crosses the link. */
 ALWAYS_INLINE void unit_send(struct unit *from, struct unit *to, const struct message *message,
                              uint64_t delay)
 {
-    struct message *place = unit_make_place(from, to, delay);
-    uint64_t cycle = place->cycle;
-
-    *place = *message;
-    place->cycle = cycle;
-    place->sender = from->id;
+    message_write(unit_make_place(from, to, delay), message, from->id);
 }
 
 /* Puts a message straight into an inbox: a unit's own, or any before the run starts. */

@@ -99,6 +99,27 @@ struct message {
     uint8_t port, cause, state, source;
 };
 
+/*
+ * Copies all but `cycle`. A host stalls on a wide read of what it has just written a byte at a
+ * time, so the fields go one by one; `volatile` keeps the compiler from joining them.
+ */
+static inline void message_write(volatile struct message *place, const struct message *message,
+                                 uint8_t sender)
+{
+    place->address = message->address;
+    place->pc = message->pc;
+    place->thread = message->thread;
+    place->size = message->size;
+    place->tag = message->tag;
+    place->kind = message->kind;
+    place->sender = sender;
+    place->core = message->core;
+    place->port = message->port;
+    place->cause = message->cause;
+    place->state = message->state;
+    place->source = message->source;
+}
+
 static inline bool is_dirty(unsigned state)
 {
     return state >= OWNED;

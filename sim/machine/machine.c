@@ -133,7 +133,8 @@ static void add_units(struct machine *machine, unsigned core_count, unsigned l2_
                                .l2_count = l2_count,
                                .node_count = (unsigned)settings->machine.nodes,
                                .workload = &machine->workload,
-                               .observatory = &machine->observatory };
+                               .observatory = &machine->observatory,
+                               .functional = &machine->functional };
     for (unsigned i = 0; i < core_count; i++)
         wiring->cores[i] =
             add_unit(machine, &machine->cores[i].unit, &machine->cores[i].monitor, hertz);
@@ -179,6 +180,7 @@ static void init_units(struct machine *machine, struct trace *const *traces, siz
     }
     gpu_init(machine->gpu, settings, &pages, wiring->homes, &machine->workload,
              &machine->observatory);
+    access_queue_init(&machine->functional.queue, machine->cores, pool);
     scheduler_init(&machine->scheduler, settings, wiring, pool);
 }
 
@@ -257,6 +259,7 @@ void machine_free(struct machine *machine)
 {
     if (!machine)
         return;
+    functional_free(&machine->functional);
     for (unsigned i = 0; i < machine->wiring.core_count; i++)
         core_free(&machine->cores[i]);
     for (unsigned i = 0; i < machine->wiring.l2_count; i++)

@@ -3,6 +3,7 @@
 #define PMUSIM_MACHINE_MACHINE_H
 
 #include "cache/l2.h"
+#include "core/functional.h"
 #include "gpu/gpu.h"
 #include "machine/replay.h"
 #include "machine/scheduler.h"
@@ -17,6 +18,7 @@ struct machine {
     struct observatory observatory;
     struct workload workload;
     struct wiring wiring;
+    struct functional functional;
 
     struct core *cores;
     struct l2 *l2s;

@@ -9,6 +9,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+enum { LONE_TURN = 1 << 20 }; /* the only thread has no one to take turns with */
+
 static void start_phase(struct machine *machine, enum phase phase, uint64_t budget)
 {
     machine->has_begun = true;
@@ -22,17 +24,21 @@ static void start_phase(struct machine *machine, enum phase phase, uint64_t budg
 /* Returns whether any core had a thread. */
 static bool take_turns(struct machine *machine)
 {
-    uint64_t turn = machine->settings.sched.turn;
+    bool is_alone = machine->workload.thread_room == 1 && machine->fabric.until == NEVER;
+    uint64_t turn = is_alone ? LONE_TURN : machine->settings.sched.turn;
     bool any = false;
 
-    fabric_settle(&machine->fabric);
     for (unsigned i = 0; i < machine->wiring.core_count; i++) {
         if (machine->cores[i].state != CORE_HALTED) {
             core_run_functionally(&machine->cores[i], turn);
             any = true;
         }
     }
-    scheduler_pass_time(&machine->scheduler, turn);
+    if (scheduler_pass_time(&machine->scheduler, turn)) {
+        functional_settle(&machine->functional);
+        scheduler_dispatch(&machine->scheduler);
+        fabric_settle(&machine->fabric);
+    }
     return any;
 }
 
@@ -46,9 +52,16 @@ static bool is_out_of_turns(const struct machine *machine)
 
 static enum status run_functionally(struct machine *machine, bool *idle, struct error *error)
 {
+    fabric_settle(&machine->fabric);
     for (*idle = false;
-         !*idle && machine->fabric.error.status == STATUS_OK && !is_out_of_turns(machine);)
-        *idle = !take_turns(machine) && !scheduler_excuse_waiters(&machine->scheduler);
+         !*idle && machine->fabric.error.status == STATUS_OK && !is_out_of_turns(machine);) {
+        if (take_turns(machine))
+            continue;
+        functional_settle(&machine->functional);
+        *idle = !scheduler_excuse_waiters(&machine->scheduler);
+        fabric_settle(&machine->fabric);
+    }
+    functional_settle(&machine->functional);
     *error = machine->fabric.error;
     return error->status;
 }

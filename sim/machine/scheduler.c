@@ -59,7 +59,7 @@ static uint64_t seat_the_ready(struct scheduler *scheduler)
     return wanted;
 }
 
-static void dispatch(struct scheduler *scheduler)
+void scheduler_dispatch(struct scheduler *scheduler)
 {
     struct unit *unit = &scheduler->unit;
 
@@ -224,7 +224,7 @@ static void receive(struct unit *unit, const struct message *message)
     } else {
         take_departure(scheduler, message);
     }
-    dispatch(scheduler);
+    scheduler_dispatch(scheduler);
 }
 
 static void advance(struct unit *unit)
@@ -233,15 +233,14 @@ static void advance(struct unit *unit)
         unit->now = next;
         unit_take_mail(unit);
         if (unit->next_work <= next)
-            dispatch(CONTAINER_OF(unit, struct scheduler, unit));
+            scheduler_dispatch(CONTAINER_OF(unit, struct scheduler, unit));
     }
 }
 
-void scheduler_pass_time(struct scheduler *scheduler, uint64_t cycles)
+bool scheduler_pass_time(struct scheduler *scheduler, uint64_t cycles)
 {
     scheduler->unit.now += cycles;
-    if (scheduler->unit.next_work <= scheduler->unit.now)
-        dispatch(scheduler);
+    return scheduler->unit.next_work <= scheduler->unit.now;
 }
 
 void scheduler_start(struct scheduler *scheduler)
@@ -253,7 +252,7 @@ void scheduler_start(struct scheduler *scheduler)
             if (scheduler->tasks[id].state == TASK_PAUSED && scheduler->tasks[id].pinned == pinned)
                 make_ready(scheduler, &scheduler->tasks[id]);
     scheduler->starting = true;
-    dispatch(scheduler);
+    scheduler_dispatch(scheduler);
     scheduler->starting = false;
 }
 
@@ -271,7 +270,7 @@ bool scheduler_excuse_waiters(struct scheduler *scheduler)
             any_excused = true;
         }
     }
-    dispatch(scheduler);
+    scheduler_dispatch(scheduler);
     return any_excused;
 }
 

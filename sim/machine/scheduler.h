@@ -74,8 +74,9 @@ void scheduler_init(struct scheduler *scheduler, const struct settings *settings
 /* Starts a phase at cycle 0. */
 void scheduler_start(struct scheduler *scheduler);
 
-/* Without SystemC, time is what the caller says: lets `cycles` pass. */
-void scheduler_pass_time(struct scheduler *scheduler, uint64_t cycles);
+/* Without SystemC, time is what the caller says: lets `cycles` pass. True if a dispatch is due. */
+bool scheduler_pass_time(struct scheduler *scheduler, uint64_t cycles);
+void scheduler_dispatch(struct scheduler *scheduler);
 
 /*
  * For --skip and --warmup, when no core has a thread: a thread may be waiting for one that has

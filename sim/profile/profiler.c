@@ -74,6 +74,13 @@ static void count_data(struct profiler *profiler, const struct access *access,
         profile_count_variable(profiler->profile, access->address, count);
 }
 
+void profiler_note_instructions(struct profiler *profiler, uint64_t pc, uint64_t count)
+{
+    if (profiler->sites)
+        sites_at(profiler->sites, tagged_address(profiler->process, pc))
+            ->counts[SITE_instructions] += count;
+}
+
 void profiler_note_misprediction(struct profiler *profiler, uint64_t pc)
 {
     count_code(profiler, pc, SITE_branch_misses);

@@ -31,6 +31,7 @@ void profiler_init(struct profiler *profiler, const struct monitor *monitor, str
  */
 void profiler_update(struct profiler *profiler, uint64_t process, uint64_t last_pc);
 
+void profiler_note_instructions(struct profiler *profiler, uint64_t pc, uint64_t count);
 void profiler_note_misprediction(struct profiler *profiler, uint64_t pc);
 void profiler_note_walk(struct profiler *profiler, enum port port, uint64_t address, uint64_t pc);
 
@@ -48,9 +49,14 @@ void profiler_note_loss(struct profiler *profiler, uint64_t line);
 /* Bad speculation goes to `branch_pc`, and the other causes to `pc`. */
 void profiler_give_stalls(struct profiler *profiler, uint64_t pc, uint64_t branch_pc);
 
+static inline struct hot_site *profiler_hot_place(const struct profiler *profiler, uint64_t pc)
+{
+    return &profiler->hot[pc % HOT_SITES];
+}
+
 static inline struct hot_site *profiler_hot_site(const struct profiler *profiler, uint64_t pc)
 {
-    struct hot_site *hot = &profiler->hot[pc % HOT_SITES];
+    struct hot_site *hot = profiler_hot_place(profiler, pc);
 
     if (UNLIKELY(hot->pc != pc))
         sites_displace(profiler->sites, hot, pc);

@@ -20,7 +20,7 @@ struct stretch {
     struct variable *variable;
 };
 
-enum { STRETCH_PAGE = 4096, RECENT_STRETCHES = 512 };
+enum { STRETCH_PAGE = 1 << SMALL_PAGE_SHIFT, RECENT_STRETCHES = 512 };
 
 struct variables {
     LIST(struct variable) list;

@@ -198,6 +198,7 @@ static enum status list_threads(struct native *native, struct error *error)
         trace->threads[i].core = native->cores[i];
         if (!(trace->threads[i].stream = native_stream(native, i)))
             return out_of_memory(error);
+        trace->threads[i].stream->runs->token_count = 2 * native->blocks.count;
     }
     trace->barriers = native->barriers.items;
     trace->barrier_count = (uint32_t)native->barriers.count;

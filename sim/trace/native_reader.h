@@ -6,6 +6,7 @@
 #define PMUSIM_TRACE_NATIVE_READER_H
 
 #include "base/list.h"
+#include "trace/block.h"
 #include "trace/native.h"
 #include "trace/native_coding.h"
 #include "trace/reader.h"
@@ -16,22 +17,6 @@
 struct frame {
     uint64_t offset;
     uint32_t size;
-};
-
-/* Puts a slot's value, plus an offset, in one field of a block's ops. */
-struct patch {
-    uint64_t offset;
-    uint32_t place; /* in bytes */
-    uint16_t slot;
-    int16_t advances; /* all ones if the slot's next step is to be read first, or else zero */
-};
-
-/* A decoded block. Its patches follow its ops. */
-struct block_template {
-    uint32_t op_count, patch_count;
-    uint32_t flagged_op; /* gets `flags` when the token's flag is set */
-    uint16_t flags;
-    struct op ops[];
 };
 
 /* Ops are copied this many at a time, so that many more may be read and written. */

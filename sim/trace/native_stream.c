@@ -8,13 +8,15 @@ enum {
     /* A span stays in the host's L1 cache. Where there are many threads it is smaller still. */
     LONGEST_SPAN = 384,
     ALL_SPANS = 32768,
+    RUN_WORDS_PER_OP = 4,
     MAX_RING = 3,
 };
 
 /* A block that the chunk has introduced. */
 struct chunk_block {
     const struct block_template *template; /* NULL until it is looked up */
-    uint32_t number, first_slot;
+    uint32_t number;
+    uint16_t first_slot, slot_count;
 };
 
 struct native_stream {
@@ -24,6 +26,8 @@ struct native_stream {
     size_t frames_read;
     struct op *ops;
     size_t op_room; /* COPY_OPS more are allocated */
+    struct block_runs runs;
+    uint64_t *run_words;
 
     uint8_t *chunk;
     struct native_chunk limits, seen;
@@ -69,13 +73,10 @@ static enum status load_chunk(struct native_stream *self, struct error *error)
     return STATUS_OK;
 }
 
-static inline struct op *run_block(const struct block_template *template, uint64_t *slots,
-                                   unsigned flag, const uint8_t **numbers, struct op *out)
+static inline void copy_block(const struct block_template *template, uint64_t flag, struct op *out)
 {
     const struct op *from = template->ops, *end = from + template->op_count;
-    const struct patch *patch = (const struct patch *)(const void *)end;
-    const struct patch *patches_end = patch + template->patch_count;
-    struct op *to = out, *after = out + template->op_count;
+    struct op *to = out;
 
     do {
         memcpy(to, from, COPY_OPS * sizeof *to);
@@ -84,6 +85,16 @@ static inline struct op *run_block(const struct block_template *template, uint64
     } while (from < end);
     out[template->flagged_op].flags =
         template->ops[template->flagged_op].flags | (template->flags & -flag);
+}
+
+static inline struct op *run_block(const struct block_template *template, uint64_t *slots,
+                                   unsigned flag, const uint8_t **numbers, struct op *out)
+{
+    const struct patch *patch = block_patches(template),
+                       *patches_end = patch + template->patch_count;
+    struct op *after = out + template->op_count;
+
+    copy_block(template, flag, out);
     for (; patch < patches_end; patch++) {
         uint64_t advances = (uint64_t)(int64_t)patch->advances, step, value;
 
@@ -138,7 +149,9 @@ static enum status introduce_block(struct native_stream *self, struct error *err
     if (number >= self->native->blocks.count || seen->block_count == self->limits.block_count)
         return corrupt(self, "a chunk names a block that is not defined", error);
     self->blocks[seen->block_count++] =
-        (struct chunk_block){ self->native->templates[number], (uint32_t)number, seen->slot_count };
+        (struct chunk_block){ self->native->templates[number], (uint32_t)number,
+                              (uint16_t)seen->slot_count,
+                              self->native->blocks.items[number]->slot_count };
     seen->slot_count += self->native->blocks.items[number]->slot_count;
     if (seen->slot_count > self->limits.slot_count)
         return corrupt(self, "a chunk has more slots than it says", error);
@@ -186,11 +199,19 @@ static enum status resize_span(struct native_stream *self, size_t room, struct e
     return self->ops ? STATUS_OK : out_of_memory(error);
 }
 
+static enum status describe(struct block_runs *runs, uint64_t token,
+                            const struct block_template **template, struct error *error)
+{
+    const struct native_stream *self = CONTAINER_OF(runs, struct native_stream, runs);
+    enum status status = native_template(self->native, (uint32_t)(token / 2), template, error);
+
+    return status == STATUS_BAD_INPUT ? corrupt(self, error->message, error) : status;
+}
+
 /* Deals with the token that run_blocks() stopped at. */
 static enum status clear_the_way(struct native_stream *self, size_t *count, bool *full,
                                  struct error *error)
 {
-    struct native *native = self->native;
     uint32_t token = *self->token;
     struct chunk_block *block;
 
@@ -202,11 +223,8 @@ static enum status clear_the_way(struct native_stream *self, size_t *count, bool
     if (token / 2 - 1 >= self->seen.block_count)
         return corrupt(self, "a chunk runs a block that it has not introduced", error);
     block = &self->blocks[token / 2 - 1];
-    if (!block->template) {
-        enum status status = native_template(native, block->number, &block->template, error);
-
-        return status == STATUS_BAD_INPUT ? corrupt(self, error->message, error) : status;
-    }
+    if (!block->template)
+        return describe(&self->runs, 2 * (uint64_t)block->number, &block->template, error);
     *full = *count > 0;
     return *full ? STATUS_OK : resize_span(self, block->template->op_count, error);
 }
@@ -222,9 +240,90 @@ static void release_buffers(struct native_stream *self)
     free(self->ops);
     free(self->chunk);
     free(self->slots);
+    free(self->run_words);
+    self->run_words = NULL;
     self->ops = NULL;
     self->chunk = NULL;
     self->slots = NULL;
+}
+
+static size_t span_room(const struct native_stream *self)
+{
+    return min_u64(ALL_SPANS / self->native->reader->trace.thread_count, LONGEST_SPAN);
+}
+
+/* Like run_blocks(), but it leaves the templates out. */
+static uint64_t *list_runs(struct native_stream *self, uint64_t *out, const uint64_t *limit)
+{
+    const uint16_t *token = self->token, *tokens_end = self->tokens_end;
+    const uint8_t *numbers = self->numbers, *numbers_end = self->numbers_end;
+
+    for (; token < tokens_end && numbers <= numbers_end && out < limit; token++) {
+        uint32_t index = *token / 2U - 1;
+        uint64_t *slot, step;
+
+        if (UNLIKELY(index >= self->seen.block_count))
+            break;
+        *out++ = 2 * (uint64_t)self->blocks[index].number + *token % 2;
+        slot = self->slots + self->blocks[index].first_slot;
+        for (const uint64_t *end = slot + self->blocks[index].slot_count; slot < end; slot++) {
+            numbers += get_number(numbers, &step);
+            *out++ = *slot += unfold_sign(step);
+        }
+    }
+    self->token = token;
+    self->numbers = numbers;
+    return out;
+}
+
+static enum status refill_runs(struct block_runs *runs, struct error *error)
+{
+    struct native_stream *self = CONTAINER_OF(runs, struct native_stream, runs);
+    size_t room = RUN_WORDS_PER_OP * span_room(self);
+    uint64_t *out;
+
+    if (!self->run_words)
+        self->run_words = malloc((room + self->native->most_slots) * sizeof *self->run_words);
+    if (!(out = self->run_words))
+        return out_of_memory(error);
+    while (out < self->run_words + room) {
+        if (self->token < self->tokens_end)
+            out = list_runs(self, out, self->run_words + room);
+        if (self->numbers > self->numbers_end)
+            return corrupt(self, "a chunk has too few numbers", error);
+        if (self->token == self->tokens_end && self->frames_read < self->frames.count) {
+            TRY(load_chunk(self, error));
+        } else if (self->token < self->tokens_end && *self->token == TOKEN_NEW_BLOCK) {
+            self->token++;
+            TRY(introduce_block(self, error));
+        } else {
+            break;
+        }
+    }
+    runs->next = self->run_words;
+    runs->end = out;
+    return STATUS_OK;
+}
+
+static enum status expand_run(struct native_stream *self, struct error *error)
+{
+    const uint64_t *run = self->runs.next;
+    const struct block_template *template;
+
+    TRY(describe(&self->runs, *run, &template, error));
+    if (template->op_count > self->op_room)
+        TRY(resize_span(self, template->op_count, error));
+    copy_block(template, *run % 2, self->ops);
+    for (uint32_t i = 0; i < template->patch_count; i++) {
+        const struct patch *patch = &block_patches(template)[i];
+        uint64_t value = run[1 + patch->slot] + patch->offset;
+
+        memcpy((uint8_t *)self->ops + patch->place, &value, sizeof value);
+    }
+    self->runs.next += 1 + template->slot_count;
+    self->stream.next = self->ops;
+    self->stream.end = self->ops + template->op_count;
+    return STATUS_OK;
 }
 
 static enum status refill(struct stream *stream, struct error *error)
@@ -236,8 +335,9 @@ static enum status refill(struct stream *stream, struct error *error)
 
     stream->next = stream->end = NULL;
     if (!self->op_room)
-        TRY(resize_span(self, min_u64(ALL_SPANS / reader->trace.thread_count, LONGEST_SPAN),
-                        error));
+        TRY(resize_span(self, span_room(self), error));
+    if (self->runs.next < self->runs.end)
+        return expand_run(self, error);
     while (!full && count < self->op_room) {
         if (self->token < self->tokens_end)
             count = (size_t)(run_blocks(self, self->ops + count) - self->ops);
@@ -273,6 +373,8 @@ struct stream *native_stream(struct native *native, uint32_t thread)
         if (!(*self = POOL_NEW(&native->reader->pool, struct native_stream, 1)))
             return NULL;
         (*self)->stream.refill = refill;
+        (*self)->stream.runs = &(*self)->runs;
+        (*self)->runs = (struct block_runs){ .refill = refill_runs, .describe = describe };
         (*self)->native = native;
         native->threads_named = (uint32_t)max_u64(native->threads_named, thread + 1);
     }

@@ -176,6 +176,7 @@ static enum status decode_block(struct native *native, uint32_t number, struct e
         return out_of_memory(error);
     builder = native->builder;
     template = builder->template;
+    template->slot_count = block->slot_count;
     if (block->kind == BLOCK_OP)
         TRY(add_spelt_op(builder, block, error));
     else

@@ -28,6 +28,7 @@ struct stream {
      */
     enum status (*refill)(struct stream *stream, struct error *error);
     bool may_wait; /* a refill may stand still for the library's caller, or a live program */
+    struct block_runs *runs; /* NULL unless the format has basic blocks: see block.h */
 };
 
 enum { ANY_CORE = -1, TRACE_MAX_THREADS = 4096 };

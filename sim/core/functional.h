@@ -1,0 +1,25 @@
+/*
+ * Functional mode, and the phases before measuring: ops in program order through the same TLBs,
+ * caches, protocol and predictor as the timed modes, with every message delivered at once.
+ */
+#ifndef PMUSIM_CORE_FUNCTIONAL_H
+#define PMUSIM_CORE_FUNCTIONAL_H
+
+#include "core/access_queue.h"
+#include "core/block_plan.h"
+
+/* What the cores share. */
+struct functional {
+    struct access_queue queue;
+    struct plans plans;
+};
+
+/* Runs up to so many instructions. Some of their effects may wait for functional_settle(). */
+void core_run_functionally(struct core *core, uint64_t instructions);
+
+/* Must come before anything else reads a statistic or sends a message. */
+void functional_settle(struct functional *functional);
+
+void functional_free(struct functional *functional);
+
+#endif

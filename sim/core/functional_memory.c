@@ -1,0 +1,270 @@
+/* The back half of functional mode: takes queued accesses through the TLBs and caches. */
+#include "core/access_queue.h"
+#include "core/retirement.h"
+#include "core/stages.h"
+
+#include <string.h>
+
+enum { ALIGNMENT = 8 }; /* an access within this many bytes is counted as no kind of misaligned */
+
+enum { USUAL_LINE_SHIFT = 6 };
+
+static uint64_t translate(struct core *core, struct tlb *tlb, uint64_t address, const struct op *op)
+{
+    uint64_t physical = 0;
+    enum tlb_result result = tlb_translate(tlb, core_address(core, address), op->pc, &physical);
+
+    if (UNLIKELY(result != TLB_HIT)) {
+        if (tlb == &core->dtlb && (op->flags & OP_ACCESS) == OP_STORE)
+            count_store_translation(core, result);
+        fabric_settle(core->unit.fabric);
+    }
+    return physical;
+}
+
+/* `flags` are the op's if this is the access that loads, and otherwise 0. */
+static inline void look_up(struct core *core, struct l1 *l1, struct access access, bool write,
+                           unsigned flags)
+{
+    enum l1_result result = l1_look_up(l1, &access, write, 0);
+
+    core->stats[STAT_locked_misses] += (flags & OP_LOCK) && result != L1_HIT;
+    core->stats[result == L1_HIT ? STAT_load_hits : STAT_load_misses] += (flags & OP_LOAD) != 0;
+    if (!fabric_is_settled(core->unit.fabric))
+        fabric_settle(core->unit.fabric);
+}
+
+static inline void touch(struct core *core, struct l1 *l1, struct access access, bool write,
+                         unsigned flags)
+{
+    if (UNLIKELY(!l1_quick_hit(l1, access.address, write)))
+        look_up(core, l1, access, write, flags);
+    else
+        core->stats[STAT_load_hits] += (flags & OP_LOAD) != 0;
+}
+
+static void stream(struct core *core, struct access access)
+{
+    while (!write_buffers_add(core, access))
+        fabric_settle(core->unit.fabric);
+    fabric_settle(core->unit.fabric);
+}
+
+static void access_in_pieces(struct core *core, const struct op *op)
+{
+    const struct load_store *unit = &core->load_store;
+    bool load = op->flags & OP_LOAD, store = op->flags & OP_STORE, locked = op->flags & OP_LOCK;
+    uint64_t physical = 0, piece;
+
+    for (uint64_t done = 0; done < op->size; done += piece, physical += piece) {
+        uint64_t address = op->address + done, left = op->size - done;
+        bool new_line = !done || !(address & unit->line_mask);
+
+        piece = min_u64(left, unit->piece_mask + 1 - (address & unit->piece_mask));
+        if (!done || !(address & unit->page_mask))
+            physical = translate(core, &core->dtlb, address, op);
+        core->stats[STAT_l1d_accesses] += (uint64_t)load + store;
+        if (load && new_line)
+            touch(core, &core->l1d, (struct access){ physical, op->pc, (uint16_t)left }, store,
+                  op->flags);
+        if (locked && piece == left)
+            watched_note_atomic(core, physical);
+        if (store && (op->flags & OP_NON_TEMPORAL))
+            stream(core, (struct access){ physical, op->pc, (uint16_t)piece });
+        else if (store && new_line && !locked)
+            touch(core, &core->l1d, (struct access){ physical, op->pc, (uint16_t)left }, true, 0);
+    }
+    core->stats[STAT_streaming_stores] += store && (op->flags & OP_NON_TEMPORAL);
+}
+
+static void access_data(struct core *core, const struct op *op)
+{
+    if (UNLIKELY(op->flags & OP_PREFETCH)) {
+        load_store_prefetch(core, op, translate(core, &core->dtlb, op->address, op));
+        fabric_settle(core->unit.fabric);
+        return;
+    }
+    count_access(core->stats, op);
+    access_in_pieces(core, op);
+}
+
+static struct access block_at(const struct core *core, uint64_t physical, uint64_t address)
+{
+    return (struct access){ physical, address, (uint16_t)(core->front_end.block_mask + 1) };
+}
+
+static void fetch(struct core *core, const struct op *op)
+{
+    struct access block =
+        block_at(core, translate(core, &core->itlb, op->address, op), op->address);
+
+    core->stats[STAT_fetches]++;
+    touch(core, &core->l1i, block, false, 0);
+}
+
+/* Takes any entry but a NOTE_CORE, and returns the next. */
+static NEVER_INLINE const struct queued *take_entry(struct core *core, const struct queued *entry)
+{
+    uint64_t kind = REG_GET(entry->about, ABOUT_KIND);
+    struct op op = { .pc = REG_GET(entry->about, ABOUT_PC),
+                     .address = entry->address,
+                     .flags = (uint16_t)(kind * OP_LOAD),
+                     .size = (uint16_t)(REG_GET(entry->about, ABOUT_SIZE_LESS_1) + 1) };
+
+    if (LIKELY(op.size != NOTE_SIZE)) {
+        if (kind == QUEUED_FETCH)
+            fetch(core, &op);
+        else
+            access_data(core, &op);
+    } else if (kind == NOTE_OP) {
+        memcpy(&op, entry + 1, sizeof op);
+        access_data(core, &op);
+        entry += OP_ENTRIES;
+    } else if (kind == NOTE_INSTRUCTIONS) {
+        profiler_note_instructions(&core->profiler, op.pc, entry->address);
+    } else {
+        profiler_note_misprediction(&core->profiler, op.pc);
+    }
+    return entry + 1;
+}
+
+static bool names_core(const struct queued *entry)
+{
+    return entry->about == queued_note(NOTE_CORE, 0, 0).about;
+}
+
+/* Where one kind of access looks first, so that the kinds need no branch to part them. */
+struct route {
+    _Alignas(1 << ABOUT_KIND_LSB) struct way **page_hints;
+    struct way **line_hints;
+    uint64_t page_hint_mask, line_hint_mask;
+    uint64_t hits, look_ups; /* that take_translated() has yet to count */
+    uint32_t least;
+};
+
+_Static_assert(sizeof(struct route) == 1 << ABOUT_KIND_LSB, "an entry's kind is an offset");
+
+static struct route route_through(const struct tlb *tlb, const struct l1 *l1, enum line_state least)
+{
+    return (struct route){
+        tlb->first.hints, l1->tags.hints, tlb->first.hint_mask, l1->tags.hint_mask, 0, 0, least
+    };
+}
+
+static void count_routes(uint64_t *stats, const struct route *routes)
+{
+    const struct route *fetches = &routes[QUEUED_FETCH], *loads = &routes[QUEUED_LOAD];
+    const struct route *stores = &routes[QUEUED_STORE], *modifies = &routes[QUEUED_MODIFY];
+    uint64_t data_hits = loads->hits + stores->hits + 2 * modifies->hits;
+    uint64_t counts[QUEUED_KINDS];
+
+    for (unsigned kind = 0; kind < QUEUED_KINDS; kind++)
+        counts[kind] = routes[kind].hits + routes[kind].look_ups;
+    stats[STAT_fetches] += counts[QUEUED_FETCH];
+    stats[STAT_itlb_hits] += counts[QUEUED_FETCH];
+    stats[STAT_l1i_lookups] += fetches->hits;
+    stats[STAT_l1i_hits] += fetches->hits;
+    for (unsigned kind = QUEUED_LOAD; kind <= QUEUED_MODIFY; kind++) {
+        stats[STAT_dispatched_loads + kind - QUEUED_LOAD] += counts[kind];
+        stats[STAT_dtlb_hits] += counts[kind];
+        stats[STAT_l1d_accesses] += counts[kind] * count_bits(kind);
+    }
+    stats[STAT_load_hits] += loads->hits + modifies->hits;
+    stats[STAT_l1d_lookups] += data_hits;
+    stats[STAT_l1d_hits] += data_hits;
+}
+
+/* For an access that take_translated() has found no plain hit for. */
+static NEVER_INLINE void take_look_up(struct core *core, const struct queued *entry,
+                                      uint64_t physical)
+{
+    uint64_t kind = REG_GET(entry->about, ABOUT_KIND);
+    struct access access = { physical, REG_GET(entry->about, ABOUT_PC),
+                             (uint16_t)(REG_GET(entry->about, ABOUT_SIZE_LESS_1) + 1) };
+
+    if (kind == QUEUED_FETCH) {
+        look_up(core, &core->l1i, block_at(core, physical, entry->address), false, 0);
+        return;
+    }
+    look_up(core, &core->l1d, access, kind >= QUEUED_STORE, kind * OP_LOAD);
+    if (UNLIKELY(kind == QUEUED_MODIFY))
+        touch(core, &core->l1d, access, true, 0);
+}
+
+/* The four arrays age by one clock in the hot loop. */
+static inline uint64_t take_clock(const struct core *core)
+{
+    return max_u64(max_u64(core->itlb.first.clock, core->dtlb.first.clock),
+                   max_u64(core->l1i.tags.clock, core->l1d.tags.clock));
+}
+
+/* The hot loop. Returns the first entry that is not an aligned access to a page in the TLB. */
+static NEVER_INLINE const struct queued *take_translated(struct core *core, struct route *routes,
+                                                         const struct queued *entry)
+{
+    uint64_t clock = take_clock(core), tag = core->process_tag;
+
+    for (;; entry++) {
+        uint64_t address = tag | (entry->address & low_bits(ADDRESS_BITS));
+        uint64_t key = address >> SMALL_PAGE_SHIFT, about = entry->about;
+        struct route *route = (void *)((char *)routes + (about & REG_MASK(ABOUT_KIND)));
+        struct way *page = route->page_hints[key & route->page_hint_mask], *line;
+
+        if (UNLIKELY(((address + REG_GET(about, ABOUT_SIZE_LESS_1)) ^ address) >= ALIGNMENT ||
+                     way_key(page) != key))
+            break;
+        page->used = ++clock;
+        address ^= page->payload;
+        key = address >> USUAL_LINE_SHIFT;
+        line = route->line_hints[key & route->line_hint_mask];
+        if (LIKELY(way_key(line) == key && is_plain_hit(line, route->least))) {
+            line->used = clock;
+            route->hits++;
+            continue;
+        }
+        route->look_ups++;
+        core->l1i.tags.clock = core->l1d.tags.clock = clock;
+        take_look_up(core, entry, address);
+        clock = max_u64(core->l1i.tags.clock, core->l1d.tags.clock);
+    }
+    core->itlb.first.clock = core->dtlb.first.clock = clock;
+    core->l1i.tags.clock = core->l1d.tags.clock = clock;
+    return entry;
+}
+
+/* take_translated() is written for the usual machine. */
+static bool is_usual(const struct core *core)
+{
+    return core->l1d.line_shift == USUAL_LINE_SHIFT && core->dtlb.map.translating &&
+           core->dtlb.map.page_shift == SMALL_PAGE_SHIFT &&
+           core->l1i.tags.replacement == REPLACE_LRU && core->l1d.tags.replacement == REPLACE_LRU &&
+           core->load_store.piece_mask >= ALIGNMENT - 1;
+}
+
+/* Returns the end of the core's entries. */
+static const struct queued *take_entries(struct core *core, const struct queued *entry)
+{
+    struct route routes[QUEUED_KINDS] = {
+        [QUEUED_FETCH] = route_through(&core->itlb, &core->l1i, SHARED),
+        [QUEUED_LOAD] = route_through(&core->dtlb, &core->l1d, SHARED),
+        [QUEUED_STORE] = route_through(&core->dtlb, &core->l1d, MODIFIED),
+        [QUEUED_MODIFY] = route_through(&core->dtlb, &core->l1d, MODIFIED),
+    };
+    bool usual = is_usual(core);
+
+    for (;; entry = take_entry(core, entry)) {
+        if (LIKELY(usual))
+            entry = take_translated(core, routes, entry);
+        if (names_core(entry))
+            break;
+    }
+    count_routes(core->stats, routes);
+    return entry;
+}
+
+void functional_memory_run(struct core *cores, const struct queued *entry,
+                           const struct queued *last)
+{
+    while (entry < last)
+        entry = take_entries(&cores[entry->address], entry + 1);
+}
