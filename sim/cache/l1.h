@@ -100,7 +100,7 @@ enum status l1_check_identities(const struct l1 *l1, const char *unit, struct er
 /* Whether an access that needs `least` or better can hit the way and change only its age. */
 static inline bool is_plain_hit(const struct way *way, enum line_state least)
 {
-    return !way->prefetched && !way->watch && way->state >= least;
+    return !way->watched_or_prefetched && way->state >= least;
 }
 
 /* Tries for the commonest kind of hit. If it returns false, nothing has happened. */

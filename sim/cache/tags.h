@@ -21,12 +21,17 @@ struct way {
         struct {
             uint32_t holders; /* L2: the L1s with a copy */
             union {
-                uint8_t owner; /* L2: one more than the holder that may have newer data, or 0 */
-                uint8_t watch; /* L1: non-zero while the profiler wants to see the line's hits */
+                struct {
+                    union {
+                        uint8_t owner; /* L2: one more than the holder that may be newer, or 0 */
+                        uint8_t watch; /* L1: non-zero while the profiler wants to see its hits */
+                    };
+                    bool prefetched; /* and not yet used */
+                };
+                uint16_t watched_or_prefetched;
             };
-            bool prefetched; /* and not yet used */
-            uint8_t state;   /* enum line_state */
-            uint8_t busy;    /* non-zero keeps a cache line from being a victim */
+            uint8_t state; /* enum line_state */
+            uint8_t busy;  /* non-zero keeps a cache line from being a victim */
         };
     };
 };

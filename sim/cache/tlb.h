@@ -59,22 +59,29 @@ static inline void tlb_count_hit(struct tlb *tlb, struct way *way)
     tlb->stats[STAT_tlb_hits]++;
 }
 
-/* `address` is tagged with its process. `physical` is set unless the result is TLB_BUSY. */
-static inline enum tlb_result tlb_translate(struct tlb *tlb, uint64_t address, uint64_t pc,
-                                            uint64_t *physical)
+/* Tries for a hit in the first level. If it returns false, nothing has happened. */
+ALWAYS_INLINE bool tlb_quick_hit(struct tlb *tlb, uint64_t address, uint64_t *physical)
 {
     struct way *way;
 
     if (!tlb->map.translating) {
         *physical = address;
-        return TLB_HIT;
+        return true;
     }
     way = tags_guess(&tlb->first, address >> tlb->map.page_shift);
     if (UNLIKELY(!way))
-        return tlb_look_up(tlb, address, pc, physical);
+        return false;
     tlb_count_hit(tlb, way);
     *physical = address ^ way->payload;
-    return TLB_HIT;
+    return true;
+}
+
+/* `address` is tagged with its process. `physical` is set unless the result is TLB_BUSY. */
+static inline enum tlb_result tlb_translate(struct tlb *tlb, uint64_t address, uint64_t pc,
+                                            uint64_t *physical)
+{
+    return tlb_quick_hit(tlb, address, physical) ? TLB_HIT
+                                                 : tlb_look_up(tlb, address, pc, physical);
 }
 
 #endif

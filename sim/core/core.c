@@ -13,17 +13,16 @@ static inline void account(struct core *core, uint64_t cycles)
 
     core->accounted += cycles;
     if (LIKELY(core->state != CORE_HALTED)) {
-        uint64_t fp_entries_free = window->free / FP_ENTRY % 128;
+        uint64_t fp_entries = (window->free ^ window->all_free) & UINT8_MAX * FP_ENTRY;
 
         stats[STAT_cycles] += cycles;
         stats[core->stall_cause] += cycles;
-        core->load_store.unattributed_cycles += cycles * (core->stall_cause == STAT_cycles_memory);
         stats[STAT_dispatch_stall_cycles] += cycles * window->stalled;
         stats[STAT_l1d_miss_cycles] += cycles * core->l1d.misses_in_flight;
-        stats[STAT_fp_scheduler_cycles] +=
-            cycles * (fp_entries_free != core->settings.core.fp_scheduler);
-        if (UNLIKELY(core->front_end.stage | core->l1i.misses_in_flight | window->draining_stores |
-                     (first < window->divider_until))) {
+        if (UNLIKELY(fp_entries | core->front_end.stage | core->l1i.misses_in_flight |
+                     window->draining_stores) ||
+            UNLIKELY(first < window->divider_until)) {
+            stats[STAT_fp_scheduler_cycles] += cycles * (fp_entries != 0);
             stats[STAT_fetch_stall_cycles] += cycles * (core->front_end.stage != FETCH_IDLE);
             stats[STAT_itlb_stall_cycles] += cycles * core->front_end.in_itlb;
             stats[STAT_l1i_miss_cycles] += cycles * core->l1i.misses_in_flight;
@@ -44,6 +43,7 @@ static void catch_up(struct core *core, uint64_t cycle)
             account(core, until - core->accounted);
         if (core->monitor.next_timer > cycle)
             return;
+        core_count_ops(core);
         monitor_fire_timer(&core->monitor);
     }
 }
@@ -72,20 +72,20 @@ static unsigned why_nothing_retired(const struct core *core)
     return STAT_cycles_core;
 }
 
-static uint64_t misprediction_resolves_at(const struct core *core)
+static bool misprediction_has_resolved(const struct core *core)
 {
-    return core->front_end.path == FETCH_WRONG && core->dispatched == core->fetched
-               ? core->window.slots[(core->fetched - 1) % MAX_WINDOW].done_at
-               : NEVER;
+    return core->front_end.path == FETCH_WRONG && core->dispatched == core->fetched &&
+           !(core->window.unfinished & bit((core->fetched - 1) % MAX_WINDOW));
 }
 
-static bool drain(struct core *core)
+static NEVER_INLINE bool drain(struct core *core)
 {
     if (core->retired != core->fetched || core->load_store.written != core->load_store.dispatched)
         return false;
     write_buffers_flush(core);
     if (!stores_are_done(core))
         return false;
+    core_count_ops(core);
     directive_act(core);
     return true;
 }
@@ -99,24 +99,18 @@ static inline bool run_cycle(struct core *core)
 
     if (UNLIKELY(core->state == CORE_DRAINING))
         acted = drain(core);
-    if (core->load_store.written != core->load_store.retired)
+    if (core->load_store.oldest_sequence < core->retired)
         acted |= store_queue_write(core);
-    retired = window_can_retire(core);
-    if (retired)
-        window_retire(core);
-
-    window->ready_accesses |= window->wheel[now % WHEEL_SIZE].accesses;
-    window->ready_ops |= window->wheel[now % WHEEL_SIZE].ops;
-    window->wheel[now % WHEEL_SIZE].accesses = window->wheel[now % WHEEL_SIZE].ops = 0;
+    window_wake(core);
+    retired = window_retire(core);
     if (window->ready_accesses)
         acted |= load_store_issue(core);
-    if (window->ready_ops)
-        acted |= window_issue(core);
+    acted |= window_issue(core);
 
     window->stalled = window->draining_stores = false;
     if (LIKELY(now >= window->handler_until && !window->running_alone))
         acted |= window_dispatch(core);
-    if (UNLIKELY(misprediction_resolves_at(core) <= now))
+    if (UNLIKELY(misprediction_has_resolved(core)))
         front_end_redirect(core);
     if (now >= core->front_end.resume_at)
         acted |= front_end_fetch(core);
@@ -130,23 +124,26 @@ static uint64_t sooner(uint64_t best, uint64_t deadline, uint64_t now)
     return deadline > now ? min_u64(best, deadline) : best;
 }
 
+static bool has_events(const struct spoke *spoke)
+{
+    return spoke->slots[SPOKE_FINISHED] | spoke->slots[SPOKE_ACCESSED] | spoke->slots[SPOKE_RETRY];
+}
+
 /* After a cycle in which nothing acted. */
 static uint64_t next_deadline(const struct core *core)
 {
     const struct window *window = &core->window;
-    uint64_t now = core->unit.now, next = misprediction_resolves_at(core);
+    uint64_t now = core->unit.now, next = NEVER;
 
     if (core->state == CORE_HALTED)
         return NEVER;
-    if (core->retired != core->dispatched)
-        next = sooner(next, window->slots[core->retired % MAX_WINDOW].done_at, now);
     if (core->dispatched != core->fetched)
         next = sooner(next, core->arrives_at[core->dispatched % RING_SIZE], now);
     next = sooner(next, core->front_end.resume_at, now);
     next = sooner(next, window->handler_until, now);
     next = sooner(next, window->divider_until, now);
     for (uint64_t cycle = now + 1; cycle < next && cycle <= window->last_scheduled; cycle++)
-        if (window->wheel[cycle % WHEEL_SIZE].ops | window->wheel[cycle % WHEEL_SIZE].accesses)
+        if (has_events(&window->wheel[cycle % WHEEL_SIZE]))
             return cycle;
     return next;
 }
@@ -167,9 +164,15 @@ static void advance(struct unit *unit)
             catch_up(core, next);
         if (UNLIKELY(unit->next_mail <= next))
             unit_take_mail(unit);
-        acted = run_cycle(core);
-        account(core, 1);
-        unit->next_work = acted ? next + 1 : next_deadline(core);
+        for (;; unit->now = next) {
+            acted = run_cycle(core);
+            account(core, 1);
+            next = core->accounted;
+            if (UNLIKELY(!acted || next >= unit->horizon || next >= unit->next_mail ||
+                         next >= core->monitor.next_timer))
+                break;
+        }
+        unit->next_work = acted ? next : next_deadline(core);
         next = min_u64(unit->next_work, unit->next_mail);
     } while (next < unit->horizon);
 }
@@ -220,6 +223,7 @@ static void receive(struct unit *unit, const struct message *message)
         registers_take_reply(core, message);
         break;
     default:
+        core_count_ops(core);
         monitor_receive(&core->monitor, message);
     }
 }
@@ -283,6 +287,7 @@ void core_catch_up(struct core *core, uint64_t cycle)
 void core_finish(struct core *core, uint64_t end_cycle)
 {
     catch_up(core, end_cycle);
+    core_count_ops(core);
     update_profiler(core);
     observers_finish(core);
 }

@@ -56,40 +56,45 @@ struct front_end {
     uint64_t group_ends[GROUP_RING_SIZE];
 };
 
-/* An op has two steps: its access waits for the address, and its computation for the data. */
+/* The access of an op that has one. It waits for the address, and the computation waits for it. */
 struct slot {
-    const struct op *op; /* in the ring */
-    uint64_t done_at;    /* NEVER until known */
-    uint64_t data_at, data_needs, data_waiters;
-    uint64_t address_at, address_needs, address_waiters;
+    const struct op *op;       /* in the ring */
     uint64_t held;             /* resources */
     uint64_t cursor, physical; /* of the next piece to access */
     uint64_t older_store;      /* one more than the number of the store that it overlaps, or 0 */
     uint32_t bytes_left;
-    bool was_filled; /* it missed, and its line has come from `source` */
-    uint8_t source;
-    bool takes_no_time;  /* its computation */
-    bool is_plain_load;  /* of one piece, behind no store, and not yet tried */
-    uint8_t padding[22]; /* to a power of two */
+    uint8_t source;      /* of its line, once it is among the `filled` */
     uint8_t own_store;   /* place in the store queue */
+    uint8_t padding[18]; /* to a power of two */
 };
 
-struct reg {
-    uint64_t pending; /* the slot that will write it, while the time is unknown */
-    uint64_t ready_at;
+enum pace_of_op {
+    TAKES_NO_TIME,
+    PLAIN_ALU, /* one cycle, in either of two integer pipes */
+    PIPED,
+    PACE_COUNT
 };
 
 struct class_timing {
     uint64_t needs; /* resources */
-    uint8_t latency, busy, pipes, load_latency;
+    uint8_t latency, busy, pipes, load_latency, pace;
+};
+
+/* What happens to a slot on a cycle of the timing wheel. */
+enum spoke_event { SPOKE_FINISHED, SPOKE_ACCESSED, SPOKE_RETRY, SPOKE_EVENTS };
+
+struct spoke {
+    uint64_t slots[SPOKE_EVENTS];
 };
 
 /* What a pipe can hand a long op to. Each is busy on its own. */
 enum long_unit { LONG_OTHER, LONG_MULTIPLIER, LONG_DIVIDER, LONG_UNIT_COUNT };
 
 struct window {
-    uint64_t free; /* resources */
-    uint64_t ready_ops, ready_accesses;
+    uint64_t free, all_free; /* resources */
+    uint64_t unfinished;
+    uint64_t ready[PACE_COUNT]; /* those that take no time finish as the next cycle starts */
+    uint64_t ready_accesses;
     uint64_t store_only; /* accesses that take the store pipe */
     uint64_t last_scheduled;
     uint64_t handler_until; /* an interrupt handler has the core */
@@ -98,11 +103,17 @@ struct window {
     bool stalled, draining_stores; /* what held dispatch up in this cycle */
     uint64_t access_needs[16];
     struct class_timing classes[CLASS_COUNT];
+
+    /* By slot. An op's own slot among its data needs stands for its access. */
+    uint64_t data_needs[MAX_WINDOW], address_needs[MAX_WINDOW];
+    uint8_t places[MAX_WINDOW], paces[MAX_WINDOW];
     struct slot slots[MAX_WINDOW];
-    struct reg registers[256], discarded;
-    struct {
-        uint64_t ops, accesses;
-    } wheel[WHEEL_SIZE];
+
+    /* By place in the ring. An op's bit is cleared once its slot has passed to another. */
+    uint64_t slot_bits[RING_SIZE], data_waiters[RING_SIZE], address_waiters[RING_SIZE];
+
+    uint8_t writers[UINT8_MAX + 1]; /* by register: the place of the last op to write it */
+    struct spoke wheel[WHEEL_SIZE];
 };
 
 struct store {
@@ -111,18 +122,23 @@ struct store {
     uint16_t size;
     uint8_t op_class;
     bool streaming, looked_up;
+    bool is_plain; /* of one piece, to be cached, and not yet tried */
 };
 
 struct load_store {
     uint64_t piece_mask, line_mask, page_mask;
+    uint64_t plain_mask; /* the smaller of a piece and a granule of the store filter */
     uint64_t translated;
+    uint64_t
+        plain; /* slots with an untried, untagged access within `plain_mask`, behind no store */
     /* Slots that wait for: a fill; any fill; the walker's page; the walker; an older store. */
     uint64_t filling, lack_buffer, walking, lack_walker, behind_store;
-    uint64_t unattributed_cycles;
+    uint64_t filled; /* slots that missed, and whose line has come */
 
-    /* Counts of stores: written <= looked_ahead, retired <= dispatched. */
-    uint64_t written, looked_ahead, retired, dispatched;
-    uint32_t bytes_written; /* of the oldest store */
+    /* Counts of stores: written <= looked_ahead <= dispatched. */
+    uint64_t written, looked_ahead, dispatched;
+    uint64_t oldest_sequence; /* of the first store not yet written, or NEVER */
+    uint32_t bytes_written;   /* of the oldest store */
     bool write_blocked, look_ahead_blocked;
     struct store stores[MAX_STORE_QUEUE];
     uint64_t youngest_store[STORE_FILTER_SIZE]; /* by address: its number plus one */
@@ -161,8 +177,10 @@ struct core {
     struct thread *thread;
     uint64_t process_tag;
     uint64_t fetched, dispatched, retired; /* counts of ops */
-    uint64_t accounted;                    /* cycles */
-    unsigned stall_cause;                  /* a STAT_cycles_* */
+    uint64_t retirements_counted;
+    uint64_t dispatches_counted; /* with the later ops that end no instruction */
+    uint64_t accounted;          /* cycles */
+    unsigned stall_cause;        /* a STAT_cycles_* */
     bool preempted;
     uint64_t fetched_at_start; /* of the thread's turn */
     struct settings settings;
@@ -175,8 +193,9 @@ struct core {
     struct uplink uplink;
     struct profiler profiler;
     struct op ring[RING_SIZE];
-    struct predictor predictor; /* away from the caches, which another host thread may be using */
     uint64_t arrives_at[RING_SIZE]; /* at dispatch */
+    bool ends_cycle[RING_SIZE]; /* the op was the last to retire in its cycle, and is uncounted */
+    struct predictor predictor; /* away from the caches, which another host thread may be using */
 
     struct op directive; /* the one under way */
     unsigned replies_due;
@@ -204,6 +223,9 @@ void core_catch_up(struct core *core, uint64_t cycle);
 /* RDMSR or WRMSR of any register but a shared bank's. */
 struct register_result core_access_own_msr(struct core *core, uint64_t msr, bool write,
                                            uint64_t value);
+
+/* Ops are counted in batches, so this must come before a running core's statistics are read. */
+void core_count_ops(struct core *core);
 
 void core_start_measuring(struct core *core);
 void core_finish(struct core *core, uint64_t end_cycle);

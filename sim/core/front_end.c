@@ -4,7 +4,11 @@
  */
 #include "core/stages.h"
 
-enum { LONGEST_GROUP = 32, RING_MARGIN = 8 }; /* a sample may need the ops just retired */
+enum {
+    LONGEST_GROUP = 32,
+    RING_MARGIN = 8, /* a sample may need the ops just retired */
+    MOST_IN_RING = RING_SIZE - LONGEST_GROUP - RING_MARGIN,
+};
 
 void front_end_init(struct core *core)
 {
@@ -24,7 +28,7 @@ void front_end_restart(struct core *core)
     core->front_end.resume_at = core->unit.now;
 }
 
-static void end_attempt(struct core *core, bool completed)
+static NEVER_INLINE void end_attempt(struct core *core, bool completed)
 {
     struct front_end *front_end = &core->front_end;
 
@@ -69,7 +73,7 @@ static bool translate(struct core *core, uint64_t address)
 }
 
 /* Carries the fetch of a block as far as it can go in this cycle. True once it has the bytes. */
-static bool fetch_block(struct core *core, uint64_t address)
+static NEVER_INLINE bool fetch_block(struct core *core, uint64_t address)
 {
     struct front_end *front_end = &core->front_end;
 
@@ -94,7 +98,7 @@ static bool fetch_block(struct core *core, uint64_t address)
 }
 
 /* A whole fetch that hits and is not due to be sampled. If false, nothing happened. */
-static inline bool quick_fetch(struct core *core, uint64_t address)
+ALWAYS_INLINE bool quick_fetch(struct core *core, uint64_t address)
 {
     return core->front_end.stage == FETCH_IDLE &&
            core->stats[STAT_fetches] < core->ibs.fetch.tag_at &&
@@ -137,7 +141,7 @@ static bool fetch_wrong_path(struct core *core)
 }
 
 /* A fetch that is waiting is aborted. One that was about to start is killed. */
-void front_end_redirect(struct core *core)
+NEVER_INLINE void front_end_redirect(struct core *core)
 {
     struct front_end *front_end = &core->front_end;
 
@@ -170,58 +174,75 @@ static bool follow_branch(struct core *core, struct op *branch)
     } else {
         return false;
     }
-    front_end->range.end = 0;
     return true;
 }
 
-/* Copies `op`, and the plain instructions after it in its block. Returns the last one's copy. */
-static inline struct op *deliver_run(struct core *core, const struct op *op, uint64_t room)
+/* Copies at most `room` ops, from `op` on. False if the group ends after them. */
+static inline bool deliver_run(struct core *core, const struct op *op, uint64_t room)
 {
-    struct thread *thread = core->thread;
-    uint64_t arrival = core->unit.now + core->front_end.depth, fetched = core->fetched;
-    uint64_t fetched_end = core->front_end.range.end;
-    const struct op *end = thread->stream->end;
-    struct op *copy;
+    struct fetched_range range = core->front_end.range;
+    uint64_t arrival = core->unit.now + core->front_end.depth, unused;
+    uint64_t *arrives_at = &core->arrives_at[core->fetched % RING_SIZE], *first = arrives_at;
+    struct op *copy = &core->ring[core->fetched % RING_SIZE];
+    const struct op *end = op + room;
+    bool goes_on = true;
 
-    thread->budget -= !(op->flags & OP_NOT_FIRST);
-    room = min_u64(room - 1, thread->budget);
-    for (;; op++, room--) {
-        copy = &core->ring[fetched % RING_SIZE];
+    core->thread->budget += (op->flags & OP_NOT_FIRST) != 0;
+    for (;; copy++) {
         *copy = *op;
-        core->arrives_at[fetched++ % RING_SIZE] = arrival;
-        if (op->branch || op + 1 == end || !room || !follows_in_block(op + 1, op->pc, fetched_end))
+        *arrives_at++ = arrival;
+        note_delivered(&range, op);
+        if ((op++)->branch && follow_branch(core, copy)) {
+            range.end = 0;
+            goes_on = false;
             break;
+        }
+        if (op == end || UNLIKELY(op->flags & (OP_NOT_FIRST | OP_DIRECTIVE)))
+            break;
+        if (needs_fetch(&range, op, &unused)) {
+            goes_on = false;
+            break;
+        }
     }
-    thread->budget -= fetched - core->fetched - 1;
-    thread->stream->next = op + 1;
-    core->fetched = fetched;
-    note_delivered(&core->front_end.range, op);
-    return copy;
+    core->front_end.range = range;
+    core->thread->budget -= (uint64_t)(arrives_at - first);
+    core->thread->stream->next = op;
+    core->fetched += (uint64_t)(arrives_at - first);
+    return goes_on;
 }
 
 static void deliver_group(struct core *core, const struct op *op)
 {
     struct front_end *front_end = &core->front_end;
+    struct thread *thread = core->thread;
     uint64_t limit = core->fetched + LONGEST_GROUP, unused;
 
     do {
-        struct op *last = deliver_run(core, op, limit - core->fetched);
+        uint64_t room = min_u64(limit - core->fetched, RING_SIZE - core->fetched % RING_SIZE);
 
-        if (last->branch && follow_branch(core, last))
+        if (UNLIKELY(thread->stream->end - op < LONGEST_GROUP || thread->budget < LONGEST_GROUP))
+            room = min_u64(min_u64(room, (uint64_t)(thread->stream->end - op)),
+                           max_u64(thread->budget, 1));
+        if (LIKELY(!deliver_run(core, op, room)))
             break;
-        op = thread_peek(core->thread);
-    } while (thread_may_run(core->thread, op) && !needs_fetch(&front_end->range, op, &unused) &&
+        op = thread_peek(thread);
+    } while (thread_may_run(thread, op) && !needs_fetch(&front_end->range, op, &unused) &&
              core->fetched < limit);
     front_end->group_ends[front_end->group_count++ % GROUP_RING_SIZE] = core->fetched;
 }
 
-static bool has_room(const struct core *core)
+static bool has_room(struct core *core)
 {
     const struct front_end *front_end = &core->front_end;
     uint64_t oldest = (front_end->group_count - front_end->capacity) % GROUP_RING_SIZE;
 
-    return front_end->group_ends[oldest] <= core->dispatched &&
-           core->fetched - core->retired <= RING_SIZE - LONGEST_GROUP - RING_MARGIN;
+    if (front_end->group_ends[oldest] > core->dispatched)
+        return false;
+    if (UNLIKELY(core->fetched - core->retirements_counted > MOST_IN_RING)) {
+        core_count_ops(core);
+        return core->fetched - core->retired <= MOST_IN_RING;
+    }
+    return true;
 }
 
 static bool must_yield(const struct core *core, const struct op *op)

@@ -75,6 +75,7 @@ static void show_observers(struct core *core, const struct op *op)
     functional_settle(core->wiring->functional);
     core->ring[core->retired++ % RING_SIZE] = *op;
     core->fetched = core->dispatched = core->retired;
+    core->retirements_counted = core->dispatches_counted = core->retired;
     observers_step(core, 0, 1);
     fabric_settle(core->unit.fabric); /* an interrupt handler may have sent something */
 }

@@ -9,48 +9,80 @@ void load_store_init(struct core *core)
 {
     struct load_store *unit = &core->load_store;
 
+    unit->oldest_sequence = NEVER;
     unit->line_mask = core->settings.machine.line - 1;
     unit->piece_mask = min_u64(core->settings.core.access_width - 1, unit->line_mask);
+    unit->plain_mask = min_u64(unit->piece_mask, low_bits(GRANULE_SHIFT));
     unit->page_mask = low_bits(core->dtlb.map.page_shift);
 }
 
-static void depend_on_store(struct core *core, struct slot *slot)
+static void depend_on_store(struct core *core, const struct slot *slot, uint64_t index)
 {
     uint64_t sequence = core->load_store.stores[(slot->older_store - 1) % MAX_STORE_QUEUE].sequence;
-    uint64_t done_at = core->window.slots[sequence % MAX_WINDOW].done_at;
 
     if (sequence < core->retired)
         return;
-    if (done_at == NEVER)
-        slot->address_needs |= bit(sequence % MAX_WINDOW);
-    else
-        slot->address_at = max_u64(slot->address_at, done_at);
+    core->window.address_waiters[sequence % RING_SIZE] |= bit(index);
+    core->window.address_needs[index] |= core->window.unfinished & bit(sequence % MAX_WINDOW);
 }
 
-void load_store_dispatch(struct core *core, const struct op *op, uint64_t index)
+static struct slot *open_slot(struct core *core, const struct op *op, uint64_t index,
+                              uint64_t resources)
 {
-    struct window *window = &core->window;
-    struct slot *slot = &window->slots[index];
-    uint64_t self = bit(index);
+    struct slot *slot = &core->window.slots[index];
 
+    slot->op = op;
+    slot->held = resources;
     slot->cursor = op->address;
     slot->bytes_left = op->size;
-    slot->older_store = op->flags & OP_LOAD ? store_queue_find(core, op) : 0;
-    slot->is_plain_load = (op->flags & OP_ACCESS) == OP_LOAD && !slot->older_store &&
-                          is_one_piece(core, op) && core->observers.tagged_slot != self;
-    if (slot->older_store)
-        depend_on_store(core, slot);
-    if (slot->held & STORE_ENTRY)
-        store_queue_add(core, op, slot);
+    slot->older_store = 0;
+    core->load_store.translated &= ~bit(index);
+    return slot;
+}
+
+static inline bool is_plain(const struct core *core, const struct op *op, unsigned kind,
+                            uint64_t index)
+{
+    return (op->flags & (OP_ACCESS | OP_NON_TEMPORAL)) == kind &&
+           (op->address & core->load_store.plain_mask) + op->size <=
+               core->load_store.plain_mask + 1 &&
+           core->observers.tagged_slot != bit(index);
+}
+
+static NEVER_INLINE void dispatch_in_full(struct core *core, const struct op *op, uint64_t number,
+                                          uint64_t resources)
+{
+    uint64_t index = number % MAX_WINDOW;
+    struct slot *slot = open_slot(core, op, index, resources);
+
+    if ((op->flags & OP_LOAD) && (slot->older_store = store_queue_find(core, op)))
+        depend_on_store(core, slot, index);
+    if (resources & STORE_ENTRY)
+        store_queue_add(core, op, number, slot);
+    if ((op->flags & OP_ACCESS) == OP_STORE)
+        core->window.store_only |= bit(index);
+    if (is_plain(core, op, OP_STORE, index))
+        core->load_store.plain |= bit(index);
     if (LIKELY(!(op->flags & OP_PREFETCH)))
         count_access(core->stats, op);
-    core->load_store.translated &= ~self;
-    window->store_only =
-        (window->store_only & ~self) | ((op->flags & OP_ACCESS) == OP_STORE ? self : 0);
-    FOR_EACH_BIT (producer, slot->address_needs)
-        window->slots[producer].address_waiters |= self;
-    if (!slot->address_needs)
-        schedule_access(core, index, slot->address_at);
+}
+
+/* A plain load's slot is left unopened until the load fails to hit. */
+void load_store_dispatch(struct core *core, const struct op *op, uint64_t number,
+                         uint64_t resources)
+{
+    struct load_store *unit = &core->load_store;
+    uint64_t index = number % MAX_WINDOW;
+
+    if (is_plain(core, op, OP_LOAD, index) &&
+        unit->youngest_store[store_filter_index(op, 0)] <= unit->written) {
+        unit->plain |= bit(index);
+        core->stats[STAT_dispatched_loads]++;
+        core->stats[STAT_misaligned_8] += op->address % 8 + op->size > 8;
+    } else {
+        dispatch_in_full(core, op, number, resources);
+    }
+    core->window.ready_accesses |= core->window.address_needs[index] ? 0 : bit(index);
 }
 
 static struct ibs_op_facts *facts_for(struct core *core, uint64_t index)
@@ -64,7 +96,8 @@ void count_store_translation(struct core *core, enum tlb_result result)
     core->stats[STAT_dtlb_store_misses] += result == TLB_WALK;
 }
 
-static void wait_for_translation(struct core *core, uint64_t index, enum tlb_result result)
+static NEVER_INLINE void wait_for_translation(struct core *core, uint64_t index,
+                                              enum tlb_result result)
 {
     struct load_store *unit = &core->load_store;
     struct ibs_op_facts *facts = facts_for(core, index);
@@ -77,7 +110,7 @@ static void wait_for_translation(struct core *core, uint64_t index, enum tlb_res
         facts->tlb_missed_at = core->unit.now;
     }
     if (result == TLB_L2_HIT)
-        schedule_access(core, index, core->unit.now + core->dtlb.l2_latency);
+        schedule(core, SPOKE_RETRY, index, core->unit.now + core->dtlb.l2_latency);
     else if (result == TLB_BUSY)
         unit->lack_walker |= bit(index);
     else
@@ -128,16 +161,46 @@ static inline bool advance(struct core *core, uint64_t index, uint64_t mask)
     slot->physical += step;
     if (!(slot->cursor & core->load_store.page_mask))
         core->load_store.translated &= ~bit(index);
-    schedule_access(core, index, core->unit.now + 1);
+    schedule(core, SPOKE_RETRY, index, core->unit.now + 1);
     return true;
 }
 
 /* Its address takes as long as a load's to pass through the pipe. */
-static void issue_store(struct core *core, uint64_t index)
+static inline void finish_store(struct core *core, uint64_t index)
+{
+    core->window.store_only &= ~bit(index);
+    finish_access(core, index, core->unit.now + core->settings.l1d.latency);
+}
+
+static NEVER_INLINE void issue_store(struct core *core, uint64_t index)
 {
     if (translate(core, index, core->window.slots[index].op) &&
         !advance(core, index, core->load_store.page_mask))
-        window_finish_access(core, index, core->unit.now + core->settings.l1d.latency);
+        finish_store(core, index);
+}
+
+/* Whether the slot's access is plain. It will not be on a second try. */
+static inline bool take_plain(struct core *core, uint64_t index)
+{
+    bool plain = core->load_store.plain & bit(index);
+
+    core->load_store.plain &= ~bit(index);
+    return plain;
+}
+
+/* The same as issue_store() for a plain store that hits the TLB. If false, nothing happened. */
+static inline bool issue_quick_store(struct core *core, uint64_t index)
+{
+    const struct slot *slot = &core->window.slots[index];
+
+    if (UNLIKELY(!take_plain(core, index) ||
+                 !tlb_quick_hit(&core->dtlb, core_address(core, slot->cursor),
+                                &core->load_store.stores[slot->own_store].physical[0])))
+        return false;
+    core->window.ready_accesses ^= bit(index);
+    core->window.free += AGU_ENTRY;
+    finish_store(core, index);
+    return true;
 }
 
 static uint64_t lock_latency(struct core *core, const struct op *op, uint64_t physical)
@@ -160,7 +223,7 @@ static inline void finish_piece(struct core *core, uint64_t index, const struct 
     if (UNLIKELY(op->flags & OP_LOCK))
         latency += lock_latency(core, op, core->window.slots[index].physical);
     release(core, &core->window.slots[index], LOAD_ENTRY);
-    window_finish_access(core, index, core->unit.now + latency);
+    finish_access(core, index, core->unit.now + latency);
 }
 
 /* A vector store's cycle in its pipe is also the first of forwarding. */
@@ -257,7 +320,7 @@ static inline bool load_hits_quickly(struct core *core, uint64_t physical, const
     return true;
 }
 
-static void issue_load(struct core *core, uint64_t index)
+static NEVER_INLINE void issue_load(struct core *core, uint64_t index)
 {
     struct load_store *unit = &core->load_store;
     const struct slot *slot = &core->window.slots[index];
@@ -267,7 +330,7 @@ static void issue_load(struct core *core, uint64_t index)
         return;
     if (UNLIKELY(op->flags & OP_PREFETCH)) {
         load_store_prefetch(core, op, slot->physical);
-        window_finish_access(core, index, core->unit.now + 1);
+        finish_access(core, index, core->unit.now + 1);
     } else if (slot->older_store > unit->written) {
         forward(core, index, op);
     } else if ((slot->cursor != op->address && (slot->cursor & unit->line_mask)) ||
@@ -282,20 +345,21 @@ static void issue_load(struct core *core, uint64_t index)
 static inline bool issue_quick_load(struct core *core, uint64_t index)
 {
     struct window *window = &core->window;
-    struct slot *slot = &window->slots[index];
+    const struct op *op = &core->ring[window->places[index]];
 
-    if (UNLIKELY(!slot->is_plain_load ||
-                 !quick_access(core, &core->dtlb, &core->l1d, slot->cursor, false))) {
-        slot->is_plain_load = false;
+    if (UNLIKELY(!take_plain(core, index)))
+        return false;
+    if (UNLIKELY(!quick_access(core, &core->dtlb, &core->l1d, op->address, false))) {
+        open_slot(core, op, index, AGU_ENTRY | LOAD_ENTRY);
         return false;
     }
     core->stats[STAT_l1d_accesses]++;
     core->stats[STAT_load_hits]++;
     window->ready_accesses ^= bit(index);
-    release(core, slot, AGU_ENTRY | LOAD_ENTRY);
-    window_finish_access(core, index,
-                         core->unit.now + core->settings.l1d.latency +
-                             window->classes[slot->op->op_class].load_latency);
+    window->free += AGU_ENTRY + LOAD_ENTRY;
+    finish_access(core, index,
+                  core->unit.now + core->settings.l1d.latency +
+                      window->classes[op->op_class].load_latency);
     return true;
 }
 
@@ -306,7 +370,7 @@ bool load_store_issue(struct core *core)
 
     if (loads && !issue_quick_load(core, oldest_slot(core, loads)))
         issue_load(core, oldest_slot(core, loads));
-    if (stores)
+    if (stores && !issue_quick_store(core, oldest_slot(core, stores)))
         issue_store(core, oldest_slot(core, stores));
     return true;
 }
@@ -322,7 +386,7 @@ static void take_line(struct core *core, const struct message *fill, uint64_t in
     const struct op *op = core->window.slots[index].op;
     struct ibs_op_facts *facts = facts_for(core, index);
 
-    core->window.slots[index].was_filled = true;
+    core->load_store.filled |= bit(index);
     core->window.slots[index].source = fill->source;
     if (facts && !facts->filled_at) {
         facts->filled_at = core->unit.now;

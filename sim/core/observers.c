@@ -172,6 +172,7 @@ void observers_step(struct core *core, uint64_t first_cycle, uint64_t cycles)
 {
     struct observers *observers = &core->observers;
 
+    core_count_ops(core);
     for (size_t whose = OWN; whose <= ANYONE; whose++) {
         FOR_EACH_BIT (stat, observers->level_mask[whose]) {
             size_t signal = whose * L2_STAT_COUNT + stat;
@@ -206,14 +207,13 @@ void observers_tag_op(struct core *core, uint64_t slot)
     ibs_op_tag(&core->ibs);
 }
 
-void observers_retire_tagged(struct core *core, const struct op *op, uint64_t done_at)
+void observers_retire_tagged(struct core *core, const struct op *op)
 {
     struct ibs_op_facts *facts = &core->observers.tagged;
 
     core->stats[STAT_ibs_ops_retired]++;
     core->observers.tagged_slot = 0;
     facts->op = op;
-    facts->done_at = done_at;
     facts->mispredicted = was_mispredicted(op);
     facts->misaligned = !is_one_piece(core, op);
     /* A store is written after it retires, so its sample says what the write is about to find. */

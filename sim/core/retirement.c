@@ -1,21 +1,22 @@
 #include "core/retirement.h"
 
+#include "core/stages.h"
+
+#include <string.h>
+
 #define X(id, name, meaning) { "uops_" #name, "ops", CLASSES, "Ops retired: " meaning },
 static const struct stat_info core_stats[] = { CORE_STATS(STAT_INFO) OP_CLASSES(X) };
 #undef X
 const struct stat_set core_stat_set = { "core", core_stats, CORE_STAT_COUNT };
 
 _Static_assert(STAT_stores == STAT_instructions + 3 && OP_STORE == 8 * OP_NOT_LAST,
-               "counts_by_flags depends on both orders");
+               "sums_by_flags depends on both orders");
 
 #define HAS(index, flag) (((index)*OP_NOT_LAST & (flag)) != 0)
-#define COUNTS(i)                                                  \
-    {                                                              \
-        !HAS(i, OP_NOT_LAST), 1, HAS(i, OP_LOAD), HAS(i, OP_STORE) \
-    }
-#define FOUR_COUNTS(i) COUNTS(i), COUNTS((i) + 1), COUNTS((i) + 2), COUNTS((i) + 3)
-const op_counts counts_by_flags[16] = { FOUR_COUNTS(0), FOUR_COUNTS(4), FOUR_COUNTS(8),
-                                        FOUR_COUNTS(12) };
+#define SUMS(i) \
+    ((1 - HAS(i, OP_NOT_LAST)) | 1 << 8 | HAS(i, OP_LOAD) << 16 | HAS(i, OP_STORE) << 24)
+#define FOUR_SUMS(i) SUMS(i), SUMS((i) + 1), SUMS((i) + 2), SUMS((i) + 3)
+const uint32_t sums_by_flags[16] = { FOUR_SUMS(0), FOUR_SUMS(4), FOUR_SUMS(8), FOUR_SUMS(12) };
 
 enum arithmetic { ADD, MULTIPLY, DIVIDE, NO_ARITHMETIC };
 
@@ -88,4 +89,41 @@ void count_misaligned(uint64_t *stats, const struct op *op)
     /* A wider access is made 16 bytes at a time. */
     stats[STAT_misaligned_16] += op->address % 16 + min_u64(op->size, 16) > 16;
     stats[STAT_misaligned_4k] += op->address % 4096 + op->size > 4096;
+}
+
+/* Branches are gathered first, so that no host branch hangs on whether an op is one. */
+static NEVER_INLINE void count_ring(struct core *core, size_t first, size_t end)
+{
+    const struct op *branches[MOST_FLAG_SUMS + 1], **branch = branches;
+    uint32_t sums = 0;
+
+    for (const struct op *op = core->ring + first; op < core->ring + end; op++) {
+        sums += flag_sums(op);
+        count_class(core->stats, op);
+        *branch = op;
+        branch += op->branch != BRANCH_NONE;
+    }
+    count_flag_sums(core->stats, sums);
+    while (branch > branches) {
+        count_branch(core->stats, *--branch);
+        if (UNLIKELY((*branch)->detail & MISPREDICTED_MARK)) {
+            count_misprediction(core->stats, *branch);
+            profiler_note_misprediction(&core->profiler, (*branch)->pc);
+        }
+    }
+    profiler_note_ops(&core->profiler, core->ring + first, core->ends_cycle + first, end - first);
+    memset(core->ends_cycle + first, false, end - first);
+}
+
+NEVER_INLINE void core_count_ops(struct core *core)
+{
+    core->stats[STAT_dispatched_instructions] += core->dispatched - core->dispatches_counted;
+    core->dispatches_counted = core->dispatched;
+    while (core->retirements_counted < core->retired) {
+        size_t first = core->retirements_counted % RING_SIZE;
+        size_t count = min_u64(core->retired - core->retirements_counted, RING_SIZE - first);
+
+        count_ring(core, first, first + count);
+        core->retirements_counted += count;
+    }
 }

@@ -22,11 +22,6 @@ static inline void count_access(uint64_t *stats, const struct op *op)
         count_misaligned(stats, op);
 }
 
-/* What one op adds to the statistics from `instructions` to `stores`, by its flags. */
-typedef uint64_t op_counts
-    __attribute__((vector_size(4 * sizeof(uint64_t)), aligned(8), may_alias));
-extern const op_counts counts_by_flags[16];
-
 static inline void count_branch(uint64_t *stats, const struct op *op)
 {
     stats[STAT_branches]++;
@@ -34,15 +29,40 @@ static inline void count_branch(uint64_t *stats, const struct op *op)
     stats[STAT_taken_branches] += (op->flags & OP_TAKEN) != 0;
 }
 
+static inline bool is_unusual(const struct op *op)
+{
+    return op->op_class >= CLASS_FMOVE || (op->flags & (OP_LOCK | OP_X87 | OP_MMX | OP_SSE));
+}
+
+/* What the flags of up to MOST_FLAG_SUMS ops add to the statistics, a byte for each. */
+enum { MOST_FLAG_SUMS = UINT8_MAX };
+extern const uint32_t sums_by_flags[16];
+
+static inline uint32_t flag_sums(const struct op *op)
+{
+    return sums_by_flags[op->flags / OP_NOT_LAST % 16];
+}
+
+static inline void count_flag_sums(uint64_t *stats, uint32_t sums)
+{
+#pragma GCC unroll 4
+    for (unsigned i = 0; i < sizeof sums; i++)
+        stats[STAT_instructions + i] += (uint8_t)(sums >> 8 * i);
+}
+
+/* All but what count_branch() and count_flag_sums() count. */
+static inline void count_class(uint64_t *stats, const struct op *op)
+{
+    stats[STAT_uops_none + op->op_class]++;
+    if (UNLIKELY(is_unusual(op)))
+        count_unusual(stats, op);
+}
+
 /* All but what count_branch() counts. */
 static inline void count_retired(uint64_t *stats, const struct op *op)
 {
-    unsigned flags = op->flags, op_class = op->op_class;
-
-    *(op_counts *)&stats[STAT_instructions] += counts_by_flags[flags / OP_NOT_LAST % 16];
-    stats[STAT_uops_none + op_class]++;
-    if (op_class >= CLASS_FMOVE || (flags & (OP_LOCK | OP_X87 | OP_MMX | OP_SSE)))
-        count_unusual(stats, op);
+    count_flag_sums(stats, flag_sums(op));
+    count_class(stats, op);
 }
 
 #endif

@@ -27,6 +27,13 @@ static inline uint64_t by_age(const struct core *core, uint64_t slots)
     return slots >> head | slots << (-head % MAX_WINDOW);
 }
 
+static inline uint64_t from_age(const struct core *core, uint64_t ages)
+{
+    unsigned head = core->retired % MAX_WINDOW;
+
+    return ages << head | ages >> (-head % MAX_WINDOW);
+}
+
 static inline unsigned oldest_slot(const struct core *core, uint64_t slots)
 {
     return (unsigned)(core->retired + lowest_bit(by_age(core, slots))) % MAX_WINDOW;
@@ -41,20 +48,31 @@ static inline void release(struct core *core, struct slot *slot, uint64_t resour
 /* Says where the data came from that the core has lately waited for. */
 static inline void attribute_stall(struct core *core, enum source source)
 {
-    core->stats[STAT_cycles_l2 + source] += core->load_store.unattributed_cycles;
-    core->load_store.unattributed_cycles = 0;
+    uint64_t *stats = core->stats;
+
+    stats[STAT_cycles_l2 + source] += stats[STAT_cycles_memory] - stats[STAT_cycles_l2] -
+                                      stats[STAT_cycles_other_module] - stats[STAT_cycles_dram];
 }
 
 static inline bool oldest_was_filled(const struct core *core)
 {
-    return core->window.slots[core->retired % MAX_WINDOW].was_filled &&
-           core->retired != core->dispatched;
+    return core->load_store.filled & bit(core->retired % MAX_WINDOW);
 }
 
-static inline void schedule_access(struct core *core, uint64_t slot, uint64_t cycle)
+static inline void schedule(struct core *core, enum spoke_event event, uint64_t slot,
+                            uint64_t cycle)
 {
-    core->window.wheel[cycle % WHEEL_SIZE].accesses |= bit(slot);
+    core->window.wheel[cycle % WHEEL_SIZE].slots[event] |= bit(slot);
     core->window.last_scheduled = max_u64(core->window.last_scheduled, cycle);
+}
+
+/* The slot's own access will have given it all that it needed at `cycle`. */
+static inline void finish_access(struct core *core, uint64_t slot, uint64_t cycle)
+{
+    const struct window *window = &core->window;
+    bool has_more = (window->data_needs[slot] ^ bit(slot)) | window->paces[slot];
+
+    schedule(core, has_more ? SPOKE_ACCESSED : SPOKE_FINISHED, slot, cycle);
 }
 
 static inline uint64_t core_address(const struct core *core, uint64_t address)
@@ -63,7 +81,7 @@ static inline uint64_t core_address(const struct core *core, uint64_t address)
 }
 
 /* A hit in both the TLB and the L1, which is nearly every access. If false, nothing happened. */
-static inline bool quick_access(const struct core *core, struct tlb *tlb, struct l1 *l1,
+ALWAYS_INLINE bool quick_access(const struct core *core, struct tlb *tlb, struct l1 *l1,
                                 uint64_t address, bool write)
 {
     uint64_t tagged = core_address(core, address);
@@ -122,13 +140,6 @@ static inline bool needs_fetch(const struct fetched_range *range, const struct o
     return true;
 }
 
-/* A quick test for the usual case of an instruction that follows `pc` in the block just fetched. */
-static inline bool follows_in_block(const struct op *op, uint64_t pc, uint64_t fetched_end)
-{
-    return (op->flags & (OP_HAS_PC | OP_NOT_FIRST | OP_DIRECTIVE)) == OP_HAS_PC && op->pc > pc &&
-           op->pc < fetched_end && op->pc + op->length <= fetched_end;
-}
-
 static inline void note_fetched(struct fetched_range *range, const struct op *op, uint64_t address,
                                 uint64_t block_mask)
 {
@@ -144,29 +155,27 @@ static inline void note_delivered(struct fetched_range *range, const struct op *
 void window_init(struct core *core);
 bool window_dispatch(struct core *core);
 bool window_issue(struct core *core);
-
-/* Only when window_can_retire(). */
-void window_retire(struct core *core);
-
-static inline bool window_can_retire(const struct core *core)
-{
-    return core->window.slots[core->retired % MAX_WINDOW].done_at <= core->unit.now &&
-           core->retired != core->dispatched;
-}
-
-/* The slot's own access has given it all that it needed, as of `cycle`. */
-void window_finish_access(struct core *core, uint64_t index, uint64_t cycle);
+void window_wake(struct core *core);
+bool window_retire(struct core *core);
 
 /* load_store.c */
 void load_store_init(struct core *core);
-void load_store_dispatch(struct core *core, const struct op *op, uint64_t index);
+void load_store_dispatch(struct core *core, const struct op *op, uint64_t number,
+                         uint64_t resources);
 bool load_store_issue(struct core *core);
 void load_store_take_fill(struct core *core, const struct message *fill);
 void load_store_prefetch(struct core *core, const struct op *op, uint64_t physical);
 void count_store_translation(struct core *core, enum tlb_result result);
 
 /* store_queue.c */
-void store_queue_add(struct core *core, const struct op *op, struct slot *slot);
+enum { GRANULE_SHIFT = 4 };
+
+static inline size_t store_filter_index(const struct op *op, uint64_t granule)
+{
+    return ((op->address >> GRANULE_SHIFT) + granule) % STORE_FILTER_SIZE;
+}
+
+void store_queue_add(struct core *core, const struct op *op, uint64_t number, struct slot *slot);
 
 /* One more than the number of the youngest queued store that overlaps the op, or 0. */
 uint64_t store_queue_find(const struct core *core, const struct op *op);
@@ -207,7 +216,7 @@ void observers_take_signal(struct core *core, const struct message *signal);
 void observers_step(struct core *core, uint64_t first_cycle, uint64_t cycles);
 void observers_interrupt(struct core *core);
 void observers_tag_op(struct core *core, uint64_t slot);
-void observers_retire_tagged(struct core *core, const struct op *op, uint64_t done_at);
+void observers_retire_tagged(struct core *core, const struct op *op);
 void observers_finish(struct core *core);
 
 #endif

@@ -4,40 +4,36 @@
  */
 #include "core/stages.h"
 
-enum { GRANULE_SHIFT = 4 };
-
 static uint64_t granule_count(const struct op *op)
 {
     return ((op->address & low_bits(GRANULE_SHIFT)) + op->size - 1) / bit(GRANULE_SHIFT) + 1;
 }
 
-static size_t filter_index(const struct op *op, uint64_t granule)
-{
-    return ((op->address >> GRANULE_SHIFT) + granule) % STORE_FILTER_SIZE;
-}
-
-void store_queue_add(struct core *core, const struct op *op, struct slot *slot)
+void store_queue_add(struct core *core, const struct op *op, uint64_t number, struct slot *slot)
 {
     struct load_store *unit = &core->load_store;
 
+    unit->oldest_sequence = min_u64(unit->oldest_sequence, number);
     slot->own_store = unit->dispatched++ % MAX_STORE_QUEUE;
-    unit->stores[slot->own_store] = (struct store){ .address = op->address,
-                                                    .pc = op->pc,
-                                                    .sequence = core->dispatched - 1,
-                                                    .size = op->size,
-                                                    .op_class = op->op_class,
-                                                    .streaming = op->flags & OP_NON_TEMPORAL };
+    unit->stores[slot->own_store] =
+        (struct store){ .address = op->address,
+                        .pc = op->pc,
+                        .sequence = number,
+                        .size = op->size,
+                        .op_class = op->op_class,
+                        .streaming = op->flags & OP_NON_TEMPORAL,
+                        .is_plain = !(op->flags & OP_NON_TEMPORAL) && is_one_piece(core, op) };
     for (uint64_t granule = 0; granule < granule_count(op); granule++)
-        unit->youngest_store[filter_index(op, granule)] = unit->dispatched;
+        unit->youngest_store[store_filter_index(op, granule)] = unit->dispatched;
 }
 
 uint64_t store_queue_find(const struct core *core, const struct op *op)
 {
     const struct load_store *unit = &core->load_store;
-    uint64_t candidate = unit->youngest_store[filter_index(op, 0)];
+    uint64_t candidate = unit->youngest_store[store_filter_index(op, 0)];
 
     for (uint64_t granule = 1; granule < granule_count(op); granule++)
-        candidate = max_u64(candidate, unit->youngest_store[filter_index(op, granule)]);
+        candidate = max_u64(candidate, unit->youngest_store[store_filter_index(op, granule)]);
     for (; candidate > unit->written; candidate--) {
         const struct store *store = &unit->stores[(candidate - 1) % MAX_STORE_QUEUE];
 
@@ -61,13 +57,13 @@ static void send_buffer(struct core *core, unsigned index)
         unit->buffers[index] = unit->buffers[index + 1];
 }
 
-void write_buffers_flush(struct core *core)
+NEVER_INLINE void write_buffers_flush(struct core *core)
 {
     while (core->load_store.open_buffers)
         send_buffer(core, 0);
 }
 
-bool write_buffers_add(struct core *core, struct access access)
+NEVER_INLINE bool write_buffers_add(struct core *core, struct access access)
 {
     struct load_store *unit = &core->load_store;
     unsigned index = 0;
@@ -110,22 +106,29 @@ static bool write_line(struct core *core, struct store *store, struct access acc
     return result == L1_HIT;
 }
 
-static void free_oldest(struct core *core)
+/* NEVER for a store that is yet to be dispatched. */
+static uint64_t sequence_of(const struct load_store *unit, uint64_t store)
+{
+    return store < unit->dispatched ? unit->stores[store % MAX_STORE_QUEUE].sequence : NEVER;
+}
+
+static inline void free_oldest(struct core *core)
 {
     struct load_store *unit = &core->load_store;
 
     core->stats[STAT_streaming_stores] += unit->stores[unit->written++ % MAX_STORE_QUEUE].streaming;
+    unit->oldest_sequence = sequence_of(unit, unit->written);
     unit->bytes_written = 0;
     core->window.free += STORE_ENTRY;
     FOR_EACH_BIT (index, unit->behind_store) {
         if (core->window.slots[index].older_store <= unit->written) {
             unit->behind_store &= ~bit(index);
-            schedule_access(core, index, core->unit.now + 1);
+            schedule(core, SPOKE_RETRY, index, core->unit.now + 1);
         }
     }
 }
 
-static void write_oldest(struct core *core)
+static NEVER_INLINE void write_oldest(struct core *core)
 {
     struct load_store *unit = &core->load_store;
     struct store *store = &unit->stores[unit->written % MAX_STORE_QUEUE];
@@ -134,6 +137,7 @@ static void write_oldest(struct core *core)
     uint64_t piece = min_u64(left, unit->piece_mask + 1 - (physical & unit->piece_mask));
     bool written = true;
 
+    store->is_plain = false;
     if (UNLIKELY(store->streaming))
         written = write_buffers_add(core, (struct access){ physical, store->pc, (uint16_t)piece });
     else if (!unit->bytes_written || !(physical & unit->line_mask))
@@ -148,18 +152,19 @@ static void write_oldest(struct core *core)
         free_oldest(core);
 }
 
-static bool look_ahead(struct core *core)
+static NEVER_INLINE bool look_ahead(struct core *core)
 {
     struct load_store *unit = &core->load_store;
     struct store *store;
 
     unit->looked_ahead = max_u64(unit->looked_ahead, unit->written + 1);
-    if (unit->look_ahead_blocked || unit->looked_ahead >= unit->retired)
+    if (unit->look_ahead_blocked || sequence_of(unit, unit->looked_ahead) >= core->retired)
         return false;
     store = &unit->stores[unit->looked_ahead % MAX_STORE_QUEUE];
     if (!store->streaming) {
         struct access access = { store->physical[0], store->pc, store->size };
 
+        store->is_plain = false;
         store->looked_up = l1_access(&core->l1d, access, true, 0) != L1_BLOCKED;
         unit->look_ahead_blocked = !store->looked_up;
     }
@@ -169,8 +174,16 @@ static bool look_ahead(struct core *core)
 
 bool store_queue_write(struct core *core)
 {
+    const struct store *store =
+        &core->load_store.stores[core->load_store.written % MAX_STORE_QUEUE];
+
     if (UNLIKELY(core->load_store.write_blocked))
         return look_ahead(core);
-    write_oldest(core);
+    if (LIKELY(store->is_plain && l1_quick_hit(&core->l1d, store->physical[0], true))) {
+        core->stats[STAT_l1d_accesses]++;
+        free_oldest(core);
+    } else {
+        write_oldest(core);
+    }
     return true;
 }

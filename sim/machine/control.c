@@ -64,6 +64,8 @@ void machine_catch_up(struct machine *machine)
 
     if (fabric->pace == PACE_INSTANT || machine->has_ended)
         return;
+    for (unsigned i = 0; i < machine->wiring.core_count; i++)
+        core_count_ops(&machine->cores[i]);
     for (unsigned i = 0; i < machine->monitor_count; i++) {
         struct monitor *monitor = machine->monitors[i];
         const struct unit *unit = monitor->unit;

@@ -31,6 +31,10 @@ void profiler_init(struct profiler *profiler, const struct monitor *monitor, str
  */
 void profiler_update(struct profiler *profiler, uint64_t process, uint64_t last_pc);
 
+/* The last op to retire in a cycle gets that cycle, as it would get a sample of it. */
+void profiler_note_ops(const struct profiler *profiler, const struct op *ops,
+                       const bool *ends_cycle, size_t count);
+
 void profiler_note_instructions(struct profiler *profiler, uint64_t pc, uint64_t count);
 void profiler_note_misprediction(struct profiler *profiler, uint64_t pc);
 void profiler_note_walk(struct profiler *profiler, enum port port, uint64_t address, uint64_t pc);
@@ -82,19 +86,6 @@ static inline void profiler_note_stalls(struct profiler *profiler, const struct 
         profiler->stalled += stalled;
     } else {
         profiler_give_stalls(profiler, op->pc, before->branch ? before->pc : op->pc);
-    }
-}
-
-/* The last to retire in a cycle gets that cycle, as it would get a sample of it. */
-static inline void profiler_note_op(const struct profiler *profiler, const struct op *op,
-                                    bool ends_cycle)
-{
-    if (profiler->hot) {
-        struct hot_site *hot = profiler_hot_site(profiler, op->pc);
-
-        if (LIKELY(!(op->flags & OP_NOT_LAST)))
-            hot->instructions++;
-        hot->retiring += ends_cycle;
     }
 }
 

@@ -60,7 +60,7 @@ void variables_load(struct variables *variables, struct trace *const *traces, si
     if (modules == variables->modules_loaded)
         return;
     variables->modules_loaded = modules;
-    variables->recent_size = 0;
+    memset(variables->recent, 0, sizeof variables->recent);
     items = variables->list.items;
     if (items)
         qsort(items, variables->list.count, sizeof *items, by_start);
