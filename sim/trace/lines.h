@@ -105,9 +105,11 @@ static inline bool slice_take_blanks(struct slice *slice)
 
 static inline bool slice_take_newline(struct slice *slice)
 {
-    if (slice_length(*slice) > 1 && slice->start[0] == '\r' && slice->start[1] == '\n')
+    if (LIKELY(slice->start < slice->end && *slice->start == '\n')) {
         slice->start++;
-    return slice_take(slice, '\n');
+        return true;
+    }
+    return slice_take_text(slice, "\r\n");
 }
 
 /* Consumes 0x, if something follows it. */

@@ -7,7 +7,6 @@
 #include "trace/spool.h"
 #include "trace/words.h"
 
-#include <ctype.h>
 #include <strings.h>
 
 enum field { HAS_PC = 1, HAS_SIZE = 2, HAS_ID = 4 };
@@ -64,7 +63,8 @@ static inline bool take_access(struct slice *text, unsigned *access)
 __attribute__((always_inline)) static inline bool scan_extras(struct slice *text,
                                                               struct record *record)
 {
-    if (record->fields & HAS_PC && text->start < text->end && isdigit((uint8_t)*text->start)) {
+    if (record->fields & HAS_PC && text->start < text->end && *text->start >= '0' &&
+        *text->start <= '9') {
         if (!slice_take_number(text, 10, &record->size))
             return false;
         record->fields |= HAS_SIZE;
@@ -76,13 +76,11 @@ __attribute__((always_inline)) static inline bool scan_extras(struct slice *text
         }
         slice_skip_blanks(text);
     }
-    if (!slice_take_text(text, "; TID: ")) {
-        if (!slice_take(text, ';'))
-            return true;
-        slice_skip_blanks(text);
-        if (!take_word(text, "TID:"))
-            return false;
-    }
+    if (!slice_take(text, ';'))
+        return true;
+    slice_skip_blanks(text);
+    if (!take_word(text, "TID:"))
+        return false;
     record->fields |= HAS_ID;
     slice_skip_blanks(text);
     return slice_take_number(text, 10, &record->id);
@@ -112,6 +110,11 @@ __attribute__((always_inline)) static inline bool scan(struct slice *text, struc
     }
     if (LIKELY(text->start < text->end && *text->start == '\n'))
         return true;
+    if (slice_take_text(text, "; TID: ")) { /* as it is printed */
+        record->fields |= HAS_ID;
+        slice_skip_blanks(text);
+        return slice_take_number(text, 10, &record->id);
+    }
     slice_skip_blanks(text);
     return scan_extras(text, record);
 }

@@ -19,20 +19,17 @@ static inline uint64_t word_of(const struct op *op, size_t index)
 
 static inline bool is_same_shape(const struct op *a, const struct op *b)
 {
-    uint64_t difference = a->pc ^ b->pc;
+    const size_t rest = offsetof(struct op, target);
 
-    for (size_t i = 2; i < OP_WORDS; i++)
-        difference |= word_of(a, i) ^ word_of(b, i);
-    return !difference;
+    return a->pc == b->pc &&
+           !memcmp((const char *)a + rest, (const char *)b + rest, sizeof *a - rest);
 }
 
-uint32_t shapes_number(struct shapes *shapes, const struct op *op)
+static uint32_t find_or_add(struct shapes *shapes, const struct op *op)
 {
     uint64_t hash = op->pc * GOLDEN_RATIO_64;
     size_t slot;
 
-    if (op->flags & OP_DIRECTIVE)
-        return NO_SHAPE;
     for (size_t i = 2; i < OP_WORDS; i++)
         hash = (hash ^ hash >> 32 ^ word_of(op, i)) * GOLDEN_RATIO_64;
     for (slot = hash >> (63 - SHAPE_BITS); shapes->slots[slot];
@@ -45,4 +42,15 @@ uint32_t shapes_number(struct shapes *shapes, const struct op *op)
     shapes->ops[++shapes->count] = *op;
     shapes->ops[shapes->count].address = 0;
     return shapes->slots[slot] = shapes->count;
+}
+
+uint32_t shapes_number(struct shapes *shapes, const struct op *op)
+{
+    uint32_t *successor = &shapes->successors[shapes->latest];
+
+    if (op->flags & OP_DIRECTIVE)
+        return NO_SHAPE;
+    if (!*successor || !is_same_shape(&shapes->ops[*successor], op))
+        *successor = find_or_add(shapes, op);
+    return shapes->latest = *successor;
 }

@@ -13,11 +13,8 @@
 /* Small, because a trace has a spool for each core. */
 enum { WINDOW_WORDS = 8192, PLAYED_OPS = 512 };
 
-/* A word has a shape's number above an address. A word of 0 has a whole op after it. */
-enum {
-    SHAPED_ADDRESS_BITS = 64 - SHAPE_BITS,
-    LONGEST_WORDS = 1 + sizeof(struct op) / sizeof(uint64_t)
-};
+/* A word is a shaped op, or else is 0 and has a whole op after it. */
+enum { LONGEST_WORDS = 1 + sizeof(struct op) / sizeof(uint64_t) };
 
 /* Stored as directives. A loop's beginning has its passes as operand, and its stride as value. */
 enum { MARK_BEGIN = UINT8_MAX - 1, MARK_END };
@@ -99,29 +96,33 @@ static enum status read_window(struct spool *spool, struct error *error)
     return STATUS_OK;
 }
 
-enum status spool_add_shaped(struct spool *spool, const struct op *op, uint32_t shape,
-                             uint64_t address, struct error *error)
+enum status spool_add_shaped(struct spool *spool, const uint64_t *ops, size_t count,
+                             struct error *error)
 {
-    struct op whole;
-
-    if (UNLIKELY(spool->held > WINDOW_WORDS - LONGEST_WORDS))
-        TRY(write_window(spool, error));
-    if (LIKELY(shape != NO_SHAPE && !(address >> SHAPED_ADDRESS_BITS))) {
-        spool->window[spool->held++] = (uint64_t)shape << SHAPED_ADDRESS_BITS | address;
-        return STATUS_OK;
+    for (size_t part; count; ops += part, count -= part) {
+        if (spool->held == WINDOW_WORDS)
+            TRY(write_window(spool, error));
+        part = min_u64(count, WINDOW_WORDS - spool->held);
+        memcpy(&spool->window[spool->held], ops, part * sizeof *ops);
+        spool->held += part;
     }
-    whole = *op;
-    whole.address = address;
-    spool->window[spool->held] = 0;
-    memcpy(&spool->window[spool->held + 1], &whole, sizeof whole);
-    spool->held += LONGEST_WORDS;
     return STATUS_OK;
 }
 
 enum status spool_add(struct spool *spool, const struct op *op, struct error *error)
 {
-    return spool_add_shaped(spool, op, shapes_number(spool->reader->shapes, op), op->address,
-                            error);
+    uint32_t shape = shapes_number(spool->reader->shapes, op);
+
+    if (UNLIKELY(spool->held > WINDOW_WORDS - LONGEST_WORDS))
+        TRY(write_window(spool, error));
+    if (LIKELY(can_be_shaped(shape, op->address))) {
+        spool->window[spool->held++] = shaped_op(shape, op->address);
+    } else {
+        spool->window[spool->held] = 0;
+        memcpy(&spool->window[spool->held + 1], op, sizeof *op);
+        spool->held += LONGEST_WORDS;
+    }
+    return STATUS_OK;
 }
 
 enum status spool_begin_loop(struct spool *spool, uint64_t passes, uint64_t stride,

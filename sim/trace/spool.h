@@ -18,9 +18,9 @@ void spool_free(struct spool *spool);
 
 enum status spool_add(struct spool *spool, const struct op *op, struct error *error);
 
-/* Quicker, given the op's number among reader->shapes. `address` replaces the op's own. */
-enum status spool_add_shaped(struct spool *spool, const struct op *op, uint32_t shape,
-                             uint64_t address, struct error *error);
+/* Quicker, for ops that were made by shaped_op() with numbers from reader->shapes. */
+enum status spool_add_shaped(struct spool *spool, const uint64_t *ops, size_t count,
+                             struct error *error);
 
 /* Each pass adds `stride` to data addresses. A loop needs at least one pass and one op. */
 enum status spool_begin_loop(struct spool *spool, uint64_t passes, uint64_t stride,

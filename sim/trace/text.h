@@ -82,9 +82,13 @@ const char *text_directive_keyword(enum directive_kind kind);
 
 /* Gives the op to the current core. A barrier needs only its name. */
 enum status text_add(struct text *text, struct op *op, struct error *error);
-/* Likewise, for an instruction that does not go on from the one before. */
-enum status text_add_remembered(struct text *text, const struct remembered *line, uint64_t address,
-                                struct error *error);
+
+/* Whether no pass of the open repeats can take a shaped op's address out of the address space. */
+bool text_takes_shaped(const struct text *text);
+/* `flags` has those of all the ops. */
+enum status text_add_shaped(struct text *text, const uint64_t *ops, size_t count, unsigned flags,
+                            struct error *error);
+
 enum status text_begin_repeat(struct text *text, uint64_t passes, uint64_t stride, bool downwards,
                               struct error *error);
 enum status text_end_repeat(struct text *text, struct error *error);

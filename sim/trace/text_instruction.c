@@ -5,6 +5,7 @@
 #include <string.h>
 
 enum { DEFAULT_SIZE = 8, DEFAULT_LENGTH = 4, MAX_LANES = 64, MAX_PREFETCH_LEVEL = 2 };
+enum { RUN_OPS = 256 };
 
 #define ON(kind) (1U << TEXT_##kind)
 #define ON_ACCESS (ON(LOAD) | ON(STORE) | ON(RMW) | ON(PREFETCH))
@@ -225,14 +226,6 @@ static enum status add_op(struct text *text, struct op op, uint64_t address, str
     return text_add(text, &op, error);
 }
 
-static inline enum status add_remembered(struct text *text, const struct remembered *line,
-                                         uint64_t address, struct error *error)
-{
-    if (UNLIKELY(text->unfinished.flags || line->op.flags & (OP_REPEAT | OP_NOT_LAST)))
-        return add_op(text, line->op, address, error);
-    return text_add_remembered(text, line, address, error);
-}
-
 enum status text_add_instruction(struct text *text, enum instruction_kind kind, const char *keyword,
                                  struct slice *line, struct error *error)
 {
@@ -246,7 +239,7 @@ enum status text_add_instruction(struct text *text, enum instruction_kind kind, 
     rest = *line;
     if ((remembered = text_recall(text->memory, kind, rest))) {
         line->start = line->end;
-        return add_remembered(text, remembered, address, error);
+        return add_op(text, remembered->op, address, error);
     }
     TRY(parse_after_address(kind, keyword, line, &op, error));
     TRY(add_op(text, op, address, error));
@@ -269,25 +262,45 @@ static inline bool take_keyword(struct slice *text, enum instruction_kind *kind)
 }
 
 /*
- * Whatever was remembered began with a blank or was empty, so a longer keyword or a number that
- * goes wrong is never recalled.
+ * Consumes a line, if it is known. Whatever was remembered began with a blank or was empty, so a
+ * longer keyword or a number that goes wrong is never recalled.
  */
+static inline const struct remembered *take_known(struct text_memory *memory, struct slice *text,
+                                                  uint64_t *address)
+{
+    enum instruction_kind kind;
+
+    *address = 0;
+    slice_skip_blanks(text);
+    if (!take_keyword(text, &kind) ||
+        (defaults[kind].flags & OP_ACCESS &&
+         !(slice_take_blanks(text) && words_take_digits(text, address))))
+        return NULL;
+    return text_recall_line(memory, kind, text);
+}
+
 enum status text_add_known_instructions(struct text *text, struct error *error)
 {
-    for (struct slice rest = lines_at_hand(&text->lines);;) {
-        const struct remembered *remembered;
-        enum instruction_kind kind;
-        uint64_t address = 0;
+    for (;;) {
+        uint64_t run[RUN_OPS], address;
+        size_t count = 0, room = text->unfinished.flags || !text_takes_shaped(text) ? 0 : RUN_OPS;
+        struct slice rest = lines_at_hand(&text->lines);
+        const char *after_run = rest.start;
+        const struct remembered *line;
+        unsigned flags = 0;
 
-        slice_skip_blanks(&rest);
-        if (!take_keyword(&rest, &kind))
-            return STATUS_OK;
-        if (defaults[kind].flags & OP_ACCESS &&
-            !(slice_take_blanks(&rest) && words_take_digits(&rest, &address)))
-            return STATUS_OK;
-        if (!(remembered = text_recall_line(text->memory, kind, &rest)))
+        while ((line = take_known(text->memory, &rest, &address)) && count < room &&
+               !(line->op.flags & (OP_REPEAT | OP_NOT_LAST)) &&
+               can_be_shaped(line->shape, address)) {
+            run[count++] = shaped_op(line->shape, address);
+            flags |= line->op.flags;
+            after_run = rest.start;
+        }
+        lines_advance(&text->lines, after_run, count);
+        TRY(text_add_shaped(text, run, count, flags, error));
+        if (!line)
             return STATUS_OK;
         lines_advance(&text->lines, rest.start, 1);
-        TRY(add_remembered(text, remembered, address, error));
+        TRY(add_op(text, line->op, address, error));
     }
 }

@@ -131,54 +131,47 @@ static enum status prepare_thread(struct text *text, struct error *error)
     return STATUS_OK;
 }
 
-static bool stays_in_memory(const struct repeat *repeat, uint64_t address, uint64_t size)
+static bool stays_in_memory(const struct repeat *repeat, const struct op *op)
 {
-    uint64_t last = address + size - 1;
+    uint64_t last = op->address + op->size - 1;
 
-    return last >= address && address >= repeat->down && last <= UINT64_MAX - repeat->up;
+    return last >= op->address && op->address >= repeat->down && last <= UINT64_MAX - repeat->up;
 }
 
-/* Leaves *thread NULL if no pass of the repeats will reach the op. */
-static inline enum status admit(struct text *text, const struct op *op, uint64_t address,
-                                struct text_thread **thread, struct error *error)
+enum status text_add(struct text *text, struct op *op, struct error *error)
 {
     const struct repeat *repeat = &text->repeats[text->depth];
 
-    *thread = NULL;
-    if (UNLIKELY(repeat->runs == 0))
+    if (repeat->runs == 0)
         return STATUS_OK;
-    if (UNLIKELY(!text->threads[text->core] || text->threads[text->core]->depth < text->depth))
-        TRY(prepare_thread(text, error));
-    if (op->flags & OP_ACCESS && UNLIKELY(!stays_in_memory(repeat, address, op->size)))
+    TRY(prepare_thread(text, error));
+    if (op->flags & OP_DIRECTIVE)
+        TRY(note_directive(text, text->threads[text->core], op, error));
+    else if (op->flags & OP_ACCESS && !stays_in_memory(repeat, op))
         return bad_input(error, "%s outside the 64-bit address space",
                          text->depth ? "a pass of the repeat takes this access"
                                      : "the access runs");
     text->total_ops += repeat->runs;
     text->flags_seen |= op->flags;
-    *thread = text->threads[text->core];
-    return STATUS_OK;
+    return spool_add(text->threads[text->core]->spool, op, error);
 }
 
-enum status text_add(struct text *text, struct op *op, struct error *error)
+bool text_takes_shaped(const struct text *text)
 {
-    struct text_thread *thread;
+    return !text->repeats[text->depth].down && text->repeats[text->depth].up <= INT64_MAX;
+}
 
-    TRY(admit(text, op, op->address, &thread, error));
-    if (!thread)
+enum status text_add_shaped(struct text *text, const uint64_t *ops, size_t count, unsigned flags,
+                            struct error *error)
+{
+    double runs = text->repeats[text->depth].runs;
+
+    if (!count || runs == 0)
         return STATUS_OK;
-    if (op->flags & OP_DIRECTIVE)
-        TRY(note_directive(text, thread, op, error));
-    return spool_add(thread->spool, op, error);
-}
-
-enum status text_add_remembered(struct text *text, const struct remembered *line, uint64_t address,
-                                struct error *error)
-{
-    struct text_thread *thread;
-
-    TRY(admit(text, &line->op, address, &thread, error));
-    return thread ? spool_add_shaped(thread->spool, &line->op, line->shape, address, error)
-                  : STATUS_OK;
+    TRY(prepare_thread(text, error));
+    text->total_ops += runs * (double)count;
+    text->flags_seen |= flags;
+    return spool_add_shaped(text->threads[text->core]->spool, ops, count, error);
 }
 
 enum status text_begin_repeat(struct text *text, uint64_t passes, uint64_t stride, bool downwards,

@@ -5,13 +5,14 @@
 #ifndef PMUSIM_TRACE_TEXT_MEMORY_H
 #define PMUSIM_TRACE_TEXT_MEMORY_H
 
+#include "base/bits.h"
 #include "base/random.h"
 #include "trace/lines.h"
 #include "trace/op.h"
 
 #include <endian.h>
 
-enum { REMEMBERED_BITS = 16, REMEMBERED_BYTES = 94, SHORT_TEXT_BITS = 10 };
+enum { REMEMBERED_BITS = 16, REMEMBERED_BYTES = 94, SHORT_TEXT_BITS = 10, SHORT_TEXT_BYTES = 7 };
 
 struct remembered {
     struct op op; /* without its address */
@@ -48,7 +49,7 @@ const struct remembered *text_search_line(struct text_memory *memory, unsigned k
 /* The length of a short text and its newline, or 0 if `text` does not begin with one. */
 static inline unsigned short_text_key(struct slice text, unsigned kind, uint64_t *key)
 {
-    const uint64_t each = UINT64_C(0x01010101010101); /* one byte is left for the kind */
+    const uint64_t each = low_bits(8 * SHORT_TEXT_BYTES) / 0xff; /* 1 in each of those bytes */
     uint64_t bytes, newlines;
 
     if (UNLIKELY(slice_length(text) < sizeof bytes))
@@ -72,21 +73,22 @@ static inline const struct remembered *text_recall_line(struct text_memory *memo
     uint32_t next = memory->lines[memory->latest].next;
     const struct remembered *line = &memory->lines[next];
     struct slice rest = *text;
+    unsigned length;
     uint64_t key;
-    unsigned length = short_text_key(rest, kind, &key);
 
-    if (length && LIKELY(short_text_for(memory, key)->key == key)) {
-        text->start += length;
-        return &memory->lines[short_text_for(memory, key)->index];
-    }
-    if (!length && LIKELY(next && line->kind == kind && line->length < slice_length(rest) &&
-                          !memcmp(line->text, rest.start, line->length))) {
+    if (line->length >= SHORT_TEXT_BYTES && line->kind == kind &&
+        line->length < slice_length(rest) && !memcmp(line->text, rest.start, line->length)) {
         rest.start += line->length;
         if (LIKELY(slice_take_newline(&rest))) {
             memory->latest = next;
             *text = rest;
             return line;
         }
+    }
+    length = short_text_key(*text, kind, &key);
+    if (length && LIKELY(short_text_for(memory, key)->key == key)) {
+        text->start += length;
+        return &memory->lines[short_text_for(memory, key)->index];
     }
     rest = *text;
     line = text_search_line(memory, kind, &rest);

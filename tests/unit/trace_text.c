@@ -114,6 +114,12 @@ static const struct row refused[] = {
     { "op\rop\r", "T:1: a line ends with a lone CR" },
     { "op\nop # one\rop # two\r", "T:2: a line ends with a lone CR" },
     { "# c\n\nDear reader,\nthis is prose.\n", "T:3: 'Dear reader,' is in no known trace format" },
+    /* A line that is known from before is read another way, and is checked all the same. */
+    { "load 8\nload 8\nload 8\nload 8x\nload 8\nload 8\n", "T:4: the address must be" },
+    { "op\nop\nop\nopp\nop\nop\nop\n", "T:4: unknown instruction or directive 'opp'" },
+    { "load 8\nload 8\nload 0xfffffffffffffffc\nop\n", "T:3: the access runs outside" },
+    { "load 8\nrepeat 2 stride=-9\nload 9\nload 8\nend\n", "T:4: a pass of the repeat takes" },
+    { "op more\nop again\nop\nop again\nop\nop\n", "T:4: 'again' needs 'more'" },
     { "0x4000 R\n0x1f00 W\n", "no known trace format" },
     { "load 0\n L 10,1\nother\n", "could be in the format text or lackey: say which with --format" },
 };
