@@ -40,6 +40,8 @@ expect "a program that uses the library" "$(./user)" "$(pmusim --version)"
 if pmusim record -o true.trace -- true 2>said.txt; then
     replay --trace true.trace
     expect_true "a recording" "$(total instructions) > 10000"
+    pmusim run --quiet --db run.db -- true
+    expect "a live run" "$(sqlite3 -init /dev/null run.db 'SELECT status FROM runs')" complete
 else
     grep -F "this pmusim cannot record" said.txt || fail "$(cat said.txt)"
 fi
