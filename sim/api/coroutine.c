@@ -1,9 +1,9 @@
 #include "api/coroutine.h"
 
+#include "base/host_thread.h"
 #include "kernel/kernel.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <string.h>
 
 static void take(sem_t *semaphore)
@@ -24,16 +24,11 @@ static void *run_body(void *context)
 
 static enum status start(struct coroutine *coroutine, struct error *error)
 {
-    sigset_t all, before;
     int result;
 
     sem_init(&coroutine->resumed, 0, 0);
     sem_init(&coroutine->yielded, 0, 0);
-    /* The new thread inherits the mask, and so leaves every signal to the program's own. */
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    result = pthread_create(&coroutine->thread, NULL, run_body, coroutine);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    result = host_thread_start(&coroutine->thread, run_body, coroutine);
     return result ? failure(error, "cannot start a thread: %s", strerror(result)) : STATUS_OK;
 }
 

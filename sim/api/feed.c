@@ -28,25 +28,25 @@ struct feeder {
 static enum status refill(struct stream *stream, struct error *error)
 {
     static const struct op halt = { .flags = OP_DIRECTIVE, .directive = DIRECTIVE_WAIT };
-    struct fed_core *core = CONTAINER_OF(stream, struct fed_core, stream);
-    struct pmusim *self = core->owner;
-    op_list spent = core->running;
+    struct fed_core *fed = CONTAINER_OF(stream, struct fed_core, stream);
+    struct pmusim *self = fed->owner;
+    op_list spent = fed->running;
 
     (void)error;
-    while (!core->waiting.count && !core->ended && self->when_empty == EMPTY_STARVES) {
+    while (!fed->waiting.count && !fed->ended && self->when_empty == EMPTY_STARVES) {
         self->stop = PMUSIM_STARVED;
-        self->starved_core = core->index;
+        self->starved_core = fed->index;
         coroutine_yield(&self->coroutine);
     }
-    if (core->waiting.count) {
+    if (fed->waiting.count) {
         spent.count = 0;
-        core->running = core->waiting;
-        core->waiting = spent;
-        stream->next = core->running.items;
-        stream->end = core->running.items + core->running.count;
-    } else if (!core->ended && (self->when_empty == EMPTY_HALTS || self->handler)) {
+        fed->running = fed->waiting;
+        fed->waiting = spent;
+        stream->next = fed->running.items;
+        stream->end = fed->running.items + fed->running.count;
+    } else if (!fed->ended && (self->when_empty == EMPTY_HALTS || self->handler)) {
         /* Even at the end of the run, a handler might feed it. */
-        core->awake = false;
+        fed->awake = false;
         stream->next = &halt;
         stream->end = &halt + 1;
     }
@@ -100,44 +100,44 @@ void feeder_free(struct feeder *feeder)
     }
 }
 
-static enum status find_core(struct pmusim *self, unsigned index, struct fed_core **core)
+static enum status find_core(struct pmusim *self, unsigned core, struct fed_core **fed)
 {
     TRY(simulation_ready(self, false));
-    TRY(simulation_check_core(self, index));
+    TRY(simulation_check_core(self, core));
     if (!self->feeder)
         return bad_input(&self->error,
                          "nothing can be fed to a run with --skip, --warmup, --limit or %d traces",
                          MAX_TRACES);
-    *core = &self->feeder->cores[index];
-    if ((*core)->ended)
-        return bad_input(&self->error, "the feed of core %u has been ended", index);
+    *fed = &self->feeder->cores[core];
+    if ((*fed)->ended)
+        return bad_input(&self->error, "the feed of core %u has been ended", core);
     return STATUS_OK;
 }
 
 /* Keeps the ops that came after the first `before`, or after a failure takes them back. */
-static enum pmusim_status conclude(struct fed_core *core, size_t before, enum status status)
+static enum pmusim_status conclude(struct fed_core *fed, size_t before, enum status status)
 {
-    struct machine *machine = core->owner->machine;
+    struct machine *machine = fed->owner->machine;
 
     if (status != STATUS_OK)
-        core->waiting.count = before;
-    if (core->waiting.count && !core->awake) {
-        core->awake = true;
+        fed->waiting.count = before;
+    if (fed->waiting.count && !fed->awake) {
+        fed->awake = true;
         machine_rouse(machine,
-                      machine->workload.thread_count - machine->wiring.core_count + core->index);
+                      machine->workload.thread_count - machine->wiring.core_count + fed->index);
     }
     return public_status(status);
 }
 
-static enum status add_op(struct fed_core *core, struct op op)
+static enum status add_op(struct fed_core *fed, struct op op)
 {
-    return LIST_ADD(core->waiting, op) ? STATUS_OK : out_of_memory(&core->owner->error);
+    return LIST_ADD(fed->waiting, op) ? STATUS_OK : out_of_memory(&fed->owner->error);
 }
 
-static enum status add_instructions(struct fed_core *core, const char *instructions, size_t count,
+static enum status add_instructions(struct fed_core *fed, const char *instructions, size_t count,
                                     size_t each_size)
 {
-    struct pmusim *self = core->owner;
+    struct pmusim *self = fed->owner;
     unsigned flags = 0;
 
     for (size_t i = 0; i < count; i++) {
@@ -145,7 +145,7 @@ static enum status add_instructions(struct fed_core *core, const char *instructi
 
         if (instruction_to_op(instructions + i * each_size, each_size, &op, &self->error))
             return error_locate(&self->error, "instruction %zu", i);
-        TRY(add_op(core, op));
+        TRY(add_op(fed, op));
         flags |= op.flags;
     }
     self->feeder->has_instructions |= count > 0;
@@ -154,20 +154,20 @@ static enum status add_instructions(struct fed_core *core, const char *instructi
     return STATUS_OK;
 }
 
-enum pmusim_status pmusim_feed(struct pmusim *self, unsigned index,
+enum pmusim_status pmusim_feed(struct pmusim *self, unsigned core,
                                const struct pmusim_instruction *instructions, size_t count,
                                size_t each_size)
 {
-    struct fed_core *core;
+    struct fed_core *fed;
     size_t before;
 
-    PUBLIC_TRY(find_core(self, index, &core));
-    before = core->waiting.count;
-    return conclude(core, before,
-                    add_instructions(core, (const char *)instructions, count, each_size));
+    PUBLIC_TRY(find_core(self, core, &fed));
+    before = fed->waiting.count;
+    return conclude(fed, before,
+                    add_instructions(fed, (const char *)instructions, count, each_size));
 }
 
-static enum status add_gpu_op(struct fed_core *core, enum gpu_directive directive, uint64_t address,
+static enum status add_gpu_op(struct fed_core *fed, enum gpu_directive directive, uint64_t address,
                               uint64_t value)
 {
     const struct op op = { .flags = OP_DIRECTIVE,
@@ -177,46 +177,46 @@ static enum status add_gpu_op(struct fed_core *core, enum gpu_directive directiv
                            .value = value };
 
     if (gpu_directive_is_sound(&op))
-        return add_op(core, op);
-    return bad_input(&core->owner->error, "the graphics address 0x%" PRIx64 " %s", address,
+        return add_op(fed, op);
+    return bad_input(&fed->owner->error, "the graphics address 0x%" PRIx64 " %s", address,
                      address % sizeof(uint32_t) ? "is not a multiple of 4"
                                                 : "has no room for the dwords below 4 GiB");
 }
 
-static enum status add_dwords(struct fed_core *core, uint64_t address, const uint32_t *dwords,
+static enum status add_dwords(struct fed_core *fed, uint64_t address, const uint32_t *dwords,
                               size_t count)
 {
     for (; count >= 2; count -= 2, dwords += 2, address += sizeof(uint64_t))
-        TRY(add_gpu_op(core, GPU_WRITE_PAIR, address, dwords[0] | (uint64_t)dwords[1] << 32));
-    return count ? add_gpu_op(core, GPU_WRITE, address, dwords[0]) : STATUS_OK;
+        TRY(add_gpu_op(fed, GPU_WRITE_PAIR, address, dwords[0] | (uint64_t)dwords[1] << 32));
+    return count ? add_gpu_op(fed, GPU_WRITE, address, dwords[0]) : STATUS_OK;
 }
 
-enum pmusim_status pmusim_gpu_write(struct pmusim *self, unsigned index, uint32_t address,
+enum pmusim_status pmusim_gpu_write(struct pmusim *self, unsigned core, uint32_t address,
                                     const uint32_t *dwords, size_t count)
 {
-    struct fed_core *core;
+    struct fed_core *fed;
     size_t before;
 
-    PUBLIC_TRY(find_core(self, index, &core));
-    before = core->waiting.count;
-    return conclude(core, before, add_dwords(core, address, dwords, count));
+    PUBLIC_TRY(find_core(self, core, &fed));
+    before = fed->waiting.count;
+    return conclude(fed, before, add_dwords(fed, address, dwords, count));
 }
 
-enum pmusim_status pmusim_submit_batch(struct pmusim *self, unsigned index, uint32_t address)
+enum pmusim_status pmusim_submit_batch(struct pmusim *self, unsigned core, uint32_t address)
 {
-    struct fed_core *core;
+    struct fed_core *fed;
     size_t before;
 
-    PUBLIC_TRY(find_core(self, index, &core));
-    before = core->waiting.count;
-    return conclude(core, before, add_gpu_op(core, GPU_EXEC, address, 0));
+    PUBLIC_TRY(find_core(self, core, &fed));
+    before = fed->waiting.count;
+    return conclude(fed, before, add_gpu_op(fed, GPU_EXEC, address, 0));
 }
 
-enum pmusim_status pmusim_end_feed(struct pmusim *self, unsigned index)
+enum pmusim_status pmusim_end_feed(struct pmusim *self, unsigned core)
 {
-    struct fed_core *core;
+    struct fed_core *fed;
 
-    PUBLIC_TRY(find_core(self, index, &core));
-    core->ended = true;
+    PUBLIC_TRY(find_core(self, core, &fed));
+    fed->ended = true;
     return PMUSIM_OK;
 }

@@ -19,12 +19,12 @@ struct Engine {
     const kernel_client *client = nullptr; /* null while it is free */
     uint64_t origin = 0;
     Engine *next = nullptr;
-
-    uint64_t now() const
-    {
-        return context.time_stamp().value() - origin;
-    }
 };
+
+uint64_t now_in(const Engine &engine)
+{
+    return engine.context.time_stamp().value() - engine.origin;
+}
 
 class Process : public sc_core::sc_module
 {
@@ -41,7 +41,7 @@ class Process : public sc_core::sc_module
 
     void wake_at(uint64_t time)
     {
-        wake_up.notify(sc_core::sc_time::from_value(time - engine.now()));
+        wake_up.notify(sc_core::sc_time::from_value(time - now_in(engine)));
     }
 
   private:
@@ -51,7 +51,7 @@ class Process : public sc_core::sc_module
 
     void activate()
     {
-        engine.client->activate(engine.client->context, unit, engine.now());
+        engine.client->activate(engine.client->context, unit, now_in(engine));
     }
 };
 

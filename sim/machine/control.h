@@ -16,8 +16,8 @@ void machine_rouse(struct machine *machine, uint32_t thread);
 /* Brings the counts of sleeping units up to the present. It changes no result. */
 void machine_catch_up(struct machine *machine);
 
-/* As the core's RDMSR or WRMSR, but at once. */
-struct register_result machine_access_msr(struct machine *machine, unsigned core, uint32_t msr,
+/* As that core's RDMSR or WRMSR, but at once. */
+struct register_result machine_access_msr(struct machine *machine, unsigned index, uint32_t msr,
                                           bool write, uint64_t value);
 
 /* A NULL `unit` is all of them. `unknown` is why the value means nothing, or NULL. */

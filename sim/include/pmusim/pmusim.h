@@ -36,13 +36,13 @@ const char *pmusim_version(void);
 struct pmusim *pmusim_new(void);
 
 /* At any point of the run, but not from its interrupt handler. Takes NULL too. */
-void pmusim_free(struct pmusim *machine);
+void pmusim_free(struct pmusim *self);
 
 /* Why the last call that failed did so. It lasts until another fails. */
-const char *pmusim_error(const struct pmusim *machine);
+const char *pmusim_error(const struct pmusim *self);
 
 /* What the user should know of how the traces were read. NULL past the last one. */
-const char *pmusim_notice(const struct pmusim *machine, size_t index);
+const char *pmusim_notice(const struct pmusim *self, size_t index);
 
 /* Setting up. These two must come before any call of the later sections. */
 
@@ -50,10 +50,10 @@ const char *pmusim_notice(const struct pmusim *machine, size_t index);
  * An option of the command line, spelt as there: --machine, --set, --event, --mode, --seed,
  * --skip, --warmup, --limit, --region, --pin, --interval, --name or --db.
  */
-enum pmusim_status pmusim_option(struct pmusim *machine, const char *name, const char *value);
+enum pmusim_status pmusim_option(struct pmusim *self, const char *name, const char *value);
 
 /* Adds a process. If `format` is NULL, it is told from the content. */
-enum pmusim_status pmusim_add_trace(struct pmusim *machine, const char *path, const char *format);
+enum pmusim_status pmusim_add_trace(struct pmusim *self, const char *path, const char *format);
 
 /* Feeding. Each core runs what it is fed in order, as time passes. */
 
@@ -94,17 +94,17 @@ struct pmusim_instruction {
 };
 
 /* Takes all of them or none. `each_size` is sizeof(struct pmusim_instruction). */
-enum pmusim_status pmusim_feed(struct pmusim *machine, unsigned core,
+enum pmusim_status pmusim_feed(struct pmusim *self, unsigned core,
                                const struct pmusim_instruction *instructions, size_t count,
                                size_t each_size);
 
 /* These two feed the core a text trace's `gpu write` and `gpu exec`. */
-enum pmusim_status pmusim_gpu_write(struct pmusim *machine, unsigned core, uint32_t address,
+enum pmusim_status pmusim_gpu_write(struct pmusim *self, unsigned core, uint32_t address,
                                     const uint32_t *dwords, size_t count);
-enum pmusim_status pmusim_submit_batch(struct pmusim *machine, unsigned core, uint32_t address);
+enum pmusim_status pmusim_submit_batch(struct pmusim *self, unsigned core, uint32_t address);
 
 /* Nothing more will be fed to this core, so the others need not wait for it. */
-enum pmusim_status pmusim_end_feed(struct pmusim *machine, unsigned core);
+enum pmusim_status pmusim_end_feed(struct pmusim *self, unsigned core);
 
 /* Running. Only these three let time pass. If a run fails, so does every later call. */
 
@@ -118,33 +118,33 @@ enum pmusim_stop {
  * Runs for at most so many core cycles. Stopping changes no result. `why` and `starved_core` may
  * be NULL.
  */
-enum pmusim_status pmusim_advance(struct pmusim *machine, uint64_t cycles, enum pmusim_stop *why,
+enum pmusim_status pmusim_advance(struct pmusim *self, uint64_t cycles, enum pmusim_stop *why,
                                   unsigned *starved_core);
 
 /* Runs until the machine is idle. A core that runs out empties its pipeline, and halts until fed.
  */
-enum pmusim_status pmusim_drain(struct pmusim *machine);
+enum pmusim_status pmusim_drain(struct pmusim *self);
 
 /* Runs to the end, checks the results, and stores them if there is a --db. Reads still work. */
-enum pmusim_status pmusim_finish(struct pmusim *machine);
+enum pmusim_status pmusim_finish(struct pmusim *self);
 
 /* Registers and results. These act at once, as a debugger would, and take no time. */
 
 /* A shared bank's register is that of the core's own L2 or northbridge. */
-enum pmusim_status pmusim_read_msr(struct pmusim *machine, unsigned core, uint32_t msr,
+enum pmusim_status pmusim_read_msr(struct pmusim *self, unsigned core, uint32_t msr,
                                    uint64_t *value);
-enum pmusim_status pmusim_write_msr(struct pmusim *machine, unsigned core, uint32_t msr,
+enum pmusim_status pmusim_write_msr(struct pmusim *self, unsigned core, uint32_t msr,
                                     uint64_t value);
 
 /* ConfigureL2IPMCs: events 1 to 8, or 0 for none. Counter n is then MSR 0xc0010231 + 2n. */
-enum pmusim_status pmusim_configure_l2i(struct pmusim *machine, unsigned event0, unsigned event1,
+enum pmusim_status pmusim_configure_l2i(struct pmusim *self, unsigned event0, unsigned event1,
                                         unsigned event2, unsigned event3);
 
 /* From the graphics memory that pmusim_gpu_write() writes. */
-enum pmusim_status pmusim_gpu_read(struct pmusim *machine, uint32_t address, uint32_t *dword);
+enum pmusim_status pmusim_gpu_read(struct pmusim *self, uint32_t address, uint32_t *dword);
 
 /* Its value so far in a unit such as "core0" or "l2.1", or in all of them if `unit` is NULL. */
-enum pmusim_status pmusim_statistic(struct pmusim *machine, const char *unit, const char *name,
+enum pmusim_status pmusim_statistic(struct pmusim *self, const char *unit, const char *name,
                                     uint64_t *value);
 
 /* Interrupts. */
@@ -159,11 +159,11 @@ struct pmusim_interrupt {
 
 /* It runs on the thread that is running the machine, and may make any call that lets no time pass.
  */
-typedef void pmusim_handler(struct pmusim *machine, const struct pmusim_interrupt *interrupt,
+typedef void pmusim_handler(struct pmusim *self, const struct pmusim_interrupt *interrupt,
                             void *context);
 
 /* For what was programmed through registers; --event has a handler of its own. NULL removes it. */
-void pmusim_on_interrupt(struct pmusim *machine, pmusim_handler *handler, void *context);
+void pmusim_on_interrupt(struct pmusim *self, pmusim_handler *handler, void *context);
 
 #ifdef __cplusplus
 }
