@@ -129,7 +129,8 @@ static void *fill_plan(struct plan *plan, const struct block_template *template,
                                          queued_access(op).about };
         instructions += !(op->flags & OP_NOT_FIRST);
         pcs[stats[STAT_instructions]] = op->pc;
-        count_retired(stats, op);
+        count_flag_sums(stats, flag_sums(op));
+        count_class(stats, op);
     }
     if (op->branch)
         count_branch(stats, op);

@@ -21,7 +21,8 @@ static struct queued *note_instruction(const struct profiler *profiler, const st
     return out;
 }
 
-static struct queued *follow_branch(struct core *core, const struct op *op, struct queued *out)
+static NEVER_INLINE struct queued *follow_branch(struct core *core, const struct op *op,
+                                                 struct queued *out)
 {
     uint64_t wrong_path;
     bool mispredicted = predictor_run(&core->predictor, op, &wrong_path) == MISPREDICTED;
@@ -35,27 +36,69 @@ static struct queued *follow_branch(struct core *core, const struct op *op, stru
     return out;
 }
 
-static void execute(struct core *core, struct access_queue *queue, const struct op *op)
+static inline struct queued *queue_access(const struct op *op, struct queued *out)
+{
+    if (LIKELY(is_ordinary_access(op))) {
+        *out = queued_access(op);
+        return out + 1;
+    }
+    *out++ = queued_note(NOTE_OP, 0, 0);
+    memcpy(out, op, sizeof *op);
+    return out + OP_ENTRIES;
+}
+
+static inline struct queued *execute(struct core *core, const struct op *op, struct queued *out)
 {
     struct fetched_range *range = &core->front_end.range;
-    struct queued *out;
     uint64_t address;
 
-    access_queue_make_room(queue);
-    for (out = queue->next; needs_fetch(range, op, &address); *out++ = queued_fetch(op, address))
+    for (; needs_fetch(range, op, &address); *out++ = queued_fetch(op, address))
         note_fetched(range, op, address, core->front_end.block_mask);
     note_delivered(range, op);
-    if ((op->flags & OP_ACCESS) && LIKELY(is_ordinary_access(op))) {
-        *out++ = queued_access(op);
-    } else if (op->flags & OP_ACCESS) {
-        *out++ = queued_note(NOTE_OP, 0, 0);
-        memcpy(out, op, sizeof *op);
-        out += OP_ENTRIES;
-    }
-    count_retired(core->stats, op);
-    if (core->profiler.hot && !(op->flags & OP_NOT_LAST))
+    if (op->flags & OP_ACCESS)
+        out = queue_access(op, out);
+    count_class(core->stats, op);
+    if (!(op->flags & OP_NOT_LAST) && core->profiler.hot)
         out = note_instruction(&core->profiler, op, out);
-    queue->next = op->branch ? follow_branch(core, op, out) : out;
+    return op->branch ? follow_branch(core, op, out) : out;
+}
+
+/* Takes an op that may run, spending `left` on it if it starts an instruction. */
+static inline bool take_op(const struct op *op, uint64_t *left)
+{
+    if (op->flags & OP_NOT_FIRST)
+        return true;
+    if (UNLIKELY((op->flags & OP_DIRECTIVE) || !*left))
+        return false;
+    --*left;
+    return true;
+}
+
+/* Runs at most `most` ops of the span, and returns what is left of the instructions allowed. */
+static NEVER_INLINE uint64_t run_ops(struct core *core, size_t most, uint64_t left)
+{
+    struct access_queue *queue = &core->wiring->functional->queue;
+    struct stream *stream = core->thread->stream;
+    const struct op *op = stream->next, *end = op + min_u64(most, (size_t)(stream->end - op));
+    struct queued *out;
+    uint32_t sums = 0;
+
+    access_queue_make_room(queue);
+    for (out = queue->next; op < end && out < queue->limit && take_op(op, &left); op++) {
+        out = execute(core, op, out);
+        sums += flag_sums(op);
+    }
+    count_flag_sums(core->stats, sums);
+    queue->next = out;
+    stream->next = op;
+    return left;
+}
+
+static uint64_t skip_ops(struct stream *stream, uint64_t left)
+{
+    while (stream->next < stream->end && take_op(stream->next, &left))
+        stream->next++;
+    return left;
 }
 
 void functional_settle(struct functional *functional)
@@ -108,10 +151,8 @@ static uint64_t run_instructions(struct core *core, uint64_t turn)
         op = thread_peek(thread);
         if (UNLIKELY(!op || (op->flags & OP_DIRECTIVE) || (!left && !(op->flags & OP_NOT_FIRST))))
             break;
-        left -= !(op->flags & OP_NOT_FIRST);
-        if (LIKELY(phase != PHASE_SKIP))
-            execute(core, &functional->queue, op);
-        stream->next = op + 1;
+        left = phase == PHASE_SKIP ? skip_ops(stream, left)
+                                   : run_ops(core, observed ? 1 : MOST_FLAG_SUMS, left);
         if (UNLIKELY(observed))
             show_observers(core, op);
     }

@@ -58,11 +58,4 @@ static inline void count_class(uint64_t *stats, const struct op *op)
         count_unusual(stats, op);
 }
 
-/* All but what count_branch() counts. */
-static inline void count_retired(uint64_t *stats, const struct op *op)
-{
-    count_flag_sums(stats, flag_sums(op));
-    count_class(stats, op);
-}
-
 #endif
