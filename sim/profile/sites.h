@@ -35,7 +35,7 @@ struct hot_site {
     uint64_t pc, instructions, retiring, core;
 };
 
-enum { HOT_SITES = 1 << 14 };
+enum { HOT_SITES = 1 << 16 };
 
 struct sites {
     LIST(struct site) list;
