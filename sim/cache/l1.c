@@ -166,8 +166,7 @@ static void run_prefetchers(struct l1 *l1, const struct access *access, bool mis
             break;
 }
 
-__attribute__((flatten)) enum l1_result l1_look_up(struct l1 *l1, const struct access *access,
-                                                   bool write, uint64_t waiter)
+enum l1_result l1_look_up(struct l1 *l1, const struct access *access, bool write, uint64_t waiter)
 {
     struct way *way = tags_find(&l1->tags, access->address >> l1->line_shift);
     unsigned outcome;
