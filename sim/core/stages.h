@@ -39,6 +39,20 @@ static inline unsigned oldest_slot(const struct core *core, uint64_t slots)
     return (unsigned)(core->retired + lowest_bit(by_age(core, slots))) % MAX_WINDOW;
 }
 
+static inline struct slot *open_slot(struct core *core, const struct op *op, uint64_t index,
+                                     uint64_t resources)
+{
+    struct slot *slot = &core->window.slots[index];
+
+    slot->op = op;
+    slot->held = resources;
+    slot->cursor = op->address;
+    slot->bytes_left = op->size;
+    slot->older_store = 0;
+    core->load_store.translated &= ~bit(index);
+    return slot;
+}
+
 static inline void release(struct core *core, struct slot *slot, uint64_t resources)
 {
     core->window.free += slot->held & resources;
@@ -151,17 +165,17 @@ static inline void note_delivered(struct fetched_range *range, const struct op *
     range->lowest_pc = (op->pc & low_bits(ADDRESS_BITS)) + 1;
 }
 
-/* window.c */
+/* dispatch.c */
 void window_init(struct core *core);
 bool window_dispatch(struct core *core);
+
+/* window.c */
 bool window_issue(struct core *core);
 void window_wake(struct core *core);
 bool window_retire(struct core *core);
 
 /* load_store.c */
 void load_store_init(struct core *core);
-void load_store_dispatch(struct core *core, const struct op *op, uint64_t number,
-                         uint64_t resources);
 bool load_store_issue(struct core *core);
 void load_store_take_fill(struct core *core, const struct message *fill);
 void load_store_prefetch(struct core *core, const struct op *op, uint64_t physical);

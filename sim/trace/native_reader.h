@@ -1,6 +1,6 @@
 /*
  * The native reader's parts: native.c finds the records, native_definitions.c takes in what they
- * define, native_template.c decodes blocks, and native_stream.c plays a thread's chunks.
+ * define, native_template.c decodes blocks, and native_stream.h leads to the rest.
  */
 #ifndef PMUSIM_TRACE_NATIVE_READER_H
 #define PMUSIM_TRACE_NATIVE_READER_H

@@ -1,77 +1,7 @@
 /* Plays a thread's chunks: copies each block's template and patches in the addresses. */
-#include "trace/gpu_directive.h"
-#include "trace/native_reader.h"
+#include "trace/native_stream.h"
 
 #include <stdlib.h>
-
-enum {
-    /* A span stays in the host's L1 cache. Where there are many threads it is smaller still. */
-    LONGEST_SPAN = 384,
-    ALL_SPANS = 32768,
-    RUN_WORDS_PER_OP = 4,
-    MAX_RING = 3,
-};
-
-/* A block that the chunk has introduced. */
-struct chunk_block {
-    const struct block_template *template; /* NULL until it is looked up */
-    uint32_t number;
-    uint16_t first_slot, slot_count;
-};
-
-struct native_stream {
-    struct stream stream;
-    struct native *native;
-    LIST(struct frame) frames;
-    size_t frames_read;
-    struct op *ops;
-    size_t op_room; /* COPY_OPS more are allocated */
-    struct block_runs runs;
-    uint64_t *run_words;
-
-    uint8_t *chunk;
-    struct native_chunk limits, seen;
-    const uint16_t *token, *tokens_end;
-    const uint8_t *numbers, *numbers_end;
-    uint64_t *slots; /* the blocks follow them */
-    struct chunk_block *blocks;
-};
-
-static enum status corrupt(const struct native_stream *self, const char *cause, struct error *error)
-{
-    return native_corrupt(self->native, self->frames.items[self->frames_read - 1].offset, cause,
-                          error);
-}
-
-static enum status load_chunk(struct native_stream *self, struct error *error)
-{
-    struct native *native = self->native;
-    struct frame frame = self->frames.items[self->frames_read++];
-    struct native_chunk *limits = &self->limits;
-    size_t size;
-
-    TRY(native_unpack(native, frame, &self->chunk, &size, token_max_bytes(native->most_slots),
-                      error));
-    memcpy(limits, self->chunk, sizeof *limits);
-    if (sizeof *limits + limits->token_count * sizeof *self->token > size ||
-        limits->block_count > NATIVE_MAX_BLOCKS || limits->slot_count > NATIVE_MAX_SLOTS)
-        return corrupt(self, "a chunk's counts are out of range", error);
-    self->seen = (struct native_chunk){ 0 };
-    self->token = (const uint16_t *)(void *)(self->chunk + sizeof *limits);
-    self->tokens_end = self->token + limits->token_count;
-    self->numbers = (const uint8_t *)self->tokens_end;
-    self->numbers_end = self->chunk + size;
-
-    free(self->slots);
-    self->slots = calloc(1, (limits->slot_count + 1) * sizeof *self->slots +
-                                limits->block_count * sizeof *self->blocks);
-    if (!self->slots)
-        return out_of_memory(error);
-    self->blocks = (struct chunk_block *)(void *)(self->slots + limits->slot_count);
-    native->chunk_bytes_read += frame.size;
-    native->reader->progress = (double)native->chunk_bytes_read / (double)native->chunk_bytes;
-    return STATUS_OK;
-}
 
 static inline void copy_block(const struct block_template *template, uint64_t flag, struct op *out)
 {
@@ -133,64 +63,6 @@ static struct op *run_blocks(struct native_stream *self, struct op *out)
     return out;
 }
 
-static uint64_t take_number(struct native_stream *self)
-{
-    uint64_t number;
-
-    self->numbers += get_number(self->numbers, &number);
-    return number;
-}
-
-static enum status introduce_block(struct native_stream *self, struct error *error)
-{
-    uint64_t number = take_number(self);
-    struct native_chunk *seen = &self->seen;
-
-    if (number >= self->native->blocks.count || seen->block_count == self->limits.block_count)
-        return corrupt(self, "a chunk names a block that is not defined", error);
-    self->blocks[seen->block_count++] =
-        (struct chunk_block){ self->native->templates[number], (uint32_t)number,
-                              (uint16_t)seen->slot_count,
-                              self->native->blocks.items[number]->slot_count };
-    seen->slot_count += self->native->blocks.items[number]->slot_count;
-    if (seen->slot_count > self->limits.slot_count)
-        return corrupt(self, "a chunk has more slots than it says", error);
-    return STATUS_OK;
-}
-
-static bool directive_is_sound(const struct trace *trace, const struct op *op)
-{
-    switch (op->directive) {
-    case DIRECTIVE_BARRIER:
-        return op->operand < trace->barrier_count;
-    case DIRECTIVE_WAIT:
-        return op->operand < trace->thread_count;
-    case DIRECTIVE_REGION:
-    case DIRECTIVE_ENDREGION:
-        return op->name != 0;
-    case DIRECTIVE_RING:
-        return op->operand <= MAX_RING;
-    case DIRECTIVE_GPU:
-        return gpu_directive_is_sound(op);
-    default:
-        return op->directive < DIRECTIVE_GPU;
-    }
-}
-
-static enum status take_directive(struct native_stream *self, struct op *op, struct error *error)
-{
-    const struct trace_reader *reader = self->native->reader;
-
-    *op = (struct op){ .flags = OP_DIRECTIVE, .directive = (uint8_t)take_number(self) };
-    op->detail = (uint8_t)take_number(self);
-    op->operand = take_number(self);
-    op->value = take_number(self);
-    op->name = (uint32_t)take_number(self);
-    if (op->name > reader->names.count || !directive_is_sound(&reader->trace, op))
-        return corrupt(self, "a directive is malformed", error);
-    return STATUS_OK;
-}
-
 static enum status resize_span(struct native_stream *self, size_t room, struct error *error)
 {
     free(self->ops);
@@ -205,7 +77,7 @@ static enum status describe(struct block_runs *runs, uint64_t token,
     const struct native_stream *self = CONTAINER_OF(runs, struct native_stream, runs);
     enum status status = native_template(self->native, (uint32_t)(token / 2), template, error);
 
-    return status == STATUS_BAD_INPUT ? corrupt(self, error->message, error) : status;
+    return status == STATUS_BAD_INPUT ? chunk_corrupt(self, error->message, error) : status;
 }
 
 /* Deals with the token that run_blocks() stopped at. */
@@ -217,11 +89,11 @@ static enum status clear_the_way(struct native_stream *self, size_t *count, bool
 
     if (token < TOKEN_FIRST_BLOCK) {
         self->token++;
-        return token == TOKEN_NEW_BLOCK ? introduce_block(self, error)
-                                        : take_directive(self, &self->ops[(*count)++], error);
+        return token == TOKEN_NEW_BLOCK ? chunk_introduce_block(self, error)
+                                        : chunk_take_directive(self, &self->ops[(*count)++], error);
     }
     if (token / 2 - 1 >= self->seen.block_count)
-        return corrupt(self, "a chunk runs a block that it has not introduced", error);
+        return chunk_corrupt(self, "a chunk runs a block that it has not introduced", error);
     block = &self->blocks[token / 2 - 1];
     if (!block->template)
         return describe(&self->runs, 2 * (uint64_t)block->number, &block->template, error);
@@ -245,64 +117,6 @@ static void release_buffers(struct native_stream *self)
     self->ops = NULL;
     self->chunk = NULL;
     self->slots = NULL;
-}
-
-static size_t span_room(const struct native_stream *self)
-{
-    return min_u64(ALL_SPANS / self->native->reader->trace.thread_count, LONGEST_SPAN);
-}
-
-/* Like run_blocks(), but it leaves the templates out. */
-static uint64_t *list_runs(struct native_stream *self, uint64_t *out, const uint64_t *limit)
-{
-    const uint16_t *token = self->token, *tokens_end = self->tokens_end;
-    const uint8_t *numbers = self->numbers, *numbers_end = self->numbers_end;
-
-    for (; token < tokens_end && numbers <= numbers_end && out < limit; token++) {
-        uint32_t index = *token / 2U - 1;
-        uint64_t *slot, step;
-
-        if (UNLIKELY(index >= self->seen.block_count))
-            break;
-        *out++ = 2 * (uint64_t)self->blocks[index].number + *token % 2;
-        slot = self->slots + self->blocks[index].first_slot;
-        for (const uint64_t *end = slot + self->blocks[index].slot_count; slot < end; slot++) {
-            numbers += get_number(numbers, &step);
-            *out++ = *slot += unfold_sign(step);
-        }
-    }
-    self->token = token;
-    self->numbers = numbers;
-    return out;
-}
-
-static enum status refill_runs(struct block_runs *runs, struct error *error)
-{
-    struct native_stream *self = CONTAINER_OF(runs, struct native_stream, runs);
-    size_t room = RUN_WORDS_PER_OP * span_room(self);
-    uint64_t *out;
-
-    if (!self->run_words)
-        self->run_words = malloc((room + self->native->most_slots) * sizeof *self->run_words);
-    if (!(out = self->run_words))
-        return out_of_memory(error);
-    while (out < self->run_words + room) {
-        if (self->token < self->tokens_end)
-            out = list_runs(self, out, self->run_words + room);
-        if (self->numbers > self->numbers_end)
-            return corrupt(self, "a chunk has too few numbers", error);
-        if (self->token == self->tokens_end && self->frames_read < self->frames.count) {
-            TRY(load_chunk(self, error));
-        } else if (self->token < self->tokens_end && *self->token == TOKEN_NEW_BLOCK) {
-            self->token++;
-            TRY(introduce_block(self, error));
-        } else {
-            break;
-        }
-    }
-    runs->next = self->run_words;
-    runs->end = out;
-    return STATUS_OK;
 }
 
 static enum status expand_run(struct native_stream *self, struct error *error)
@@ -342,12 +156,12 @@ static enum status refill(struct stream *stream, struct error *error)
         if (self->token < self->tokens_end)
             count = (size_t)(run_blocks(self, self->ops + count) - self->ops);
         if (self->numbers > self->numbers_end)
-            return corrupt(self, "a chunk has too few numbers", error);
+            return chunk_corrupt(self, "a chunk has too few numbers", error);
         if (self->token < self->tokens_end) {
             if (count < self->op_room)
                 TRY(clear_the_way(self, &count, &full, error));
         } else if (self->frames_read < self->frames.count) {
-            TRY(load_chunk(self, error));
+            TRY(chunk_load_next(self, error));
         } else {
             break;
         }
@@ -374,7 +188,7 @@ struct stream *native_stream(struct native *native, uint32_t thread)
             return NULL;
         (*self)->stream.refill = refill;
         (*self)->stream.runs = &(*self)->runs;
-        (*self)->runs = (struct block_runs){ .refill = refill_runs, .describe = describe };
+        (*self)->runs = (struct block_runs){ .refill = native_refill_runs, .describe = describe };
         (*self)->native = native;
         native->threads_named = (uint32_t)max_u64(native->threads_named, thread + 1);
     }

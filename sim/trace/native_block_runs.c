@@ -1,0 +1,59 @@
+/* Plays a thread's chunks as runs of blocks, for a consumer that needs no ops. */
+#include "trace/native_stream.h"
+
+#include <stdlib.h>
+
+enum { RUN_WORDS_PER_OP = 4 };
+
+/* The hot loop. It stops at the first token that is no run of a known block. */
+static uint64_t *list_runs(struct native_stream *self, uint64_t *out, const uint64_t *limit)
+{
+    const uint16_t *token = self->token, *tokens_end = self->tokens_end;
+    const uint8_t *numbers = self->numbers, *numbers_end = self->numbers_end;
+
+    for (; token < tokens_end && numbers <= numbers_end && out < limit; token++) {
+        uint32_t index = *token / 2U - 1;
+        uint64_t *slot, step;
+
+        if (UNLIKELY(index >= self->seen.block_count))
+            break;
+        *out++ = 2 * (uint64_t)self->blocks[index].number + *token % 2;
+        slot = self->slots + self->blocks[index].first_slot;
+        for (const uint64_t *end = slot + self->blocks[index].slot_count; slot < end; slot++) {
+            numbers += get_number(numbers, &step);
+            *out++ = *slot += unfold_sign(step);
+        }
+    }
+    self->token = token;
+    self->numbers = numbers;
+    return out;
+}
+
+enum status native_refill_runs(struct block_runs *runs, struct error *error)
+{
+    struct native_stream *self = CONTAINER_OF(runs, struct native_stream, runs);
+    size_t room = RUN_WORDS_PER_OP * span_room(self);
+    uint64_t *out;
+
+    if (!self->run_words)
+        self->run_words = malloc((room + self->native->most_slots) * sizeof *self->run_words);
+    if (!(out = self->run_words))
+        return out_of_memory(error);
+    while (out < self->run_words + room) {
+        if (self->token < self->tokens_end)
+            out = list_runs(self, out, self->run_words + room);
+        if (self->numbers > self->numbers_end)
+            return chunk_corrupt(self, "a chunk has too few numbers", error);
+        if (self->token == self->tokens_end && self->frames_read < self->frames.count) {
+            TRY(chunk_load_next(self, error));
+        } else if (self->token < self->tokens_end && *self->token == TOKEN_NEW_BLOCK) {
+            self->token++;
+            TRY(chunk_introduce_block(self, error));
+        } else {
+            break;
+        }
+    }
+    runs->next = self->run_words;
+    runs->end = out;
+    return STATUS_OK;
+}

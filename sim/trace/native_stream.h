@@ -1,0 +1,49 @@
+/* One thread of a native trace, as the files that play it share it. */
+#ifndef PMUSIM_TRACE_NATIVE_STREAM_H
+#define PMUSIM_TRACE_NATIVE_STREAM_H
+
+#include "trace/native_reader.h"
+
+/* A span stays in the host's L1 cache. Where there are many threads it is smaller still. */
+enum { LONGEST_SPAN = 384, ALL_SPANS = 32768 };
+
+/* A block that the chunk has introduced. */
+struct chunk_block {
+    const struct block_template *template; /* NULL until it is looked up */
+    uint32_t number;
+    uint16_t first_slot, slot_count;
+};
+
+struct native_stream {
+    struct stream stream;
+    struct native *native;
+    LIST(struct frame) frames;
+    size_t frames_read;
+    struct op *ops;
+    size_t op_room; /* COPY_OPS more are allocated */
+    struct block_runs runs;
+    uint64_t *run_words;
+
+    uint8_t *chunk;
+    struct native_chunk limits, seen;
+    const uint16_t *token, *tokens_end;
+    const uint8_t *numbers, *numbers_end;
+    uint64_t *slots; /* the blocks follow them */
+    struct chunk_block *blocks;
+};
+
+static inline size_t span_room(const struct native_stream *self)
+{
+    return min_u64(ALL_SPANS / self->native->reader->trace.thread_count, LONGEST_SPAN);
+}
+
+/* native_chunk.c. The last two take the numbers of a token that has just been passed. */
+enum status chunk_corrupt(const struct native_stream *self, const char *cause, struct error *error);
+enum status chunk_load_next(struct native_stream *self, struct error *error);
+enum status chunk_introduce_block(struct native_stream *self, struct error *error);
+enum status chunk_take_directive(struct native_stream *self, struct op *op, struct error *error);
+
+/* native_block_runs.c */
+enum status native_refill_runs(struct block_runs *runs, struct error *error);
+
+#endif

@@ -1,0 +1,46 @@
+# Functional mode plays a recording by blocks, and its text by ops. Both must count the same.
+. "$(dirname "$0")/record_lib.sh"
+
+cc -O2 -pthread -static -s -I"$SOURCE_DIR/sim/include" -o threads "$programs/threads.c"
+
+counts() {
+    sql "SELECT unit, name, value FROM stats WHERE run IN last;
+         SELECT unit, event, value FROM counters WHERE run IN last;
+         SELECT name, sum(value) FROM profile WHERE run IN last GROUP BY name"
+}
+
+# expect_blocks_agree WHAT ARGS...
+expect_blocks_agree() {
+    replay --mode functional --trace t.txt "${@:2}" 2>/dev/null
+    counts >by-ops.txt
+    replay --mode functional --trace t.trace "${@:2}" 2>/dev/null
+    counts >by-blocks.txt
+    expect_true "$1: it ran" "$(total instructions) > 50000"
+    diff by-ops.txt by-blocks.txt >difference.txt || fail "$1: $(head -20 difference.txt)"
+    echo "ok: $1"
+}
+
+record seq 3000
+"$PMUSIM" trace dump t.trace >t.txt 2>/dev/null
+expect_blocks_agree "one thread"
+expect_blocks_agree "phases that end inside blocks" --skip 10001 --warmup 20003 --limit 100007
+expect_blocks_agree "small fetch blocks and caches" --set fetch.block=8 --set l2.size=64K
+
+# expect_sampling_agrees WHAT ARGS...: a counter that samples makes a run go op by op, unqueued.
+expect_sampling_agrees() {
+    replay --mode functional --trace t.trace -e p6::INST_RETIRED:period=1G "${@:2}" 2>/dev/null
+    counts | grep -v INST_RETIRED >by-ops.txt
+    replay --mode functional --trace t.trace -e p6::INST_RETIRED "${@:2}" 2>/dev/null
+    expect "$1" "$(counts | grep -v INST_RETIRED | diff by-ops.txt - | head)" ""
+}
+
+expect_sampling_agrees "a sampled run"
+if command -v taskset >/dev/null; then
+    taskset -c "$(taskset -cp $$ | sed 's/.*[ ,-]//')" \
+        "$PMUSIM" --quiet --mode functional --trace t.trace -e p6::INST_RETIRED 2>/dev/null
+    expect_same_numbers "one host CPU gives the numbers of two"
+fi
+
+record ./threads brief-locks 3
+expect_sampling_agrees "threads that share cores" --set cores=2 --set sched.slice=5us --limit 200k
+expect_true "they took turns" "$(total preemptions) > 0"
