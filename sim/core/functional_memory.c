@@ -138,40 +138,52 @@ struct route {
     _Alignas(1 << ABOUT_KIND_LSB) struct way **page_hints;
     struct way **line_hints;
     uint64_t page_hint_mask, line_hint_mask;
-    uint64_t hits, look_ups; /* that take_translated() has yet to count */
+    uint64_t one_hit; /* the kinds' counts of hits share a word */
+    uint64_t look_ups;
     uint32_t least;
 };
 
 _Static_assert(sizeof(struct route) == 1 << ABOUT_KIND_LSB, "an entry's kind is an offset");
 
-static struct route route_through(const struct tlb *tlb, const struct l1 *l1, enum line_state least)
+enum { HIT_COUNT_BITS = 64 / QUEUED_KINDS };
+
+_Static_assert(BATCH_ENTRIES < 1 << HIT_COUNT_BITS, "a count of hits must not overflow");
+
+static struct route route_for(const struct core *core, enum queued_kind kind)
 {
-    return (struct route){
-        tlb->first.hints, l1->tags.hints, tlb->first.hint_mask, l1->tags.hint_mask, 0, 0, least
-    };
+    const struct tags *pages = kind == QUEUED_FETCH ? &core->itlb.first : &core->dtlb.first;
+    const struct tags *lines = kind == QUEUED_FETCH ? &core->l1i.tags : &core->l1d.tags;
+
+    return (struct route){ .page_hints = pages->hints,
+                           .line_hints = lines->hints,
+                           .page_hint_mask = pages->hint_mask,
+                           .line_hint_mask = lines->hint_mask,
+                           .one_hit = bit((uint64_t)kind * HIT_COUNT_BITS),
+                           .least = kind >= QUEUED_STORE ? MODIFIED : SHARED };
 }
 
-static void count_routes(uint64_t *stats, const struct route *routes)
+/* A load that also stores makes two accesses, and take_look_up() has counted its own hits. */
+static void count_routes(uint64_t *stats, const struct route *routes, uint64_t hit_counts)
 {
-    const struct route *fetches = &routes[QUEUED_FETCH], *loads = &routes[QUEUED_LOAD];
-    const struct route *stores = &routes[QUEUED_STORE], *modifies = &routes[QUEUED_MODIFY];
-    uint64_t data_hits = loads->hits + stores->hits + 2 * modifies->hits;
-    uint64_t counts[QUEUED_KINDS];
+#pragma GCC unroll 4
+    for (unsigned kind = 0; kind < QUEUED_KINDS; kind++, hit_counts >>= HIT_COUNT_BITS) {
+        uint64_t hits = hit_counts & low_bits(HIT_COUNT_BITS), all = hits + routes[kind].look_ups;
+        uint64_t accesses = kind == QUEUED_MODIFY ? 2 : 1;
 
-    for (unsigned kind = 0; kind < QUEUED_KINDS; kind++)
-        counts[kind] = routes[kind].hits + routes[kind].look_ups;
-    stats[STAT_fetches] += counts[QUEUED_FETCH];
-    stats[STAT_itlb_hits] += counts[QUEUED_FETCH];
-    stats[STAT_l1i_lookups] += fetches->hits;
-    stats[STAT_l1i_hits] += fetches->hits;
-    for (unsigned kind = QUEUED_LOAD; kind <= QUEUED_MODIFY; kind++) {
-        stats[STAT_dispatched_loads + kind - QUEUED_LOAD] += counts[kind];
-        stats[STAT_dtlb_hits] += counts[kind];
-        stats[STAT_l1d_accesses] += counts[kind] * count_bits(kind);
+        if (kind == QUEUED_FETCH) {
+            stats[STAT_fetches] += all;
+            stats[STAT_itlb_hits] += all;
+            stats[STAT_l1i_lookups] += hits;
+            stats[STAT_l1i_hits] += hits;
+            continue;
+        }
+        stats[STAT_dispatched_loads + kind - QUEUED_LOAD] += all;
+        stats[STAT_dtlb_hits] += all;
+        stats[STAT_l1d_accesses] += all * accesses;
+        stats[STAT_l1d_lookups] += hits * accesses;
+        stats[STAT_l1d_hits] += hits * accesses;
+        stats[STAT_load_hits] += kind == QUEUED_STORE ? 0 : hits;
     }
-    stats[STAT_load_hits] += loads->hits + modifies->hits;
-    stats[STAT_l1d_lookups] += data_hits;
-    stats[STAT_l1d_hits] += data_hits;
 }
 
 /* For an access that take_translated() has found no plain hit for. */
@@ -200,9 +212,10 @@ static inline uint64_t take_clock(const struct core *core)
 
 /* The hot loop. Returns the first entry that is not an aligned access to a page in the TLB. */
 static NEVER_INLINE const struct queued *take_translated(struct core *core, struct route *routes,
+                                                         uint64_t *hit_counts,
                                                          const struct queued *entry)
 {
-    uint64_t clock = take_clock(core), tag = core->process_tag;
+    uint64_t clock = take_clock(core), tag = core->process_tag, hits = 0;
 
     for (;; entry++) {
         uint64_t address = tag | (entry->address & low_bits(ADDRESS_BITS));
@@ -219,7 +232,7 @@ static NEVER_INLINE const struct queued *take_translated(struct core *core, stru
         line = route->line_hints[key & route->line_hint_mask];
         if (LIKELY(way_key(line) == key && is_plain_hit(line, route->least))) {
             line->used = clock;
-            route->hits++;
+            hits += route->one_hit;
             continue;
         }
         route->look_ups++;
@@ -227,6 +240,7 @@ static NEVER_INLINE const struct queued *take_translated(struct core *core, stru
         take_look_up(core, entry, address);
         clock = max_u64(core->l1i.tags.clock, core->l1d.tags.clock);
     }
+    *hit_counts += hits;
     core->itlb.first.clock = core->dtlb.first.clock = clock;
     core->l1i.tags.clock = core->l1d.tags.clock = clock;
     return entry;
@@ -244,21 +258,20 @@ static bool is_usual(const struct core *core)
 /* Returns the end of the core's entries. */
 static const struct queued *take_entries(struct core *core, const struct queued *entry)
 {
-    struct route routes[QUEUED_KINDS] = {
-        [QUEUED_FETCH] = route_through(&core->itlb, &core->l1i, SHARED),
-        [QUEUED_LOAD] = route_through(&core->dtlb, &core->l1d, SHARED),
-        [QUEUED_STORE] = route_through(&core->dtlb, &core->l1d, MODIFIED),
-        [QUEUED_MODIFY] = route_through(&core->dtlb, &core->l1d, MODIFIED),
-    };
+    struct route routes[QUEUED_KINDS];
+    uint64_t hit_counts = 0;
     bool usual = is_usual(core);
 
+#pragma GCC unroll 4
+    for (unsigned kind = 0; kind < QUEUED_KINDS; kind++)
+        routes[kind] = route_for(core, kind);
     for (;; entry = take_entry(core, entry)) {
         if (LIKELY(usual))
-            entry = take_translated(core, routes, entry);
+            entry = take_translated(core, routes, &hit_counts, entry);
         if (names_core(entry))
             break;
     }
-    count_routes(core->stats, routes);
+    count_routes(core->stats, routes, hit_counts);
     return entry;
 }
 

@@ -87,11 +87,11 @@ static uint64_t run_indirect(struct predictor *predictor, uint64_t pc, uint64_t 
 }
 
 enum prediction predictor_run_fully(struct predictor *predictor, const struct op *branch,
-                                    uint64_t *wrong_path)
+                                    struct way *hinted, uint64_t *wrong_path)
 {
     uint64_t pc = branch->pc & low_bits(ADDRESS_BITS), key = btb_key(predictor, pc);
     uint64_t target = branch->target & low_bits(ADDRESS_BITS), after = pc + branch->length;
-    struct way *entry = tags_find(&predictor->btb, key);
+    struct way *entry = hinted ? hinted : tags_find(&predictor->btb, key);
     uint64_t guess = entry ? entry->payload & low_bits(ADDRESS_BITS) : after;
     bool taken = branch->flags & OP_TAKEN, known = entry != NULL;
     enum prediction result = PREDICTED;

@@ -55,7 +55,7 @@ uint64_t predictor_guess_next(struct predictor *predictor, uint64_t pc);
 
 /* The parts of predictor_run(). */
 enum prediction predictor_run_fully(struct predictor *predictor, const struct op *branch,
-                                    uint64_t *wrong_path);
+                                    struct way *hinted, uint64_t *wrong_path);
 void predictor_train(struct predictor *predictor, uint64_t pc, int step);
 
 /* The branches of one fetch block share a set. */
@@ -106,7 +106,7 @@ ALWAYS_INLINE enum prediction predictor_run(struct predictor *predictor, const s
     /* The usual branch is a conditional one, whose target the BTB has already. */
     if (!entry || branch->branch != BRANCH_CONDITIONAL ||
         ((entry->payload != ((uint64_t)BRANCH_CONDITIONAL << KIND_SHIFT | target)) & taken))
-        return predictor_run_fully(predictor, branch, wrong_path);
+        return predictor_run_fully(predictor, branch, entry, wrong_path);
     entry->used = ++predictor->btb.clock;
     if (LIKELY(run_direction(predictor, pc, taken) == taken))
         return PREDICTED;

@@ -20,7 +20,7 @@ struct line_use {
 };
 
 struct contention {
-    bool any;
+    bool any, any_lost;
     uint64_t lost[LOST_LINES]; /* direct-mapped: lines that others' writes took away, inverted */
     struct line_use uses[LINE_USES];
 };
@@ -30,13 +30,14 @@ void contention_note(struct contention *contention, const struct line_use *use, 
 
 static inline void contention_note_loss(struct contention *contention, uint64_t line)
 {
+    contention->any_lost = true;
     contention->lost[line % LOST_LINES] = ~line;
 }
 
 /* The line is being fetched. True if another core had taken it. */
 static inline bool contention_take_back(struct contention *contention, uint64_t line)
 {
-    if (LIKELY(contention->lost[line % LOST_LINES] != ~line))
+    if (LIKELY(!contention->any_lost || contention->lost[line % LOST_LINES] != ~line))
         return false;
     contention->lost[line % LOST_LINES] = 0;
     return true;
