@@ -2,8 +2,7 @@
 """Measures pmusim's speed and memory against ChampSim and cachegrind, in one run.
 
 docs/speed.md explains the method. Each comparison runs its commands in turn, several times over,
-and reports medians, so that a change in the host's speed falls on all of them alike. Only
-the replays of whole programs, which take up to a minute each, run once.
+and reports medians, so that a change in the host's speed falls on all of them alike.
 """
 
 from __future__ import annotations
@@ -28,6 +27,7 @@ Command = list[str]
 SHARED_INSTRUCTIONS = 10_000_000  # of each program, as ChampSim records
 PEER_INSTRUCTIONS = 500_000  # ChampSim runs the first of them only, for it is slow
 START_UP_INSTRUCTIONS = 5_000_000  # left out of those records
+CLOSE_REPEATS = 3  # times as many runs, where a difference is no larger than the host's noise
 CACHEGRIND = ["valgrind", "--tool=cachegrind", "--cache-sim=yes", "--cachegrind-out-file=/dev/null"]
 
 
@@ -81,8 +81,9 @@ class Bench:
         }
         self.instructions: dict[str, int] = {}
 
-    def compare(self, *commands: Command) -> list[Cost]:
-        rounds = [[run_once(command) for command in commands] for _ in range(self.runs)]
+    def compare(self, *commands: Command, repeats: int = 1) -> list[Cost]:
+        os.sync()  # or earlier work's files would be written back on these commands' time
+        rounds = [[run_once(command) for command in commands] for _ in range(self.runs * repeats)]
         return [Cost(statistics.median(cost.seconds for cost in costs),
                      statistics.median(cost.mebibytes for cost in costs)) for costs in zip(*rounds)]
 
@@ -124,9 +125,9 @@ class Bench:
 
     def against_cachegrind(self, name: str) -> None:
         trace, millions = f"{name}.trace", self.instructions[name] / 1e6
-        peer, record = self.compare(CACHEGRIND + self.programs[name], self.record(name))
-        functional = run_once(self.replay(trace, options="--mode functional"))
-        timed = run_once(self.replay(trace))
+        peer, record, functional, timed = self.compare(
+            CACHEGRIND + self.programs[name], self.record(name),
+            self.replay(trace, options="--mode functional"), self.replay(trace))
         print(f"| {name} | {millions:.0f} | {peer.seconds:.2f} | {record.seconds / peer.seconds:.2f}"
               f" | {functional.seconds / peer.seconds:.2f} | {timed.seconds / peer.seconds:.1f}"
               f" | {millions / timed.seconds:.1f} | {timed.mebibytes:.0f}"
@@ -147,7 +148,6 @@ class Bench:
         path = Path("lines.txt")
 
         def measure(name: str) -> None:
-            os.sync()  # or writing the file back would compete with reading it
             cost, = self.compare([self.pmusim, "trace", "info", str(path)])
             print(f"| {name} | {path.stat().st_size / text_lines.LINES:.0f}"
                   f" | {text_lines.LINES / cost.seconds / 1e6:.0f} |")
@@ -169,21 +169,26 @@ class Bench:
 
     def against_itself(self) -> None:
         Path("tiny.trace").write_text("load 0x1000\n", encoding="ascii")
-        watched, unwatched, long, tiny = self.compare(
+        watched, unwatched, long = self.compare(
             self.replay("gzip.trace", options="--limit 10M"),
             self.replay("gzip.trace", options="--limit 10M -e none"),
-            self.replay("gzip.trace", options="--limit 100M"), self.replay("tiny.trace"))
+            self.replay("gzip.trace", options="--limit 100M"))
+        tiny, appended = self.compare(self.replay("tiny.trace", options="--db tiny.db"),
+                                      self.replay("tiny.trace"), repeats=CLOSE_REPEATS)
         print(f"| Time with the default counters and IBS, over `-e none`"
               f" | {watched.seconds / unwatched.seconds:.2f} |")
         profiled, plain = self.compare(
             self.replay("sqlite3.trace", options="--limit 20M"),
-            self.replay("sqlite3.trace", options="--limit 20M --set profile.enable=off"))
+            self.replay("sqlite3.trace", options="--limit 20M --set profile.enable=off"),
+            repeats=CLOSE_REPEATS)
         print(f"| Time with the profile, over `profile.enable=off`"
               f" | {profiled.seconds / plain.seconds:.2f} |")
         print(f"| Time for ten times the instructions | {long.seconds / watched.seconds:.1f} times |")
         print(f"| Memory for ten times the instructions"
               f" | {watched.mebibytes:.1f} to {long.mebibytes:.1f} MiB |")
         print(f"| A one-line trace | {1000 * tiny.seconds:.0f} ms |")
+        print(f"| The same, added to the database of all the runs above"
+              f" | {1000 * appended.seconds:.0f} ms |")
 
 
 def heading(*columns: str) -> None:
