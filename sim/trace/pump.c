@@ -1,6 +1,7 @@
 #include "trace/pump.h"
 
 #include "base/bits.h"
+#include "base/host_thread.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -121,7 +122,6 @@ static enum status refill(struct stream *stream, struct error *error)
 enum status pump_start(struct trace_reader *reader, struct parser *parser, struct error *error)
 {
     struct pump *pump = POOL_NEW(&reader->pool, struct pump, 1);
-    sigset_t all, before;
     int result;
 
     if (!pump)
@@ -135,11 +135,7 @@ enum status pump_start(struct trace_reader *reader, struct parser *parser, struc
     pthread_cond_init(&pump->has_room, NULL);
     reader->progress = reader->input.source.is_file ? 0 : -1;
 
-    /* The new thread inherits the mask, and so leaves every signal to the program's own. */
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    result = pthread_create(&pump->thread, NULL, produce, pump);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    result = host_thread_start(&pump->thread, produce, pump);
     if (result)
         return failure(error, "cannot start a thread to read %s: %s", reader->trace.path,
                        strerror(result));
