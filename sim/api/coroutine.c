@@ -3,14 +3,7 @@
 #include "base/host_thread.h"
 #include "kernel/kernel.h"
 
-#include <errno.h>
 #include <string.h>
-
-static void take(sem_t *semaphore)
-{
-    while (sem_wait(semaphore) != 0 && errno == EINTR)
-        continue;
-}
 
 static void *run_body(void *context)
 {
@@ -39,7 +32,7 @@ enum status coroutine_resume(struct coroutine *coroutine, struct error *error)
     else
         TRY(start(coroutine, error));
     coroutine->started = true;
-    take(&coroutine->yielded);
+    semaphore_take(&coroutine->yielded);
     if (coroutine->ended)
         pthread_join(coroutine->thread, NULL);
     return STATUS_OK;
@@ -50,7 +43,7 @@ static void wait_for_caller(void *context)
     struct coroutine *coroutine = context;
 
     sem_post(&coroutine->yielded);
-    take(&coroutine->resumed);
+    semaphore_take(&coroutine->resumed);
 }
 
 void coroutine_yield(struct coroutine *coroutine)

@@ -1,5 +1,6 @@
 #include "base/host_thread.h"
 
+#include <errno.h>
 #include <signal.h>
 
 int host_thread_start(pthread_t *thread, void *(*run)(void *context), void *context)
@@ -12,4 +13,10 @@ int host_thread_start(pthread_t *thread, void *(*run)(void *context), void *cont
     result = pthread_create(thread, NULL, run, context);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return result;
+}
+
+void semaphore_take(sem_t *semaphore)
+{
+    while (sem_wait(semaphore) != 0 && errno == EINTR)
+        continue;
 }

@@ -1,6 +1,7 @@
 #include "trace/drmemtrace_feed.h"
 
 #include "base/bits.h"
+#include "base/host_thread.h"
 
 #include <inttypes.h>
 #include <pthread.h>
@@ -252,15 +253,10 @@ void dr_feeder_start_threads(struct dr_feeder *feeder)
 {
     uint64_t spare_cores = (uint64_t)sysconf(_SC_NPROCESSORS_ONLN) - 1;
     uint64_t wanted = min_u64(min_u64(spare_cores, MAX_WORKERS), feeder->files->list.count);
-    sigset_t all, before;
 
-    /* They inherit the mask, and so leave every signal to the program's own thread. */
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
     while (feeder->worker_count < wanted &&
-           pthread_create(&feeder->workers[feeder->worker_count], NULL, work, feeder) == 0)
+           host_thread_start(&feeder->workers[feeder->worker_count], work, feeder) == 0)
         feeder->worker_count++;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 void dr_feeder_free(struct dr_feeder *feeder)

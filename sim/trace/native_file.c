@@ -1,5 +1,6 @@
 #include "trace/native_file.h"
 
+#include "base/host_thread.h"
 #include "trace/native_coding.h"
 
 #include <errno.h>
@@ -57,17 +58,11 @@ static enum status pack_record(struct native_file *file, struct error *error)
     return write_all(file, file->packed, sizeof *record + out.pos, error);
 }
 
-static void take(sem_t *semaphore)
-{
-    while (sem_wait(semaphore) != 0 && errno == EINTR)
-        continue;
-}
-
 static void *run_packer(void *argument)
 {
     struct native_file *file = argument;
 
-    for (take(&file->given); file->record.kind; take(&file->given)) {
+    for (semaphore_take(&file->given); file->record.kind; semaphore_take(&file->given)) {
         pack_record(file, &file->packer_error);
         sem_post(&file->idle);
     }
@@ -76,7 +71,7 @@ static void *run_packer(void *argument)
 
 static void wait_for_packer(struct native_file *file)
 {
-    take(&file->idle);
+    semaphore_take(&file->idle);
     if (!file->error.status && file->packer_error.status)
         file->error = file->packer_error;
 }
@@ -134,7 +129,7 @@ static enum status begin(struct native_file *file)
     TRY(write_all(file, &header, sizeof header, &file->error));
     sem_init(&file->given, 0, 0);
     sem_init(&file->idle, 0, 1);
-    file->has_packer = pthread_create(&file->packer, NULL, run_packer, file) == 0;
+    file->has_packer = host_thread_start(&file->packer, run_packer, file) == 0;
     return file->has_packer ? STATUS_OK : failure(&file->error, "cannot start a thread");
 }
 
