@@ -63,6 +63,24 @@ static void settle_features(struct pmusim *self)
             TRACE_EVERYTHING & ~(feeder->has_instructions && !feeder->has_pcs ? TRACE_PCS : 0);
 }
 
+/* The fed threads are numbered after the traces', but must stay on the cores that they are for. */
+static enum status check_pins(struct pmusim *self)
+{
+    uint64_t threads = 0;
+
+    for (size_t i = 0; i < self->trace_count; i++)
+        threads += self->traces[i]->thread_count;
+    for (size_t i = 0; i < self->pins.count; i++) {
+        const struct pin *pin = &self->pins.items[i];
+
+        if (pin->thread >= threads)
+            return bad_input(&self->error,
+                             "--pin %" PRIu64 "=%" PRIu64 ": no trace has that thread", pin->thread,
+                             pin->core);
+    }
+    return STATUS_OK;
+}
+
 enum status feeder_add(struct pmusim *self)
 {
     const struct replay_options *options = &self->options;
@@ -70,6 +88,7 @@ enum status feeder_add(struct pmusim *self)
 
     if (options->skip || options->warmup || options->limit || self->trace_count == MAX_TRACES)
         return STATUS_OK;
+    TRY(check_pins(self));
     feeder = POOL_NEW(&self->pool, struct feeder, 1);
     if (!feeder || !(feeder->trace = trace_new(FED_PATH)))
         return out_of_memory(&self->error);

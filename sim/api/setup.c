@@ -41,11 +41,14 @@ static enum status take_count(struct pmusim *self, const struct option *option, 
 
 static enum status take_positive(struct pmusim *self, const struct option *option, char *value)
 {
+    uint64_t *field = field_of(self, option), before = *field;
+
     TRY(take_count(self, option, value));
-    if (!*(uint64_t *)field_of(self, option))
-        return bad_input(&self->error, "%s must be at least 1; leave it out to have none",
-                         option->name);
-    return STATUS_OK;
+    if (*field)
+        return STATUS_OK;
+    *field = before;
+    return bad_input(&self->error, "%s must be at least 1; leave it out to have none",
+                     option->name);
 }
 
 static enum status load_machine(struct pmusim *self, const char *name)
@@ -129,11 +132,13 @@ static enum status take_database(struct pmusim *self, const struct option *optio
     const struct db_options options = { .path = value,
                                         .schema = { result_tables, result_views },
                                         .on_wait = self->embedder->on_wait };
+    struct db *db;
 
     (void)option;
+    TRY(db_open(&options, &db, &self->error));
     db_close(self->db);
-    self->db = NULL;
-    return db_open(&options, &self->db, &self->error);
+    self->db = db;
+    return STATUS_OK;
 }
 
 #define AT(field) offsetof(struct pmusim, field)

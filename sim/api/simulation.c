@@ -17,7 +17,7 @@ const char *pmusim_version(void)
 
 const char *pmusim_error(const struct pmusim *self)
 {
-    return self->error.message;
+    return self ? self->error.message : "out of memory";
 }
 
 void simulation_embed(struct pmusim *self, struct embedder *embedder)
@@ -177,7 +177,7 @@ static enum status carry_on(struct pmusim *self)
 static enum status let_time_pass(struct pmusim *self, uint64_t cycles, enum when_empty when_empty)
 {
     if (self->interrupt)
-        return bad_input(&self->error, "an interrupt handler cannot let time pass");
+        return bad_input(&self->error, "time cannot pass until the interrupt handler has returned");
     TRY(simulation_ready(self, false));
     self->when_empty = when_empty;
     machine_allow(self->machine, cycles);
@@ -208,7 +208,8 @@ enum pmusim_status pmusim_drain(struct pmusim *self)
 
 enum pmusim_status pmusim_finish(struct pmusim *self)
 {
-    PUBLIC_TRY(ensure_built(self, !self->trace_count));
+    /* From here on, only a handler could feed the machine. */
+    PUBLIC_TRY(ensure_built(self, !self->trace_count || self->handler));
     return public_status(let_time_pass(self, UINT64_MAX, EMPTY_ENDS));
 }
 

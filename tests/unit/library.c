@@ -3,7 +3,10 @@
 
 #include <pmusim/pmusim.h>
 #include <pthread.h>
+#include <setjmp.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #define TSC 0x10
 #define P6_COUNTER0 0xc1
@@ -183,6 +186,92 @@ START_TEST(a_handler_samples_as_the_events_own_driver_does)
 }
 END_TEST
 
+static void add_text_trace(struct pmusim *machine, const char *text)
+{
+    char path[] = "/tmp/pmusim-library-XXXXXX";
+    int fd = mkstemp(path);
+    enum pmusim_status status;
+
+    ck_assert_int_gt(dprintf(fd, "%s", text), 0);
+    close(fd);
+    status = pmusim_add_trace(machine, path, NULL);
+    unlink(path);
+    assert_done(machine, status);
+}
+
+#define OVERFLOWING_TRACE "wrmsr 0xc1 0xffffff00\nwrmsr 0x186 0x5300c0\nrepeat 300\nop\nend\n"
+
+static void feed_core1(struct pmusim *machine, const struct pmusim_interrupt *interrupt,
+                       void *context)
+{
+    (void)interrupt, (void)context;
+    feed_loads(machine, 1, 0, 7);
+}
+
+START_TEST(a_handler_may_feed_a_machine_that_had_only_traces)
+{
+    struct pmusim *machine = textbook(modes[_i]);
+
+    add_text_trace(machine, OVERFLOWING_TRACE);
+    pmusim_on_interrupt(machine, feed_core1, NULL);
+    assert_done(machine, pmusim_finish(machine));
+    ck_assert_uint_eq(statistic(machine, "core1", "loads"), 7);
+    pmusim_free(machine);
+}
+END_TEST
+
+static void jump_out(struct pmusim *machine, const struct pmusim_interrupt *interrupt, void *place)
+{
+    (void)machine, (void)interrupt;
+    longjmp(*(jmp_buf *)place, 1);
+}
+
+/* As it does when one of a test framework's assertions fails. */
+START_TEST(a_machine_may_be_freed_after_its_handler_has_jumped_out)
+{
+    struct pmusim *machine = textbook(modes[_i]);
+    jmp_buf place;
+
+    add_text_trace(machine, OVERFLOWING_TRACE);
+    pmusim_on_interrupt(machine, jump_out, &place);
+    if (!setjmp(place))
+        ck_abort_msg("no interrupt: %d", pmusim_finish(machine));
+    assert_refused(machine, pmusim_drain(machine), PMUSIM_BAD_INPUT, "handler has returned");
+    pmusim_free(machine);
+}
+END_TEST
+
+START_TEST(a_pin_cannot_move_what_is_fed)
+{
+    struct pmusim *machine = textbook("timed");
+
+    add_text_trace(machine, "op\n");
+    assert_done(machine, pmusim_option(machine, "--pin", "0=2,1=3"));
+    assert_refused(machine, pmusim_drain(machine), PMUSIM_BAD_INPUT, "--pin 1=3");
+    pmusim_free(machine);
+}
+END_TEST
+
+START_TEST(a_refused_option_leaves_the_earlier_value)
+{
+    struct pmusim *machine = textbook("functional");
+    char path[] = "/tmp/pmusim-library-XXXXXX";
+    int fd = mkstemp(path);
+
+    add_text_trace(machine, "repeat 9\nop\nend\n");
+    assert_done(machine, pmusim_option(machine, "--limit", "5"));
+    assert_refused(machine, pmusim_option(machine, "--limit", "0"), PMUSIM_BAD_INPUT, "at least");
+    assert_done(machine, pmusim_option(machine, "--db", path));
+    assert_refused(machine, pmusim_option(machine, "--db", "/no/such"), PMUSIM_BAD_INPUT, "/no/");
+    assert_done(machine, pmusim_finish(machine));
+    ck_assert_uint_eq(statistic(machine, NULL, "instructions"), 5);
+    pmusim_free(machine);
+    unlink(path);
+    ck_assert_int_gt(lseek(fd, 0, SEEK_END), 0);
+    close(fd);
+}
+END_TEST
+
 START_TEST(a_batch_runs_and_writes_memory)
 {
     /* MI_STORE_DATA_IMM, then MI_BATCH_BUFFER_END. */
@@ -325,6 +414,7 @@ START_TEST(mistakes_are_explained_and_leave_the_machine_usable)
     const enum pmusim_status bad = PMUSIM_BAD_INPUT;
     uint64_t value;
 
+    ck_assert_str_eq(pmusim_error(NULL), "out of memory");
     assert_refused(machine, pmusim_option(machine, "warmup", "1"), bad, "nearest is --warmup");
     assert_refused(machine, pmusim_option(machine, "--machine", "p6"), bad, "once");
     assert_refused(machine, pmusim_option(machine, "--set", "l2.sise=1M"), bad, "l2.size");
@@ -356,6 +446,10 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, advancing_says_why_it_stopped, 0, 2); /* the modes with cycles */
     add_row_tests(tests, a_handler_reloads_a_counter, modes);
     tcase_add_test(tests, a_handler_samples_as_the_events_own_driver_does);
+    add_row_tests(tests, a_handler_may_feed_a_machine_that_had_only_traces, modes);
+    add_row_tests(tests, a_machine_may_be_freed_after_its_handler_has_jumped_out, modes);
+    tcase_add_test(tests, a_pin_cannot_move_what_is_fed);
+    tcase_add_test(tests, a_refused_option_leaves_the_earlier_value);
     add_row_tests(tests, a_batch_runs_and_writes_memory, modes);
     tcase_add_test(tests, machines_do_not_disturb_each_other);
     add_row_tests(tests, a_machine_may_be_freed_at_any_point, modes);
