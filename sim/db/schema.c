@@ -135,6 +135,37 @@ int schema_complete(sqlite3 *file, const struct schema *schema)
     return execute(file, sql);
 }
 
+static void append_stand_in(sqlite3_str *sql, sqlite3 *file, const struct table *table)
+{
+    bool exists = db_has(file, table->name, NULL), lacks_any = false;
+
+    for (unsigned i = 0; i < table->column_count; i++) {
+        if (db_has(file, table->name, table->columns[i].name))
+            continue;
+        if (!lacks_any)
+            sqlite3_str_appendf(sql, "CREATE TEMP VIEW %s AS SELECT %s", table->name,
+                                exists ? "rowid AS rowid, *" : "NULL AS rowid, NULL AS run");
+        lacks_any = true;
+        sqlite3_str_appendf(sql, ", NULL AS \"%w\"", table->columns[i].name);
+    }
+    if (lacks_any)
+        sqlite3_str_appendf(sql, exists ? " FROM main.%s;" : " WHERE false;", table->name);
+}
+
+int schema_stand_in(sqlite3 *file, const struct schema *schema)
+{
+    sqlite3_str *sql = sqlite3_str_new(file);
+
+    /* First, since changing it drops whatever is temporary. */
+    sqlite3_str_appendall(sql, "PRAGMA temp_store = MEMORY;");
+    append_stand_in(sql, file, &runs_table);
+    for (const struct table *const *table = schema->tables; *table; table++)
+        append_stand_in(sql, file, *table);
+    for (const char *const *view = schema->views; *view; view++)
+        sqlite3_str_appendf(sql, "CREATE TEMP VIEW%s\n;", *view + strlen("CREATE VIEW"));
+    return execute(file, sql);
+}
+
 int schema_create_bare(sqlite3 *connection, const struct table *table)
 {
     sqlite3_str *sql = sqlite3_str_new(connection);

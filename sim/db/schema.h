@@ -21,6 +21,12 @@ extern const struct table runs_table;
 /* Stamps the file as ours and adds the tables, columns, indexes and views that it lacks. */
 int schema_complete(sqlite3 *file, const struct schema *schema);
 
+/*
+ * Lets a file that is only read be queried as if it were complete. Temporary views hide its own,
+ * and stand for the tables that it lacks, which are empty, and the columns, which are NULL.
+ */
+int schema_stand_in(sqlite3 *file, const struct schema *schema);
+
 /* Creates the table with its declared columns alone, and no index. */
 int schema_create_bare(sqlite3 *connection, const struct table *table);
 

@@ -1,32 +1,28 @@
 #include "report/stored_run.h"
 
 #include "db/file.h"
+#include "db/query.h"
+#include "db/schema.h"
+#include "machine/results.h"
 #include "report/texts.h"
-
-static int64_t newest_run(sqlite3 *connection)
-{
-    sqlite3_stmt *query;
-    int64_t number = 0;
-
-    if (sqlite3_prepare_v2(connection, "SELECT max(run) FROM runs", -1, &query, NULL) ==
-            SQLITE_OK &&
-        sqlite3_step(query) == SQLITE_ROW)
-        number = sqlite3_column_int64(query, 0);
-    sqlite3_finalize(query);
-    return number;
-}
 
 static enum status open_run(struct stored_run *run, struct error *error)
 {
     struct db_file file = { .path = run->path };
     enum status status = db_file_read(&file, error);
+    int64_t newest;
+    int code;
 
     run->connection = file.connection;
     TRY(status);
-    if (!newest_run(run->connection))
+    code = schema_stand_in(run->connection, &(struct schema){ result_tables, result_views });
+    if (code != SQLITE_OK)
+        return db_explain(run->connection, code, error);
+    TRY(db_integer(run->connection, &newest, error, "SELECT max(run) FROM runs"));
+    if (!newest)
         return bad_input(error, "it holds no runs");
     if (!run->number)
-        run->number = newest_run(run->connection);
+        run->number = newest;
     TRY(script_add_functions(run->connection, error));
     return script_check(run->connection,
                         &(struct script){ prepare_sql, { integer_value((uint64_t)run->number) } },

@@ -51,3 +51,14 @@ expect "the view has the columns of both" "$(sql 'SELECT run, "l2.ways", "l2.siz
     $'5|4|2M\n7|8|1M\n6|8|2M'
 sweep --trace small.trace --vary l2.ways=4,8
 expect_counts "merged points are finished" 0 2 0
+
+sqlite3 old.db "DROP VIEW totals; ALTER TABLE runs DROP COLUMN pins;
+                ALTER TABLE stats DROP COLUMN note"
+sqlite3 b.db "UPDATE stats SET note = NULL"
+for file in b old; do
+    mkdir $file && cp $file.db $file/pmusim.db
+    (cd $file && "$PMUSIM" report --html page --baseline json --callgrind out && "$PMUSIM" report >text)
+done
+diff -r -x 'pmusim.db*' b old || fail "an older file is reported differently"
+expect "an older file can be compared" \
+    "$("$PMUSIM" diff old.db b.db --json | grep -o '"warnings":.*')" '"warnings":[]}'

@@ -1,7 +1,5 @@
 -- Refuses a run that cannot be reported, and gathers what several reports need. ?1 is the run.
 
-PRAGMA temp_store = MEMORY;
-
 SELECT printf('there is no run %llu; the newest is %d', ?1, (SELECT max(run) FROM runs))
 WHERE ?1 NOT IN (SELECT run FROM runs);
 
