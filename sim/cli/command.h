@@ -6,6 +6,8 @@
 #include "base/pool.h"
 #include "cli/options.h"
 
+enum { EXIT_BAD_INPUT = 2, EXIT_FAILED = 3 };
+
 struct invocation {
     struct text_list words;     /* the whole command line */
     struct text_list arguments; /* what follows the command's name */
@@ -29,5 +31,8 @@ extern const struct command report_command, diff_command, sweep_command, merge_c
 
 /* A line on standard error. */
 void tell_user(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* The `on_wait` of a database. */
+void tell_of_waiting(const char *path);
 
 #endif

@@ -12,7 +12,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { EXIT_BAD_INPUT = 2, EXIT_FAILED = 3, EXIT_NOT_RUN = 125, EXIT_SIGNAL_BASE = 128 };
+enum { EXIT_NOT_RUN = 125, EXIT_SIGNAL_BASE = 128 };
 
 /* The first is the one that needs no name. */
 static const struct command *const commands[] = {
@@ -31,6 +31,11 @@ void tell_user(const char *format, ...)
     fputs("pmusim: ", stderr);
     printable_write(stderr, message, PRINTABLE_LINES);
     fputc('\n', stderr);
+}
+
+void tell_of_waiting(const char *path)
+{
+    tell_user("%s: waiting for another program to finish writing", path);
 }
 
 static void write_help(const struct command *command)

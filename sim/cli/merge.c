@@ -22,11 +22,6 @@ static const struct option_spec options[] = {
 };
 /* clang-format on */
 
-static void on_wait(const char *path)
-{
-    tell_user("%s: waiting for another program to finish writing", path);
-}
-
 static void on_left_out(const char *path, const char *what)
 {
     tell_user("%s: the %s is not one that this pmusim writes, and is not copied", path, what);
@@ -92,7 +87,7 @@ static enum status run(void *parsed, const struct text_list *operands,
                        struct invocation *invocation, struct error *error)
 {
     const struct merge_request *request = parsed;
-    struct merge merge = { .target = { .path = request->database, .on_wait = on_wait },
+    struct merge merge = { .target = { .path = request->database, .on_wait = tell_of_waiting },
                            .schema = { result_tables, result_views },
                            .on_left_out = on_left_out };
     struct merged *merged;

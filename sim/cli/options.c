@@ -54,7 +54,7 @@ static enum status store(struct parser *parser, const struct option_spec *option
     if (quantity_parse(QUANTITY_COUNT, value, field, error) != STATUS_OK)
         return error_locate(error, "%s", option->name);
     if (option->kind == OPTION_POSITIVE && !*(uint64_t *)field)
-        return bad_input(error, "%s must be at least 1; leave it out to have none", option->name);
+        return bad_input(error, "%s must be at least 1", option->name);
     return STATUS_OK;
 }
 

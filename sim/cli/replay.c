@@ -43,11 +43,6 @@ static const char *interruption(struct embedder *embedder)
     return number ? strsignal(number) : NULL;
 }
 
-static void on_wait(const char *path)
-{
-    tell_user("%s: waiting for another program to finish writing", path);
-}
-
 static void on_unstored(const char *why)
 {
     tell_user("%s", why);
@@ -89,7 +84,7 @@ enum status session_open(struct session *session, const struct replay_choice *ch
                       .stop = signals_flag(),
                       .interruption = interruption,
                       .on_progress = on_progress,
-                      .on_wait = on_wait,
+                      .on_wait = tell_of_waiting,
                       .on_unstored = on_unstored },
     };
     if (!session->machine || !session->embedder.command)

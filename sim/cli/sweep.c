@@ -7,12 +7,11 @@
 #include "machine/results.h"
 #include "pmu/request.h"
 #include "report/script.h"
+#include "trace/formats.h"
 
 #include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
-
-enum { EXIT_BAD_INPUT = 2, EXIT_FAILED = 3 };
 
 struct sweep_request {
     struct replay_choice choice;
@@ -44,6 +43,8 @@ static const struct option_spec options[] = {
 };
 /* clang-format on */
 
+static const struct option_spec measuring[] = { MEASURING_OPTIONS };
+
 static const char heading[] = "    run          cycles    IPC     l2_misses  point";
 static const char row_sql[] = "SELECT printf('%7d %15s %6s %13s  %s', run, grouped(cycles),"
                               " iif(ipc IS NULL, '-', printf('%.2f', ipc)), grouped(l2_misses), "
@@ -68,7 +69,6 @@ static char *spell(const struct option_spec *option, const char *value, struct p
 static enum status spell_options(const struct sweep_request *request, const struct session *trial,
                                  struct text_list *words, struct pool *pool, struct error *error)
 {
-    static const struct option_spec measuring[] = { MEASURING_OPTIONS };
     const struct replay_choice *choice = &request->choice;
     struct requests *events = POOL_NEW(pool, struct requests, 1);
 
@@ -97,10 +97,28 @@ static enum status spell_options(const struct sweep_request *request, const stru
     return pool->exhausted ? out_of_memory(error) : STATUS_OK;
 }
 
+static enum status refuse_varied_option(const char *variation, struct error *error)
+{
+    size_t length = strcspn(variation, "= ");
+
+    for (const struct option_spec *option = measuring; option < measuring + ARRAY_LEN(measuring);
+         option++) {
+        const char *name = option->name + strlen("--");
+
+        if (strlen(name) == length && !strncmp(name, variation, length))
+            return bad_input(error,
+                             "--vary: %s is an option, not a setting; run a sweep with each %s "
+                             "into the same database",
+                             name, option->name);
+    }
+    return STATUS_OK;
+}
+
 static enum status read_request(const struct sweep_request *request,
                                 const struct text_list *operands, struct plan_request *wanted,
                                 struct pool *pool, struct error *error)
 {
+    const struct format *format;
     struct session trial;
     enum status status;
 
@@ -111,6 +129,10 @@ static enum status read_request(const struct sweep_request *request,
                          operands->items[0]);
     if (!request->traces.count)
         return bad_input(error, "nothing to replay: use --trace FILE, or see --help");
+    if (request->format)
+        TRY(format_named(request->format, &format, error));
+    for (size_t i = 0; i < request->variations.count; i++)
+        TRY(refuse_varied_option(request->variations.items[i], error));
     *wanted = (struct plan_request){ .traces = request->traces,
                                      .variations = request->variations,
                                      .machine = request->choice.machine,
@@ -119,11 +141,6 @@ static enum status read_request(const struct sweep_request *request,
     status = spell_options(request, &trial, &wanted->options, pool, error);
     pmusim_free(trial.machine);
     return status;
-}
-
-static void on_wait(const char *path)
-{
-    tell_user("%s: waiting for another program to finish writing", path);
 }
 
 static void on_finished(struct sweep *sweep, const struct point *point, int64_t run)
@@ -159,7 +176,7 @@ static enum status run(void *parsed, const struct text_list *operands,
     const struct sweep_request *request = parsed;
     struct plan_request wanted;
     struct sweep sweep = {
-        .merge = { .target = { .path = request->choice.db, .on_wait = on_wait },
+        .merge = { .target = { .path = request->choice.db, .on_wait = tell_of_waiting },
                    .schema = { result_tables, result_views } },
         .jobs = request->jobs,
         .on_slurm = request->slurm,

@@ -1,5 +1,6 @@
 #include "sweep/child.h"
 
+#include "cli/command.h"
 #include "sweep/folder.h"
 
 #include <errno.h>
@@ -11,6 +12,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+enum { EXIT_NOT_FOUND = 127 };
+
 static _Noreturn void become(const char *program, const char *const *words, int log, pid_t parent)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -18,7 +21,12 @@ static _Noreturn void become(const char *program, const char *const *words, int 
         execvp(program, (char *const *)words);
         dprintf(log, "cannot run %s: %s\n", program, strerror(errno));
     }
-    _exit(CHILD_NOT_RUN);
+    _exit(EXIT_NOT_FOUND);
+}
+
+static void wake(int number)
+{
+    (void)number;
 }
 
 enum status child_start(const char *program, const char *const *words, const char *log,
@@ -29,13 +37,35 @@ enum status child_start(const char *program, const char *const *words, const cha
 
     if (descriptor < 0)
         return failure(error, "cannot write %s: %s", log, strerror(errno));
-    signal(SIGCHLD, SIG_DFL); /* were it inherited as ignored, no status could be had */
+    sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = wake, .sa_flags = SA_RESTART }, NULL);
     *child = fork();
     cause = errno;
     if (!*child)
         become(program, words, descriptor, parent);
     close(descriptor);
     return *child > 0 ? STATUS_OK : failure(error, "cannot start a process: %s", strerror(cause));
+}
+
+/* Signals are held back except while it sleeps, so none can come between a look and the sleep. */
+pid_t child_wait(pid_t which, const volatile sig_atomic_t *stop, int *wait_status)
+{
+    sigset_t all, usual, asleep;
+    pid_t child;
+
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &usual);
+    asleep = usual;
+    sigdelset(&asleep, SIGCHLD);
+    while (!(child = waitpid(which, wait_status, WNOHANG)) && !*stop)
+        sigsuspend(&asleep);
+    sigprocmask(SIG_SETMASK, &usual, NULL);
+    return child;
+}
+
+void child_kill(pid_t child)
+{
+    kill(child, SIGKILL);
+    waitpid(child, NULL, 0);
 }
 
 enum status child_outcome(int wait_status, const char *log, struct error *error)
@@ -49,5 +79,5 @@ enum status child_outcome(int wait_status, const char *log, struct error *error)
     if (!error->message[0])
         return failure(error, "it exited with status %d", WEXITSTATUS(wait_status));
     return error->status =
-               WEXITSTATUS(wait_status) == CHILD_BAD_INPUT ? STATUS_BAD_INPUT : STATUS_FAILED;
+               WEXITSTATUS(wait_status) == EXIT_BAD_INPUT ? STATUS_BAD_INPUT : STATUS_FAILED;
 }

@@ -1,20 +1,15 @@
 #include "sweep/digest.h"
 
+#include "trace/drmemtrace_files.h"
 #include "trace/trace.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <xxhash.h>
-
-static enum status add_path(XXH3_state_t *state, const char *path, bool content,
-                            struct error *error);
 
 static struct digest spell(XXH128_hash_t hash)
 {
@@ -49,43 +44,13 @@ static enum status add_content(XXH3_state_t *state, const char *path, struct err
     return status;
 }
 
-static int is_visible(const struct dirent *entry)
-{
-    return entry->d_name[0] != '.';
-}
-
-static enum status add_folder(XXH3_state_t *state, const char *path, bool content,
-                              struct error *error)
-{
-    struct dirent **entries;
-    int count = scandir(path, &entries, is_visible, alphasort);
-    enum status status = STATUS_OK;
-
-    if (count < 0)
-        return unreadable(path, error);
-    for (int i = 0; i < count; i++) {
-        const char *name = entries[i]->d_name;
-        char inner[PATH_MAX + sizeof entries[i]->d_name];
-
-        snprintf(inner, sizeof inner, "%s/%s", path, name);
-        XXH3_128bits_update(state, name, strlen(name) + 1);
-        if (status == STATUS_OK)
-            status = add_path(state, inner, content, error);
-        free(entries[i]);
-    }
-    free(entries);
-    return status;
-}
-
-static enum status add_path(XXH3_state_t *state, const char *path, bool content,
+static enum status add_file(XXH3_state_t *state, const char *path, bool content,
                             struct error *error)
 {
     struct stat facts;
 
     if (stat(path, &facts))
         return unreadable(path, error);
-    if (S_ISDIR(facts.st_mode))
-        return add_folder(state, path, content, error);
     if (!S_ISREG(facts.st_mode))
         return bad_input(error, "%s: each point reads it afresh, so it must be an ordinary file",
                          path);
@@ -111,30 +76,45 @@ static void add_loaded_files(XXH3_state_t *state, const char *path, const char *
     trace_close(trace);
 }
 
-static enum status digest_path(const char *path, bool content, const char *format,
-                               struct digest *digest, struct error *error)
+enum status digest_list_files(const char *trace, struct pool *pool, const char ***files,
+                              struct error *error)
+{
+    struct stat facts;
+
+    if (!stat(trace, &facts) && S_ISDIR(facts.st_mode))
+        return dr_list_folder(trace, pool, files, error);
+    if (!(*files = POOL_NEW(pool, const char *, 2)))
+        return out_of_memory(error);
+    **files = trace;
+    return STATUS_OK;
+}
+
+/* With no `trace`, of the files' times in place of their content. */
+static enum status digest_files(const char *const *files, const char *trace, const char *format,
+                                struct digest *digest, struct error *error)
 {
     XXH3_state_t *state = XXH3_createState();
-    enum status status;
+    enum status status = STATUS_OK;
 
     if (!state)
         return out_of_memory(error);
     XXH3_128bits_reset(state);
-    status = add_path(state, path, content, error);
-    if (status == STATUS_OK && content)
-        add_loaded_files(state, path, format);
+    for (; *files && status == STATUS_OK; files++)
+        status = add_file(state, *files, trace != NULL, error);
+    if (status == STATUS_OK && trace)
+        add_loaded_files(state, trace, format);
     *digest = spell(XXH3_128bits_digest(state));
     XXH3_freeState(state);
     return status;
 }
 
-enum status digest_trace(const char *path, const char *format, struct digest *digest,
-                         struct error *error)
+enum status digest_trace(const char *path, const char *const *files, const char *format,
+                         struct digest *digest, struct error *error)
 {
-    return digest_path(path, true, format, digest, error);
+    return digest_files(files, path, format, digest, error);
 }
 
-enum status digest_times(const char *path, struct digest *digest, struct error *error)
+enum status digest_times(const char *const *files, struct digest *digest, struct error *error)
 {
-    return digest_path(path, false, NULL, digest, error);
+    return digest_files(files, NULL, NULL, digest, error);
 }

@@ -3,6 +3,7 @@
 #define PMUSIM_SWEEP_DIGEST_H
 
 #include "base/error.h"
+#include "base/pool.h"
 
 #include <stddef.h>
 
@@ -12,11 +13,15 @@ struct digest {
 
 struct digest digest_bytes(const void *bytes, size_t size);
 
-/* Of a trace's file or folder, and of the files that the trace loads. */
-enum status digest_trace(const char *path, const char *format, struct digest *digest,
-                         struct error *error);
+/* The trace's file or, of a folder's, those that a replay reads. The list ends with NULL. */
+enum status digest_list_files(const char *trace, struct pool *pool, const char ***files,
+                              struct error *error);
 
-/* Of a file's or folder's sizes and times, which is quick, and changes when the content does. */
-enum status digest_times(const char *path, struct digest *digest, struct error *error);
+/* Of the content of those files, and of the files that the trace loads. */
+enum status digest_trace(const char *path, const char *const *files, const char *format,
+                         struct digest *digest, struct error *error);
+
+/* Of files' sizes and times, which is quick, and changes when the content does. */
+enum status digest_times(const char *const *files, struct digest *digest, struct error *error);
 
 #endif

@@ -6,7 +6,6 @@
 
 #include <errno.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 /* A place for one point at a time. Its files are named by its index. */
@@ -82,9 +81,9 @@ static enum status finish_one(struct sweep *sweep, struct slot *slots, size_t sl
                               struct error *error)
 {
     int wait_status;
-    pid_t child = wait(&wait_status);
+    pid_t child = child_wait(-1, sweep->stop, &wait_status);
 
-    if (child < 0 && errno != EINTR)
+    if (child < 0)
         return failure(error, "cannot wait for a replay: %s", strerror(errno));
     for (size_t i = 0; i < slot_count; i++) {
         struct slot done = slots[i];
@@ -124,10 +123,8 @@ enum status sweep_run_locally(struct sweep *sweep, struct error *error)
         return out_of_memory(error);
     status = keep_slots_busy(sweep, slots, slot_count, error);
     for (size_t i = 0; i < slot_count; i++) {
-        if (slots[i].point) {
-            kill(slots[i].child, SIGKILL);
-            waitpid(slots[i].child, NULL, 0);
-        }
+        if (slots[i].point)
+            child_kill(slots[i].child);
     }
     folder_empty(&sweep->folder);
     return status;

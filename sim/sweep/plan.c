@@ -87,8 +87,9 @@ static enum status plan_trace(const struct plan_request *request, struct planned
     if (!strcmp(trace->path, "-"))
         return bad_input(error,
                          "each point reads its trace afresh, so it cannot be standard input");
-    TRY(digest_times(trace->path, &trace->times, error));
-    TRY(digest_trace(trace->path, request->format, &trace->content, error));
+    TRY(digest_list_files(trace->path, pool, &trace->files, error));
+    TRY(digest_times(trace->files, &trace->times, error));
+    TRY(digest_trace(trace->path, trace->files, request->format, &trace->content, error));
     name = last_part(trace->path, pool);
     identities[index] = name ? pool_printf(pool, "%s %s", trace->content.text, name) : NULL;
     if (!identities[index])
@@ -136,7 +137,7 @@ static struct digest machine_times(const struct plan *plan)
         if (!strcasecmp(preset->name, machine))
             return times;
     }
-    digest_times(machine, &times, &ignored);
+    digest_times((const char *[]){ machine, NULL }, &times, &ignored);
     return times;
 }
 
@@ -187,7 +188,7 @@ enum status plan_check_unchanged(const struct plan *plan, const struct point *po
 {
     struct digest times;
 
-    TRY(digest_times(point->trace->path, &times, error));
+    TRY(digest_times(point->trace->files, &times, error));
     if (strcmp(times.text, point->trace->times.text) != 0)
         return bad_input(error, "%s changed during the sweep", point->trace->path);
     if (strcmp(machine_times(plan).text, plan->machine_times.text) != 0)

@@ -16,7 +16,7 @@ struct plan_request {
 };
 
 struct planned_trace {
-    const char *path;
+    const char *path, **files;
     struct digest content, times;
     bool noticed; /* what a replay had to say about it has been passed on */
 };
@@ -38,8 +38,7 @@ struct plan {
     size_t point_count;
 };
 
-/* Refuses a value that its setting never allows. Whether values go together is left to the point.
- */
+/* Refuses a value that its setting never allows, but not values that do not go together. */
 enum status plan_make(struct plan *plan, const struct plan_request *request, struct pool *pool,
                       struct error *error);
 

@@ -3,6 +3,7 @@
  * holds, and can be merged by whichever call is there when the jobs end. The batch script stays in
  * the folder until then: it is the sign that jobs may be under way.
  */
+#include "cli/command.h"
 #include "cli/words.h"
 #include "sweep/child.h"
 #include "sweep/sweep.h"
@@ -11,7 +12,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -48,9 +48,9 @@ static enum status ask_slurm(struct sweep *sweep, const char *const *words, stru
     pid_t child;
 
     TRY(child_start(words[0], words, log.text, &child, error));
-    while (waitpid(child, &wait_status, 0) < 0 && errno == EINTR) {
-        if (*sweep->stop)
-            kill(child, SIGKILL);
+    if (child_wait(child, sweep->stop, &wait_status) <= 0) {
+        child_kill(child);
+        return failure(error, "%s was interrupted", words[0]);
     }
     folder_read_log(log.text, answer->text, sizeof answer->text);
     if (child_outcome(wait_status, log.text, error) == STATUS_OK)
@@ -254,7 +254,7 @@ static void explain_failure(struct sweep *sweep, const struct point *point, size
         reason += label + strlen(failed);
     if (plan_check_unchanged(&sweep->plan, point, cause) != STATUS_OK)
         return;
-    error_set(cause, strtol(status, NULL, 10) == CHILD_BAD_INPUT ? STATUS_BAD_INPUT : STATUS_FAILED,
+    error_set(cause, strtol(status, NULL, 10) == EXIT_BAD_INPUT ? STATUS_BAD_INPUT : STATUS_FAILED,
               "%s",
               *reason ? reason
                       : "its job left no result and no message: it was cancelled, or its node "

@@ -20,13 +20,14 @@ enum status sweep_look_up(struct sweep *sweep, struct point *point, struct error
 
 void sweep_pass_on_notices(struct sweep *sweep, struct planned_trace *trace, const char *log)
 {
-    char notices[sizeof(struct error)];
+    char notices[16 << 10], *rest = notices;
 
     folder_read_log(log, notices, sizeof notices);
-    if (notices[0] && !trace->noticed) {
-        sweep->tell("%s", notices);
-        trace->noticed = true;
-    }
+    if (!notices[0] || trace->noticed)
+        return;
+    trace->noticed = true;
+    while (rest)
+        sweep->tell("%s", strsep(&rest, "\n"));
 }
 
 void sweep_fail_point(struct sweep *sweep, struct point *point, const struct error *cause)

@@ -1,6 +1,7 @@
 #include "trace/drmemtrace_files.h"
 
 #include "base/bits.h"
+#include "base/text.h"
 #include "trace/drmemtrace_entry.h"
 #include "trace/formats.h"
 
@@ -11,6 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define RAW_ADVICE                                                                            \
     "DynamoRIO's raw output, which lacks the instructions: run `drrun -t drmemtrace -indir` " \
@@ -184,6 +186,8 @@ static enum status consider(struct trace_reader *reader, struct dr_files *files,
         status = add_file(files, input, error);
     else if (!status)
         reader_notice(reader, "%s is not a drmemtrace file, and is left out", name);
+    else if (!belongs && access(path, F_OK))
+        status = STATUS_OK; /* it has just gone, as the log of a database does */
     if (status)
         input_find_root_cause(input, error);
     input_close(input);
@@ -258,4 +262,26 @@ enum status dr_find_files(struct trace_reader *reader, struct dr_files *files, s
     if (!files->list.count)
         return bad_input(error, "%s: it is a folder, and has no drmemtrace files", path);
     return put_in_order(files, error);
+}
+
+enum status dr_list_folder(const char *folder, struct pool *pool, const char ***paths,
+                           struct error *error)
+{
+    struct trace_reader *reader = POOL_NEW(pool, struct trace_reader, 1);
+    struct dr_files files = { 0 };
+    enum status status;
+
+    if (!reader)
+        return out_of_memory(error);
+    reader->trace.path = reader->input.path = folder;
+    reader->input.source.is_folder = true;
+    status = dr_find_files(reader, &files, error);
+    *paths = POOL_NEW(pool, const char *, files.list.count + 1);
+    for (size_t i = 0; *paths && i < files.list.count; i++)
+        (*paths)[i] = pool_printf(pool, "%s", files.list.items[i].path);
+    free(files.list.items);
+    while (reader->notice_count)
+        free(reader->notices[--reader->notice_count]);
+    pool_free(&reader->pool);
+    return pool->exhausted ? out_of_memory(error) : status;
 }

@@ -26,4 +26,8 @@ enum fit dr_probe(const uint8_t *head, size_t size);
 /* Of the reader's one file or its folder: threads in the order that they began, cores by name. */
 enum status dr_find_files(struct trace_reader *reader, struct dr_files *files, struct error *error);
 
+/* The same files of a folder, without opening it as a trace. The list ends with NULL. */
+enum status dr_list_folder(const char *folder, struct pool *pool, const char ***paths,
+                           struct error *error);
+
 #endif

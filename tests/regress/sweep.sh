@@ -53,6 +53,25 @@ touch t.trace
 sweep --trace t.trace --machine m.ini --vary l2.size=1M --mode functional
 expect_counts "a newer file with the same content" 0 1 0
 
+# thread NUMBER ADDRESS: a drmemtrace file of one instruction.
+thread() {
+    entry() { printf "\\x$1\\0\\x$2\\0\\x$3\\0\\0\\0\\0\\0\\0\\0"; }
+    entry 19 00 01 && entry 16 04 "$1" && entry 18 04 01 && entry 0a 04 "$2"
+    entry 17 04 "$1" && entry 1a 00 00
+}
+mkdir threads && cd threads
+thread 01 10 >drmemtrace.1.trace
+thread 02 20 >drmemtrace.2.trace
+sweep --trace . --vary l2.ways=4,8 --jobs 2
+expect_counts "a folder that also holds the database" 2 0 0
+mkdir plots && echo notes >notes.txt
+sweep --trace . --vary l2.ways=4,8
+expect_counts "is the same trace whatever else is put there" 0 2 0
+thread 02 30 >drmemtrace.2.trace
+sweep --trace . --vary l2.ways=4,8
+expect_counts "but not if a thread changes" 2 0 0
+cd ..
+
 rm pmusim.db
 echo 'laod 0x1000' >bad.trace
 failing=(--trace bad.trace --trace b.trace --vary l1d.size=32K,33K --format text)
@@ -74,6 +93,8 @@ refused "--vary: l2.size: '' is not" --vary l2.size=1M,,2M
 refused "l2.size=1M is given twice" --vary l2.size=1M,1024K
 refused "l2.size is given twice" --vary l2.size=1M --vary L2.SIZE=2M
 refused "NO_SUCH_EVENT" -e p6::NO_SUCH_EVENT
+refused "unknown trace format 'txt'" --format txt
+refused "run a sweep with each --seed" --vary seed=1,2
 refused "is not THREAD=CORE" --pin 4
 refused "with commas alone" --vary l2.size=1M 2M
 refused "10000 points at most" --vary "clock=$(seq -s, -f %gMHz 1001 1200)" \
@@ -131,6 +152,12 @@ for signal in TERM KILL; do
     await "the end of the replay" has_ended "$child"
 done
 expect "an unfinished point leaves no run" "$(sql 'SELECT count(*) FROM runs')" 6
+
+# The signal comes while the sweep is starting replays, and not yet waiting for one.
+start --trace endless.trace --vary "l2.ways=2,4,8,16" --vary l1d.ways=2,4,8 --jobs 12
+until has_child; do :; done
+kill -TERM "$sweeper"
+await "a sweep that was told to stop as it began" has_ended "$sweeper"
 
 start --trace endless.trace
 await "a replay" has_child
