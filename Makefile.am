@@ -6,13 +6,15 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/sim $(DEPS_CFLAGS) $(CHECK_CFLAGS)
 SHAREABLE = -fPIC -fno-semantic-interposition
 AM_CFLAGS = -std=c11 -pthread $(SHAREABLE) $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes
 AM_CXXFLAGS = -std=c++17 -pthread $(SHAREABLE) $(WARNINGS) $(SYSTEMC_CFLAGS)
-AM_LDFLAGS = -Wl,--as-needed
+pmusim_LDFLAGS = -Wl,--as-needed
+AM_LDFLAGS = $(pmusim_LDFLAGS)
 ARFLAGS = cr
+# Only ./pmusim and the shared library are optimised across files, which is a compilation each.
 if LTO
 AM_CFLAGS += -flto=auto -ffat-lto-objects
 AM_LDFLAGS += -fno-lto
-pmusim_LDFLAGS = -Wl,--as-needed
 endif
+AM_DISTCHECK_CONFIGURE_FLAGS = --disable-lto
 SIM_LIBS = libsim.a $(DEPS_LIBS) $(SYSTEMC_LIBS) -lstdc++ -lm
 
 noinst_LIBRARIES = libsim.a
