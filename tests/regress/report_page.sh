@@ -72,10 +72,13 @@ show 'const choose = (name, value) => {
       const heights = [...document.querySelectorAll(".plot circle")].map((dot) =>
         Math.round(400 * (grid[0] - dot.cy.baseVal.value) / (grid[0] - grid.at(-1))));
       document.body.append(`axes: ${texts(".plot text")}; heights: ${heights};`);
+      document.body.append(` radii: ${[...document.querySelectorAll(".plot circle")].map((dot) =>
+        dot.r.baseVal.value)};`);
       choose("across", "l2.ways");
       document.body.append(` then ${texts(".plot text").slice(-2)} by ${texts("#sweep .legend span")}`)'
 expect_in shown.html "<p>8 points."
 expect_in shown.html "axes: 0,100,200,300,400,8K,16K; heights: 384,192,384,192;"
+expect_in shown.html "radii: 5,5,3,3;" # the two lines coincide, and both must show
 expect_in shown.html "then 8,16 by l1d.size=8K,l1d.size=16K"
 expect_in shown.html "<h3>&lt;img src=x&gt;.trace <small>l1d_misses against l2.ways"
 ! grep -q '<img' shown.html || fail "a trace's name became markup"

@@ -11,7 +11,8 @@ const LINE_COLOURS = ["accent", "orange", "green", "red", "violet", "yellow", "s
 const lineColour = (index) => LINE_COLOURS[index % LINE_COLOURS.length];
 
 /**
- * The places on the x axis are evenly spaced, and the y axis starts at 0.
+ * The places on the x axis are evenly spaced, and the y axis starts at 0. Each line has smaller
+ * dots than the one beneath it, so that lines which coincide all show.
  * @type {(labels: string[], lines: Dot[][]) => Element}
  */
 function lineChart(labels, lines) {
@@ -22,6 +23,8 @@ function lineChart(labels, lines) {
   const steps = Math.ceil(most / step);
   const x = (/** @type {number} */ place) => left + ((right - left) * (place + 0.5)) / labels.length;
   const y = (/** @type {number} */ value) => bottom - ((bottom - top) * value) / (steps * step);
+  const radius = (/** @type {number} */ index) =>
+    3 + (lines.length - 1 - index) * Math.min(2, 5 / (lines.length - 1));
   return svg("svg", [
     Array.from({ length: steps + 1 }, (_, index) => [
       svg("line", null, { x1: left, x2: right, y1: y(index * step), y2: y(index * step) }),
@@ -35,7 +38,7 @@ function lineChart(labels, lines) {
         "stroke-dasharray": index < LINE_COLOURS.length ? "none" : "5 4",
       }),
       dots.map((dot) => svg("circle", svg("title", dot.title),
-        { cx: x(dot.x), cy: y(dot.y), r: dot.marked ? 5 : 3.5, class: dot.marked ? "marked" : "" })),
+        { cx: x(dot.x), cy: y(dot.y), r: radius(index), class: dot.marked ? "marked" : "" })),
     ], { style: `color: var(--${lineColour(index)})` })),
   ], { viewBox: "0 0 480 240", class: "plot" });
 }
@@ -130,7 +133,7 @@ function sweepSection(run) {
   const count = sweep.points.length;
   return [
     html("p", `${grouped(count)}${count < sweep.whole ? ` of ${grouped(sweep.whole)}` : ""} points. ` +
-      `The rest of this page is about run ${run}${axes.length ? ", the hollow dot" : ""}.`),
+      `The rest of this page is about run ${run}${axes.length ? ", the outlined dot" : ""}.`),
     axes.length > 0 && sweepPlots(sweep, axes, own),
     html("details", [
       html("summary", html("h3", "Points")),
