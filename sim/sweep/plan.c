@@ -127,18 +127,16 @@ static enum status plan_point(const struct plan *plan, struct point *point, size
 }
 
 /* All zeros for a preset. */
-static struct digest machine_times(const struct plan *plan)
+static enum status machine_times(const struct plan *plan, struct digest *times, struct error *error)
 {
     const char *machine = plan->request->machine.name;
-    struct digest times = { 0 };
-    struct error ignored;
 
+    *times = (struct digest){ 0 };
     for (const struct preset *preset = presets; preset->name; preset++) {
         if (!strcasecmp(preset->name, machine))
-            return times;
+            return STATUS_OK;
     }
-    digest_times((const char *[]){ machine, NULL }, &times, &ignored);
-    return times;
+    return digest_times((const char *[]){ machine, NULL }, times, error);
 }
 
 enum status plan_make(struct plan *plan, const struct plan_request *request, struct pool *pool,
@@ -156,8 +154,8 @@ enum status plan_make(struct plan *plan, const struct plan_request *request, str
                            .options = words_quote_for_shell(pool, &request->options) };
     if (pool->exhausted)
         return out_of_memory(error);
-    plan->machine_times = machine_times(plan);
     TRY(settings_load(&settings, request->machine.name, error));
+    TRY(machine_times(plan, &plan->machine_times, error));
     for (size_t i = 0; i < request->machine.assignments.count; i++)
         TRY(settings_assign(&settings, request->machine.assignments.items[i], error));
     for (size_t i = 0; i < key_count && per_trace <= MAX_POINTS; per_trace *= choices[i++].count) {
@@ -191,7 +189,8 @@ enum status plan_check_unchanged(const struct plan *plan, const struct point *po
     TRY(digest_times(point->trace->files, &times, error));
     if (strcmp(times.text, point->trace->times.text) != 0)
         return bad_input(error, "%s changed during the sweep", point->trace->path);
-    if (strcmp(machine_times(plan).text, plan->machine_times.text) != 0)
+    TRY(machine_times(plan, &times, error));
+    if (strcmp(times.text, plan->machine_times.text) != 0)
         return bad_input(error, "%s changed during the sweep", plan->request->machine.name);
     return STATUS_OK;
 }

@@ -102,6 +102,7 @@ refused "10000 points at most" --vary "clock=$(seq -s, -f %gMHz 1001 1200)" \
 refused "b.trace and elsewhere/b.trace are the same trace" --trace elsewhere/b.trace
 refused "cannot be standard input" --trace -
 refused "must be an ordinary file" --trace <(walk 1)
+refused "must be an ordinary file" --machine <(echo cores=2)
 refused "absent.trace: No such file" --trace absent.trace
 [ ! -e never.db ] || fail "a refusal made a database"
 replay --trace b.trace --db own.db
