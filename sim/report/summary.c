@@ -151,7 +151,8 @@ static enum status write_row_counts(const struct stored_run *run, FILE *out, str
     for (const struct table *const *table = result_tables; *table; table++) {
         if (!has_own_section(*table) && *table != &interval_spans_table)
             sqlite3_str_appendf(sql,
-                                " UNION ALL SELECT count(*), 'rows in %q' FROM %s WHERE run = ?1",
+                                " UNION ALL SELECT count(*), iif(count(*) = 1, 'row', 'rows')"
+                                " || ' in %q' FROM %s WHERE run = ?1",
                                 (*table)->name, (*table)->name);
     }
     sqlite3_str_appendall(sql, ") WHERE count > 0");
