@@ -1,4 +1,5 @@
-# Turns a command's --help into a man page. write-man-pages.sh sets `page` and the environment.
+# Turns a command's --help into a man page. write-man-pages.sh sets `page`, `topic` and the
+# environment.
 
 function roff(text) {
     gsub(/\\/, "\\e", text)
@@ -10,6 +11,10 @@ function heading(name) {
     if (section != name)
         print ".SH " name
     section = name
+}
+
+function example(meaning, command) {
+    print ".PP\n" meaning "\n.IP\n.EX\n" roff(command) "\n.EE\n.nh"
 }
 
 NR == 1 { usage = substr($0, length("Usage: ") + 1); next }
@@ -51,7 +56,15 @@ sub(/^Exit status: /, "") { heading("EXIT STATUS") }
 }
 
 END {
+    if (page == "pmusim") {
+        heading("EXAMPLES")
+        example("Replay a sample trace, and add the run to pmusim.db:",
+                "pmusim --trace " ENVIRON["DATADIR"] "/traces/app.trace")
+        example("Simulate a program with a smaller L2:", "pmusim run --set l2.size=1M -- ls /")
+        example("See where the last run's cycles went:", "pmusim report")
+    }
     heading("FILES")
+    print ".TP\n\\fI" roff(ENVIRON["DOCDIR"] "/docs/" topic ".md") "\\fR\nThis command in full."
     print ".TP\n\\fI" roff(ENVIRON["DOCDIR"]) "/README.md\\fR\nThe start of the manual."
     print ".TP\n\\fI" roff(ENVIRON["DATADIR"]) "\\fR"
     print "Sample traces, and copies of the built-in presets to start a machine file from."

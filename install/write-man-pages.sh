@@ -9,7 +9,15 @@ export VERSION COMMANDS DOCDIR="$3" DATADIR="$4"
 
 for command in '' $COMMANDS; do
     page=pmusim${command:+-$command}
+    case $command in
+    record | run) topic=recording ;;
+    report) topic=reports ;;
+    diff) topic="diff" ;;
+    sweep | merge) topic=sweeps ;;
+    *) topic="command-line" ;;
+    esac
     "$pmusim" ${command:+"$command"} --help |
-        awk -v page="$page" -f "$(dirname "$0")/man-page.awk" >"$folder/$page.1"
+        awk -v page="$page" -v topic=$topic -f "$(dirname "$0")/man-page.awk" \
+            >"$folder/$page.1"
     chmod 644 "$folder/$page.1"
 done

@@ -54,6 +54,8 @@ commands=$(pmusim --help | sed -n 's/^  pmusim \([a-z]*\).*/\1/p')
 for command in '' $commands; do
     page=$man/man1/pmusim${command:+-$command}.1
     [ -s "$page" ] || fail "there is no $page"
+    topic=$(grep -o 'docs/[a-z\\-]*\.md' "$page" | tr -d '\\')
+    grep -qF "pmusim ${command:---trace}" "$manual/$topic" || fail "$page points to $topic"
     command -v groff >/dev/null || { echo "not rendered, for want of groff: $page" && continue; }
     groff -man -ww -Tascii -P-cbou -rLL=300n "$page" 2>warnings.txt | tr -s ' \n' ' ' >page.txt
     expect "${page##*/} renders without warnings" "$(cat warnings.txt)" ""
