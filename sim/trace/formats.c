@@ -1,6 +1,7 @@
 #include "trace/formats.h"
 
 #include "base/bits.h"
+#include "trace/unpack.h"
 #include "trace/words.h"
 
 #include <string.h>
@@ -17,6 +18,7 @@ static const struct {
     { 0, "\177ELF", "it is a program, not a trace of one" },
     { 0, "SQLite format 3", "it is a database, not a trace" },
     { 4, "sNaPpY", "it is compressed with Snappy, which pmusim cannot read: unpack it first" },
+    { 0, "\4\"M\30", "it is compressed with LZ4, which pmusim cannot read: unpack it first" },
     { 257, "ustar", "it is a tar archive: unpack it first" },
 };
 
@@ -77,6 +79,8 @@ static enum status refuse_unknown(const char *path, const uint8_t *head, size_t 
     struct slice text = { (const char *)head, (const char *)head + size }, line = text;
     size_t number = 1;
 
+    if (unpack_recognises(head, size))
+        return bad_input(error, "%s: it is compressed twice: unpack it first", path);
     while (slice_take_line(&text, &line) && words_ended(&line))
         number++;
     if (memchr(head, 0, size))

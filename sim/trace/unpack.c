@@ -5,6 +5,7 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <zlib.h>
@@ -32,6 +33,8 @@ struct unpacker {
     uint64_t taken;            /* from the source */
     bool starved;              /* the decoder asked for bytes past the source's end */
     bool in_member, ended;
+    bool is_chunked;
+    unsigned member_count;
     struct archive *archive;
     z_stream gzip;
     size_t head_size; /* at the start of `chunk`, until the first chunk is read */
@@ -121,11 +124,38 @@ static la_ssize_t feed_archive(struct archive *archive, void *context, const voi
 }
 
 /* The macOS Finder adds a member of file attributes for each real one. */
-static bool is_finder_litter(struct archive_entry *member)
+static bool is_finder_litter(const char *name)
 {
-    const char *name = archive_entry_pathname(member);
+    return strstr(name, "__MACOSX/") == name || !strcmp(basename(name), ".DS_Store");
+}
 
-    return name && strstr(name, "__MACOSX/") == name;
+/*
+ * Only DynamoRIO's chunks are one stream. Their numbers are checked because libarchive passes over
+ * a member whose header is damaged.
+ */
+static enum status begin_member(struct unpacker *unpacker, struct archive_entry *member,
+                                struct error *error)
+{
+    const char *name = archive_entry_pathname(member) ? archive_entry_pathname(member) : "";
+    char chunk[sizeof "chunk.4294967295"];
+    bool is_first = !unpacker->member_count, is_next_chunk;
+
+    if (archive_entry_filetype(member) == AE_IFDIR || is_finder_litter(name))
+        return STATUS_OK;
+    snprintf(chunk, sizeof chunk, "chunk.%04u", unpacker->member_count++);
+    is_next_chunk = !strcmp(basename(name), chunk);
+    if (is_first)
+        unpacker->is_chunked = is_next_chunk;
+    unpacker->in_member = is_first || (unpacker->is_chunked && is_next_chunk);
+    if (unpacker->in_member)
+        return STATUS_OK;
+    if (unpacker->is_chunked)
+        return bad_input(error, "the zip's %s is missing, damaged or out of order", chunk);
+    error_set(error, STATUS_BAD_INPUT, "the zip holds several files: unpack it first");
+    if (!name[strspn(name, "0123456789")])
+        error_append(
+            error, ". If it is a drmemtrace schedule, not a trace, give the folder that it is in");
+    return STATUS_BAD_INPUT;
 }
 
 static enum status read_archive(struct unpacker *unpacker, uint8_t *bytes, size_t room,
@@ -148,7 +178,11 @@ static enum status read_archive(struct unpacker *unpacker, uint8_t *bytes, size_
             if (result < ARCHIVE_WARN) /* a warning is about the member's name */
                 return damaged(unpacker, archive_error_string(archive), error);
             unpacker->ended = result == ARCHIVE_EOF;
-            unpacker->in_member = !unpacker->ended && !is_finder_litter(member);
+            /* libarchive takes a bzip2 member with a bad header, and all after it, for the end. */
+            if (!unpacker->ended)
+                TRY(begin_member(unpacker, member, error));
+            else if (!unpacker->packing->has_members && unpack_offset(unpacker) < unpacker->taken)
+                return damaged(unpacker, "a member has a bad header", error);
         }
     }
     return STATUS_OK;
@@ -181,28 +215,38 @@ static enum status open_archive(struct unpacker *unpacker, struct error *error)
     return STATUS_OK;
 }
 
+static const struct packing *packing_of(const uint8_t *head, size_t size)
+{
+    for (size_t i = 0; i < ARRAY_LEN(packings); i++)
+        if (size >= packings[i].magic_size &&
+            !memcmp(head, packings[i].magic, packings[i].magic_size))
+            return &packings[i];
+    return NULL;
+}
+
+bool unpack_recognises(const uint8_t *head, size_t size)
+{
+    return packing_of(head, size);
+}
+
 enum status unpack_open(struct source *source, const uint8_t *head, size_t head_size,
                         struct unpacker **opened, struct error *error)
 {
-    for (const struct packing *packing = packings; packing < packings + ARRAY_LEN(packings);
-         packing++) {
-        struct unpacker *unpacker;
+    const struct packing *packing = packing_of(head, head_size);
+    struct unpacker *unpacker;
 
-        if (head_size < packing->magic_size ||
-            memcmp(head, packing->magic, packing->magic_size) != 0)
-            continue;
-        *opened = unpacker = calloc(1, sizeof *unpacker);
-        if (!unpacker)
-            return out_of_memory(error);
-        unpacker->packing = packing;
-        unpacker->source = source;
-        unpacker->head_size = head_size;
-        memcpy(unpacker->chunk, head, head_size);
-        if (packing->enable)
-            return open_archive(unpacker, error);
-        return inflateInit2(&unpacker->gzip, GZIP_ONLY) == Z_OK ? STATUS_OK : out_of_memory(error);
-    }
-    return STATUS_OK;
+    if (!packing)
+        return STATUS_OK;
+    *opened = unpacker = calloc(1, sizeof *unpacker);
+    if (!unpacker)
+        return out_of_memory(error);
+    unpacker->packing = packing;
+    unpacker->source = source;
+    unpacker->head_size = head_size;
+    memcpy(unpacker->chunk, head, head_size);
+    if (packing->enable)
+        return open_archive(unpacker, error);
+    return inflateInit2(&unpacker->gzip, GZIP_ONLY) == Z_OK ? STATUS_OK : out_of_memory(error);
 }
 
 void unpack_close(struct unpacker *unpacker)

@@ -8,6 +8,8 @@ enum { UNPACK_MAGIC_BYTES = 6 };
 
 struct unpacker;
 
+bool unpack_recognises(const uint8_t *head, size_t size);
+
 /*
  * `head` is what has been read from the source so far: UNPACK_MAGIC_BYTES, unless the source is
  * shorter. *opened stays NULL if the source is not compressed, and is to be closed otherwise.

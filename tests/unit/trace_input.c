@@ -37,9 +37,9 @@ static size_t pack_in_two(const char *packing)
     if (strcmp(packing, "zip") != 0)
         return pack(packing, plain + first, rest, pack(packing, plain, first, 0));
     archive = begin_archive(packing, packed, ROOM, &used);
-    add_member(archive, "a", plain, first);
-    add_member(archive, "__MACOSX/._a", "litter", 6);
-    add_member(archive, "b", plain + first, rest);
+    add_member(archive, "chunk.0000", plain, first);
+    add_member(archive, "__MACOSX/._chunk.0000", "litter", 6);
+    add_member(archive, "chunk.0001", plain + first, rest);
     ck_assert(!archive_write_free(archive));
     return used;
 }
@@ -57,6 +57,52 @@ START_TEST(members_unpack_to_the_plain_trace)
 
     read_bytes(packed, pack(packings[_i], "", 0, 0), NULL, &got);
     ck_assert_str_eq(got.text, "T: the trace is empty");
+}
+END_TEST
+
+/* pbzip2 and pzstd write such files. */
+START_TEST(a_later_member_s_header_is_checked)
+{
+    size_t first = pack(packings[_i], "op\n", 3, 0), size = pack(packings[_i], "op\n", 3, first);
+    struct reading reading;
+
+    read_bytes(packed, first + 2, NULL, &reading);
+    assert_contains(reading.text, "data is truncated");
+    packed[first] ^= 1;
+    read_bytes(packed, size, NULL, &reading);
+    assert_contains(reading.text, "data is corrupt");
+}
+END_TEST
+
+static const struct {
+    const char *members[3];
+    bool second_is_damaged;
+    const char *want;
+} zips[] = {
+    { { "folder/", "folder/.DS_Store", "folder/a" }, false, "alu; " },
+    { { "chunk.0000", "chunk.0001", "chunk.0002" }, false, "alu; alu; alu; " },
+    { { "chunk.0000", "chunk.0001", "chunk.0002" },
+      true,
+      "T: the zip's chunk.0001 is missing, damaged or out of order" },
+    { { "chunk.0000", "chunk.0002", "chunk.0001" },
+      false,
+      "T: the zip's chunk.0001 is missing, damaged or out of order" },
+    { { "cc1", "spice", "tex" }, false, "T: the zip holds several files: unpack it first" },
+};
+
+START_TEST(a_zip_is_one_file_or_every_chunk_in_order)
+{
+    size_t size = 0;
+    struct archive *archive = begin_archive("zip", packed, ROOM, &size);
+    struct reading reading;
+
+    for (size_t i = 0; i < ARRAY_LEN(zips->members); i++)
+        add_member(archive, zips[_i].members[i], "op\n", 3);
+    ck_assert(!archive_write_free(archive));
+    if (zips[_i].second_is_damaged)
+        *(char *)memmem(packed + 1, size - 1, "PK\3\4", 4) ^= 1;
+    read_bytes(packed, size, NULL, &reading);
+    ck_assert_str_eq(reading.text, zips[_i].want);
 }
 END_TEST
 
@@ -90,6 +136,10 @@ START_TEST(what_is_no_trace_is_named)
     assert_contains(reading.text, "T: it is UTF-16");
     read_bytes("\177ELF\2\1\1\0", 8, NULL, &reading);
     assert_contains(reading.text, "T: it is a program");
+    read_bytes("\x04\x22\x4d\x18\0", 5, NULL, &reading);
+    assert_contains(reading.text, "T: it is compressed with LZ4");
+    read_bytes(packed, pack("xz", "PK\3\4", 4, 0), NULL, &reading);
+    assert_contains(reading.text, "T: it is compressed twice");
     read_bytes(" L 10,1\n", 8, "TEXT", &reading);
     assert_contains(reading.text, "T:1: unknown instruction or directive 'L'");
     ck_assert_int_eq(trace_open("/", &options, &trace, &error), STATUS_BAD_INPUT);
@@ -204,6 +254,9 @@ END_TEST
 void add_tests(TCase *tests)
 {
     add_row_tests(tests, members_unpack_to_the_plain_trace, packings);
+    tcase_add_loop_test(tests, a_later_member_s_header_is_checked, 0,
+                        ARRAY_LEN(packings) - 1); /* not zip */
+    add_row_tests(tests, a_zip_is_one_file_or_every_chunk_in_order, zips);
     tcase_add_test(tests, gzip_has_its_checksum_and_its_tail_checked);
     tcase_add_test(tests, what_is_no_trace_is_named);
     add_row_tests(tests, a_pipe_fails_at_the_same_op_as_a_file, packings);
