@@ -4,7 +4,6 @@
 #include "base/host_thread.h"
 
 #include <inttypes.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>

@@ -3,6 +3,7 @@
 #include "base/bits.h"
 #include "base/text.h"
 #include "trace/drmemtrace_entry.h"
+#include "trace/drmemtrace_schedule.h"
 #include "trace/formats.h"
 
 #include <dirent.h>
@@ -53,24 +54,11 @@ static bool is_raw(const uint8_t *head, size_t size)
     return words[0] >> 61 == 6 && words[1] >> 32 == 2U << 29 && words[2] >> 32 == 3U << 29;
 }
 
-/* Rows of thread, timestamp, CPU and instruction count. Timestamps are microseconds from 1601. */
-static bool is_schedule(const uint8_t *head, size_t size)
-{
-    const uint64_t year = UINT64_C(31556952000000);
-    uint64_t row[4];
-
-    for (size_t at = 0; at + sizeof row <= size; at += sizeof row) {
-        memcpy(row, head + at, sizeof row);
-        if (row[0] > UINT32_MAX || row[1] / year < 2015 - 1601 || row[1] / year > 2100 - 1601)
-            return false;
-    }
-    return size % sizeof row == 0;
-}
-
 enum fit dr_probe(const uint8_t *head, size_t size)
 {
-    return entry_bytes_of(head, size) || is_raw(head, size) || is_schedule(head, size) ? FIT_CERTAIN
-                                                                                       : FIT_NONE;
+    return entry_bytes_of(head, size) || is_raw(head, size) || dr_is_schedule(head, size)
+               ? FIT_CERTAIN
+               : FIT_NONE;
 }
 
 static enum status refuse_headless(const char *path, const uint8_t *head, size_t size,
@@ -78,7 +66,7 @@ static enum status refuse_headless(const char *path, const uint8_t *head, size_t
 {
     if (is_raw(head, size))
         return bad_input(error, "%s: it is " RAW_ADVICE, path);
-    if (size && is_schedule(head, size))
+    if (size && dr_is_schedule(head, size))
         return bad_input(
             error, "%s: it is a drmemtrace schedule, not a trace: give the folder that it is in",
             path);
@@ -173,8 +161,15 @@ static enum status consider(struct trace_reader *reader, struct dr_files *files,
 
     if (!path)
         return out_of_memory(error);
-    if (stat(path, &facts) == 0 && !S_ISREG(facts.st_mode))
+    if (stat(path, &facts) == 0 && !S_ISREG(facts.st_mode)) {
+        if (!S_ISDIR(facts.st_mode))
+            return belongs
+                       ? bad_input(error, "%s: a folder's traces must be files, not pipes", path)
+                       : STATUS_OK;
+        if (!files->inner_folder && (belongs || strstr(name, "window.") == name))
+            files->inner_folder = path;
         return STATUS_OK;
+    }
     if (!(input = calloc(1, sizeof *input)))
         return out_of_memory(error);
     status = input_open(input, path, reader->input.source.stop, error);
@@ -248,7 +243,7 @@ static enum status put_in_order(struct dr_files *files, struct error *error)
 
 enum status dr_find_files(struct trace_reader *reader, struct dr_files *files, struct error *error)
 {
-    const char *path = reader->input.path, *inner, *raw;
+    const char *path = reader->input.path, *inner, *raw, *schedule;
 
     if (!reader->input.source.is_folder)
         return add_file(files, &reader->input, error);
@@ -258,10 +253,20 @@ enum status dr_find_files(struct trace_reader *reader, struct dr_files *files, s
         return out_of_memory(error);
     if (!is_folder(inner) && is_folder(raw))
         return bad_input(error, "%s: it holds only " RAW_ADVICE, path);
-    TRY(scan(reader, files, is_folder(inner) ? inner : path, error));
+    if (is_folder(inner))
+        path = inner;
+    TRY(scan(reader, files, path, error));
+    if (!files->list.count && files->inner_folder)
+        return bad_input(error, "%s: give one of the folders in it, such as %s", path,
+                         files->inner_folder);
     if (!files->list.count)
         return bad_input(error, "%s: it is a folder, and has no drmemtrace files", path);
-    return put_in_order(files, error);
+    if (files->inner_folder)
+        reader_notice(reader, "the folders in it, such as %s, are left out", files->inner_folder);
+    TRY(put_in_order(files, error));
+    if (!(schedule = join(&reader->pool, path, "serial_schedule.bin.gz")))
+        return out_of_memory(error);
+    return dr_check_schedule(reader, files, schedule, error);
 }
 
 enum status dr_list_folder(const char *folder, struct pool *pool, const char ***paths,
