@@ -29,20 +29,20 @@
 
 /* Only a data cache counts these. Runs of states are in the order of enum line_state. */
 #define L1_DATA_STATS(X, cache)                                                                    \
-    X(cache##_granted_s,     "lines", ALWAYS, "Fills that came Shared")                            \
-    X(cache##_granted_e,     "lines", ALWAYS, "Fills that came Exclusive")                         \
-    X(cache##_granted_m,     "lines", ALWAYS, "Fills and upgrades that came Modified")             \
-    X(cache##_far_granted_s, "lines", ALWAYS, "Fills that came Shared from beyond the L2")         \
-    X(cache##_far_granted_e, "lines", ALWAYS, "Fills that came Exclusive from beyond the L2")      \
-    X(cache##_far_granted_m, "lines", ALWAYS, "Fills and upgrades that came Modified from beyond the L2") \
-    X(cache##_fills_m,       "lines", ALWAYS, "Fills for a store")                                 \
-    X(cache##_evicted_s,     "lines", ALWAYS, "Shared lines displaced by fills")                   \
-    X(cache##_evicted_e,     "lines", ALWAYS, "Exclusive lines displaced by fills")                \
-    X(cache##_evicted_o,     "lines", ALWAYS, "Owned lines displaced by fills")                    \
-    X(cache##_evicted_m,     "lines", ALWAYS, "Modified lines displaced by fills")                 \
-    X(cache##_writebacks,    "lines", ALWAYS, "Dirty lines given up, by eviction or to a probe")   \
-    X(cache##_prefetch_fills, "lines", UNLISTED, "")                                               \
-    X(cache##_prefetch_joins, "lines", ALWAYS, "Hardware prefetches of a line already on its way")
+    X(cache##_granted_s,     "lines", ACCESSES, "Fills that came Shared")                          \
+    X(cache##_granted_e,     "lines", ACCESSES, "Fills that came Exclusive")                       \
+    X(cache##_granted_m,     "lines", ACCESSES, "Fills and upgrades that came Modified")           \
+    X(cache##_far_granted_s, "lines", ACCESSES, "Fills that came Shared from beyond the L2")       \
+    X(cache##_far_granted_e, "lines", ACCESSES, "Fills that came Exclusive from beyond the L2")    \
+    X(cache##_far_granted_m, "lines", ACCESSES, "Fills and upgrades that came Modified from beyond the L2") \
+    X(cache##_fills_m,       "lines", ACCESSES, "Fills for a store")                               \
+    X(cache##_evicted_s,     "lines", ACCESSES, "Shared lines displaced by fills")                 \
+    X(cache##_evicted_e,     "lines", ACCESSES, "Exclusive lines displaced by fills")              \
+    X(cache##_evicted_o,     "lines", ACCESSES, "Owned lines displaced by fills")                  \
+    X(cache##_evicted_m,     "lines", ACCESSES, "Modified lines displaced by fills")               \
+    X(cache##_writebacks,    "lines", ACCESSES, "Dirty lines given up, by eviction or to a probe") \
+    X(cache##_prefetch_fills, "lines", UNLISTED | ACCESSES, "")                                    \
+    X(cache##_prefetch_joins, "lines", ACCESSES, "Hardware prefetches of a line already on its way")
 /* clang-format on */
 
 enum { L1_STATS(STAT_ENUM, l1, ALWAYS) L1_DATA_STATS(STAT_ENUM, l1) };

@@ -98,8 +98,10 @@ static enum status describe(struct trace *trace, struct error *error)
     if (trace->features & TRACE_INSTRUCTIONS)
         print_count("instructions", total.instructions);
     print_count("ops", total.ops);
-    print_count("loads", total.loads);
-    print_count("stores", total.stores);
+    if (trace->features & TRACE_ACCESSES) {
+        print_count("loads", total.loads);
+        print_count("stores", total.stores);
+    }
     if (trace->features & TRACE_BRANCHES)
         print_count("branches", total.branches);
     if (trace->thread_count > 1)

@@ -9,9 +9,9 @@
 #define RETIREMENT_STATS(X)                                                                        \
     X(instructions,   "instructions", ALL_INSTRUCTIONS, "Instructions retired")                    \
     X(uops,           "ops", CLASSES, "Ops retired: each takes one entry of the window")           \
-    X(loads,          "accesses", ALWAYS, "Loads retired; a read-modify-write is one of each")     \
-    X(stores,         "accesses", ALWAYS, "Stores retired")                                        \
-    X(locked_ops,     "ops", CLASSES, "Locked operations retired")                                 \
+    X(loads,          "accesses", ACCESSES, "Loads retired; a read-modify-write is one of each")   \
+    X(stores,         "accesses", ACCESSES, "Stores retired")                                      \
+    X(locked_ops,     "ops", CLASSES | ACCESSES, "Locked operations retired")                      \
     X(branches,       "branches", BRANCHES, "Branches of every kind retired")                      \
     X(branch_misses,  "branches", BRANCHES, "Branches whose direction or target was mispredicted") \
     X(taken_branches, "branches", BRANCHES, "Taken branches")                                      \
@@ -27,7 +27,7 @@
     X(return_misses,  "branches", BRANCHES, "Returns mispredicted")                                \
     X(x87_instructions, "instructions", CLASSES, "x87 instructions")                               \
     X(mmx_instructions, "instructions", CLASSES, "MMX instructions")                               \
-    X(mmx_stores,     "instructions", CLASSES, "The MMX instructions that store")                  \
+    X(mmx_stores,     "instructions", CLASSES | ACCESSES, "The MMX instructions that store")       \
     X(sse_instructions, "instructions", CLASSES, "SSE and AVX instructions")                       \
     X(sse_scalar_instructions, "instructions", CLASSES, "Those with one lane")                     \
     X(sse_arithmetic, "instructions", CLASSES, "SSE and AVX adds, multiplies, divides and roots")  \
@@ -48,17 +48,17 @@
     X(cycles_front_end,       "cycles", TIMING, "Cycles with an empty window, waiting for fetch")  \
     X(cycles_bad_speculation, "cycles", TIMING, "Cycles with an empty window after a misprediction") \
     X(cycles_core,            "cycles", TIMING, "Cycles waiting on execution, an L1 hit or a directive") \
-    X(cycles_memory,          "cycles", TIMING, "Cycles waiting on data from beyond the L1")       \
-    X(cycles_l2,              "cycles", TIMING, "The memory cycles that ended with data from the core's own module") \
-    X(cycles_other_module,    "cycles", TIMING, "Those that ended with data from another module")  \
-    X(cycles_dram,            "cycles", TIMING, "Those that ended with data from DRAM")
+    X(cycles_memory,          "cycles", TIMING | ACCESSES, "Cycles waiting on data from beyond the L1") \
+    X(cycles_l2,              "cycles", TIMING | ACCESSES, "The memory cycles that ended with data from the core's own module") \
+    X(cycles_other_module,    "cycles", TIMING | ACCESSES, "Those that ended with data from another module") \
+    X(cycles_dram,            "cycles", TIMING | ACCESSES, "Those that ended with data from DRAM")
 
 #define FRONT_END_STATS(X)                                                                         \
     X(fetches,            "blocks", PCS, "Fetches completed, down wrong paths too")                \
     X(wrong_path_fetches, "blocks", PCS | TIMING, "The fetches down a mispredicted path")          \
     X(fetch_stall_cycles, "cycles", PCS | TIMING, "Cycles in which fetch waited on the L1I or the ITLB") \
     X(itlb_stall_cycles,  "cycles", PCS | TIMING, "Those spent on the ITLB")                       \
-    X(l1i_store_invalidations, "lines", PCS, "L1I lines lost to the core's own stores")            \
+    X(l1i_store_invalidations, "lines", PCS | ACCESSES, "L1I lines lost to the core's own stores") \
     X(predictions,        "branches", BRANCHES, "Branches predicted on the right path")            \
     X(btb_misses,         "branches", BRANCHES, "Taken branches that the BTB did not know")        \
     X(decode_redirects,   "branches", BRANCHES, "The BTB misses that the decoder put right")       \
@@ -67,9 +67,9 @@
 
 #define EXECUTION_STATS(X)                                                                         \
     X(dispatched_instructions, "instructions", ALL_INSTRUCTIONS, "Instructions dispatched")        \
-    X(dispatched_loads,      "ops", ALWAYS, "Ops dispatched that only load")                       \
-    X(dispatched_stores,     "ops", ALWAYS, "Ops dispatched that only store")                      \
-    X(dispatched_rmws,       "ops", ALWAYS, "Ops dispatched that load and store")                  \
+    X(dispatched_loads,      "ops", ACCESSES, "Ops dispatched that only load")                     \
+    X(dispatched_stores,     "ops", ACCESSES, "Ops dispatched that only store")                    \
+    X(dispatched_rmws,       "ops", ACCESSES, "Ops dispatched that load and store")                \
     X(dispatch_stall_cycles, "cycles", TIMING, "Cycles in which a full window or queue held dispatch up") \
     X(drain_cycles,          "cycles", TIMING | CLASSES, "Cycles in which a fence or locked op waited for stores") \
     X(fp_scheduler_cycles,   "cycles", TIMING | CLASSES, "Cycles with an op in the floating-point scheduler") \
@@ -82,31 +82,31 @@
     X(fp1_ops,  "ops", TIMING | CLASSES, "Ops issued to pipe fp1")
 
 #define PREFETCH_KIND_STATS(X, prefix, what)                                                       \
-    X(prefix##_t0,    "ops", CLASSES, "PREFETCHT0s" what)                                          \
-    X(prefix##_t1,    "ops", CLASSES, "PREFETCHT1s" what)                                          \
-    X(prefix##_t2,    "ops", CLASSES, "PREFETCHT2s" what)                                          \
-    X(prefix##_nta,   "ops", CLASSES, "PREFETCHNTAs" what)                                         \
-    X(prefix##_write, "ops", CLASSES, "PREFETCHWs" what)
+    X(prefix##_t0,    "ops", CLASSES | ACCESSES, "PREFETCHT0s" what)                               \
+    X(prefix##_t1,    "ops", CLASSES | ACCESSES, "PREFETCHT1s" what)                               \
+    X(prefix##_t2,    "ops", CLASSES | ACCESSES, "PREFETCHT2s" what)                               \
+    X(prefix##_nta,   "ops", CLASSES | ACCESSES, "PREFETCHNTAs" what)                              \
+    X(prefix##_write, "ops", CLASSES | ACCESSES, "PREFETCHWs" what)
 
 #define MEMORY_STATS(X)                                                                            \
-    X(l1d_accesses,      "accesses", ALWAYS, "Loads and stores, once for each aligned piece of core.access_width") \
-    X(misaligned_8,      "accesses", SIZES, "Loads and stores that cross an 8-byte boundary")      \
-    X(misaligned_16,     "accesses", SIZES, "Those that cross a 16-byte boundary")                 \
-    X(misaligned_4k,     "accesses", SIZES, "Those that cross a 4K boundary")                      \
-    X(store_forwards,    "accesses", TIMING, "Loads that took their data from the store queue")    \
-    X(forward_blocks_start, "accesses", TIMING | SIZES, "Loads held up by a store that starts elsewhere") \
-    X(forward_blocks_size,  "accesses", TIMING | SIZES, "Loads held up by a narrower store")       \
-    X(forward_blocks_misaligned, "accesses", TIMING | SIZES, "Loads held up by a misaligned store") \
-    X(locked_misses,     "ops", CLASSES, "Look-ups by locked operations that did not hit")         \
-    X(streaming_stores,  "accesses", CLASSES, "Non-temporal stores")                               \
-    X(dtlb_store_l2_hits, "look-ups", ALWAYS, "The stores among dtlb_l2_hits")                     \
-    X(dtlb_store_misses, "look-ups", ALWAYS, "The stores among dtlb_misses")                       \
+    X(l1d_accesses,      "accesses", ACCESSES, "Loads and stores, once for each aligned piece of core.access_width") \
+    X(misaligned_8,      "accesses", SIZES | ACCESSES, "Loads and stores that cross an 8-byte boundary") \
+    X(misaligned_16,     "accesses", SIZES | ACCESSES, "Those that cross a 16-byte boundary")      \
+    X(misaligned_4k,     "accesses", SIZES | ACCESSES, "Those that cross a 4K boundary")           \
+    X(store_forwards,    "accesses", TIMING | ACCESSES, "Loads that took their data from the store queue") \
+    X(forward_blocks_start, "accesses", TIMING | SIZES | ACCESSES, "Loads held up by a store that starts elsewhere") \
+    X(forward_blocks_size,  "accesses", TIMING | SIZES | ACCESSES, "Loads held up by a narrower store") \
+    X(forward_blocks_misaligned, "accesses", TIMING | SIZES | ACCESSES, "Loads held up by a misaligned store") \
+    X(locked_misses,     "ops", CLASSES | ACCESSES, "Look-ups by locked operations that did not hit") \
+    X(streaming_stores,  "accesses", CLASSES | ACCESSES, "Non-temporal stores")                    \
+    X(dtlb_store_l2_hits, "look-ups", ACCESSES, "The stores among dtlb_l2_hits")                   \
+    X(dtlb_store_misses, "look-ups", ACCESSES, "The stores among dtlb_misses")                     \
     PREFETCH_KIND_STATS(X, prefetches, " executed")                                                \
     PREFETCH_KIND_STATS(X, far_prefetches, " that missed the L2")                                  \
-    X(prefetches_in_l1,  "ops", CLASSES, "Software prefetches of a line in the L1D")               \
-    X(prefetches_joined, "ops", CLASSES, "Software prefetches of a line on its way")               \
-    X(prefetches_dropped, "ops", CLASSES, "Software prefetches that found no miss buffer")         \
-    X(prefetches_in_l2,  "ops", CLASSES, "Software prefetches served by the L2")
+    X(prefetches_in_l1,  "ops", CLASSES | ACCESSES, "Software prefetches of a line in the L1D")    \
+    X(prefetches_joined, "ops", CLASSES | ACCESSES, "Software prefetches of a line on its way")    \
+    X(prefetches_dropped, "ops", CLASSES | ACCESSES, "Software prefetches that found no miss buffer") \
+    X(prefetches_in_l2,  "ops", CLASSES | ACCESSES, "Software prefetches served by the L2")
 
 /* These depend on what is being watched, so they are no part of the stored truth. */
 #define OBSERVER_STATS(X)                                                                          \
@@ -116,29 +116,29 @@
 
 /* For the X2's counters. Only the first three are always kept; watched.c has the rest. */
 #define WATCHED_STATS(X)                                                                           \
-    X(load_hits,                "", UNLISTED, "")                                                  \
-    X(load_misses,              "", UNLISTED, "")                                                  \
-    X(load_joins,               "", UNLISTED, "")                                                  \
+    X(load_hits,                "", UNLISTED | ACCESSES, "")                                       \
+    X(load_misses,              "", UNLISTED | ACCESSES, "")                                       \
+    X(load_joins,               "", UNLISTED | ACCESSES, "")                                       \
     X(integer_ops,              "", UNLISTED | CLASSES, "")                                        \
     X(floating_ops,             "", UNLISTED | CLASSES, "")                                        \
     X(other_ops,                "", UNLISTED | CLASSES, "")                                        \
-    X(allocating_accesses,      "", UNLISTED, "")                                                  \
+    X(allocating_accesses,      "", UNLISTED | ACCESSES, "")                                       \
     X(address_stall_cycles,     "", UNLISTED | TIMING | CLASSES, "")                               \
     X(integer_stall_cycles,     "", UNLISTED | TIMING | CLASSES, "")                               \
     X(floating_stall_cycles,    "", UNLISTED | TIMING | CLASSES, "")                               \
-    X(load_stall_cycles,        "", UNLISTED | TIMING, "")                                         \
-    X(store_stall_cycles,       "", UNLISTED | TIMING, "")                                         \
+    X(load_stall_cycles,        "", UNLISTED | TIMING | ACCESSES, "")                              \
+    X(store_stall_cycles,       "", UNLISTED | TIMING | ACCESSES, "")                              \
     X(empty_window_cycles,      "", UNLISTED | TIMING, "")                                         \
     X(full_window_cycles,       "", UNLISTED | TIMING, "")                                         \
     X(serialising_cycles,       "", UNLISTED | TIMING | CLASSES, "")                               \
-    X(miss_buffer_stall_cycles, "", UNLISTED | TIMING, "")                                         \
-    X(blocked_load_cycles,      "", UNLISTED | TIMING, "")
+    X(miss_buffer_stall_cycles, "", UNLISTED | TIMING | ACCESSES, "")                              \
+    X(blocked_load_cycles,      "", UNLISTED | TIMING | ACCESSES, "")
 
 #define CORE_STATS(X)                                                                              \
     X(cycles, "cycles", TIMING, "Cycles not halted; a core halts when it waits for another or has no thread") \
     RETIREMENT_STATS(X) CYCLE_STATS(X) FRONT_END_STATS(X) EXECUTION_STATS(X) MEMORY_STATS(X)       \
-    L1_STATS(X, l1i, PCS) L1_STATS(X, l1d, ALWAYS) L1_DATA_STATS(X, l1d)                           \
-    TLB_STATS(X, itlb, PCS) TLB_STATS(X, dtlb, ALWAYS) OBSERVER_STATS(X) WATCHED_STATS(X)
+    L1_STATS(X, l1i, PCS) L1_STATS(X, l1d, ACCESSES) L1_DATA_STATS(X, l1d)                         \
+    TLB_STATS(X, itlb, PCS) TLB_STATS(X, dtlb, ACCESSES) OBSERVER_STATS(X) WATCHED_STATS(X)
 /* clang-format on */
 
 /* After those comes uops_CLASS for each operation class. */

@@ -17,30 +17,30 @@ enum home_timer { TIMER_CONTROLLER, TIMER_MEMORY_DONE };
 
 /* clang-format off */
 #define L3_STATS(X)                                                                                \
-    X(l3_hits,      "lines", HAS_L3, "The L2s' reads that the L3 slice served")                    \
-    X(l3_misses,    "lines", HAS_L3, "The L2s' reads that went on to DRAM")                        \
-    X(l3_evictions, "lines", HAS_L3, "Lines displaced from the L3 slice, clean or dirty")          \
-    X(l3_shared_hits, "lines", UNLISTED | HAS_L3, "The hits on a line that some L2 held")
+    X(l3_hits,      "lines", HAS_L3 | ACCESSES, "The L2s' reads that the L3 slice served")         \
+    X(l3_misses,    "lines", HAS_L3 | ACCESSES, "The L2s' reads that went on to DRAM")             \
+    X(l3_evictions, "lines", HAS_L3 | ACCESSES, "Lines displaced from the L3 slice, clean or dirty") \
+    X(l3_shared_hits, "lines", UNLISTED | HAS_L3 | ACCESSES, "The hits on a line that some L2 held")
 
 /* The three forwards are in the order of enum cause. */
 #define HOME_STATS(X)                                                                              \
-    X(home_port0,           "", UNLISTED, "Reads, upgrades and writes, by core modulo 4")          \
-    X(home_port1,           "", UNLISTED, "")                                                      \
-    X(home_port2,           "", UNLISTED, "")                                                      \
-    X(home_port3,           "", UNLISTED, "")                                                      \
-    X(home_reads,           "", UNLISTED, "The L2s' requests for a line's data")                   \
-    X(home_uncached_reads,  "", UNLISTED, "Those that found it in no L2")                          \
-    X(home_shared_reads,    "", UNLISTED, "Those that found it with sharers and no owner")         \
-    X(home_shared_forwards, "", UNLISTED, "")                                                      \
-    X(home_forwards,        "", UNLISTED, "")                                                      \
-    X(home_flushes,         "", UNLISTED, "")                                                      \
-    X(home_shared_supplies, "", UNLISTED, "Data from an owner that kept a copy")                   \
-    X(home_final_supplies,  "", UNLISTED, "Data from an owner that gave the line up")              \
-    X(home_invalidations1,  "", UNLISTED, "Rounds of invalidations, by how many L2s they went to") \
-    X(home_invalidations2,  "", UNLISTED, "")                                                      \
-    X(home_invalidations3,  "", UNLISTED, "")                                                      \
-    X(home_invalidations4,  "", UNLISTED, "Four or more")                                          \
-    X(home_atomics,         "", UNLISTED | HAS_L3 | CLASSES, "Locked operations")
+    X(home_port0,           "", UNLISTED | ACCESSES, "Reads, upgrades and writes, by core modulo 4") \
+    X(home_port1,           "", UNLISTED | ACCESSES, "")                                           \
+    X(home_port2,           "", UNLISTED | ACCESSES, "")                                           \
+    X(home_port3,           "", UNLISTED | ACCESSES, "")                                           \
+    X(home_reads,           "", UNLISTED | ACCESSES, "The L2s' requests for a line's data")        \
+    X(home_uncached_reads,  "", UNLISTED | ACCESSES, "Those that found it in no L2")               \
+    X(home_shared_reads,    "", UNLISTED | ACCESSES, "Those that found it with sharers and no owner") \
+    X(home_shared_forwards, "", UNLISTED | ACCESSES, "")                                           \
+    X(home_forwards,        "", UNLISTED | ACCESSES, "")                                           \
+    X(home_flushes,         "", UNLISTED | ACCESSES, "")                                           \
+    X(home_shared_supplies, "", UNLISTED | ACCESSES, "Data from an owner that kept a copy")        \
+    X(home_final_supplies,  "", UNLISTED | ACCESSES, "Data from an owner that gave the line up")   \
+    X(home_invalidations1,  "", UNLISTED | ACCESSES, "Rounds of invalidations, by how many L2s they went to") \
+    X(home_invalidations2,  "", UNLISTED | ACCESSES, "")                                           \
+    X(home_invalidations3,  "", UNLISTED | ACCESSES, "")                                           \
+    X(home_invalidations4,  "", UNLISTED | ACCESSES, "Four or more")                               \
+    X(home_atomics,         "", UNLISTED | HAS_L3 | CLASSES | ACCESSES, "Locked operations")
 /* clang-format on */
 
 enum {

@@ -13,15 +13,15 @@
 /* clang-format off */
 #define DRAM_STATS(X)                                                                              \
     X(dram_time,          "cycles", UNLISTED, "")                                                  \
-    X(dram_reads,         "lines", ALWAYS, "Lines read")                                           \
-    X(dram_writes,        "lines", ALWAYS, "Lines written")                                        \
+    X(dram_reads,         "lines", ACCESSES, "Lines read")                                         \
+    X(dram_writes,        "lines", ACCESSES, "Lines written")                                      \
     X(dram_onion_reads,   "lines", ALWAYS, "The reads made by the GPU through its snooped path")   \
     X(dram_onion_writes,  "lines", ALWAYS, "The writes made by the GPU through its snooped path")  \
     X(dram_garlic_reads,  "lines", ALWAYS, "The reads made by the GPU through its unsnooped path") \
     X(dram_garlic_writes, "lines", ALWAYS, "The writes made by the GPU through its unsnooped path") \
-    X(dram_row_hits,      "lines", TIMING, "Accesses to the row that was open")                    \
-    X(dram_row_misses,    "lines", TIMING, "Accesses to a bank with no open row")                  \
-    X(dram_row_conflicts, "lines", TIMING, "Accesses that had to close another row")
+    X(dram_row_hits,      "lines", TIMING | ACCESSES, "Accesses to the row that was open")         \
+    X(dram_row_misses,    "lines", TIMING | ACCESSES, "Accesses to a bank with no open row")       \
+    X(dram_row_conflicts, "lines", TIMING | ACCESSES, "Accesses that had to close another row")
 /* clang-format on */
 
 enum { DRAM_STATS(STAT_ENUM) DRAM_STAT_COUNT };

@@ -14,15 +14,15 @@
 /* clang-format off */
 #define NORTHBRIDGE_STATS(X)                                                                       \
     X(nb_time,            "cycles", UNLISTED, "")                                                  \
-    X(nb_reads,           "lines", ALWAYS, "Reads from the L2s")                                   \
+    X(nb_reads,           "lines", ACCESSES, "Reads from the L2s")                                 \
     X(nb_code_reads,      "lines", CODE_PART, "The reads for instruction fetch")                   \
-    X(nb_exclusive_reads, "lines", ALWAYS, "Reads for ownership")                                  \
-    X(nb_upgrades,        "lines", ALWAYS, "Requests for ownership from an L2 that held the line") \
-    X(nb_writebacks,      "lines", ALWAYS, "Dirty victims from the L2s")                           \
-    X(nb_streaming_writes, "lines", ALWAYS, "Non-temporal writes from the cores")                 \
-    X(nb_probe_misses,    "lines", ALWAYS, "Probes that found the line already gone")              \
-    X(nb_clean_probes,    "lines", ALWAYS, "Probes that found a clean line")                       \
-    X(nb_dirty_probes,    "lines", ALWAYS, "Probes that found a dirty line")
+    X(nb_exclusive_reads, "lines", ACCESSES, "Reads for ownership")                                \
+    X(nb_upgrades,        "lines", ACCESSES, "Requests for ownership from an L2 that held the line") \
+    X(nb_writebacks,      "lines", ACCESSES, "Dirty victims from the L2s")                         \
+    X(nb_streaming_writes, "lines", ACCESSES, "Non-temporal writes from the cores")                \
+    X(nb_probe_misses,    "lines", ACCESSES, "Probes that found the line already gone")            \
+    X(nb_clean_probes,    "lines", ACCESSES, "Probes that found a clean line")                     \
+    X(nb_dirty_probes,    "lines", ACCESSES, "Probes that found a dirty line")
 /* clang-format on */
 
 enum { NORTHBRIDGE_STATS(STAT_ENUM) NORTHBRIDGE_STAT_COUNT };

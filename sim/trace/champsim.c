@@ -401,7 +401,7 @@ static enum status open_layout(struct trace_reader *reader, const struct layout 
     if (other_bytes)
         return input_locate(&reader->input, layout->bytes, error);
     champsim->parser.parse = layout == &standard ? parse_standard : parse_cloudsuite;
-    reader->trace.features = TRACE_PCS | TRACE_BRANCHES | TRACE_REGISTERS | TRACE_INSTRUCTIONS;
+    reader->trace.features = TRACE_EVERYTHING & ~(TRACE_CLASSES | TRACE_SIZES);
     return pump_start(reader, &champsim->parser, error);
 }
 

@@ -217,7 +217,7 @@ static enum status open_either(struct trace_reader *reader, bool is_extended, st
     din->log = (struct access_log){ .parser = { parse, conclude }, .lines.input = &reader->input };
     din->is_extended = is_extended;
     reader->trace.features =
-        (is_extended ? TRACE_SIZES : 0) | (census.fetches ? WITH_INSTRUCTIONS : 0);
+        TRACE_ACCESSES | (is_extended ? TRACE_SIZES : 0) | (census.fetches ? WITH_INSTRUCTIONS : 0);
     return pump_start(reader, &din->log.parser, error);
 }
 

@@ -44,10 +44,15 @@ static bool can_decode(const struct dr_file *file)
 
 static unsigned features_of(const struct dr_file *file)
 {
-    if (lacks_instructions(file))
-        return TRACE_SIZES;
-    return can_decode(file) ? TRACE_EVERYTHING
-                            : TRACE_EVERYTHING & ~(TRACE_CLASSES | TRACE_REGISTERS);
+    unsigned features = TRACE_SIZES;
+
+    if (!(file->type & (DR_FILTERED | DR_DATA_FILTERED | DR_WARMUP_FILTERED | DR_NO_DATA)))
+        features |= TRACE_ACCESSES;
+    if (!lacks_instructions(file))
+        features |= TRACE_PCS | TRACE_BRANCHES | TRACE_INSTRUCTIONS;
+    if (can_decode(file))
+        features |= TRACE_CLASSES | TRACE_REGISTERS;
+    return features;
 }
 
 static struct op wait_for_start(size_t thread)
@@ -232,11 +237,14 @@ static enum status describe(struct drmemtrace *self, struct error *error)
         types |= self->files.list.items[i].type;
     }
     if (types & DR_NO_DATA)
-        reader_notice(reader, "it was recorded without its loads and stores, so it is replayed as "
-                              "a program that makes none");
+        reader_notice(reader, "it was recorded without its loads and stores");
     else if (types & (DR_FILTERED | DR_CODE_FILTERED | DR_DATA_FILTERED | DR_WARMUP_FILTERED))
-        reader_notice(reader, "it was filtered through a cache as it was recorded, so the results "
-                              "describe that cache's misses and not the program");
+        reader_notice(reader, "it was filtered through a cache as it was recorded, and holds only "
+                              "that cache's misses");
+    else if (types & DR_NO_KERNEL_DATA)
+        reader_notice(
+            reader,
+            "its kernel code has no loads and stores, so the caches see only the program's");
     if (!(self->library.decoder = x86_decoder_new()))
         return out_of_memory(error);
     if (types & DR_X86_32)

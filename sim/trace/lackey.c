@@ -235,7 +235,8 @@ static void conclude(struct parser *parser, struct trace_reader *reader)
 {
     const struct lackey *lackey = CONTAINER_OF(parser, struct lackey, log.parser);
 
-    reader->trace.features = TRACE_SIZES | (lackey->instruction_lines ? WITH_INSTRUCTIONS : 0);
+    reader->trace.features =
+        TRACE_ACCESSES | TRACE_SIZES | (lackey->instruction_lines ? WITH_INSTRUCTIONS : 0);
     if (lackey->skipped_lines)
         reader_notice(reader,
                       "skipped %" PRIu64 " line%s of other text, such as the program's own "
@@ -294,7 +295,7 @@ static enum status open_lackey(struct trace_reader *reader, struct error *error)
         .lines = { .input = &reader->input, .trims_long = true },
         .advice_if_empty = " (Valgrind needs --tool=lackey --trace-mem=yes)",
     };
-    reader->trace.features = TRACE_SIZES | (only_accesses ? 0 : WITH_INSTRUCTIONS);
+    reader->trace.features = TRACE_ACCESSES | TRACE_SIZES | (only_accesses ? 0 : WITH_INSTRUCTIONS);
     return pump_start(reader, &lackey->log.parser, error);
 }
 

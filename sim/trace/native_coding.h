@@ -10,7 +10,7 @@
 #include <zlib.h>
 
 _Static_assert(OP_LOAD == 1 << 4 && OP_TAKEN == 1 << 10 && OP_DOUBLE == 1 << 14 &&
-                   BRANCH_RETURN == 6 && DIRECTIVE_GPU == 12 && TRACE_INSTRUCTIONS == 1 << 5,
+                   BRANCH_RETURN == 6 && DIRECTIVE_GPU == 12 && TRACE_ACCESSES == 1 << 6,
                "native traces hold these numbers: add new ones at the end");
 
 enum { NUMBER_MAX_BYTES = 9, BLOCK_MAX_ACCESSES = 1024, DIRECTIVE_NUMBERS = 5 };

@@ -15,4 +15,6 @@ const struct feature_name feature_names[] = {
     { "registers", "nothing waits for a result, so cycles are too few" },
     { "instructions", "only those that touch memory are there, so instructions and IPC are NULL, "
                       "and cycles are too few" },
+    { "accesses", "loads and stores were filtered or left out, so they, the L1D and all beyond it "
+                  "are NULL, and cycles are too few" },
 };

@@ -4,7 +4,7 @@
 
 #include "trace/trace.h"
 
-enum { FEATURE_COUNT = 6 };
+enum { FEATURE_COUNT = 7 };
 
 _Static_assert(TRACE_EVERYTHING == (1 << FEATURE_COUNT) - 1, "every feature needs a name");
 

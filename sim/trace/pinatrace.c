@@ -286,7 +286,7 @@ static enum status open_pinatrace(struct trace_reader *reader, struct error *err
         return out_of_memory(error);
     self->log = (struct access_log){ .parser = { parse, conclude }, .lines.input = &reader->input };
     find_variant(self, slice_of(reader->input.next, reader_head_size(reader)));
-    reader->trace.features = self->fields & HAS_SIZE ? TRACE_SIZES : 0;
+    reader->trace.features = TRACE_ACCESSES | (self->fields & HAS_SIZE ? TRACE_SIZES : 0);
     TRY(pump_start(reader, &self->log.parser, error));
     return self->fields & HAS_ID ? sort_into_threads(reader, error) : STATUS_OK;
 }

@@ -17,7 +17,8 @@ enum trace_feature {
     TRACE_SIZES = 1 << 3,        /* true access sizes */
     TRACE_REGISTERS = 1 << 4,    /* dependencies */
     TRACE_INSTRUCTIONS = 1 << 5, /* the instructions that touch no memory, too */
-    TRACE_EVERYTHING = (1 << 6) - 1,
+    TRACE_ACCESSES = 1 << 6,     /* every load and store, and not just those that missed a filter */
+    TRACE_EVERYTHING = (1 << 7) - 1,
 };
 
 struct stream {

@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-enum { LINE = 64, ACCESSES = 120000 };
+enum { LINE = 64, ACCESS_COUNT = 120000 };
 
 struct list_cache {
     size_t sets, ways;
@@ -91,7 +91,7 @@ START_TEST(functional_mode_equals_the_model)
 
     harness_open(&harness, "textbook");
     harness_set(&harness, cases[_i].settings);
-    for (unsigned i = 0; i < ACCESSES; i++) {
+    for (unsigned i = 0; i < ACCESS_COUNT; i++) {
         uint64_t pc = next_address(&random, 0x400000, cases[_i].span);
         uint64_t address = next_address(&random, 0x40000000, cases[_i].span);
         uint64_t size = bit(random_below(&random, 6));

@@ -123,6 +123,29 @@ START_TEST(a_32_bit_producer_writes_shorter_entries)
 }
 END_TEST
 
+static const struct {
+    const char *heading;
+    unsigned lacks;
+} filters[] = {
+    { HEADING(7, 244, 1), TRACE_ACCESSES }, /* instructions only */
+    { HEADING(7, 340, 1), TRACE_ACCESSES }, /* data filtered */
+    { HEADING(7, 2c0, 1), TRACE_EVERYTHING & ~(TRACE_SIZES | TRACE_ACCESSES) }, /* code filtered */
+    { HEADING(7, 3c0, 1), TRACE_EVERYTHING & ~TRACE_SIZES },                    /* both */
+    { HEADING(3, 41, 1), TRACE_EVERYTHING & ~TRACE_SIZES }, /* both, as it used to be said */
+};
+
+START_TEST(a_filtered_trace_lacks_what_was_filtered)
+{
+    struct reading reading;
+    char text[256];
+
+    snprintf(text, sizeof text, "%s 47:1:90 10:1:400" END, filters[_i].heading);
+    read_entries(text, sizeof(uint64_t), &reading);
+    assert_ok(reading.status, reading.error);
+    ck_assert_uint_eq(reading.features, TRACE_EVERYTHING & ~filters[_i].lacks);
+}
+END_TEST
+
 enum { ROUNDS = 1000 };
 
 /* push rax; rep movsb; inc dword [rbx]; jne. Markers keep every entry out of the hot loop. */
@@ -247,6 +270,7 @@ void add_tests(TCase *tests)
 {
     add_row_tests(tests, entries_mean_what_dynamorio_says, meanings);
     tcase_add_test(tests, a_32_bit_producer_writes_shorter_entries);
+    add_row_tests(tests, a_filtered_trace_lacks_what_was_filtered, filters);
     tcase_add_test(tests, a_long_loop_reads_the_same_with_markers_anywhere);
     tcase_add_test(tests, an_instruction_may_have_any_number_of_accesses);
     add_row_tests(tests, a_folder_is_one_trace, folders);

@@ -83,9 +83,10 @@ START_TEST(features_follow_the_content)
     struct reading reading;
 
     read_bytes(" L 10,1\n", 8, NULL, &reading);
-    ck_assert_uint_eq(reading.features, TRACE_SIZES);
+    ck_assert_uint_eq(reading.features, TRACE_ACCESSES | TRACE_SIZES);
     read_bytes("I  10,1\n", 8, NULL, &reading);
-    ck_assert_uint_eq(reading.features, TRACE_SIZES | TRACE_PCS | TRACE_INSTRUCTIONS);
+    ck_assert_uint_eq(reading.features,
+                      TRACE_ACCESSES | TRACE_SIZES | TRACE_PCS | TRACE_INSTRUCTIONS);
 }
 END_TEST
 

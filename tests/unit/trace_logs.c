@@ -59,7 +59,7 @@ START_TEST(logs_become_ops)
     read_bytes(logs[_i].log, strlen(logs[_i].log), NULL, &reading);
     ck_assert_str_eq(reading.text, logs[_i].want);
     ck_assert_str_eq(reading.format, logs[_i].format);
-    ck_assert_uint_eq(reading.features, logs[_i].features);
+    ck_assert_uint_eq(reading.features, TRACE_ACCESSES | logs[_i].features);
 }
 END_TEST
 
