@@ -173,12 +173,8 @@ static enum status make_plan(struct plans *plans, struct core *core, uint64_t to
 
 static NEVER_INLINE void note_first_run(struct plans *plans, struct plan *plan, struct core *core)
 {
-    struct error error;
-
-    if (!LIST_ADD(plans->uncounted, ((struct plan_use){ plan, core }))) {
-        (void)out_of_memory(&error);
-        fabric_fail(core->unit.fabric, &error);
-    }
+    if (!LIST_ADD(plans->uncounted, ((struct plan_use){ plan, core })))
+        fabric_fail_for_memory(core->unit.fabric);
 }
 
 static inline uint64_t address_in(const uint64_t *run, struct planned_address address)

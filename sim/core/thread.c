@@ -6,7 +6,7 @@ static bool must_stop(struct workload *workload)
 {
     if (workload->stop && *workload->stop)
         workload->interrupted = true;
-    return workload->interrupted || workload->fabric->error.status != STATUS_OK;
+    return workload->interrupted || fabric_has_failed(workload->fabric);
 }
 
 const struct op *thread_refill(struct thread *thread)

@@ -85,7 +85,7 @@ static bool stop_if_asked(struct gpu *gpu)
 
     if (workload->stop && *workload->stop)
         workload->interrupted = true;
-    else if (gpu->unit.fabric->error.status == STATUS_OK)
+    else if (!fabric_has_failed(gpu->unit.fabric))
         return false;
     gpu->is_stopped = true;
     while (is_busy(gpu))

@@ -30,14 +30,22 @@ void fabric_free(struct fabric *fabric)
 
 void fabric_fail(struct fabric *fabric, const struct error *error)
 {
-    if (fabric->error.status == STATUS_OK)
+    if (!atomic_exchange(&fabric->failed, true))
         fabric->error = *error;
+}
+
+NEVER_INLINE void fabric_fail_for_memory(struct fabric *fabric)
+{
+    struct error error;
+
+    (void)out_of_memory(&error);
+    fabric_fail(fabric, &error);
 }
 
 void unit_enqueue(struct unit *unit, struct queue *queue, const struct message *message)
 {
     if (UNLIKELY(!queue_push(queue, message)))
-        (void)out_of_memory(&unit->fabric->error);
+        fabric_fail_for_memory(unit->fabric);
 }
 
 static void set_wake(struct unit *unit, uint64_t cycle)
@@ -61,7 +69,7 @@ static void rest(struct unit *unit)
 
 static struct message *no_place(struct fabric *fabric)
 {
-    (void)out_of_memory(&fabric->error);
+    fabric_fail_for_memory(fabric);
     return &fabric->lost;
 }
 
@@ -174,7 +182,7 @@ static void run_ahead(void *context, unsigned id, uint64_t time)
     struct unit *unit = fabric->units[id];
 
     assert(time == fabric->wake_time[id]);
-    if (time >= fabric->until || fabric->error.status != STATUS_OK)
+    if (time >= fabric->until || fabric_has_failed(fabric))
         return;
     unit->now = unit->next_wake;
     unit->horizon = horizon_of(unit);
@@ -189,7 +197,7 @@ static void run_one_cycle(void *context, unsigned id, uint64_t time)
     struct unit *unit = fabric->units[id];
     uint64_t cycle = cycle_at_time(&unit->clock, time);
 
-    if (!fabric->awake || time >= fabric->until || fabric->error.status != STATUS_OK)
+    if (!fabric->awake || time >= fabric->until || fabric_has_failed(fabric))
         return;
     unit->now = cycle;
     unit->horizon = cycle + 1;

@@ -12,6 +12,8 @@
 #include "kernel/kernel.h"
 #include "kernel/queue.h"
 
+#include <stdatomic.h>
+
 enum pace {
     PACE_AHEAD,    /* wake only for work, and run to the horizon */
     PACE_LOCKSTEP, /* wake on every cycle, and run just that one */
@@ -61,7 +63,8 @@ struct fabric {
     uint64_t until;       /* no cycle runs that starts at this time or later; at first NEVER */
     struct unit *active;  /* the one that is running, or NULL */
     struct message lost;  /* the place of what is sent when memory has run out */
-    struct error error;   /* the first thing that went wrong; it stops the run */
+    atomic_bool failed;   /* either of functional mode's host threads may stop the run */
+    struct error error;   /* the first thing that went wrong; to be read once both are still */
 };
 
 void fabric_add(struct fabric *fabric, struct unit *unit, uint64_t hertz);
@@ -87,6 +90,12 @@ void fabric_settle(struct fabric *fabric);
 
 /* Stops the run. Only the first failure is kept. */
 void fabric_fail(struct fabric *fabric, const struct error *error);
+void fabric_fail_for_memory(struct fabric *fabric);
+
+static inline bool fabric_has_failed(const struct fabric *fabric)
+{
+    return atomic_load_explicit(&fabric->failed, memory_order_relaxed);
+}
 
 /* For a message that should reach a queue: stops the run if memory has run out. */
 void unit_enqueue(struct unit *unit, struct queue *queue, const struct message *message);

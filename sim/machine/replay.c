@@ -54,7 +54,7 @@ static enum status run_functionally(struct machine *machine, bool *idle, struct 
 {
     fabric_settle(&machine->fabric);
     for (*idle = false;
-         !*idle && machine->fabric.error.status == STATUS_OK && !is_out_of_turns(machine);) {
+         !*idle && !fabric_has_failed(&machine->fabric) && !is_out_of_turns(machine);) {
         if (take_turns(machine))
             continue;
         functional_settle(&machine->functional);

@@ -60,7 +60,7 @@ static inline void access_dram(struct controller *controller, enum message_kind 
         if (tag != NO_TRANSACTION)
             set_timer(controller->unit, TIMER_MEMORY_DONE, tag, 0);
     } else if (!dram_enqueue(&controller->dram, offset, write, tag)) {
-        (void)out_of_memory(&controller->unit->fabric->error);
+        fabric_fail_for_memory(controller->unit->fabric);
     } else if (!controller->has_timer) {
         controller_run(controller);
     }

@@ -157,7 +157,7 @@ void monitor_enter_region(struct monitor *monitor, unsigned region)
     if (!total->sums)
         total->sums = new_sums(monitor);
     if (!total->sums)
-        (void)out_of_memory(&monitor->unit->fabric->error);
+        fabric_fail_for_memory(monitor->unit->fabric);
     else if (total->depth++ == 0)
         mark_region(monitor, region, true);
 }
