@@ -25,6 +25,7 @@ void profiler_init(struct profiler *profiler, const struct monitor *monitor, str
     if (!profile)
         return;
     *profiler = (struct profiler){ .profile = profile, .monitor = monitor, .uplink = uplink };
+    profiler->hot_mask = profile->sites.hot_per_process - 1;
     profiler->contention = POOL_NEW(profile->pool, struct contention, 1);
     if (profile->settings.miss_kinds)
         profiler->history = miss_history_new(profile->l1d_lines, profile->pool);
@@ -57,7 +58,8 @@ void profiler_update(struct profiler *profiler, uint64_t process, uint64_t last_
     profiler_give_stalls(profiler, last_pc, last_pc);
     profiler->process = process;
     profiler->sites = monitor_is_measuring(profiler->monitor) ? &profiler->profile->sites : NULL;
-    profiler->hot = profiler->sites ? profiler->sites->hot + process * HOT_SITES : NULL;
+    profiler->hot =
+        profiler->sites ? profiler->sites->hot + process * (profiler->hot_mask + 1) : NULL;
 }
 
 static void count_code(struct profiler *profiler, uint64_t pc, enum site_count count)
@@ -78,11 +80,12 @@ NEVER_INLINE void profiler_note_ops(const struct profiler *profiler, const struc
                                     const bool *ends_cycle, size_t count)
 {
     struct hot_site *table = profiler->hot;
+    uint64_t mask = profiler->hot_mask;
 
     if (!table)
         return;
     for (const struct op *op = ops; op < ops + count; op++) {
-        struct hot_site *hot = &table[op->pc % HOT_SITES];
+        struct hot_site *hot = &table[op->pc & mask];
 
         if (UNLIKELY(hot->pc != op->pc))
             sites_displace(profiler->sites, hot, op->pc);

@@ -11,7 +11,7 @@
 struct profiler {
     struct sites *sites;  /* NULL while what happens is no part of the result */
     struct hot_site *hot; /* its process's cache; likewise */
-    uint64_t process;
+    uint64_t hot_mask, process;
     /* The core's statistics, as far as they have been given out. */
     uint64_t stalled, cycles[SITE_cycles];
 
@@ -55,7 +55,7 @@ void profiler_give_stalls(struct profiler *profiler, uint64_t pc, uint64_t branc
 
 static inline struct hot_site *profiler_hot_place(const struct profiler *profiler, uint64_t pc)
 {
-    return &profiler->hot[pc % HOT_SITES];
+    return &profiler->hot[pc & profiler->hot_mask];
 }
 
 static inline struct hot_site *profiler_hot_site(const struct profiler *profiler, uint64_t pc)

@@ -72,7 +72,7 @@ struct site *sites_search(struct sites *sites, uint64_t key)
 void sites_displace(struct sites *sites, struct hot_site *hot, uint64_t pc)
 {
     if (hot->instructions | hot->retiring | hot->core) {
-        uint64_t process = (uint64_t)(hot - sites->hot) / HOT_SITES;
+        uint64_t process = (uint64_t)(hot - sites->hot) >> lowest_bit(sites->hot_per_process);
         uint64_t *counts = sites_at(sites, tagged_address(process, hot->pc))->counts;
 
         counts[SITE_instructions] += hot->instructions;

@@ -35,7 +35,8 @@ struct hot_site {
     uint64_t pc, instructions, retiring, core;
 };
 
-enum { HOT_SITES = 1 << 16 };
+/* The processes share HOT_SITES out, until each is down to the fewest. */
+enum { HOT_SITES = 1 << 16, FEWEST_HOT_SITES = 1 << 12 };
 
 struct sites {
     LIST(struct site) list;
@@ -44,8 +45,8 @@ struct sites {
     uint64_t blur; /* the low bits of a key that have been given up to stay within the limit */
     bool exhausted;
     struct site lost;     /* takes the counts when out of memory */
-    struct hot_site *hot; /* HOT_SITES for each process */
-    size_t hot_count;
+    struct hot_site *hot; /* a power of two of them for each process */
+    size_t hot_count, hot_per_process;
 };
 
 /* Valid until the next call. */
