@@ -123,36 +123,48 @@ bool window_issue(struct core *core)
     return ready;
 }
 
-/* Of `count` ops that retire, at least one was filled or is tagged. */
+/* All of retiring but to move `core->retired` on. */
+ALWAYS_INLINE void begin_retiring(struct core *core, uint64_t count)
+{
+    profiler_note_stalls(&core->profiler, &core->ring[core->retired % RING_SIZE],
+                         last_retired(core), core->stats);
+    core->window.free += count * WINDOW_ENTRY;
+    core->window.running_alone = false;
+    core->ends_cycle[(core->retired + count - 1) % RING_SIZE] = true;
+}
+
+/* Retires `count` ops, of which at least one was filled or is tagged. */
 static NEVER_INLINE void retire_notable(struct core *core, uint64_t count)
 {
-    uint64_t slots = from_age(core, low_bits((unsigned)count)),
-             tagged = core->observers.tagged_slot;
+    uint64_t slots = from_age(core, low_bits((unsigned)count)), end = core->retired + count;
+    uint64_t tagged = slots & core->observers.tagged_slot;
 
     if (oldest_was_filled(core))
         attribute_stall(core, core->window.slots[core->retired % MAX_WINDOW].source);
     core->load_store.filled &= ~slots;
-    if (slots & tagged)
-        observers_retire_tagged(core, &core->ring[core->window.places[lowest_bit(tagged)]]);
+    begin_retiring(core, count);
+    if (tagged) {
+        /* An interrupt handler may read the counts, which must end with the sampled op. */
+        core->retired += lowest_bit(by_age(core, tagged)) + 1;
+        observers_retire_tagged(core, last_retired(core));
+    }
+    core->retired = end;
 }
 
 /* Most of what follows from retiring is left for core_count_ops(). */
 bool window_retire(struct core *core)
 {
-    struct window *window = &core->window;
     uint64_t most = min_u64(core->dispatched - core->retired, core->settings.core.retire_width);
-    uint64_t held_up = by_age(core, window->unfinished) | bit(most), count = lowest_bit(held_up);
+    uint64_t held_up = by_age(core, core->window.unfinished) | bit(most); /* by age */
+    uint64_t count = lowest_bit(held_up), retiring = (held_up - 1) & ~held_up;
 
     if (held_up % 2)
         return false;
-    if (UNLIKELY(by_age(core, core->load_store.filled | core->observers.tagged_slot) &
-                 (held_up - 1) & ~held_up))
+    if (UNLIKELY(by_age(core, core->load_store.filled | core->observers.tagged_slot) & retiring)) {
         retire_notable(core, count);
-    profiler_note_stalls(&core->profiler, &core->ring[core->retired % RING_SIZE],
-                         last_retired(core), core->stats);
-    window->free += count * WINDOW_ENTRY;
-    window->running_alone = false;
-    core->retired += count;
-    core->ends_cycle[(core->retired - 1) % RING_SIZE] = true;
+    } else {
+        begin_retiring(core, count);
+        core->retired += count;
+    }
     return true;
 }

@@ -17,6 +17,8 @@
 #define L2I_COUNTER3 0xc0010237
 #define IBS_FETCH_CTL 0xc0011030
 #define IBS_FETCH_EVERY_64 (UINT64_C(1) << 48 | 64 >> 4)
+#define IBS_OP_CTL 0xc0011033
+#define IBS_OP_EVERY_256 (1 << 19 | 1 << 17 | 256 >> 4)
 
 #define assert_done(machine, call) ck_assert_msg((call) == PMUSIM_OK, "%s", pmusim_error(machine))
 #define assert_refused(machine, call, status, part)   \
@@ -272,6 +274,28 @@ START_TEST(a_refused_option_leaves_the_earlier_value)
 }
 END_TEST
 
+static void check_instructions(struct pmusim *machine, const struct pmusim_interrupt *interrupt,
+                               void *context)
+{
+    ++*(unsigned *)context;
+    ck_assert_uint_eq(statistic(machine, NULL, "instructions"), (interrupt->pc - 0x1000) / 4 + 1);
+    assert_done(machine, pmusim_write_msr(machine, 0, IBS_OP_CTL, IBS_OP_EVERY_256));
+}
+
+START_TEST(an_ibs_handler_sees_counts_that_end_with_its_op)
+{
+    struct pmusim *machine = textbook("timed");
+    unsigned samples = 0;
+
+    pmusim_on_interrupt(machine, check_instructions, &samples);
+    assert_done(machine, pmusim_write_msr(machine, 0, IBS_OP_CTL, IBS_OP_EVERY_256));
+    feed_code(machine, 4000);
+    assert_done(machine, pmusim_finish(machine));
+    ck_assert_uint_ge(samples, 10);
+    pmusim_free(machine);
+}
+END_TEST
+
 START_TEST(a_batch_runs_and_writes_memory)
 {
     /* MI_STORE_DATA_IMM, then MI_BATCH_BUFFER_END. */
@@ -450,6 +474,7 @@ void add_tests(TCase *tests)
     add_row_tests(tests, a_machine_may_be_freed_after_its_handler_has_jumped_out, modes);
     tcase_add_test(tests, a_pin_cannot_move_what_is_fed);
     tcase_add_test(tests, a_refused_option_leaves_the_earlier_value);
+    tcase_add_test(tests, an_ibs_handler_sees_counts_that_end_with_its_op);
     add_row_tests(tests, a_batch_runs_and_writes_memory, modes);
     tcase_add_test(tests, machines_do_not_disturb_each_other);
     add_row_tests(tests, a_machine_may_be_freed_at_any_point, modes);
