@@ -115,5 +115,4 @@ void access_queue_free(struct access_queue *queue)
     pthread_cond_signal(&queue->has_work);
     pthread_mutex_unlock(&queue->lock);
     pthread_join(queue->thread, NULL);
-    queue->worker = WORKER_UNTRIED;
 }

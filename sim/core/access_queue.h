@@ -46,7 +46,7 @@ struct access_queue {
     unsigned core;               /* the one last named */
     struct core *cores;
     struct queued (*batches)[BATCH_ENTRIES];
-    const struct queued *lasts[BATCHES];
+    const struct queued *lasts[BATCHES]; /* the last entry of each batch that has been sent */
 
     enum { WORKER_UNTRIED, WORKER_RUNNING, WORKER_ABSENT } worker;
     pthread_t thread;

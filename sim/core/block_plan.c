@@ -34,12 +34,13 @@ struct plan_tally {
 
 /* Before it lies each core's count of runs, and after its accesses its tally. */
 struct plan {
-    uint64_t instructions; /* that start in the block; NEVER if it must run as ops */
-    uint32_t words, access_count;
-    uint64_t first_pc, first_end; /* of its first fetch; the pc is NEVER if it makes none */
-    struct fetched_range after;
-    struct planned_address target;
-    struct op last;
+    uint64_t instructions;         /* that start in the block; NEVER if it must run as ops */
+    uint32_t words;                /* in a run */
+    uint32_t access_count;         /* with the fetches */
+    uint64_t first_pc, first_end;  /* of its first fetch; the pc is NEVER if it makes none */
+    struct fetched_range after;    /* as the block leaves it, unless it is mispredicted */
+    struct planned_address target; /* of `last` */
+    struct op last;                /* the only op that may branch */
     struct planned_access accesses[];
 };
 
@@ -195,19 +196,20 @@ static NEVER_INLINE uint64_t run_planned(struct plans *plans, struct core *core,
     for (struct plan *plan; run < runs->end && out < queue->limit; run += plan->words) {
         const struct planned_access *access, *end;
         uint64_t wrong_path;
-        bool is_started;
+        bool has_first_fetch;
 
         plan = by_token[*run];
         if (UNLIKELY(!plan || plan->instructions > left))
             break;
-        is_started = (plan->first_pc >= range.lowest_pc) & (plan->first_pc < range.end);
-        if (UNLIKELY(is_started & (range.end != plan->first_end)))
+        /* The plan assumes that nothing was fetched before it, or just its own first block. */
+        has_first_fetch = (plan->first_pc >= range.lowest_pc) & (plan->first_pc < range.end);
+        if (UNLIKELY(has_first_fetch & (range.end != plan->first_end)))
             break;
         left -= plan->instructions;
         if (UNLIKELY(!(*runs_on(plan, core))++))
             note_first_run(plans, plan, core);
         end = plan->accesses + plan->access_count;
-        for (access = plan->accesses + is_started; access < end; access++)
+        for (access = plan->accesses + has_first_fetch; access < end; access++)
             *out++ = (struct queued){ address_in(run, access->address), access->about };
         range.lowest_pc = plan->after.lowest_pc;
         if (LIKELY(plan->first_pc != NEVER) || (plan->last.flags & OP_TAKEN))

@@ -17,8 +17,8 @@ struct plan_use {
 };
 
 struct plans {
-    struct plan **by_token[1 << (64 - PROCESS_SHIFT)]; /* for each process */
-    size_t token_counts[1 << (64 - PROCESS_SHIFT)];
+    struct plan **by_token[MAX_PROCESSES];
+    size_t token_counts[MAX_PROCESSES];
     uint8_t *arena;
     size_t used;
     LIST(struct plan_use) uncounted;

@@ -15,12 +15,13 @@
 #include "pmu/monitor.h"
 #include "profile/profiler.h"
 
+enum { MAX_PROCESSES = 1 << (64 - PROCESS_SHIFT) };
 enum { RING_SIZE = 256, WHEEL_SIZE = 256, GROUP_RING_SIZE = 128, STORE_FILTER_SIZE = 256 };
 
 /* The units that cores talk to. */
 struct wiring {
     struct unit *cores[MAX_CORES], *l2s[MAX_CORES], *northbridges[MAX_NODES], *gpu, *scheduler;
-    struct unit *homes[1 << (64 - PROCESS_SHIFT)]; /* the northbridge with each process's memory */
+    struct unit *homes[MAX_PROCESSES]; /* the northbridge with each process's memory */
     unsigned core_count, l2_count, node_count;
     struct workload *workload;
     struct observatory *observatory;
@@ -129,8 +130,8 @@ struct load_store {
     uint64_t piece_mask, line_mask, page_mask;
     uint64_t plain_mask; /* the smaller of a piece and a granule of the store filter */
     uint64_t translated;
-    uint64_t
-        plain; /* slots with an untried, untagged access within `plain_mask`, behind no store */
+    /* Slots with an untried, untagged access within `plain_mask`, behind no store. */
+    uint64_t plain;
     /* Slots that wait for: a fill; any fill; the walker's page; the walker; an older store. */
     uint64_t filling, lack_buffer, walking, lack_walker, behind_store;
     uint64_t filled; /* slots that missed, and whose line has come */
@@ -177,10 +178,10 @@ struct core {
     struct thread *thread;
     uint64_t process_tag;
     uint64_t fetched, dispatched, retired; /* counts of ops */
-    uint64_t retirements_counted;
-    uint64_t dispatches_counted; /* with the later ops that end no instruction */
-    uint64_t accounted;          /* cycles */
-    unsigned stall_cause;        /* a STAT_cycles_* */
+    /* How far core_count_ops() has got. Dispatch adds in each op that ends no instruction. */
+    uint64_t retirements_counted, dispatches_counted;
+    uint64_t accounted;   /* cycles */
+    unsigned stall_cause; /* a STAT_cycles_* */
     bool preempted;
     uint64_t fetched_at_start; /* of the thread's turn */
     struct settings settings;

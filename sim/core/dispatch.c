@@ -162,7 +162,7 @@ static inline bool has_more_sources(const struct op *op)
     uint32_t last_four;
 
     memcpy(&last_four, op->sources + OP_SOURCES - sizeof last_four, sizeof last_four);
-    return last_four >> 8;
+    return last_four >> 8; /* the first of the four is not among them */
 }
 
 ALWAYS_INLINE void enter_window(struct core *core, const struct op *op, uint64_t number,
