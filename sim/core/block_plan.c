@@ -67,7 +67,7 @@ static struct planned_address plan_address(const struct block_template *template
     size_t place = (size_t)((const uint8_t *)field - (const uint8_t *)template->ops);
     const struct patch *patches = block_patches(template);
 
-    for (uint32_t i = 0; i < template->patch_count; i++)
+    for (uint32_t i = template->patch_count; i--;) /* the last patch of a field is what it keeps */
         if (patches[i].place == place)
             return (struct planned_address){ patches[i].offset, 1 + (uint64_t)patches[i].slot };
     return (struct planned_address){ *field - token, 0 };

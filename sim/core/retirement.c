@@ -45,7 +45,7 @@ static void count_floating_point(uint64_t *stats, const struct op *op)
 {
     enum arithmetic arithmetic = arithmetic_of(op->op_class);
     bool computes = arithmetic != NO_ARITHMETIC, last = !(op->flags & OP_NOT_LAST);
-    bool scalar = op->detail <= 1;
+    bool scalar = op->detail <= 1 || op->branch; /* a branch's detail is MISPREDICTED_MARK */
     bool is_double =
         (op->flags & OP_DOUBLE) || op->op_class == CLASS_FMUL64 || op->op_class == CLASS_FSQRT64;
 

@@ -41,10 +41,11 @@ static bool block_is_sound(const struct native_block *block, size_t size)
             return false;
         code_size += block_lengths(block)[i];
     }
+    if (block->kind != BLOCK_X86 && block->instruction_count != 1)
+        return false;
     if (block->kind != BLOCK_OP)
         return code_size == block->code_size;
-    return block->instruction_count == 1 && block->code_size > sizeof(struct native_op) &&
-           !block_code(block)[block->code_size - 1];
+    return block->code_size > sizeof(struct native_op) && !block_code(block)[block->code_size - 1];
 }
 
 static enum status take_block(struct native *native, struct contents entry, struct error *error)

@@ -44,3 +44,19 @@ fi
 record ./threads brief-locks 3
 expect_sampling_agrees "threads that share cores" --set cores=2 --set sched.slice=5us --limit 200k
 expect_true "they took turns" "$(total preemptions) > 0"
+
+# Each op is a block, whose plan takes over 200 bytes, so the plans' 16 MiB fill up on each pass.
+{
+    echo "repeat 2"
+    seq 90000 | awk '{ print "load", $1 % 9000 * 8, "pc=" $1 * 4 }'
+    echo "end"
+} >t.txt
+rm t.trace
+"$PMUSIM" trace convert t.txt -o t.trace
+expect_blocks_agree "more code than the plans hold"
+
+echo "branch pc=0x1000 target=0x2000 taken class=fadd lanes=4" >t.txt
+for mode in timed functional; do
+    replay --mode $mode --trace t.txt
+    expect "$mode: a mispredicted branch is scalar" "$(total branch_misses) $(total single_adds)" "1 1"
+done

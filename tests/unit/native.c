@@ -4,6 +4,7 @@
 #include "trace/native_coding.h"
 #include "trace/native_writer.h"
 
+#include <pmusim/pmusim.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -186,6 +187,67 @@ START_TEST(a_name_that_text_cannot_hold_is_refused)
 }
 END_TEST
 
+START_TEST(a_rep_block_of_two_instructions_is_refused)
+{
+    const struct {
+        struct native_block block;
+        uint8_t tail[5];
+    } rep = { { 0, BLOCK_REP_END, 2, 0, 0, 3 }, { 2, 1, 0xf3, 0xa4, 0x90 } };
+    struct native_writer *writer;
+    struct trace *trace;
+    struct error error;
+
+    assert_ok(native_writer_open(path, &writer, &error), error);
+    native_define(writer, ENTRY_BLOCK, &rep, block_size(&rep.block));
+    assert_ok(native_writer_finish(writer, TRACE_EVERYTHING, &error), error);
+    native_writer_close(writer);
+    ck_assert_int_eq(trace_open(path, &(struct trace_options){ 0 }, &trace, &error),
+                     STATUS_BAD_INPUT);
+    assert_contains(error.message, "block 0 is malformed");
+}
+END_TEST
+
+static const char *const modes[] = { "timed", "functional" };
+
+/* The first access moves on a line each time, and the second stays put. */
+START_TEST(an_op_with_two_accesses_makes_the_second_in_every_mode)
+{
+    struct {
+        struct native_block block;
+        struct native_access accesses[2];
+        uint8_t tail[1 + sizeof(struct native_op) + sizeof "none"];
+    } load = { { 0, BLOCK_OP, 1, 2, 2, sizeof load.tail - 1 },
+               { { .size = 8, .kind = ACCESS_LOAD },
+                 { .slot = 1, .size = 8, .kind = ACCESS_LOAD } },
+               { 0 } };
+    struct pmusim *machine = pmusim_new();
+    struct native_writer *writer;
+    struct error error;
+    uint64_t fills = 0;
+
+    memcpy(load.tail + 1, &(struct native_op){ .flags = OP_LOAD }, sizeof(struct native_op));
+    memcpy(load.tail + 1 + sizeof(struct native_op), "none", sizeof "none");
+    assert_ok(native_writer_open(path, &writer, &error), error);
+    native_define(writer, ENTRY_BLOCK, &load, block_size(&load.block));
+    native_add_thread(writer);
+    for (uint64_t line = 0; line < 10; line++) {
+        const uint64_t run[] = { run_word(0, 2), 64 * line, 0x1000 };
+
+        native_add_runs(writer, 0, run, run + ARRAY_LEN(run));
+    }
+    assert_ok(native_writer_finish(writer, TRACE_EVERYTHING, &error), error);
+    native_writer_close(writer);
+
+    ck_assert_int_eq(pmusim_option(machine, "--machine", "textbook"), PMUSIM_OK);
+    ck_assert_int_eq(pmusim_option(machine, "--mode", modes[_i]), PMUSIM_OK);
+    ck_assert_int_eq(pmusim_add_trace(machine, path, NULL), PMUSIM_OK);
+    ck_assert_int_eq(pmusim_finish(machine), PMUSIM_OK);
+    ck_assert_int_eq(pmusim_statistic(machine, NULL, "l1d_fills", &fills), PMUSIM_OK);
+    ck_assert_uint_eq(fills, 1);
+    pmusim_free(machine);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_set_timeout(tests, 60);
@@ -194,5 +256,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, threads_come_back_whole_across_chunks);
     tcase_add_test(tests, more_code_than_the_decoder_keeps_still_reads_right);
     add_row_tests(tests, a_name_that_text_cannot_hold_is_refused, bad_names);
+    tcase_add_test(tests, a_rep_block_of_two_instructions_is_refused);
+    add_row_tests(tests, an_op_with_two_accesses_makes_the_second_in_every_mode, modes);
     tcase_add_test(tests, no_cut_or_flipped_bit_gives_a_wrong_trace);
 }
