@@ -135,7 +135,9 @@ static void *fill_plan(struct plan *plan, const struct block_template *template,
     }
     if (op->branch)
         count_branch(stats, op);
-    if (op->branch && (op->flags & OP_TAKEN))
+    else
+        plan->last.flags &= (uint16_t)~OP_TAKEN;
+    if (op->flags & OP_TAKEN)
         plan->after.end = 0;
     plan->target = plan_address(template, token, &template->ops[template->op_count - 1].target);
     plan->instructions = instructions;

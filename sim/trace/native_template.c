@@ -116,6 +116,15 @@ static void add_x86(struct native *native, const struct native_block *block)
     }
 }
 
+/* A core has no queue for any other mixture, and would wait for ever. */
+static bool access_is_sound(const struct op *op)
+{
+    unsigned access = op->flags & OP_ACCESS;
+
+    return !access == !op->size && access <= OP_PREFETCH &&
+           (!(op->flags & OP_LOCK) || access == (OP_LOAD | OP_STORE));
+}
+
 static enum status add_spelt_op(struct builder *builder, const struct native_block *block,
                                 struct error *error)
 {
@@ -139,7 +148,7 @@ static enum status add_spelt_op(struct builder *builder, const struct native_blo
         bind(builder, access, access->kind == ACCESS_TARGET ? &op->target : &op->address);
     }
     if (op->op_class == CLASS_COUNT || op->flags & OP_DIRECTIVE || op->branch > BRANCH_RETURN ||
-        !(op->flags & OP_ACCESS) != !op->size)
+        !access_is_sound(op))
         return bad_input(error, "an op is malformed, or of a class that this pmusim lacks");
     return STATUS_OK;
 }

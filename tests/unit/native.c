@@ -209,26 +209,24 @@ END_TEST
 
 static const char *const modes[] = { "timed", "functional" };
 
-/* The first access moves on a line each time, and the second stays put. */
-START_TEST(an_op_with_two_accesses_makes_the_second_in_every_mode)
+/* Ten runs of an op whose first access moves on a line each time, and whose second stays put. */
+static struct pmusim *machine_with_spelt_op(const char *mode, uint16_t flags)
 {
     struct {
         struct native_block block;
         struct native_access accesses[2];
         uint8_t tail[1 + sizeof(struct native_op) + sizeof "none"];
-    } load = { { 0, BLOCK_OP, 1, 2, 2, sizeof load.tail - 1 },
-               { { .size = 8, .kind = ACCESS_LOAD },
-                 { .slot = 1, .size = 8, .kind = ACCESS_LOAD } },
-               { 0 } };
+    } op = { { 0, BLOCK_OP, 1, 2, 2, sizeof op.tail - 1 },
+             { { .size = 8, .kind = ACCESS_LOAD }, { .slot = 1, .size = 8, .kind = ACCESS_LOAD } },
+             { 0 } };
     struct pmusim *machine = pmusim_new();
     struct native_writer *writer;
     struct error error;
-    uint64_t fills = 0;
 
-    memcpy(load.tail + 1, &(struct native_op){ .flags = OP_LOAD }, sizeof(struct native_op));
-    memcpy(load.tail + 1 + sizeof(struct native_op), "none", sizeof "none");
+    memcpy(op.tail + 1, &(struct native_op){ .flags = flags }, sizeof(struct native_op));
+    memcpy(op.tail + 1 + sizeof(struct native_op), "none", sizeof "none");
     assert_ok(native_writer_open(path, &writer, &error), error);
-    native_define(writer, ENTRY_BLOCK, &load, block_size(&load.block));
+    native_define(writer, ENTRY_BLOCK, &op, block_size(&op.block));
     native_add_thread(writer);
     for (uint64_t line = 0; line < 10; line++) {
         const uint64_t run[] = { run_word(0, 2), 64 * line, 0x1000 };
@@ -239,11 +237,31 @@ START_TEST(an_op_with_two_accesses_makes_the_second_in_every_mode)
     native_writer_close(writer);
 
     ck_assert_int_eq(pmusim_option(machine, "--machine", "textbook"), PMUSIM_OK);
-    ck_assert_int_eq(pmusim_option(machine, "--mode", modes[_i]), PMUSIM_OK);
+    ck_assert_int_eq(pmusim_option(machine, "--mode", mode), PMUSIM_OK);
     ck_assert_int_eq(pmusim_add_trace(machine, path, NULL), PMUSIM_OK);
+    return machine;
+}
+
+START_TEST(an_op_with_two_accesses_makes_the_second_in_every_mode)
+{
+    struct pmusim *machine = machine_with_spelt_op(modes[_i], OP_LOAD);
+    uint64_t fills = 0;
+
     ck_assert_int_eq(pmusim_finish(machine), PMUSIM_OK);
     ck_assert_int_eq(pmusim_statistic(machine, NULL, "l1d_fills", &fills), PMUSIM_OK);
     ck_assert_uint_eq(fills, 1);
+    pmusim_free(machine);
+}
+END_TEST
+
+static const uint16_t impossible_accesses[] = { OP_STORE | OP_LOCK, OP_LOAD | OP_PREFETCH };
+
+START_TEST(an_access_that_no_core_can_make_is_refused)
+{
+    struct pmusim *machine = machine_with_spelt_op("timed", impossible_accesses[_i]);
+
+    ck_assert_int_eq(pmusim_finish(machine), PMUSIM_BAD_INPUT);
+    assert_contains(pmusim_error(machine), "an op is malformed");
     pmusim_free(machine);
 }
 END_TEST
@@ -258,5 +276,6 @@ void add_tests(TCase *tests)
     add_row_tests(tests, a_name_that_text_cannot_hold_is_refused, bad_names);
     tcase_add_test(tests, a_rep_block_of_two_instructions_is_refused);
     add_row_tests(tests, an_op_with_two_accesses_makes_the_second_in_every_mode, modes);
+    add_row_tests(tests, an_access_that_no_core_can_make_is_refused, impossible_accesses);
     tcase_add_test(tests, no_cut_or_flipped_bit_gives_a_wrong_trace);
 }
