@@ -48,10 +48,10 @@
     X(cycles_front_end,       "cycles", TIMING, "Cycles with an empty window, waiting for fetch")  \
     X(cycles_bad_speculation, "cycles", TIMING, "Cycles with an empty window after a misprediction") \
     X(cycles_core,            "cycles", TIMING, "Cycles waiting on execution, an L1 hit or a directive") \
-    X(cycles_memory,          "cycles", TIMING | ACCESSES, "Cycles waiting on data from beyond the L1") \
-    X(cycles_l2,              "cycles", TIMING | ACCESSES, "The memory cycles that ended with data from the core's own module") \
-    X(cycles_other_module,    "cycles", TIMING | ACCESSES, "Those that ended with data from another module") \
-    X(cycles_dram,            "cycles", TIMING | ACCESSES, "Those that ended with data from DRAM")
+    X(cycles_memory,          "cycles", TIMING, "Cycles waiting on data from beyond the L1")       \
+    X(cycles_l2,              "cycles", TIMING, "The memory cycles that ended with data from the core's own module") \
+    X(cycles_other_module,    "cycles", TIMING, "Those that ended with data from another module")  \
+    X(cycles_dram,            "cycles", TIMING, "Those that ended with data from DRAM")
 
 #define FRONT_END_STATS(X)                                                                         \
     X(fetches,            "blocks", PCS, "Fetches completed, down wrong paths too")                \

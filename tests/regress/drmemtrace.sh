@@ -39,6 +39,8 @@ expect "and so are its events, with the reason" \
     "$(sql "SELECT DISTINCT value, note FROM counters WHERE run IN last")" \
     "NULL|not modelled: the trace lacks some or all of its loads and stores"
 expect_true "but not the code" "$(total instructions) = 173 AND $(total l1i_misses) > 0"
+expect "and every cycle still has a cause" "$(sql "SELECT retiring + front_end + bad_speculation + core
+    + l2 + other_module + dram FROM breakdown WHERE run IN last AND scope = 'core'")" "$(total cycles)"
 
 expect_lockstep_agrees --trace "$SHARED_DATA/drmemtrace/threadsig.x86_64/trace" --limit 3k
 
