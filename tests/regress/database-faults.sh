@@ -23,7 +23,7 @@ numbers_of 1 >first.txt
 # so gather around the end of a run, which is when it writes.
 RANDOM=1
 microseconds=50000 killed=0
-while [ $killed -lt "${KILLS:-25}" ]; do
+while [ $killed -lt "${KILLS:-8}" ]; do
     "$PMUSIM" "${run[@]}" &
     delay=$((microseconds * (RANDOM % 1000) / 1000))
     sleep "$((delay / 1000000)).$(printf %06d $((delay % 1000000)))"

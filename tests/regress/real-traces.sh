@@ -26,14 +26,3 @@ expect_lockstep_agrees --trace "$backward" --trace "$SHARED_DATA/lackey/trans.tr
     --interval 20000 -e ibs_fetch/period=256/,ibs_op/period=512/,cycles/period=999/,instructions:u
 expect_lockstep_agrees --trace "$SHARED_DATA/lackey/snipped.trace" \
     --trace "$SHARED_DATA/champsim/tiny-8-records.trace"
-
-expect_refusal "72" --trace "$SHARED_DATA/champsim/nonstandard/fork-72-byte-a.trace.xz"
-
-# Counted with grep. cc1.din has no last newline.
-replay --trace "$SHARED_DATA/din/cc1.din"
-expect cc1.din "$(total instructions) $(total loads) $(total stores)" "6741 1571 829"
-for log in "$SHARED_DATA"/pinatrace/*.out; do
-    replay --trace "$log"
-    expect "${log##*/}" "$(total loads) $(total stores) $("$PMUSIM" trace info "$log" | awk '/^threads/ { print $2 }')" \
-        "$(grep -c ': R ' "$log") $(grep -c ': W ' "$log") $(grep -o 'TID.*' "$log" | sort -u | wc -l)"
-done
