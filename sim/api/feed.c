@@ -1,6 +1,7 @@
 /* The process that the caller feeds: a trace with a thread on each core, and no file behind it. */
 #include "api/instruction.h"
 #include "api/simulation.h"
+#include "base/text.h"
 #include "trace/gpu_directive.h"
 
 #include <inttypes.h>
@@ -20,7 +21,7 @@ struct fed_core {
 
 struct feeder {
     struct trace *trace;
-    bool has_instructions, has_pcs;
+    bool has_ops, has_instructions, has_pcs;
     struct trace_thread threads[MAX_CORES];
     struct fed_core cores[MAX_CORES];
 };
@@ -133,6 +134,14 @@ static enum status find_core(struct pmusim *self, unsigned core, struct fed_core
     return STATUS_OK;
 }
 
+/* A stored run must not pass for one of its traces alone. */
+static void note_first_ops(struct pmusim *self)
+{
+    if (!self->feeder->has_ops && self->trace_count > 1)
+        self->trace_paths = pool_join(&self->pool, self->trace_paths, ", ", FED_PATH);
+    self->feeder->has_ops = true;
+}
+
 /* Keeps the ops that came after the first `before`, or after a failure takes them back. */
 static enum pmusim_status conclude(struct fed_core *fed, size_t before, enum status status)
 {
@@ -142,6 +151,7 @@ static enum pmusim_status conclude(struct fed_core *fed, size_t before, enum sta
         fed->waiting.count = before;
     if (fed->waiting.count && !fed->awake) {
         fed->awake = true;
+        note_first_ops(fed->owner);
         machine_rouse(machine,
                       machine->workload.thread_count - machine->wiring.core_count + fed->index);
     }

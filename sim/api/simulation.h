@@ -66,8 +66,7 @@ static inline enum pmusim_status public_status(enum status status)
 enum status simulation_load_settings(struct pmusim *self);
 extern const char *const mode_names[MODE_COUNT];
 
-/* simulation.c: builds the machine if need be. Fails if the run has, or has finished and may not.
- */
+/* simulation.c: builds the machine if need be. Fails if the run has failed, or wrongly ended. */
 enum status simulation_ready(struct pmusim *self, bool may_have_finished);
 enum status simulation_check_core(struct pmusim *self, unsigned core);
 

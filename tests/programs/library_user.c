@@ -1,5 +1,4 @@
-/* Uses an installed libpmusim as tests/regress/library.sh asks. Options come as NAME VALUE pairs.
- */
+/* Uses an installed libpmusim as tests/regress/library.sh asks. Options are NAME VALUE pairs. */
 #include <dirent.h>
 #include <inttypes.h>
 #include <malloc.h>
@@ -170,6 +169,15 @@ static void feed_in_pieces(const char *path)
     printf("%u\n", pieces);
 }
 
+static void feed_beside_trace(const char *trace)
+{
+    const struct pmusim_instruction op = { 0 };
+
+    must(pmusim_add_trace(machine, trace, NULL));
+    must(pmusim_feed(machine, 0, &op, 1, sizeof op));
+    must(pmusim_feed(machine, 1, &op, 1, sizeof op));
+}
+
 int main(int argc, char **argv)
 {
     if (argc < 3)
@@ -181,6 +189,8 @@ int main(int argc, char **argv)
     make_machine(argv + 3);
     if (!strcmp(argv[1], "steps"))
         replay_in_steps(argv[2]);
+    else if (!strcmp(argv[1], "both"))
+        feed_beside_trace(argv[2]);
     else
         feed_in_pieces(argv[2]);
     must(pmusim_finish(machine));

@@ -63,6 +63,10 @@ for mode in timed lockstep functional; do
     expect_whole_run_agrees steps "$SOURCE_DIR/traces/frame.trace" "${options[@]}"
 done
 
+./user both small.trace --db both.db
+expect "a run says that it was fed as well" "$(sqlite3 both.db 'select trace, instructions from runs')" \
+    "small.trace, (fed)|602"
+
 build example "$SOURCE_DIR"/examples/ibs_profiler{,_test}.c
 ./example || fail "the example failed"
 

@@ -3,7 +3,8 @@
  * docs/library.md is the manual.
  *
  * No function prints or exits. Any number of machines may exist at once, and each may be used by
- * one thread at a time. Text and arrays that are passed in need last only for the call.
+ * one thread at a time. Text and arrays that are passed in need last only for the call. A pointer
+ * may be NULL only where that is said. Later versions may add values to the end of any enum.
  *
  * SPDX-License-Identifier: MIT
  */
@@ -35,16 +36,16 @@ const char *pmusim_version(void);
 /* NULL when out of memory. */
 struct pmusim *pmusim_new(void);
 
-/* At any point of the run, but not from its interrupt handler. Takes NULL too. */
+/* At any point of the run, but not from its interrupt handler. It stores nothing. Takes NULL. */
 void pmusim_free(struct pmusim *self);
 
-/* Why the last call that failed did so. It lasts until another fails. */
+/* Why the last call that failed did so, until another fails. Takes pmusim_new()'s NULL too. */
 const char *pmusim_error(const struct pmusim *self);
 
 /* What the user should know of how the traces were read. NULL past the last one. */
 const char *pmusim_notice(const struct pmusim *self, size_t index);
 
-/* Setting up. These two must come before any call of the later sections. */
+/* Setting up. These two must come before any feeding, running, registers or results. */
 
 /*
  * An option of the command line, spelt as there: --machine, --set, --event, --mode, --seed,
@@ -121,8 +122,7 @@ enum pmusim_stop {
 enum pmusim_status pmusim_advance(struct pmusim *self, uint64_t cycles, enum pmusim_stop *why,
                                   unsigned *starved_core);
 
-/* Runs until the machine is idle. A core that runs out empties its pipeline, and halts until fed.
- */
+/* Runs until all is idle. A core that runs out empties its pipeline, and halts until fed. */
 enum pmusim_status pmusim_drain(struct pmusim *self);
 
 /* Runs to the end, checks the results, and stores them if there is a --db. Reads still work. */
@@ -157,7 +157,9 @@ struct pmusim_interrupt {
     uint64_t pc;    /* of the sample; 0 if it has none */
 };
 
-/* It runs on the thread that is running the machine, and may make any call that lets no time pass.
+/*
+ * It runs on the thread that is running the machine, and may make any call that lets no time pass.
+ * If it leaves by longjmp() or an exception, the machine can run no further, but can be freed.
  */
 typedef void pmusim_handler(struct pmusim *self, const struct pmusim_interrupt *interrupt,
                             void *context);
