@@ -47,7 +47,7 @@ static void on_progress(void *context, uint64_t ops)
     struct pmusim *self = context;
     struct error lost_row;
 
-    self->has_replayed = true;
+    self->has_replayed |= ops > 0;
     if (self->db && db_check_sink(self->db, &lost_row) != STATUS_OK)
         fabric_fail(&self->machine->fabric, &lost_row);
     if (self->embedder->on_progress)

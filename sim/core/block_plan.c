@@ -246,6 +246,21 @@ static uint64_t skip_planned(const struct plans *plans, const struct thread *thr
     return left;
 }
 
+/* A live program's trace gains blocks as it goes. */
+static enum status index_tokens(struct plans *plans, uint32_t process, size_t count,
+                                struct error *error)
+{
+    size_t before = plans->token_counts[process];
+    struct plan **by_token = reallocarray(plans->by_token[process], count, sizeof(struct plan *));
+
+    if (!by_token)
+        return out_of_memory(error);
+    memset(by_token + before, 0, (count - before) * sizeof(struct plan *));
+    plans->by_token[process] = by_token;
+    plans->token_counts[process] = count;
+    return STATUS_OK;
+}
+
 static enum status run_blocks(struct plans *plans, struct core *core, uint64_t *left,
                               struct error *error)
 {
@@ -254,11 +269,8 @@ static enum status run_blocks(struct plans *plans, struct core *core, uint64_t *
     struct block_runs *runs = thread->stream->runs;
     struct plan ***by_token = &plans->by_token[thread->process];
 
-    if (!*by_token) {
-        if (!(*by_token = calloc(runs->token_count, sizeof(struct plan *))))
-            return out_of_memory(error);
-        plans->token_counts[thread->process] = runs->token_count;
-    }
+    if (plans->token_counts[thread->process] < runs->token_count)
+        TRY(index_tokens(plans, thread->process, runs->token_count, error));
     while (runs->next < runs->end || thread_refill_runs(thread)) {
         uint64_t before = *left;
 

@@ -3,6 +3,7 @@
 
 #include "core/retirement.h"
 #include "core/stages.h"
+#include "trace/block.h"
 
 #include <string.h>
 
@@ -144,10 +145,12 @@ static uint64_t run_instructions(struct core *core, uint64_t turn)
 
     access_queue_name_core(&functional->queue, core->index);
     for (;;) {
-        if (UNLIKELY(stream->next == stream->end) && stream->may_wait)
-            refill_with_care(core);
-        else if (UNLIKELY(stream->next == stream->end) && stream->runs && !observed)
-            left -= plans_run(&functional->plans, core, left);
+        if (UNLIKELY(stream->next == stream->end)) {
+            if (stream->runs && !observed)
+                left -= plans_run(&functional->plans, core, left);
+            if (stream->may_wait && !(stream->runs && stream->runs->next < stream->runs->end))
+                refill_with_care(core);
+        }
         op = thread_peek(thread);
         if (UNLIKELY(!op || (op->flags & OP_DIRECTIVE) || (!left && !(op->flags & OP_NOT_FIRST))))
             break;

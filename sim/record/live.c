@@ -101,6 +101,7 @@ static enum status open_parts(struct live_run *run, const struct record_options 
     TRY(native_writer_flush(run->writer, &run->followed, error));
     TRY(native_open_growing(options->arguments[0], run->fd, stop, &run->trace, error));
     run->recorded = run->trace->threads[0].stream;
+    run->stream.runs = run->recorded->runs;
     run->trace->threads[0].stream = &run->stream;
     run->trace->live = &run->program;
     return recording_open(options, run->writer, &run->recording, error);

@@ -295,6 +295,7 @@ enum status native_follow(struct trace *trace, uint64_t from, uint64_t to, struc
     struct native *native = trace->reader->state;
     enum status status = take_records(native, from, to, error);
 
+    native_stream(native, 0)->runs->token_count = 2 * native->blocks.count;
     if (status == STATUS_OK && to == NATIVE_TO_THE_END)
         status = list_threads(native, error);
     if (status != STATUS_OK)
