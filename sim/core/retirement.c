@@ -67,7 +67,7 @@ static void count_floating_point(uint64_t *stats, const struct op *op)
     }
 }
 
-void count_unusual(uint64_t *stats, const struct op *op)
+NEVER_INLINE void count_unusual(uint64_t *stats, const struct op *op)
 {
     stats[STAT_locked_ops] += (op->flags & OP_LOCK) != 0;
     if (is_floating_point(op->op_class) || (op->flags & (OP_X87 | OP_MMX | OP_SSE)))
