@@ -15,6 +15,12 @@ _Static_assert(OP_LOAD == 1 << 4 && OP_TAKEN == 1 << 10 && OP_DOUBLE == 1 << 14 
 
 enum { NUMBER_MAX_BYTES = 9, BLOCK_MAX_ACCESSES = 1024, DIRECTIVE_NUMBERS = 5 };
 
+/* From enum trace_feature to the end record's bits, and back: there, one bit marks a lack. */
+static inline uint32_t stored_features(unsigned features)
+{
+    return features ^ TRACE_ACCESSES;
+}
+
 /* More than one token can call for, so that neither side checks its bounds number by number. */
 static inline size_t token_max_bytes(size_t most_slots)
 {

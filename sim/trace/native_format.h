@@ -33,7 +33,7 @@ struct native_record {
 };
 
 struct native_end {
-    uint32_t features; /* enum trace_feature */
+    uint32_t features; /* see stored_features() */
     uint32_t thread_count;
 };
 

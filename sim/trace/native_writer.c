@@ -339,7 +339,7 @@ enum status native_writer_rewind(struct native_writer *writer, uint64_t *size, s
 enum status native_writer_finish(struct native_writer *writer, unsigned features,
                                  struct error *error)
 {
-    const struct native_end end = { features, writer->thread_count };
+    const struct native_end end = { stored_features(features), writer->thread_count };
 
     for (uint32_t thread = 0; thread < writer->thread_count; thread++)
         native_rest_thread(writer, thread);
