@@ -3,6 +3,7 @@
 
 #include "api/simulation.h"
 #include "base/text.h"
+#include "machine/results.h"
 
 #include <inttypes.h>
 
@@ -79,6 +80,20 @@ static enum status store_failure(struct pmusim *self)
     return self->error.status;
 }
 
+static void store_notices(const struct pmusim *self)
+{
+    struct sink *sink = db_sink(self->db);
+
+    for (size_t process = 0; process < self->trace_count; process++) {
+        const struct trace *trace = self->traces[process];
+
+        for (size_t i = 0; trace_notice(trace, i); i++)
+            sink->add_row(sink, &notices_table,
+                          (struct value[]){ integer_value(process),
+                                            text_value(trace_bare_notice(trace, i)) });
+    }
+}
+
 enum status simulation_store(struct pmusim *self)
 {
     struct embedder *embedder = self->embedder;
@@ -91,6 +106,7 @@ enum status simulation_store(struct pmusim *self)
         return self->run_error.status;
     if (self->run_error.status != STATUS_OK || db_check_sink(self->db, &self->error) != STATUS_OK)
         return store_failure(self);
+    store_notices(self);
     /* A signal ends the streams early, which the machine may have taken for their true end. */
     run.note = embedder->interruption ? embedder->interruption(embedder) : NULL;
     run.status = self->outcome.interrupted || run.note ? RUN_INTERRUPTED : RUN_COMPLETE;

@@ -57,16 +57,18 @@ DEFINE_TABLE(samples, "Samples taken when a counter overflowed", 2,
     { "cycle", VALUE_INTEGER, "When it overflowed; NULL in functional mode" },
     { "event", VALUE_TEXT,    "As in counters.event" },
     { "pc",    VALUE_INTEGER, "The instruction blamed, after pmu.skid; NULL if it has no address" });
+
+DEFINE_TABLE(notices, "What the run said on standard error of how its traces were read", 0,
+    { "process", VALUE_INTEGER, "The trace's place among the run's, from 0" },
+    { "note",    VALUE_TEXT,    "The notice" });
 /* clang-format on */
 
 const struct table *const result_tables[] = {
-    &settings_table,       &stats_table,
-    &counters_table,       &reads_table,
-    &interval_spans_table, &interval_values_table,
-    &regions_table,        &samples_table,
-    &ibs_fetch_table,      &ibs_op_table,
-    &gpu_reports_table,    &gpu_draws_table,
-    PROFILE_TABLES,        NULL,
+    &settings_table, &stats_table,          &counters_table,
+    &reads_table,    &interval_spans_table, &interval_values_table,
+    &regions_table,  &samples_table,        &ibs_fetch_table,
+    &ibs_op_table,   &gpu_reports_table,    &gpu_draws_table,
+    &notices_table,  PROFILE_TABLES,        NULL,
 };
 
 const char *const result_views[] = {

@@ -278,6 +278,7 @@ enum status dr_list_folder(const char *folder, struct pool *pool, const char ***
 
     if (!reader)
         return out_of_memory(error);
+    reader->trace.reader = reader;
     reader->trace.path = reader->input.path = folder;
     reader->input.source.is_folder = true;
     status = dr_find_files(reader, &files, error);

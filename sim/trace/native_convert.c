@@ -147,8 +147,7 @@ static void copy_description(struct converter *converter)
 static void copy_notices(const struct trace *trace, struct native_writer *writer)
 {
     for (size_t i = 0; trace_notice(trace, i); i++)
-        native_define_text(writer, ENTRY_NOTICE,
-                           trace_notice(trace, i) + strlen(trace->path) + strlen(": "));
+        native_define_text(writer, ENTRY_NOTICE, trace_bare_notice(trace, i));
 }
 
 enum status native_convert(struct trace *trace, struct native_writer *writer, struct error *error)

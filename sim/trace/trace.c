@@ -139,9 +139,14 @@ void reader_notice(struct trace_reader *reader, const char *format, ...)
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     for (size_t i = 0; i < reader->notice_count; i++)
-        if (!strcmp(reader->notices[i] + strlen(reader->trace.path) + strlen(": "), text))
+        if (!strcmp(trace_bare_notice(&reader->trace, i), text))
             return;
     if (reader->notice_count < MAX_NOTICES &&
         asprintf(&reader->notices[reader->notice_count], "%s: %s", reader->trace.path, text) >= 0)
         reader->notice_count++;
+}
+
+const char *trace_bare_notice(const struct trace *trace, size_t index)
+{
+    return trace_notice(trace, index) + strlen(trace->path) + strlen(": ");
 }

@@ -95,4 +95,7 @@ double trace_progress(const struct trace *trace);
 /* What the user should know about how the trace was read. NULL past the last one. */
 const char *trace_notice(const struct trace *trace, size_t index);
 
+/* A notice that exists, without the trace's path before it. */
+const char *trace_bare_notice(const struct trace *trace, size_t index);
+
 #endif

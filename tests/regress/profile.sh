@@ -70,6 +70,9 @@ for core in 0 4; do
 done >wide.trace
 expect_lockstep_agrees --trace wide.trace --set profile.sites=256 2>notice.txt
 grep -q 'only to 16 bytes' notice.txt || fail "no notice of merged sites: $(cat notice.txt)"
+expect "the notice is stored" \
+    "$(sql "SELECT 'pmusim: wide.trace: ' || note FROM notices WHERE run IN last AND process = 0")" \
+    "$(tail -1 notice.txt)"
 expect_profile_adds_up "too many sites"
 expect "neighbours are merged" "$(at 0x400010 instructions)" 4
 
