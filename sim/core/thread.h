@@ -5,8 +5,6 @@
 #include "kernel/fabric.h"
 #include "trace/trace.h"
 
-enum { MAX_OPEN_REGIONS = 64 };
-
 enum phase { PHASE_SKIP, PHASE_WARM, PHASE_MEASURE };
 
 /* All of a run's threads, numbered through the traces in order. */

@@ -9,7 +9,7 @@
 #include "trace/text_memory.h"
 #include "trace/words.h"
 
-enum { TEXT_MAX_CORES = 256, TEXT_REGISTERS = 64, MAX_OPEN_REGIONS = 32 };
+enum { TEXT_MAX_CORES = 256, TEXT_REGISTERS = 64 };
 
 /* clang-format off */
 #define TEXT_FLAGS(X) /* options that only set OP_<id>: id, name, where it is allowed */ \

@@ -32,7 +32,7 @@ struct stream {
     struct block_runs *runs; /* NULL unless the format has basic blocks: see block.h */
 };
 
-enum { ANY_CORE = -1, TRACE_MAX_THREADS = 4096 };
+enum { ANY_CORE = -1, TRACE_MAX_THREADS = 4096, MAX_OPEN_REGIONS = 64 };
 
 struct trace_thread {
     struct stream *stream;

@@ -149,7 +149,7 @@ static const struct {
 } limits[] = {
     { "op #", "x", false, 65536 - 4, "T:1: a line may be at most 65536 bytes" },
     { "region ", "x", false, 255, "T:1: a name may be at most 255 bytes" },
-    { "", "\nregion r", true, 32, "T:34: a core may be in at most 32 regions" },
+    { "", "\nregion r", true, 64, "T:66: a core may be in at most 64 regions" },
     { "", "\nbarrier b", true, 65536, "T:65538: a trace may have at most 65536 different names" },
 };
 
