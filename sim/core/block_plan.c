@@ -318,4 +318,5 @@ void plans_free(struct plans *plans)
         free(plans->by_token[process]);
     free(plans->arena);
     free(plans->uncounted.items);
+    memset(plans, 0, sizeof *plans);
 }

@@ -20,6 +20,7 @@ void core_run_functionally(struct core *core, uint64_t instructions);
 /* Must come before anything else reads a statistic or sends a message. */
 void functional_settle(struct functional *functional);
 
+/* Ends the second host thread and drops the plans. It may be called again. */
 void functional_free(struct functional *functional);
 
 #endif

@@ -135,8 +135,10 @@ static enum status measure(struct machine *machine, struct error *error)
 
     fabric_settle(&machine->fabric);
     start_measuring(machine);
-    if (mode != MODE_FUNCTIONAL)
+    if (mode != MODE_FUNCTIONAL) {
+        functional_free(&machine->functional);
         machine->fabric.pace = mode == MODE_LOCKSTEP ? PACE_LOCKSTEP : PACE_AHEAD;
+    }
     start_phase(machine, PHASE_MEASURE, full_budget(machine));
     do {
         TRY(run_to_rest(machine, &idle, error));
