@@ -17,18 +17,20 @@ static inline void account(struct core *core, uint64_t cycles)
 
         stats[STAT_cycles] += cycles;
         stats[core->stall_cause] += cycles;
-        stats[STAT_dispatch_stall_cycles] += cycles * window->stalled;
+        if (window->stalled) {
+            stats[STAT_dispatch_stall_cycles] += cycles;
+            stats[STAT_drain_cycles] += cycles * window->draining_stores;
+        }
         stats[STAT_l1d_miss_cycles] += cycles * core->l1d.misses_in_flight;
-        if (UNLIKELY(fp_entries | core->front_end.stage | core->l1i.misses_in_flight |
-                     window->draining_stores) ||
-            UNLIKELY(first < window->divider_until)) {
-            stats[STAT_fp_scheduler_cycles] += cycles * (fp_entries != 0);
+        if (UNLIKELY(core->front_end.stage | core->l1i.misses_in_flight)) {
             stats[STAT_fetch_stall_cycles] += cycles * (core->front_end.stage != FETCH_IDLE);
             stats[STAT_itlb_stall_cycles] += cycles * core->front_end.in_itlb;
             stats[STAT_l1i_miss_cycles] += cycles * core->l1i.misses_in_flight;
-            stats[STAT_drain_cycles] += cycles * window->draining_stores;
-            stats[STAT_divider_cycles] += cycles * (first < window->divider_until);
         }
+        if (UNLIKELY(fp_entries))
+            stats[STAT_fp_scheduler_cycles] += cycles;
+        if (UNLIKELY(first < window->divider_until))
+            stats[STAT_divider_cycles] += cycles;
     }
     if (UNLIKELY(core->observers.every_cycle))
         observers_step(core, first, cycles);
@@ -95,17 +97,19 @@ static inline bool run_cycle(struct core *core)
 {
     struct window *window = &core->window;
     uint64_t now = core->unit.now;
-    bool acted = false, retired;
+    bool acted = false, retired = false;
 
     if (UNLIKELY(core->state == CORE_DRAINING))
         acted = drain(core);
     if (core->load_store.oldest_sequence < core->retired)
         acted |= store_queue_write(core);
-    window_wake(core);
-    retired = window_retire(core);
-    if (window->ready_accesses)
-        acted |= load_store_issue(core);
-    acted |= window_issue(core);
+    if (LIKELY(core->retired != core->dispatched)) {
+        window_wake(core);
+        retired = window_retire(core);
+        if (window->ready_accesses)
+            acted |= load_store_issue(core);
+        acted |= window_issue(core);
+    }
 
     window->stalled = window->draining_stores = false;
     if (LIKELY(now >= window->handler_until && !window->running_alone))

@@ -101,8 +101,8 @@ struct window {
     uint64_t handler_until; /* an interrupt handler has the core */
     bool running_alone;     /* a serialising op is in flight */
     uint64_t long_op_until[LONG_UNIT_COUNT][PIPE_COUNT], divider_until;
-    bool stalled, draining_stores; /* what held dispatch up in this cycle */
-    uint64_t access_needs[16];
+    bool stalled, draining_stores;      /* what held dispatch up in this cycle */
+    uint64_t flag_needs[UINT8_MAX + 1]; /* resources, by an op's first eight flags */
     struct class_timing classes[CLASS_COUNT];
 
     /* By slot. An op's own slot among its data needs stands for its access. */

@@ -16,11 +16,6 @@ enum {
 _Static_assert(RING_SIZE == UINT8_MAX + 1 && LONG_AGO + AGEING_PERIOD < RING_SIZE,
                "a register's writer is a byte, and must not wrap");
 
-static unsigned access_kind(unsigned flags)
-{
-    return flags / OP_LOAD % 16;
-}
-
 static bool serialises(unsigned op_class)
 {
     return op_class >= CLASS_LFENCE && op_class != CLASS_MICROCODE;
@@ -31,6 +26,15 @@ static enum pace_of_op pace_of(const struct op_settings *op, bool fp)
     if (!op->latency)
         return TAKES_NO_TIME;
     return op->latency == 1 && op->busy == 1 && op->pipes == BOTH_ALUS && !fp ? PLAIN_ALU : PIPED;
+}
+
+static uint64_t needs_of_flags(unsigned flags)
+{
+    uint64_t needs = flags & OP_NOT_LAST ? DECODERS : 0;
+
+    if (flags & OP_ACCESS)
+        needs |= AGU_ENTRY | (flags & OP_LOAD ? LOAD_ENTRY : 0);
+    return needs | (flags & OP_LOCK ? EMPTY_PIPELINE : flags & OP_STORE ? STORE_ENTRY : 0);
 }
 
 void window_init(struct core *core)
@@ -56,11 +60,8 @@ void window_init(struct core *core)
             .pace = pace_of(op, fp),
         };
     }
-    for (unsigned flags = OP_LOAD; flags < 16 * OP_LOAD; flags += OP_LOAD)
-        window->access_needs[access_kind(flags)] = AGU_ENTRY | (flags & OP_LOAD ? LOAD_ENTRY : 0) |
-                                                   (flags & OP_LOCK    ? EMPTY_PIPELINE
-                                                    : flags & OP_STORE ? STORE_ENTRY
-                                                                       : 0);
+    for (unsigned flags = 0; flags < ARRAY_LEN(window->flag_needs); flags++)
+        window->flag_needs[flags] = needs_of_flags(flags);
     for (size_t reg = 0; reg < ARRAY_LEN(window->writers); reg++)
         window->writers[reg] = (uint8_t)-LONG_AGO;
 }
@@ -207,14 +208,14 @@ static bool may_run_alone(struct core *core)
 
 static inline uint64_t resources_of(const struct window *window, const struct op *op)
 {
-    return window->classes[op->op_class].needs | window->access_needs[access_kind(op->flags)];
+    return window->classes[op->op_class].needs | window->flag_needs[(uint8_t)op->flags];
 }
 
 /* Dispatches one op, whatever is unusual about it. False if no other may follow in this cycle. */
 static NEVER_INLINE bool dispatch_with_care(struct core *core, const struct op *op, bool is_first)
 {
     struct window *window = &core->window;
-    uint64_t resources = resources_of(window, op);
+    uint64_t resources = resources_of(window, op) & ~DECODERS;
 
     if (!fits(window, resources)) {
         window->stalled = !(resources & EMPTY_PIPELINE) || !may_run_alone(core);
@@ -251,12 +252,12 @@ bool window_dispatch(struct core *core)
         if (core->arrives_at[number % RING_SIZE] > core->unit.now)
             break;
         resources = resources_of(window, op);
-        if (UNLIKELY(!fits(window, resources)) && !(resources & EMPTY_PIPELINE)) {
+        if (UNLIKELY(!fits(window, resources)) && !(resources & (EMPTY_PIPELINE | DECODERS))) {
             window->stalled = true;
             break;
         }
-        if (UNLIKELY(!fits(window, resources) || (op->flags & OP_NOT_LAST) ||
-                     number % AGEING_PERIOD == 0 || *core->ibs.op.clock >= core->ibs.op.tag_at)) {
+        if (UNLIKELY(!fits(window, resources) || number % AGEING_PERIOD == 0 ||
+                     *core->ibs.op.clock >= core->ibs.op.tag_at)) {
             if (dispatch_with_care(core, op, number == first))
                 continue;
             break;

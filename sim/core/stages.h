@@ -16,6 +16,7 @@
 #define LOAD_ENTRY RESOURCE(4)
 #define STORE_ENTRY RESOURCE(5)
 #define EMPTY_PIPELINE RESOURCE(6) /* of which there is never any: it takes the slow path */
+#define DECODERS RESOURCE(7)       /* likewise: for an op that does not end its instruction */
 #define RESOURCE_GUARDS UINT64_C(0x8080808080808080)
 
 enum { MISPREDICTED_MARK = 0x80 }; /* in the `detail` of a branch in the ring */

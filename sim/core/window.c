@@ -114,13 +114,15 @@ bool window_issue(struct core *core)
         issue_by_pipe(core);
         return true;
     }
-    /* The usual case needs no branch: the two oldest go, and finish as the next cycle starts. */
+    if (!ready)
+        return false;
+    /* In the usual case the two oldest go, and finish as the next cycle starts. */
     window->ready[PLAIN_ALU] = left;
     window->ready[TAKES_NO_TIME] = ready ^ left;
-    window->free += ((uint64_t)(first != 0) + (second != 0)) * ALU_ENTRY;
-    core->stats[STAT_alu0_ops] += first != 0;
+    window->free += second ? 2 * ALU_ENTRY : ALU_ENTRY;
+    core->stats[STAT_alu0_ops]++;
     core->stats[STAT_alu1_ops] += second != 0;
-    return ready;
+    return true;
 }
 
 /* All of retiring but to move `core->retired` on. */
