@@ -1,4 +1,4 @@
-/* INI files. Lines may be indented, values may be in quotes, and # or ; starts a comment anywhere. */
+/* INI files. Lines may be indented and values quoted, and # or ; starts a comment anywhere. */
 #ifndef PMUSIM_BASE_INI_FILE_H
 #define PMUSIM_BASE_INI_FILE_H
 

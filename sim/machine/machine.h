@@ -41,7 +41,7 @@ enum status machine_build(struct machine **built, const struct settings *setting
                           size_t trace_count, struct sink *sink, struct error *error);
 void machine_free(struct machine *machine);
 
-/* Once only. */
+/* Once only. After a failure the sink may hold some rows, which mean nothing. */
 enum status machine_run(struct machine *machine, struct replay_outcome *outcome,
                         struct error *error);
 

@@ -293,17 +293,3 @@ enum status machine_run(struct machine *machine, struct replay_outcome *outcome,
         outcome->instructions += monitor_measure(&machine->cores[i].monitor)[STAT_instructions];
     return STATUS_OK;
 }
-
-enum status replay(const struct settings *settings, const struct replay_options *options,
-                   struct trace *const *traces, size_t trace_count, struct sink *sink,
-                   struct replay_outcome *outcome, struct error *error)
-{
-    struct machine *machine;
-    enum status status =
-        machine_build(&machine, settings, options, traces, trace_count, sink, error);
-
-    if (status == STATUS_OK)
-        status = machine_run(machine, outcome, error);
-    machine_free(machine);
-    return status;
-}

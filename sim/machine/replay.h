@@ -52,9 +52,4 @@ struct replay_outcome {
     uint64_t instructions;
 };
 
-/* After a failure the sink may hold some rows, which mean nothing. */
-enum status replay(const struct settings *settings, const struct replay_options *options,
-                   struct trace *const *traces, size_t trace_count, struct sink *sink,
-                   struct replay_outcome *outcome, struct error *error);
-
 #endif

@@ -1,5 +1,7 @@
 #include "fuzz.h"
 
+#include "machine/machine.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -82,6 +84,7 @@ void fuzz_replay(const struct settings *settings, struct replay_options options,
     struct sink sink = { check_row };
     struct replay_outcome outcome;
     struct error error = { 0 };
+    struct machine *machine;
     struct trace *trace;
 
     if (!fuzz_accepted(
@@ -89,7 +92,10 @@ void fuzz_replay(const struct settings *settings, struct replay_options options,
         return;
     options.stop = &out_of_time;
     stop_after(REPLAY_MICROSECONDS);
-    fuzz_accepted(replay(settings, &options, &trace, 1, &sink, &outcome, &error), &error);
+    if (fuzz_accepted(machine_build(&machine, settings, &options, &trace, 1, &sink, &error),
+                      &error))
+        fuzz_accepted(machine_run(machine, &outcome, &error), &error);
+    machine_free(machine);
     stop_after(0);
     trace_close(trace);
 }
