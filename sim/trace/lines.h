@@ -128,10 +128,39 @@ extern const uint8_t digit_values[256];
 bool digits_fit_64_bits(struct slice digits, unsigned base);
 
 #ifdef __x86_64__
+enum { VECTOR_BYTES = 16 };
+
+static inline __m128i vector_at(const char *text)
+{
+    return _mm_loadu_si128((const void *)text);
+}
+
+/* A bit for each of the VECTOR_BYTES at `text` that is the same as its fellow in `other`. */
+static inline uint64_t same_bytes(const char *text, __m128i other)
+{
+    return (unsigned)_mm_movemask_epi8(_mm_cmpeq_epi8(vector_at(text), other));
+}
+
+/*
+ * The offset of the first newline in that many vectors, 3 at most, or else their size. A reader
+ * that goes on from there, rather than from where its parsing stopped, can overlap its work on
+ * lines.
+ */
+static inline unsigned first_newline(const char *text, unsigned vectors)
+{
+    unsigned size = vectors * VECTOR_BYTES;
+    uint64_t found = bit(size);
+
+#pragma GCC unroll 3
+    for (unsigned i = 0; i < size; i += VECTOR_BYTES)
+        found |= same_bytes(text + i, _mm_set1_epi8('\n')) << i;
+    return lowest_bit(found);
+}
+
 /* Reads the hexadecimal digits that begin these sixteen bytes, with no branch. Returns how many. */
 static inline unsigned leading_hex_digits(const char *text, uint64_t *number)
 {
-    __m128i bytes = _mm_loadu_si128((const void *)text);
+    __m128i bytes = vector_at(text);
     __m128i decimal = _mm_sub_epi8(bytes, _mm_set1_epi8('0'));
     __m128i letter =
         _mm_sub_epi8(_mm_or_si128(bytes, _mm_set1_epi8('a' - 'A')), _mm_set1_epi8('a'));

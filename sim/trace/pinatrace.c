@@ -148,17 +148,72 @@ static inline struct op *add_record(struct pinatrace *self, const struct record 
     return op;
 }
 
+/* A line just as Pin's own example prints it, with an id if `fields` has one. NULL for any other.
+ */
+__attribute__((always_inline)) static inline const char *
+scan_printed(struct slice text, unsigned fields, struct record *record)
+{
+#ifdef __x86_64__
+    enum { LINE_VECTORS = 3, LOOKED_AT_BYTES = 64, SAFE_DECIMAL_DIGITS = 19 };
+    static const char middle[] = ": R 0x", before_id[] = "; TID: ";
+    const char *next = text.start + 2, *newline, *id;
+    unsigned digits;
+
+    if (slice_length(text) < LOOKED_AT_BYTES || memcmp(text.start, "0x", 2) != 0)
+        return NULL;
+    newline = text.start + first_newline(text.start, LINE_VECTORS);
+    *record = (struct record){ .size = 1, .fields = fields };
+    next += digits = leading_hex_digits(next, &record->pc);
+    record->access = next[2] == 'W' ? OP_STORE : OP_LOAD;
+    if (!digits || memcmp(next, middle, 2) != 0 || memcmp(next + 3, middle + 3, 3) != 0 ||
+        next[2] != (record->access == OP_STORE ? 'W' : 'R'))
+        return NULL;
+    next += strlen(middle);
+    next += digits = leading_hex_digits(next, &record->address);
+    if (!digits || *newline != '\n')
+        return NULL;
+    if (!(fields & HAS_ID))
+        return next == newline ? newline + 1 : NULL;
+    id = next + strlen(before_id);
+    if (memcmp(next, before_id, strlen(before_id)) != 0 || id == newline ||
+        newline - id > SAFE_DECIMAL_DIGITS)
+        return NULL;
+    for (; id < newline; id++) {
+        unsigned digit = (uint8_t)*id - (unsigned)'0';
+
+        if (digit > 9)
+            return NULL;
+        record->id = record->id * 10 + digit;
+    }
+    return newline + 1;
+#else
+    (void)text, (void)fields, (void)record;
+    return NULL;
+#endif
+}
+
+/* Not inlined, so that the loop for printed lines keeps its values in registers. */
+__attribute__((noinline)) static const char *scan_any(const struct pinatrace *self,
+                                                      struct slice text, struct record *record)
+{
+    if (!scan(&text, record) || !slice_take_newline(&text) || record->fields != self->fields ||
+        !access_is_in_range(record->address, record->size))
+        return NULL;
+    return text.start;
+}
+
 __attribute__((always_inline)) static inline const char *
 take_quickly(struct access_log *log, struct slice text, struct op **op)
 {
     struct pinatrace *self = CONTAINER_OF(log, struct pinatrace, log);
-    struct record record;
+    struct record printed, other;
+    const char *next;
 
-    if (!scan(&text, &record) || !slice_take_newline(&text) || record.fields != self->fields ||
-        !access_is_in_range(record.address, record.size))
-        return NULL;
-    *op = add_record(self, &record, *op);
-    return text.start;
+    if ((self->fields & ~HAS_ID) == HAS_PC && (next = scan_printed(text, self->fields, &printed)))
+        *op = add_record(self, &printed, *op);
+    else if ((next = scan_any(self, text, &other)))
+        *op = add_record(self, &other, *op);
+    return next;
 }
 
 static enum status take_carefully(struct access_log *log, struct slice line, struct op **op,
@@ -226,6 +281,8 @@ static enum status spool_all(struct trace_reader *reader, struct stream *stream,
             struct spool *spool = spool_for(reader, next->target);
             struct op op = *next;
 
+            if (stream->end - next > OPS_AHEAD)
+                __builtin_prefetch(next + OPS_AHEAD); /* another host core wrote them */
             op.target = 0;
             TRY(spool ? spool_add(spool, &op, error) : out_of_memory(error));
         }

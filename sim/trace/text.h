@@ -1,6 +1,7 @@
 /*
- * The text format's parts: text.c has the keywords, text_instruction.c the instructions, and
- * text_layout.c puts what they make on the right core and in the right loops.
+ * The text format's parts: text.c has the keywords, text_instruction.c the instructions and
+ * text_known.c those seen before. text_layout.c puts what they make on the right core and in the
+ * right loops.
  */
 #ifndef PMUSIM_TRACE_TEXT_H
 #define PMUSIM_TRACE_TEXT_H
@@ -65,6 +66,9 @@ struct text {
 /* `line` is what follows the keyword. */
 enum status text_add_instruction(struct text *text, enum instruction_kind kind, const char *keyword,
                                  struct slice *line, struct error *error);
+
+/* Gives an instruction's op its address, and joins it to the op before if that said `more`. */
+enum status text_add_op(struct text *text, struct op op, uint64_t address, struct error *error);
 
 /* Takes the next lines, as long as they are plainly written and remembered. Errors have no place.
  */

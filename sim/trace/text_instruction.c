@@ -5,7 +5,6 @@
 #include <string.h>
 
 enum { DEFAULT_SIZE = 8, DEFAULT_LENGTH = 4, MAX_LANES = 64, MAX_PREFETCH_LEVEL = 2 };
-enum { RUN_OPS = 256 };
 
 #define ON(kind) (1U << TEXT_##kind)
 #define ON_ACCESS (ON(LOAD) | ON(STORE) | ON(RMW) | ON(PREFETCH))
@@ -215,7 +214,7 @@ static enum status continue_instruction(const struct op *before, struct op *op, 
     return STATUS_OK;
 }
 
-static enum status add_op(struct text *text, struct op op, uint64_t address, struct error *error)
+enum status text_add_op(struct text *text, struct op op, uint64_t address, struct error *error)
 {
     op.address = address;
     if (text->unfinished.flags || op.flags & OP_REPEAT)
@@ -239,68 +238,12 @@ enum status text_add_instruction(struct text *text, enum instruction_kind kind, 
     rest = *line;
     if ((remembered = text_recall(text->memory, kind, rest))) {
         line->start = line->end;
-        return add_op(text, remembered->op, address, error);
+        return text_add_op(text, remembered->op, address, error);
     }
     TRY(parse_after_address(kind, keyword, line, &op, error));
-    TRY(add_op(text, op, address, error));
+    TRY(text_add_op(text, op, address, error));
     /* There are shapes once there is a spool. A comment is not worth remembering. */
     if (text->reader->shapes && line->start == line->end)
         text_remember(text->memory, kind, rest, &op, shapes_number(text->reader->shapes, &op));
     return STATUS_OK;
-}
-
-static inline bool take_keyword(struct slice *text, enum instruction_kind *kind)
-{
-#define X(id, name)                    \
-    if (slice_take_text(text, name)) { \
-        *kind = TEXT_##id;             \
-        return true;                   \
-    }
-    TEXT_INSTRUCTIONS(X)
-#undef X
-    return false;
-}
-
-/*
- * Consumes a line, if it is known. Whatever was remembered began with a blank or was empty, so a
- * longer keyword or a number that goes wrong is never recalled.
- */
-static inline const struct remembered *take_known(struct text_memory *memory, struct slice *text,
-                                                  uint64_t *address)
-{
-    enum instruction_kind kind;
-
-    *address = 0;
-    slice_skip_blanks(text);
-    if (!take_keyword(text, &kind) ||
-        (defaults[kind].flags & OP_ACCESS &&
-         !(slice_take_blanks(text) && words_take_digits(text, address))))
-        return NULL;
-    return text_recall_line(memory, kind, text);
-}
-
-enum status text_add_known_instructions(struct text *text, struct error *error)
-{
-    for (;;) {
-        uint64_t run[RUN_OPS], address;
-        size_t count = 0, room = text->unfinished.flags || !text_takes_shaped(text) ? 0 : RUN_OPS;
-        struct slice rest = lines_at_hand(&text->lines);
-        const char *after_run = rest.start;
-        const struct remembered *line;
-        unsigned flags = 0;
-
-        while ((line = take_known(text->memory, &rest, &address)) && count < room &&
-               !(line->op.flags & (OP_REPEAT | OP_NOT_LAST)) &&
-               can_be_shaped(line->shape, address)) {
-            run[count++] = shaped_op(line->shape, address);
-            flags |= line->op.flags;
-            after_run = rest.start;
-        }
-        lines_advance(&text->lines, after_run, count);
-        TRY(text_add_shaped(text, run, count, flags, error));
-        if (!line)
-            return STATUS_OK;
-        lines_advance(&text->lines, rest.start, 1);
-        TRY(add_op(text, line->op, address, error));
-    }
 }

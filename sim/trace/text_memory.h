@@ -61,6 +61,15 @@ static inline unsigned short_text_key(struct slice text, unsigned kind, uint64_t
     return newlines ? lowest_bit(newlines) / 8 + 1 : 0;
 }
 
+/* The same key, for a text whose `length` with its newline is known. It reads eight bytes. */
+static inline uint64_t short_text_key_of(const char *text, unsigned length, unsigned kind)
+{
+    uint64_t bytes;
+
+    memcpy(&bytes, text, sizeof bytes);
+    return (le64toh(bytes) & (bit(UINT64_C(8) * length) - 1)) << 8 | kind;
+}
+
 static inline struct short_text *short_text_for(struct text_memory *memory, uint64_t key)
 {
     return &memory->short_texts[key * GOLDEN_RATIO_64 >> (64 - SHORT_TEXT_BITS)];

@@ -268,6 +268,53 @@ START_TEST(a_conversion_reads_as_its_source)
 }
 END_TEST
 
+static const struct {
+    const char *format, *line;
+} printed_lines[] = {
+    { "text", "load 0x4040a48 8" },
+    { "text", "store 0x00007ffeffe3b0a8 16" },
+    { "text", "op pc=0x493674a len=3 dst=r16" },
+    { "text", "rmw 0x40409b4 2 pc=0x49367a3 len=4 class=alu dst=r0,r16 addr=r3,r4 data=r5 lock" },
+    { "pinatrace", "0x4937acb: R 0x4040a48" },
+    { "pinatrace", "0xffffffff81937acf: W 0x1ffeffe3b0; TID: 9121" },
+};
+
+/* The odd line comes amid enough of the usual one for the readers' quickest ways to meet it. */
+static void read_amid(size_t row, const char *odd, const char *indent, struct reading *reading)
+{
+    enum { LINES = 20, ODD_LINE = 6 };
+    struct bytes file;
+
+    bytes_open(&file);
+    for (int i = 0; i < LINES; i++)
+        fprintf(file.file, "%s%s\n", indent, i == ODD_LINE ? odd : printed_lines[row].line);
+    bytes_of(&file);
+    read_bytes(file.data, file.size, printed_lines[row].format, reading);
+    bytes_close(&file);
+}
+
+/* Those ways are only for lines that are not indented. */
+START_TEST(a_slip_in_a_printed_line_reads_as_it_does_when_indented)
+{
+    static const char *const slips[] = { "", "g", "7", " " };
+    const char *line = printed_lines[_i].line;
+
+    for (int at = 0; line[at]; at++) {
+        for (size_t i = 0; i < ARRAY_LEN(slips); i++) {
+            struct reading plain, indented;
+            char odd[128];
+
+            snprintf(odd, sizeof odd, "%.*s%s%s", at, line, slips[i], line + at + 1);
+            read_amid((size_t)_i, odd, "", &plain);
+            read_amid((size_t)_i, odd, " ", &indented);
+            ck_assert_int_eq(plain.status, indented.status);
+            ck_assert_str_eq(plain.text, indented.text);
+            ck_assert_uint_eq(plain.digest, indented.digest);
+        }
+    }
+}
+END_TEST
+
 START_TEST(an_untidy_machine_file_sets_what_the_neat_one_does)
 {
     for (const struct preset *preset = presets; preset->name; preset++) {
@@ -296,5 +343,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, an_untidy_file_reads_as_the_neat_one, 0, rows);
     tcase_add_loop_test(tests, a_dump_reads_as_its_source, 0, rows);
     tcase_add_loop_test(tests, a_conversion_reads_as_its_source, 0, rows);
+    tcase_add_loop_test(tests, a_slip_in_a_printed_line_reads_as_it_does_when_indented, 0,
+                        ARRAY_LEN(printed_lines));
     tcase_add_loop_test(tests, an_untidy_machine_file_sets_what_the_neat_one_does, 0, SEEDS);
 }
