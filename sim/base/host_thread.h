@@ -4,10 +4,36 @@
 #include <pthread.h>
 #include <semaphore.h>
 
+enum { BYTES_AHEAD = 2560 };
+
 /* Like pthread_create(), for a thread that leaves every signal to the program's own. */
 int host_thread_start(pthread_t *thread, void *(*run)(void *context), void *context);
 
 /* Like sem_wait(), but a signal does not end the wait. */
 void semaphore_take(sem_t *semaphore);
+
+/*
+ * For a buffer that another host core last read: a store that must wait to take its line from there
+ * holds up all that follows. A prefetch cannot fault, so it may run past the buffer's end.
+ */
+static inline void claim_ahead(const void *next)
+{
+#ifdef __x86_64__
+    /* Without -mprfchw, __builtin_prefetch() would only ask to read. */
+    __asm__("prefetchw %c1(%0)" : : "r"(next), "i"(BYTES_AHEAD));
+#else
+    (void)next;
+#endif
+}
+
+/* Likewise, for reading what another has written. */
+static inline void fetch_ahead(const void *next)
+{
+#ifdef __x86_64__
+    __asm__("prefetcht0 %c1(%0)" : : "r"(next), "i"(BYTES_AHEAD));
+#else
+    (void)next;
+#endif
+}
 
 #endif

@@ -9,10 +9,9 @@
 #define PMUSIM_CORE_ACCESS_QUEUE_H
 
 #include "base/bits.h"
+#include "base/host_thread.h"
 #include "base/pool.h"
 #include "trace/op.h"
-
-#include <pthread.h>
 
 enum queued_kind { QUEUED_FETCH, QUEUED_LOAD, QUEUED_STORE, QUEUED_MODIFY, QUEUED_KINDS };
 

@@ -210,6 +210,7 @@ static NEVER_INLINE uint64_t run_planned(struct plans *plans, struct core *core,
         left -= plan->instructions;
         if (UNLIKELY(!(*runs_on(plan, core))++))
             note_first_run(plans, plan, core);
+        claim_ahead(out);
         end = plan->accesses + plan->access_count;
         for (access = plan->accesses + has_first_fetch; access < end; access++)
             *out++ = (struct queued){ address_in(run, access->address), access->about };

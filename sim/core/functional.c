@@ -86,6 +86,8 @@ static NEVER_INLINE uint64_t run_ops(struct core *core, size_t most, uint64_t le
 
     access_queue_make_room(queue);
     for (out = queue->next; op < end && out < queue->limit && take_op(op, &left); op++) {
+        claim_ahead(out);
+        fetch_ahead(op);
         out = execute(core, op, out);
         sums += flag_sums(op);
     }

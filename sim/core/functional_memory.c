@@ -226,6 +226,7 @@ static NEVER_INLINE const struct queued *take_translated(struct core *core, stru
         if (UNLIKELY(((address + REG_GET(about, ABOUT_SIZE_LESS_1)) ^ address) >= ALIGNMENT ||
                      way_key(page) != key))
             break;
+        fetch_ahead(entry);
         page->used = ++clock;
         address ^= page->payload;
         key = address >> USUAL_LINE_SHIFT;

@@ -6,14 +6,13 @@
 #define PMUSIM_TRACE_ACCESS_LOG_H
 
 #include "base/bits.h"
+#include "base/host_thread.h"
 #include "trace/lines.h"
 #include "trace/pump.h"
 
 enum { WITH_INSTRUCTIONS = TRACE_PCS | TRACE_INSTRUCTIONS };
 
 /* Far enough for a cache line to pass between host cores before it is wanted. */
-enum { OPS_AHEAD = 64 };
-
 struct access_log {
     struct parser parser;
     struct lines lines;
@@ -33,20 +32,6 @@ typedef const char *quick_taker(struct access_log *log, struct slice text, struc
 typedef enum status careful_taker(struct access_log *log, struct slice line, struct op **op,
                                   struct error *error);
 
-/*
- * The span was last read by another host core, and a store that must wait to take its line from
- * there holds up the parsing. A prefetch cannot fault, so it may run past the span's end.
- */
-static inline void claim_ops_ahead(const struct op *op)
-{
-#ifdef __x86_64__
-    /* Without -mprfchw, __builtin_prefetch() would only ask to read. */
-    __asm__("prefetchw %c1(%0)" : : "r"(op), "i"(OPS_AHEAD * sizeof *op));
-#else
-    (void)op;
-#endif
-}
-
 /* A format's parser.parse() is this, with its own takers inlined. */
 __attribute__((always_inline)) static inline enum status
 access_log_parse(struct access_log *log, quick_taker *take_quickly, careful_taker *take_carefully,
@@ -63,7 +48,7 @@ access_log_parse(struct access_log *log, quick_taker *take_quickly, careful_take
 
         for (const char *next; op < last && (next = take_quickly(log, text, &op)); taken++) {
             text.start = next;
-            claim_ops_ahead(op);
+            claim_ahead(op);
         }
         lines_advance(&log->lines, text.start, taken);
         latest = op;

@@ -281,8 +281,7 @@ static enum status spool_all(struct trace_reader *reader, struct stream *stream,
             struct spool *spool = spool_for(reader, next->target);
             struct op op = *next;
 
-            if (stream->end - next > OPS_AHEAD)
-                __builtin_prefetch(next + OPS_AHEAD); /* another host core wrote them */
+            fetch_ahead(next); /* another host core wrote them */
             op.target = 0;
             TRY(spool ? spool_add(spool, &op, error) : out_of_memory(error));
         }
