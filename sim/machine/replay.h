@@ -1,4 +1,4 @@
-/* One run: builds the machine, replays traces on it and hands the results to a sink. */
+/* What one run is asked to do, and what came of it. */
 #ifndef PMUSIM_MACHINE_REPLAY_H
 #define PMUSIM_MACHINE_REPLAY_H
 
