@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <semaphore.h>
 
+/* Far enough for a cache line to pass between host cores before it is wanted. */
 enum { BYTES_AHEAD = 2560 };
 
 /* Like pthread_create(), for a thread that leaves every signal to the program's own. */

@@ -12,7 +12,6 @@
 
 enum { WITH_INSTRUCTIONS = TRACE_PCS | TRACE_INSTRUCTIONS };
 
-/* Far enough for a cache line to pass between host cores before it is wanted. */
 struct access_log {
     struct parser parser;
     struct lines lines;
@@ -33,9 +32,9 @@ typedef enum status careful_taker(struct access_log *log, struct slice line, str
                                   struct error *error);
 
 /* A format's parser.parse() is this, with its own takers inlined. */
-__attribute__((always_inline)) static inline enum status
-access_log_parse(struct access_log *log, quick_taker *take_quickly, careful_taker *take_carefully,
-                 struct op *ops, size_t *count, struct error *error)
+ALWAYS_INLINE enum status access_log_parse(struct access_log *log, quick_taker *take_quickly,
+                                           careful_taker *take_carefully, struct op *ops,
+                                           size_t *count, struct error *error)
 {
     struct input *input = log->lines.input;
     const struct op *last = &ops[SPAN_OPS - 1];

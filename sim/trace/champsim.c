@@ -25,7 +25,7 @@ static const struct layout standard = { "champsim", 64, 2, 16 };
 static const struct layout cloudsuite = { "cloudsuite", 96, 4, 24 };
 
 /* Compiled once for each layout, so that its offsets are constants. */
-#define FOR_EACH_LAYOUT static inline __attribute__((always_inline))
+#define FOR_EACH_LAYOUT ALWAYS_INLINE
 
 struct record {
     uint8_t taken; /* 0 for calls and returns */

@@ -26,8 +26,7 @@ static const uint8_t letter_labels[256] = {
 };
 
 /* Leaves what follows the last number. */
-__attribute__((always_inline)) static inline bool scan(bool is_extended, struct slice *text,
-                                                       struct record *record)
+ALWAYS_INLINE bool scan(bool is_extended, struct slice *text, struct record *record)
 {
     slice_skip_blanks(text);
     if (slice_length(*text) < 2)
@@ -68,8 +67,8 @@ static inline struct op *add_record(struct din *din, const struct record *record
     return add_instruction(op, record->address, record->size);
 }
 
-__attribute__((always_inline)) static inline const char *
-take_quickly(bool is_extended, struct access_log *log, struct slice text, struct op **op)
+ALWAYS_INLINE const char *take_quickly(bool is_extended, struct access_log *log, struct slice text,
+                                       struct op **op)
 {
     struct record record;
 

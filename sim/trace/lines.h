@@ -180,8 +180,7 @@ static inline unsigned leading_hex_digits(const char *text, uint64_t *number)
 #endif
 
 /* Consumes the leading digits. False if there are none, or they need more than 64 bits. */
-__attribute__((always_inline)) static inline bool slice_take_number(struct slice *slice,
-                                                                    unsigned base, uint64_t *number)
+ALWAYS_INLINE bool slice_take_number(struct slice *slice, unsigned base, uint64_t *number)
 {
     enum { SAFE_DIGITS = 16 };
     const char *first = slice->start, *next = first;
@@ -210,8 +209,7 @@ __attribute__((always_inline)) static inline bool slice_take_number(struct slice
 }
 
 /* With or without 0x. */
-__attribute__((always_inline)) static inline bool slice_take_hex(struct slice *slice,
-                                                                 uint64_t *number)
+ALWAYS_INLINE bool slice_take_hex(struct slice *slice, uint64_t *number)
 {
     slice_take_hex_prefix(slice);
     return slice_take_number(slice, 16, number);

@@ -38,7 +38,7 @@ struct threads {
     bool are_shared;
 };
 
-__attribute__((always_inline)) static inline bool take_word(struct slice *text, const char *word)
+ALWAYS_INLINE bool take_word(struct slice *text, const char *word)
 {
     size_t length = strlen(word);
     bool found;
@@ -60,8 +60,7 @@ static inline bool take_access(struct slice *text, unsigned *access)
 }
 
 /* What may follow the address. */
-__attribute__((always_inline)) static inline bool scan_extras(struct slice *text,
-                                                              struct record *record)
+ALWAYS_INLINE bool scan_extras(struct slice *text, struct record *record)
 {
     if (record->fields & HAS_PC && text->start < text->end && *text->start >= '0' &&
         *text->start <= '9') {
@@ -87,7 +86,7 @@ __attribute__((always_inline)) static inline bool scan_extras(struct slice *text
 }
 
 /* Leaves what follows the last field. */
-__attribute__((always_inline)) static inline bool scan(struct slice *text, struct record *record)
+ALWAYS_INLINE bool scan(struct slice *text, struct record *record)
 {
     *record = (struct record){ .size = 1 };
     slice_skip_blanks(text);
@@ -150,8 +149,7 @@ static inline struct op *add_record(struct pinatrace *self, const struct record 
 
 /* A line just as Pin's own example prints it, with an id if `fields` has one. NULL for any other.
  */
-__attribute__((always_inline)) static inline const char *
-scan_printed(struct slice text, unsigned fields, struct record *record)
+ALWAYS_INLINE const char *scan_printed(struct slice text, unsigned fields, struct record *record)
 {
 #ifdef __x86_64__
     enum { LINE_VECTORS = 3, LOOKED_AT_BYTES = 64, SAFE_DECIMAL_DIGITS = 19 };
@@ -193,8 +191,8 @@ scan_printed(struct slice text, unsigned fields, struct record *record)
 }
 
 /* Not inlined, so that the loop for printed lines keeps its values in registers. */
-__attribute__((noinline)) static const char *scan_any(const struct pinatrace *self,
-                                                      struct slice text, struct record *record)
+static NEVER_INLINE const char *scan_any(const struct pinatrace *self, struct slice text,
+                                         struct record *record)
 {
     if (!scan(&text, record) || !slice_take_newline(&text) || record->fields != self->fields ||
         !access_is_in_range(record->address, record->size))
@@ -202,8 +200,7 @@ __attribute__((noinline)) static const char *scan_any(const struct pinatrace *se
     return text.start;
 }
 
-__attribute__((always_inline)) static inline const char *
-take_quickly(struct access_log *log, struct slice text, struct op **op)
+ALWAYS_INLINE const char *take_quickly(struct access_log *log, struct slice text, struct op **op)
 {
     struct pinatrace *self = CONTAINER_OF(log, struct pinatrace, log);
     struct record printed, other;

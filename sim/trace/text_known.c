@@ -53,8 +53,8 @@ static inline bool begins_with_remembered(const char *text, const struct remembe
 }
 
 /* For as long as the program goes the way that it went before. */
-__attribute__((noinline)) static const char *
-take_expected(struct text_memory *memory, const char *text, const char *last, struct run *run)
+static NEVER_INLINE const char *take_expected(struct text_memory *memory, const char *text,
+                                              const char *last, struct run *run)
 {
     uint64_t *op = run->ops + run->count, *end = run->ops + run->room;
     uint32_t latest = memory->latest, next = memory->lines[latest].next;
@@ -90,8 +90,8 @@ take_expected(struct text_memory *memory, const char *text, const char *last, st
 }
 
 /* Loads and stores with little more than a size. */
-__attribute__((noinline)) static const char *
-take_short(struct text_memory *memory, const char *text, const char *last, struct run *run)
+static NEVER_INLINE const char *take_short(struct text_memory *memory, const char *text,
+                                           const char *last, struct run *run)
 {
     uint64_t *op = run->ops + run->count, *end = run->ops + run->room;
     unsigned flags = 0;

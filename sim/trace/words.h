@@ -79,8 +79,7 @@ static inline enum status words_look_up(const struct vocabulary *vocabulary, str
 }
 
 /* Consumes the digits of a decimal or 0x hexadecimal number, whatever follows them. */
-__attribute__((always_inline)) static inline bool words_take_digits(struct slice *text,
-                                                                    uint64_t *value)
+ALWAYS_INLINE bool words_take_digits(struct slice *text, uint64_t *value)
 {
     return slice_take_hex_prefix(text) ? slice_take_number(text, 16, value)
                                        : slice_take_number(text, 10, value);
