@@ -10,4 +10,7 @@ struct preset {
 /* Ends with a NULL name. */
 extern const struct preset presets[];
 
+/* NULL if `name` is no preset's, and so is taken for a file's. */
+const struct preset *find_preset(const char *name);
+
 #endif

@@ -42,7 +42,7 @@ static enum status read_ini(struct settings *settings, FILE *file, const char *n
     return ini_file_read(file, name, take_entry, &(struct machine_file){ settings, false }, error);
 }
 
-static const struct preset *find_preset(const char *name)
+const struct preset *find_preset(const char *name)
 {
     for (const struct preset *preset = presets; preset->name; preset++)
         if (!strcasecmp(preset->name, name))

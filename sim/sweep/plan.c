@@ -132,10 +132,8 @@ static enum status machine_times(const struct plan *plan, struct digest *times, 
     const char *machine = plan->request->machine.name;
 
     *times = (struct digest){ 0 };
-    for (const struct preset *preset = presets; preset->name; preset++) {
-        if (!strcasecmp(preset->name, machine))
-            return STATUS_OK;
-    }
+    if (find_preset(machine))
+        return STATUS_OK;
     return digest_times((const char *[]){ machine, NULL }, times, error);
 }
 
