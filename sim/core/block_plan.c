@@ -222,8 +222,7 @@ static NEVER_INLINE uint64_t run_planned(struct plans *plans, struct core *core,
         plan->last.target = address_in(run, plan->target);
         if (UNLIKELY(predictor_run(&core->predictor, &plan->last, &wrong_path) == MISPREDICTED)) {
             range.end = 0;
-            count_misprediction(core->stats, &plan->last);
-            *out++ = queued_note(NOTE_MISPREDICTION, 0, plan->last.pc);
+            out = queue_misprediction(core, &plan->last, out);
         }
     }
     core->front_end.range = range;

@@ -30,11 +30,7 @@ static NEVER_INLINE struct queued *follow_branch(struct core *core, const struct
 
     core->front_end.range.end *= !mispredicted && !(op->flags & OP_TAKEN);
     count_branch(core->stats, op);
-    if (UNLIKELY(mispredicted)) {
-        count_misprediction(core->stats, op);
-        *out++ = queued_note(NOTE_MISPREDICTION, 0, op->pc);
-    }
-    return out;
+    return UNLIKELY(mispredicted) ? queue_misprediction(core, op, out) : out;
 }
 
 static inline struct queued *queue_access(const struct op *op, struct queued *out)

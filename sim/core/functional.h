@@ -7,6 +7,7 @@
 
 #include "core/access_queue.h"
 #include "core/block_plan.h"
+#include "core/retirement.h"
 
 /* What the cores share. */
 struct functional {
@@ -22,5 +23,14 @@ void functional_settle(struct functional *functional);
 
 /* Ends the second host thread and drops the plans. It may be called again. */
 void functional_free(struct functional *functional);
+
+/* Counts it, and queues its note for the profile at `out`. Returns the next entry. */
+static inline struct queued *queue_misprediction(struct core *core, const struct op *branch,
+                                                 struct queued *out)
+{
+    count_misprediction(core->stats, branch);
+    *out = queued_note(NOTE_MISPREDICTION, 0, branch->pc);
+    return out + 1;
+}
 
 #endif

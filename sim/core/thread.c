@@ -9,6 +9,12 @@ static bool must_stop(struct workload *workload)
     return workload->interrupted || fabric_has_failed(workload->fabric);
 }
 
+static void report_progress(const struct workload *workload)
+{
+    if (workload->on_progress)
+        workload->on_progress(workload->context, workload->ops_read);
+}
+
 const struct op *thread_refill(struct thread *thread)
 {
     struct workload *workload = thread->workload;
@@ -25,8 +31,7 @@ const struct op *thread_refill(struct thread *thread)
         return NULL;
     }
     workload->ops_read += (uint64_t)(stream->end - stream->next);
-    if (workload->on_progress)
-        workload->on_progress(workload->context, workload->ops_read);
+    report_progress(workload);
     return stream->next;
 }
 
@@ -40,7 +45,6 @@ bool thread_refill_runs(struct thread *thread)
         return false;
     if (runs->refill(runs, &error) != STATUS_OK)
         fabric_fail(workload->fabric, &error);
-    if (workload->on_progress)
-        workload->on_progress(workload->context, workload->ops_read);
+    report_progress(workload);
     return runs->next < runs->end;
 }
