@@ -41,9 +41,14 @@ if command -v taskset >/dev/null; then
     expect_same_numbers "one host CPU gives the numbers of two"
 fi
 
+# Threads that share a lock give their cores up so often that a slice seldom runs out.
+crowded=(--set cores=2 --set sched.slice=5us --limit 200k)
 record ./threads brief-locks 3
-expect_sampling_agrees "threads that share cores" --set cores=2 --set sched.slice=5us --limit 200k
-expect_true "they took turns" "$(total preemptions) > 0"
+expect_sampling_agrees "threads that wait for each other" "${crowded[@]}"
+expect_true "they took turns" "$(total context_switches) > 0"
+record ./threads independent 3
+expect_sampling_agrees "threads that only share cores" "${crowded[@]}"
+expect_true "they were preempted" "$(total preemptions) > 0"
 
 # Each op is a block, whose plan takes over 200 bytes, so the plans' 16 MiB fill up on each pass.
 {
