@@ -1,52 +1,20 @@
 /*
- * Zydis names an instruction's operands, x86_shape.c says which ops it takes, and this file wires
- * the registers and accesses to those ops.
- *
- * Not modelled: the flags are one register, and x87 registers go by their place in the stack, as
- * if it never moved.
+ * Zydis names an instruction's operands, x86_shape.c says which ops it takes and x86_registers.c
+ * which registers, and this file wires the registers and accesses to those ops.
  */
 #include "trace/x86.h"
 
 #include "base/bits.h"
-#include "trace/x86_shape.h"
+#include "trace/x86_plan.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-/* All fit the 64 registers of a text trace. */
-enum {
-    REGISTER_GENERAL = 1,
-    REGISTER_FLAGS = REGISTER_GENERAL + 16,
-    REGISTER_LOADED, /* these two carry values between the ops of one instruction */
-    REGISTER_CHAIN,
-    REGISTER_LOW_HALF,
-    REGISTER_HIGH_HALF = REGISTER_LOW_HALF + 16,
-    REGISTER_X87 = REGISTER_HIGH_HALF + 16, /* and MMX */
-    REGISTER_X87_STATUS = REGISTER_X87 + 8,
-};
 
 enum { ACCESS_BYTES = 16, MAX_PIECES = X86_MAX_OPS - 24, REP_END_OPS = 6 };
 
 struct x86_decoder {
     ZydisDecoder zydis;
     struct shape_cache shapes;
-};
-
-struct registers {
-    uint8_t count, numbers[8];
-};
-
-/* What one op can reach of an access. */
-struct piece {
-    uint16_t access, offset, size, flags;
-};
-
-/* An instruction, or half of a 256-bit one. */
-struct plan {
-    struct shape shape;
-    struct registers sources, destinations, load_address, store_address;
-    const struct piece *pieces;
-    unsigned piece_count;
 };
 
 struct x86_decoder *x86_decoder_new(void)
@@ -61,49 +29,6 @@ struct x86_decoder *x86_decoder_new(void)
 void x86_decoder_use_32_bits(struct x86_decoder *decoder)
 {
     ZydisDecoderInit(&decoder->zydis, ZYDIS_MACHINE_MODE_LONG_COMPAT_32, ZYDIS_STACK_WIDTH_32);
-}
-
-static void include(struct registers *set, unsigned number)
-{
-    if (number && set->count < ARRAY_LEN(set->numbers) &&
-        !memchr(set->numbers, (int)number, set->count))
-        set->numbers[set->count++] = (uint8_t)number;
-}
-
-/* 0 for the registers that carry no dependency. */
-static unsigned register_number(ZydisRegister name, bool high)
-{
-    unsigned id = (uint8_t)ZydisRegisterGetId(name);
-
-    switch (ZydisRegisterGetClass(name)) {
-    case ZYDIS_REGCLASS_GPR8:
-    case ZYDIS_REGCLASS_GPR16:
-    case ZYDIS_REGCLASS_GPR32:
-    case ZYDIS_REGCLASS_GPR64:
-        name = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
-        return REGISTER_GENERAL + (name - ZYDIS_REGISTER_RAX);
-    case ZYDIS_REGCLASS_XMM:
-        return REGISTER_LOW_HALF + id % 16;
-    case ZYDIS_REGCLASS_YMM:
-    case ZYDIS_REGCLASS_ZMM:
-        return (high ? REGISTER_HIGH_HALF : REGISTER_LOW_HALF) + id % 16;
-    case ZYDIS_REGCLASS_X87:
-    case ZYDIS_REGCLASS_MMX:
-        return REGISTER_X87 + id;
-    default:
-        return name == ZYDIS_REGISTER_X87STATUS ? REGISTER_X87_STATUS : 0;
-    }
-}
-
-static bool is_memory(const ZydisDecodedOperand *operand)
-{
-    return operand->type == ZYDIS_OPERAND_TYPE_MEMORY && operand->mem.type != ZYDIS_MEMOP_TYPE_AGEN;
-}
-
-static ZydisRegisterClass class_of(const ZydisDecodedOperand *operand)
-{
-    return operand->type == ZYDIS_OPERAND_TYPE_REGISTER ? ZydisRegisterGetClass(operand->reg.value)
-                                                        : ZYDIS_REGCLASS_INVALID;
 }
 
 static void survey(struct decoded *decoded)
@@ -122,86 +47,6 @@ static void survey(struct decoded *decoded)
     if (decoded->instruction.meta.isa_ext == ZYDIS_ISA_EXT_X87 ||
         decoded->instruction.meta.category == ZYDIS_CATEGORY_X87_ALU)
         decoded->unit = OP_X87;
-}
-
-/* The stack engine keeps rsp for these, so they do not wait for each other. */
-static bool uses_stack_engine(const ZydisDecodedInstruction *instruction)
-{
-    ZydisInstructionCategory category = instruction->meta.category;
-
-    return category == ZYDIS_CATEGORY_PUSH || category == ZYDIS_CATEGORY_POP ||
-           category == ZYDIS_CATEGORY_CALL || category == ZYDIS_CATEGORY_RET;
-}
-
-/* Whether part of the register's old value survives the write. */
-static bool merges(const ZydisDecodedOperand *operand)
-{
-    ZydisRegisterClass class = class_of(operand);
-
-    return operand->actions & ZYDIS_OPERAND_ACTION_CONDWRITE || class == ZYDIS_REGCLASS_GPR8 ||
-           class == ZYDIS_REGCLASS_GPR16 || (class == ZYDIS_REGCLASS_XMM && operand->size < 128);
-}
-
-static void add_operand(struct plan *plan, const struct decoded *decoded,
-                        const ZydisDecodedOperand *operand, bool high)
-{
-    bool reads = operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ;
-    bool writes = operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
-
-    if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
-        struct registers *set = !is_memory(operand) ? &plan->sources
-                                : reads             ? &plan->load_address
-                                                    : &plan->store_address;
-
-        include(set, register_number(operand->mem.base, false));
-        include(set, register_number(operand->mem.index, false));
-        if (reads && writes)
-            plan->store_address = plan->load_address;
-    } else if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER) {
-        unsigned number = register_number(operand->reg.value, high);
-
-        if (number == register_number(ZYDIS_REGISTER_RSP, false) &&
-            uses_stack_engine(&decoded->instruction) &&
-            operand->visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN)
-            return;
-        if (reads || merges(operand))
-            include(&plan->sources, number);
-        if (writes)
-            include(&plan->destinations, number);
-    }
-}
-
-/* Whether the last two visible operands are the same register. */
-static bool is_with_itself(const struct decoded *decoded)
-{
-    unsigned count = decoded->instruction.operand_count_visible;
-    const ZydisDecodedOperand *last = decoded->operands + count;
-
-    return count >= 2 && class_of(last - 1) && class_of(last - 2) &&
-           last[-1].reg.value == last[-2].reg.value;
-}
-
-static void add_registers(struct plan *plan, const struct decoded *decoded, bool high)
-{
-    const ZydisAccessedFlags *flags = decoded->instruction.cpu_flags;
-    const ZydisAccessedFlagsMask arithmetic = ZYDIS_CPUFLAG_CF | ZYDIS_CPUFLAG_PF |
-                                              ZYDIS_CPUFLAG_ZF | ZYDIS_CPUFLAG_SF |
-                                              ZYDIS_CPUFLAG_OF;
-    enum idiom idiom = plan->shape.idiom;
-
-    if (idiom == IDIOM_NOP)
-        return;
-    for (unsigned i = 0; i < decoded->instruction.operand_count; i++)
-        add_operand(plan, decoded, &decoded->operands[i], high);
-    if ((idiom == IDIOM_ZERO || idiom == IDIOM_INDEPENDENT) && is_with_itself(decoded)) {
-        plan->sources = (struct registers){ 0 };
-        if (idiom == IDIOM_ZERO)
-            plan->shape.first = CLASS_NONE;
-    }
-    if (flags && flags->tested & arithmetic)
-        include(&plan->sources, REGISTER_FLAGS);
-    if (flags && (flags->modified | flags->set_0 | flags->set_1 | flags->undefined) & arithmetic)
-        include(&plan->destinations, REGISTER_FLAGS);
 }
 
 /* Of a product's halves and flags, the high half is the one that is left to a second op. */
@@ -289,13 +134,13 @@ static void add_plan(struct x86_ops *result, struct plan *plan, enum op_class mo
         if (piece->flags != OP_STORE) {
             add_op(result, move)->destinations[0] = REGISTER_LOADED;
             connect_op(result, plan, piece, &none);
-            include(&sources, REGISTER_LOADED);
+            registers_include(&sources, REGISTER_LOADED);
         } else if (!store) {
             store = piece;
         }
     }
     for (unsigned i = 0; i < plan->sources.count; i++)
-        include(&sources, plan->sources.numbers[i]);
+        registers_include(&sources, plan->sources.numbers[i]);
     plan->sources = sources;
     add_chain(result, plan, NULL, store);
     for (const struct piece *piece = pieces; piece < end; piece++) {
@@ -331,11 +176,11 @@ static void add_halves(struct x86_ops *result, const struct plan *whole,
     low.piece_count = whole->piece_count > 0;
     high.pieces += low.piece_count;
     high.piece_count -= low.piece_count;
-    add_registers(&low, decoded, false);
-    add_registers(&high, decoded, true);
+    plan_registers(&low, decoded, false);
+    plan_registers(&high, decoded, true);
     if (low.piece_count > high.piece_count ||
         low.destinations.numbers[0] == high.destinations.numbers[0])
-        include(&high.sources, low.destinations.numbers[0]);
+        registers_include(&high.sources, low.destinations.numbers[0]);
     if (high.shape.first == CLASS_FMOVE && !high.piece_count)
         high.shape.first = CLASS_VEC;
     add_plan(result, &low, CLASS_FMOVE);
@@ -357,7 +202,7 @@ static void add_ops(struct x86_decoder *decoder, const struct x86_instruction *i
         add_halves(result, &plan, decoded);
         return;
     }
-    add_registers(&plan, decoded, extracts);
+    plan_registers(&plan, decoded, extracts);
     /* A pass leaves the registers to the end, and nothing overtakes a system call or CPUID. */
     if (instruction->part == X86_REP_PASS || plan.shape.first == CLASS_SYSCALL ||
         plan.shape.first == CLASS_CPUID)
@@ -370,8 +215,8 @@ static void add_ops(struct x86_decoder *decoder, const struct x86_instruction *i
     /* A 128-bit AVX result clears the high half, and so ends any wait for it. */
     if (x86->encoding == ZYDIS_INSTRUCTION_ENCODING_VEX && plan.destinations.count == 1 &&
         class_of(&decoded->operands[0]) == ZYDIS_REGCLASS_XMM)
-        include(&plan.destinations,
-                plan.destinations.numbers[0] - REGISTER_LOW_HALF + REGISTER_HIGH_HALF);
+        registers_include(&plan.destinations,
+                          plan.destinations.numbers[0] - REGISTER_LOW_HALF + REGISTER_HIGH_HALF);
     add_plan(result, &plan, decoded->unit ? CLASS_FMOVE : CLASS_NONE);
 }
 
