@@ -149,11 +149,20 @@ static int may_be_trace(const struct dirent *entry)
     return true;
 }
 
+struct listing {
+    struct pool *pool;
+    const volatile sig_atomic_t *stop;
+    struct dr_files *files;
+    const char *folder;       /* the one that was given, or its `trace` */
+    const char *inner_folder; /* one that may hold a trace of its own, or NULL */
+    const char **left_out;    /* the names of files of other kinds */
+    size_t left_out_count;
+};
+
 /* A file that is named as DynamoRIO would must be readable, or a thread would be lost unseen. */
-static enum status consider(struct trace_reader *reader, struct dr_files *files, const char *folder,
-                            const char *name, struct error *error)
+static enum status consider(struct listing *listing, const char *name, struct error *error)
 {
-    const char *path = join(&reader->pool, folder, name);
+    const char *path = join(listing->pool, listing->folder, name);
     bool belongs = strstr(name, "memtrace");
     struct input *input;
     struct stat facts;
@@ -166,21 +175,21 @@ static enum status consider(struct trace_reader *reader, struct dr_files *files,
             return belongs
                        ? bad_input(error, "%s: a folder's traces must be files, not pipes", path)
                        : STATUS_OK;
-        if (!files->inner_folder && (belongs || strstr(name, "window.") == name))
-            files->inner_folder = path;
+        if (!listing->inner_folder && (belongs || strstr(name, "window.") == name))
+            listing->inner_folder = path;
         return STATUS_OK;
     }
     if (!(input = calloc(1, sizeof *input)))
         return out_of_memory(error);
-    status = input_open(input, path, reader->input.source.stop, error);
+    status = input_open(input, path, listing->stop, error);
     if (!status)
         status = input_fill(input, INPUT_HEAD_BYTES, error);
     if (!status && belongs && input_available(input))
         status = format_refuse_lookalikes(path, input->next, input_available(input), error);
     if (!status && (belongs || entry_bytes_of(input->next, input_available(input))))
-        status = add_file(files, input, error);
+        status = add_file(listing->files, input, error);
     else if (!status)
-        reader_notice(reader, "%s is not a drmemtrace file, and is left out", name);
+        listing->left_out[listing->left_out_count++] = basename(path);
     else if (!belongs && access(path, F_OK))
         status = STATUS_OK; /* it has just gone, as the log of a database does */
     if (status)
@@ -190,9 +199,9 @@ static enum status consider(struct trace_reader *reader, struct dr_files *files,
     return status;
 }
 
-static enum status scan(struct trace_reader *reader, struct dr_files *files, const char *folder,
-                        struct error *error)
+static enum status scan(struct listing *listing, struct error *error)
 {
+    const char *folder = listing->folder;
     struct dirent **entries;
     int count = scandir(folder, &entries, may_be_trace, versionsort);
     enum status status = STATUS_OK;
@@ -202,9 +211,11 @@ static enum status scan(struct trace_reader *reader, struct dr_files *files, con
     if (count > TRACE_MAX_THREADS)
         status = bad_input(error, "%s: it has %d files, and a trace may have %d threads", folder,
                            count, TRACE_MAX_THREADS);
+    else if (count && !(listing->left_out = POOL_NEW(listing->pool, const char *, (size_t)count)))
+        status = out_of_memory(error);
     for (int i = 0; i < count; i++) {
         if (!status)
-            status = consider(reader, files, folder, entries[i]->d_name, error);
+            status = consider(listing, entries[i]->d_name, error);
         free(entries[i]);
     }
     free(entries);
@@ -241,30 +252,39 @@ static enum status put_in_order(struct dr_files *files, struct error *error)
     return STATUS_OK;
 }
 
-enum status dr_find_files(struct trace_reader *reader, struct dr_files *files, struct error *error)
+static enum status list_folder(struct listing *listing, const char *path, struct error *error)
 {
-    const char *path = reader->input.path, *inner, *raw, *schedule;
+    const char *inner = join(listing->pool, path, "trace"), *raw = join(listing->pool, path, "raw");
 
-    if (!reader->input.source.is_folder)
-        return add_file(files, &reader->input, error);
-    inner = join(&reader->pool, path, "trace");
-    raw = join(&reader->pool, path, "raw");
     if (!inner || !raw)
         return out_of_memory(error);
     if (!is_folder(inner) && is_folder(raw))
         return bad_input(error, "%s: it holds only " RAW_ADVICE, path);
-    if (is_folder(inner))
-        path = inner;
-    TRY(scan(reader, files, path, error));
-    if (!files->list.count && files->inner_folder)
-        return bad_input(error, "%s: give one of the folders in it, such as %s", path,
-                         files->inner_folder);
-    if (!files->list.count)
-        return bad_input(error, "%s: it is a folder, and has no drmemtrace files", path);
-    if (files->inner_folder)
-        reader_notice(reader, "the folders in it, such as %s, are left out", files->inner_folder);
-    TRY(put_in_order(files, error));
-    if (!(schedule = join(&reader->pool, path, "serial_schedule.bin.gz")))
+    listing->folder = is_folder(inner) ? inner : path;
+    TRY(scan(listing, error));
+    if (listing->files->list.count)
+        return put_in_order(listing->files, error);
+    if (listing->inner_folder)
+        return bad_input(error, "%s: give one of the folders in it, such as %s", listing->folder,
+                         listing->inner_folder);
+    return bad_input(error, "%s: it is a folder, and has no drmemtrace files", listing->folder);
+}
+
+enum status dr_find_files(struct trace_reader *reader, struct dr_files *files, struct error *error)
+{
+    struct listing listing = { .pool = &reader->pool,
+                               .stop = reader->input.source.stop,
+                               .files = files };
+    const char *schedule;
+
+    if (!reader->input.source.is_folder)
+        return add_file(files, &reader->input, error);
+    TRY(list_folder(&listing, reader->input.path, error));
+    for (size_t i = 0; i < listing.left_out_count; i++)
+        reader_notice(reader, "%s is not a drmemtrace file, and is left out", listing.left_out[i]);
+    if (listing.inner_folder)
+        reader_notice(reader, "the folders in it, such as %s, are left out", listing.inner_folder);
+    if (!(schedule = join(&reader->pool, listing.folder, "serial_schedule.bin.gz")))
         return out_of_memory(error);
     return dr_check_schedule(reader, files, schedule, error);
 }
@@ -272,22 +292,13 @@ enum status dr_find_files(struct trace_reader *reader, struct dr_files *files, s
 enum status dr_list_folder(const char *folder, struct pool *pool, const char ***paths,
                            struct error *error)
 {
-    struct trace_reader *reader = POOL_NEW(pool, struct trace_reader, 1);
     struct dr_files files = { 0 };
-    enum status status;
+    enum status status =
+        list_folder(&(struct listing){ .pool = pool, .files = &files }, folder, error);
 
-    if (!reader)
-        return out_of_memory(error);
-    reader->trace.reader = reader;
-    reader->trace.path = reader->input.path = folder;
-    reader->input.source.is_folder = true;
-    status = dr_find_files(reader, &files, error);
     *paths = POOL_NEW(pool, const char *, files.list.count + 1);
     for (size_t i = 0; *paths && i < files.list.count; i++)
-        (*paths)[i] = pool_printf(pool, "%s", files.list.items[i].path);
+        (*paths)[i] = files.list.items[i].path;
     free(files.list.items);
-    while (reader->notice_count)
-        free(reader->notices[--reader->notice_count]);
-    pool_free(&reader->pool);
-    return pool->exhausted ? out_of_memory(error) : status;
+    return *paths ? status : out_of_memory(error);
 }

@@ -18,7 +18,6 @@ struct dr_file {
 struct dr_files {
     LIST(struct dr_file) list; /* the caller frees its items */
     uint64_t stored_bytes;
-    const char *inner_folder; /* one that may hold a trace of its own, or NULL */
 };
 
 /* Also claims DynamoRIO's raw and schedule files, so as to say what they are. */
