@@ -190,11 +190,9 @@ static enum status refuse_key(const char *key, struct error *error)
                      key, nearest.best);
 }
 
-enum status setting_set(struct settings *settings, const char *key, const char *text,
-                        struct error *error)
+enum status setting_find(const char *key, size_t *setting, struct error *error)
 {
     size_t first = 0;
-    uint64_t value;
 
     for (const struct group *group = groups; first < SETTING_COUNT; first += group++->count) {
         size_t length = strlen(group->prefix);
@@ -202,13 +200,24 @@ enum status setting_set(struct settings *settings, const char *key, const char *
         if (strncasecmp(key, group->prefix, length) != 0)
             continue;
         for (size_t i = 0; i < group->count; i++) {
-            if (strcasecmp(key + length, group->fields[i].name) != 0)
-                continue;
-            if (parse_value(first + i, text, &value, error) != STATUS_OK)
-                return error_locate(error, "%s", key);
-            memcpy((char *)settings + (first + i) * sizeof value, &value, sizeof value);
-            return STATUS_OK;
+            if (!strcasecmp(key + length, group->fields[i].name)) {
+                *setting = first + i;
+                return STATUS_OK;
+            }
         }
     }
     return refuse_key(key, error);
+}
+
+enum status setting_set(struct settings *settings, const char *key, const char *text,
+                        struct error *error)
+{
+    size_t setting;
+    uint64_t value;
+
+    TRY(setting_find(key, &setting, error));
+    if (parse_value(setting, text, &value, error) != STATUS_OK)
+        return error_locate(error, "%s", key);
+    memcpy((char *)settings + setting * sizeof value, &value, sizeof value);
+    return STATUS_OK;
 }

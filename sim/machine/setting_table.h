@@ -19,6 +19,9 @@ struct setting_text setting_value(const struct settings *settings, size_t settin
 struct setting_text setting_range(size_t setting);
 const char *setting_meaning(size_t setting);
 
+/* The number of a key, in upper or lower case. */
+enum status setting_find(const char *key, size_t *setting, struct error *error);
+
 enum status setting_set(struct settings *settings, const char *key, const char *text,
                         struct error *error);
 

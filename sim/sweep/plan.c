@@ -9,16 +9,6 @@
 #include "machine/setting_table.h"
 
 #include <string.h>
-#include <strings.h>
-
-static size_t setting_named(const char *key)
-{
-    size_t setting = 0;
-
-    while (strcasecmp(key, setting_key(setting).text) != 0)
-        setting++;
-    return setting;
-}
 
 static enum status add_once(struct text_list *list, const char *text, struct error *error)
 {
@@ -43,7 +33,7 @@ static enum status parse_variation(struct plan *plan, const char *given, struct 
 {
     char *rest = pool_printf(pool, "%s", given), *key;
     struct settings scratch;
-    size_t setting = 0;
+    size_t setting;
 
     choices->items = POOL_NEW(pool, const char *, strlen(given));
     if (!rest || !choices->items)
@@ -51,11 +41,11 @@ static enum status parse_variation(struct plan *plan, const char *given, struct 
     key = trim(strsep(&rest, "="));
     if (!rest)
         return bad_input(error, "'%s' is not KEY=VALUE,..., such as l2.size=512K,1M", given);
+    TRY(setting_find(key, &setting, error));
     while (rest) {
         if (choices->count == MAX_POINTS)
             return too_many(error);
         TRY(setting_set(&scratch, key, trim(strsep(&rest, ",")), error));
-        setting = choices->count ? setting : setting_named(key);
         TRY(add_once(choices,
                      pool_printf(pool, "%s=%s", setting_key(setting).text,
                                  setting_value(&scratch, setting).text),
