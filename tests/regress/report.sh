@@ -32,6 +32,7 @@ for file in terminal.txt base.json page.html callgrind.out diff.txt diff.md diff
 done
 shown='=1+1 </script><script>document.title="ran"</script><img src=x> '\''"`|\ (1) *a*\x0a\x1b[2J\xff'
 expect_in terminal.txt "function $shown"
+expect "a notice" "$(grep -A1 '^ Notices:' terminal.txt | tail -1)" "   $shown"
 expect_in diff.txt "cycles in ${shown%\\xff}"
 expect_in callgrind.out "fn=(1) $shown"
 expect "the page has only its own three scripts" "$(grep -o '</script' page.html | wc -l)" 3
@@ -67,3 +68,14 @@ expect_true "the page is bounded" "$(wc -c <page.html) < 400000"
 expect "merging loses no cycle" "$(sql "SELECT sum(value) FROM json_tree(CAST(readfile('data.json') AS TEXT),
     '$.timeline.units.core0') WHERE path LIKE '%cycles%' AND path NOT LIKE '%memory%' AND type = 'integer'")" "$(total cycles)"
 expect_in data.json '"name":"f0"'
+! "$PMUSIM" report | grep Notices || fail "a run has the notices of another"
+
+printf ' L 1000,8\n L 2000,8\nhello\n L 3000,8\n' >chatty.log
+replay --trace chatty.log --format lackey 2>said.txt
+notice=$(sed -n 's/^pmusim: chatty.log: \(.*skipped.*\)/\1/p' said.txt)
+[ -n "$notice" ] || fail "no notice of the skipped line: $(cat said.txt)"
+"$PMUSIM" report >terminal.txt
+expect_in terminal.txt "   $notice"
+replay --trace hostile.trace --trace chatty.log 2>said.txt
+"$PMUSIM" report --html page.html
+expect "a notice says which trace it is of" "$(page_data page.html '$.notices[0]')" "process 1: $notice"

@@ -2,7 +2,7 @@
 
 hostile=$'=1+1 </script><script>document.title="ran"</script><img src=x> \'"`|\\ (1) *a*\n\e[2J\xff'
 
-# hostile_run LOADS: a run in which every name and all the source text is $hostile.
+# hostile_run LOADS: a run in which every name, notice and line of source is $hostile.
 hostile_run() {
     local text="CAST(readfile('hostile.txt') AS TEXT)"
     printf '%s' "$hostile" >hostile.txt
@@ -13,6 +13,7 @@ hostile_run() {
          INSERT INTO profile (run, module, function, file, line, name, value)
              SELECT run, $text, $text, $text, 7, name, value FROM totals
              WHERE run IN last AND name IN ('cycles', 'instructions', 'l1d_misses');
+         INSERT INTO notices (run, process, note) SELECT run, 0, $text FROM last;
          INSERT INTO source_lines SELECT run, $text, 7, $text FROM last;
          INSERT INTO variables (run, variable, name, value) SELECT run, $text, 'l1d_misses', $1 FROM last;
          INSERT INTO sharing (run, process, address, kind, transfers, variable, sources)

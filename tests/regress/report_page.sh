@@ -25,7 +25,7 @@ show 'const choice = document.querySelector("select");
       document.body.append(" then " + document.querySelector(".listing").checkVisibility())'
 escaped='=1+1 &lt;/script&gt;&lt;script&gt;document.title="ran"&lt;/script&gt;&lt;img src=x&gt;'
 for place in '<title>' '<h1>' 'region </small>' 'aria-expanded="false">' '<td class="text">' \
-    '<td>' 'false sharing</span>'; do
+    '<td>' 'false sharing</span>' '<p class="notice">Notice: '; do
     expect_in shown.html "$place$escaped"
 done
 ! grep -q '<img' shown.html || fail "a name became markup"

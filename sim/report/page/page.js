@@ -43,6 +43,7 @@ function header() {
     html("h1", run.name ?? run.trace),
     html("p", facts.filter(Boolean).join(" · ")),
     run.status !== "complete" && html("p.warning", `This run was ${run.status}: its counts are partial.`),
+    data.notices.map((/** @type {string} */ text) => html("p.notice", `Notice: ${text}`)),
     html("div.tiles", [
       tile("Instructions", instructions, "retired, on all cores"),
       tile("Cycles elapsed", run.cycles, run.duration),

@@ -59,6 +59,7 @@ SELECT replace(json_object(
         'cycles', cycles, 'duration',
         duration(cycles, (SELECT value FROM settings WHERE run = ?1 AND key = 'clock')))
         FROM runs WHERE run = ?1)),
+    'notices', json((SELECT json_group_array(text) FROM notice)),
     'settings', json((SELECT json_group_object(key, value) FROM settings WHERE run = ?1)),
     'totals', json((SELECT json_group_object(name, value) FROM total)),
     'notes', json((SELECT json_group_object(name, note) FROM total WHERE value IS NULL)),

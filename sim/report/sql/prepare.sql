@@ -8,6 +8,11 @@ FROM runs WHERE run = ?1 AND status = 'failed';
 
 CREATE TEMP TABLE total AS SELECT name, value, note FROM totals WHERE run = ?1;
 
+-- What the replay said of its traces. They are told apart only if it had several.
+CREATE TEMP TABLE notice AS
+SELECT iif(instr(trace, ', '), 'process ' || process || ': ', '') || n.note AS text
+FROM notices n JOIN runs USING (run) WHERE run = ?1 ORDER BY n.rowid;
+
 -- The profile, with a name for every function and a place for every row.
 CREATE TEMP TABLE code AS
 SELECT module, coalesce(function, '[' || basename(module) || ']', '[unknown]') AS function,

@@ -1,6 +1,8 @@
 -- What the terminal report of run ?1 adds to the summary. Names come last on a line, so that a long
 -- one upsets no column.
 
+SELECT '   ' || text, ' Notices:' FROM notice;
+
 CREATE TEMP TABLE causes AS
 SELECT scope, subject, cycles,
        printf('%18s %8.1f %9.1f %8.1f %6.1f %6.1f %8.1f %6.1f  ', grouped(cycles),
