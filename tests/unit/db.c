@@ -84,8 +84,7 @@ static void add_read(struct db *db, uint64_t core, uint64_t cycle, const char *l
             integer_value(UINT64_MAX), NOTHING, NOTHING);
 }
 
-/* A run whose `instructions` says how many reads it has. Asserts nothing, so children may call it.
- */
+/* A run whose `instructions` says how many reads it has. It never asserts: children call it. */
 static enum status store_reads(unsigned count)
 {
     struct run run = { .instructions = count };
