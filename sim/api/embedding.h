@@ -2,6 +2,7 @@
 #ifndef PMUSIM_API_EMBEDDING_H
 #define PMUSIM_API_EMBEDDING_H
 
+#include "machine/settings.h"
 #include "trace/trace.h"
 
 #include <pmusim/pmusim.h>
@@ -22,8 +23,13 @@ struct embedder {
 /* The embedder must outlast the machine. */
 void simulation_embed(struct pmusim *self, struct embedder *embedder);
 
-/* Refuses now what would be refused when the machine is built. */
+/* These refuse now what would be refused when the machine is built. */
 enum pmusim_status simulation_check_settings(struct pmusim *self);
+enum pmusim_status simulation_check_options(struct pmusim *self);
+
+/* Builds a machine with self's options, and throws it away. Nothing of the trace is used up. */
+enum status simulation_try_build(struct pmusim *self, struct settings settings, struct trace *trace,
+                                 struct error *error);
 
 /* Adds a trace that is open already, and closes it in the end. */
 enum pmusim_status simulation_adopt_trace(struct pmusim *self, struct trace *trace,

@@ -89,9 +89,10 @@ static void discard_row(struct sink *sink, const struct table *table, const stru
     (void)sink, (void)table, (void)row;
 }
 
-static enum status build(struct pmusim *self)
+static struct sink nowhere = { discard_row };
+
+static struct replay_options *gather_options(struct pmusim *self)
 {
-    static struct sink nowhere = { discard_row };
     struct replay_options *options = &self->options;
 
     options->pins = self->pins.items;
@@ -103,6 +104,35 @@ static enum status build(struct pmusim *self)
     options->on_rest = on_rest;
     options->on_interrupt = on_interrupt;
     options->context = self;
+    return options;
+}
+
+enum pmusim_status simulation_check_options(struct pmusim *self)
+{
+    struct requests *requests = POOL_NEW(&self->pool, struct requests, 1);
+
+    return public_status(requests
+                             ? machine_check_options(gather_options(self), requests, &self->error)
+                             : out_of_memory(&self->error));
+}
+
+enum status simulation_try_build(struct pmusim *self, struct settings settings, struct trace *trace,
+                                 struct error *error)
+{
+    struct machine *machine;
+    enum status status;
+
+    TRY(settings_check(&settings, error));
+    settings.profile.enable = false;
+    status = machine_build(&machine, &settings, gather_options(self), &trace, 1, &nowhere, error);
+    machine_free(machine);
+    return status;
+}
+
+static enum status build(struct pmusim *self)
+{
+    const struct replay_options *options = gather_options(self);
+
     if (!self->db)
         self->settings.profile.enable = false;
     if (!self->trace_count)

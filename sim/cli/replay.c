@@ -95,6 +95,7 @@ enum status session_open(struct session *session, const struct replay_choice *ch
             TRY(pass_on(session, &shared[i], error));
     }
     TRY(session_check(session, simulation_check_settings(session->machine), error));
+    TRY(session_check(session, simulation_check_options(session->machine), error));
     return session_check(session, pmusim_option(session->machine, "--db", choice->db), error);
 }
 

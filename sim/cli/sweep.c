@@ -5,7 +5,6 @@
 #include "cli/replay.h"
 #include "cli/signals.h"
 #include "machine/results.h"
-#include "pmu/request.h"
 #include "report/script.h"
 #include "trace/formats.h"
 
@@ -70,7 +69,6 @@ static enum status spell_options(const struct sweep_request *request, const stru
                                  struct text_list *words, struct pool *pool, struct error *error)
 {
     const struct replay_choice *choice = &request->choice;
-    struct requests *events = POOL_NEW(pool, struct requests, 1);
 
     words->items = POOL_NEW(pool, const char *,
                             ARRAY_LEN(measuring) + choice->events.count + choice->pins.count);
@@ -93,7 +91,7 @@ static enum status spell_options(const struct sweep_request *request, const stru
             words->items[words->count++] = spell(option, values.items[i], pool);
         }
     }
-    TRY(requests_parse(events, choice->events.items, choice->events.count, error));
+    TRY(session_check(trial, simulation_check_options(trial->machine), error));
     return pool->exhausted ? out_of_memory(error) : STATUS_OK;
 }
 
@@ -114,13 +112,10 @@ static enum status refuse_varied_option(const char *variation, struct error *err
     return STATUS_OK;
 }
 
-static enum status read_request(const struct sweep_request *request,
-                                const struct text_list *operands, struct plan_request *wanted,
-                                struct pool *pool, struct error *error)
+static enum status check_request(const struct sweep_request *request,
+                                 const struct text_list *operands, struct error *error)
 {
     const struct format *format;
-    struct session trial;
-    enum status status;
 
     if (operands->count)
         return bad_input(error,
@@ -133,12 +128,22 @@ static enum status read_request(const struct sweep_request *request,
         TRY(format_named(request->format, &format, error));
     for (size_t i = 0; i < request->variations.count; i++)
         TRY(refuse_varied_option(request->variations.items[i], error));
+    return STATUS_OK;
+}
+
+static enum status make_plan(const struct sweep_request *request, struct plan_request *wanted,
+                             struct sweep *sweep, struct error *error)
+{
+    struct session trial = { .machine = pmusim_new() };
+    enum status status;
+
     *wanted = (struct plan_request){ .traces = request->traces,
                                      .variations = request->variations,
                                      .machine = request->choice.machine,
                                      .format = request->format };
-    trial = (struct session){ .machine = pmusim_new() };
-    status = spell_options(request, &trial, &wanted->options, pool, error);
+    status = spell_options(request, &trial, &wanted->options, sweep->pool, error);
+    if (status == STATUS_OK)
+        status = plan_make(&sweep->plan, wanted, trial.machine, sweep->pool, error);
     pmusim_free(trial.machine);
     return status;
 }
@@ -186,8 +191,8 @@ static enum status run(void *parsed, const struct text_list *operands,
         .on_finished = on_finished,
     };
 
-    TRY(read_request(request, operands, &wanted, sweep.pool, error));
-    TRY(plan_make(&sweep.plan, &wanted, sweep.pool, error));
+    TRY(check_request(request, operands, error));
+    TRY(make_plan(request, &wanted, &sweep, error));
     sweep.stop = signals_catch();
     TRY(sweep_run(&sweep, error));
     if (signals_caught()) {

@@ -217,6 +217,14 @@ static void program_counters(struct machine *machine)
     fabric_settle(&machine->fabric);
 }
 
+enum status machine_check_options(const struct replay_options *options, struct requests *requests,
+                                  struct error *error)
+{
+    if (options->interval && options->mode == MODE_FUNCTIONAL)
+        return bad_input(error, "--interval is in cycles, which functional mode does not have");
+    return requests_parse(requests, options->events, options->event_count, error);
+}
+
 enum status machine_build(struct machine **built, const struct settings *settings,
                           const struct replay_options *options, struct trace *const *traces,
                           size_t trace_count, struct sink *sink, struct error *error)
@@ -229,9 +237,7 @@ enum status machine_build(struct machine **built, const struct settings *setting
         return out_of_memory(error);
     if (!trace_count || trace_count > MAX_TRACES)
         return bad_input(error, "a run takes 1 to %d traces", MAX_TRACES);
-    if (options->interval && options->mode == MODE_FUNCTIONAL)
-        return bad_input(error, "--interval is in cycles, which functional mode does not have");
-    TRY(requests_parse(&machine->requests, options->events, options->event_count, error));
+    TRY(machine_check_options(options, &machine->requests, error));
     machine->settings = *settings;
     machine->options = *options;
     machine->fabric.pace = PACE_INSTANT;

@@ -35,6 +35,10 @@ struct machine {
     bool has_begun, has_ended;
 };
 
+/* Refuses what no settings and no trace could make right, and parses the events. */
+enum status machine_check_options(const struct replay_options *options, struct requests *requests,
+                                  struct error *error);
+
 /* Free the machine whether or not this succeeds. */
 enum status machine_build(struct machine **built, const struct settings *settings,
                           const struct replay_options *options, struct trace *const *traces,

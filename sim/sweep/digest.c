@@ -1,7 +1,6 @@
 #include "sweep/digest.h"
 
 #include "trace/drmemtrace_files.h"
-#include "trace/trace.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -62,20 +61,6 @@ static enum status add_file(XXH3_state_t *state, const char *path, bool content,
     return STATUS_OK;
 }
 
-/* A trace that cannot be opened is left for its points to report. */
-static void add_loaded_files(XXH3_state_t *state, const char *path, const char *format)
-{
-    struct trace *trace;
-    struct error ignored;
-
-    if (trace_open(path, &(struct trace_options){ .format = format }, &trace, &ignored) !=
-        STATUS_OK)
-        return;
-    if (trace->loaded_crc)
-        XXH3_128bits_update(state, &trace->loaded_crc, sizeof trace->loaded_crc);
-    trace_close(trace);
-}
-
 enum status digest_list_files(const char *trace, struct pool *pool, const char ***files,
                               struct error *error)
 {
@@ -89,8 +74,7 @@ enum status digest_list_files(const char *trace, struct pool *pool, const char *
     return STATUS_OK;
 }
 
-/* With no `trace`, of the files' times in place of their content. */
-static enum status digest_files(const char *const *files, const char *trace, const char *format,
+static enum status digest_files(const char *const *files, bool content, uint32_t loaded_crc,
                                 struct digest *digest, struct error *error)
 {
     XXH3_state_t *state = XXH3_createState();
@@ -100,21 +84,21 @@ static enum status digest_files(const char *const *files, const char *trace, con
         return out_of_memory(error);
     XXH3_128bits_reset(state);
     for (; *files && status == STATUS_OK; files++)
-        status = add_file(state, *files, trace != NULL, error);
-    if (status == STATUS_OK && trace)
-        add_loaded_files(state, trace, format);
+        status = add_file(state, *files, content, error);
+    if (loaded_crc)
+        XXH3_128bits_update(state, &loaded_crc, sizeof loaded_crc);
     *digest = spell(XXH3_128bits_digest(state));
     XXH3_freeState(state);
     return status;
 }
 
-enum status digest_trace(const char *path, const char *const *files, const char *format,
-                         struct digest *digest, struct error *error)
+enum status digest_trace(const char *const *files, uint32_t loaded_crc, struct digest *digest,
+                         struct error *error)
 {
-    return digest_files(files, path, format, digest, error);
+    return digest_files(files, true, loaded_crc, digest, error);
 }
 
 enum status digest_times(const char *const *files, struct digest *digest, struct error *error)
 {
-    return digest_files(files, NULL, NULL, digest, error);
+    return digest_files(files, false, 0, digest, error);
 }

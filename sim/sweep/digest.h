@@ -6,6 +6,7 @@
 #include "base/pool.h"
 
 #include <stddef.h>
+#include <stdint.h>
 
 struct digest {
     char text[33]; /* XXH3's 128 bits, in hex */
@@ -18,8 +19,8 @@ enum status digest_list_files(const char *trace, struct pool *pool, const char *
                               struct error *error);
 
 /* Of the content of those files, and of the files that the trace loads. */
-enum status digest_trace(const char *path, const char *const *files, const char *format,
-                         struct digest *digest, struct error *error);
+enum status digest_trace(const char *const *files, uint32_t loaded_crc, struct digest *digest,
+                         struct error *error);
 
 /* Of files' sizes and times, which is quick, and changes when the content does. */
 enum status digest_times(const char *const *files, struct digest *digest, struct error *error);

@@ -66,23 +66,38 @@ static const char *last_part(const char *path, struct pool *pool)
     return pool_printf(pool, "%.*s", (int)(end - start), path + start);
 }
 
-static enum status plan_trace(const struct plan_request *request, struct planned_trace *traces,
-                              const char **identities, size_t index, struct pool *pool,
-                              struct error *error)
-{
-    struct planned_trace *trace = &traces[index];
-    const char *name;
+/* What is needed only while the plan is made. */
+struct planner {
+    struct plan *plan;
+    struct pool *pool;
+    struct settings settings;  /* before any is varied */
+    struct text_list *choices; /* for each varied setting */
+    size_t per_trace;          /* points */
+    struct planned_trace *traces;
+    const char **identities; /* of the traces */
+    struct pmusim *trial;
+    bool can_start;       /* some point so far */
+    struct error refusal; /* of the first point, if it cannot */
+};
 
-    trace->path = request->traces.items[index];
-    if (!strcmp(trace->path, "-"))
-        return bad_input(error,
-                         "each point reads its trace afresh, so it cannot be standard input");
-    TRY(digest_list_files(trace->path, pool, &trace->files, error));
-    TRY(digest_times(trace->files, &trace->times, error));
-    TRY(digest_trace(trace->path, trace->files, request->format, &trace->content, error));
-    name = last_part(trace->path, pool);
-    identities[index] = name ? pool_printf(pool, "%s %s", trace->content.text, name) : NULL;
-    if (!identities[index])
+/* A failure that is not the input's, such as a lack of memory, may be this host's alone. */
+static void note_trial(struct planner *planner, enum status status, const struct error *cause)
+{
+    if (status != STATUS_BAD_INPUT)
+        planner->can_start = true;
+    else if (planner->refusal.status == STATUS_OK)
+        planner->refusal = *cause;
+}
+
+static enum status identify_trace(struct planner *planner, size_t index, uint32_t loaded_crc,
+                                  struct error *error)
+{
+    struct planned_trace *traces = planner->traces, *trace = &traces[index];
+    const char *name = last_part(trace->path, planner->pool), **identities = planner->identities;
+
+    TRY(digest_trace(trace->files, loaded_crc, &trace->content, error));
+    if (!name ||
+        !(identities[index] = pool_printf(planner->pool, "%s %s", trace->content.text, name)))
         return out_of_memory(error);
     for (size_t i = 0; i < index; i++) {
         if (!strcmp(identities[i], identities[index]))
@@ -91,15 +106,21 @@ static enum status plan_trace(const struct plan_request *request, struct planned
     return STATUS_OK;
 }
 
-/* `combination` is a number with one digit for each varied setting. */
-static enum status plan_point(const struct plan *plan, struct point *point, size_t combination,
-                              const struct text_list *choices, const char *trace_identity,
-                              struct settings settings, struct pool *pool, struct error *error)
+/* `combination` is a number with one digit for each varied setting. `opened` may be NULL. */
+static enum status plan_point(struct planner *planner, size_t trace, size_t combination,
+                              struct trace *opened, struct error *error)
 {
+    struct plan *plan = planner->plan;
+    struct pool *pool = planner->pool;
+    const struct text_list *choices = planner->choices;
+    struct point *point = &plan->points[plan->point_count++];
     const char **words = POOL_NEW(pool, const char *, plan->keys.count + 1), *identity;
+    struct settings settings = planner->settings;
+    struct error cause;
 
     if (!words)
         return out_of_memory(error);
+    point->trace = &planner->traces[trace];
     words[0] = point->trace->path;
     point->assignments = (struct text_list){ words + 1, plan->keys.count };
     for (size_t key = plan->keys.count; key--; combination /= choices[key].count) {
@@ -107,13 +128,51 @@ static enum status plan_point(const struct plan *plan, struct point *point, size
         TRY(settings_assign(&settings, words[key + 1], error));
     }
     point->label = words_join(pool, &(struct text_list){ words, plan->keys.count + 1 }, " ");
-    identity =
-        pool_printf(pool, "%s %s %s/%s", PACKAGE_VERSION,
-                    digest_bytes(&settings, sizeof settings).text, trace_identity, plan->options);
+    identity = pool_printf(pool, "%s %s %s/%s", PACKAGE_VERSION,
+                           digest_bytes(&settings, sizeof settings).text,
+                           planner->identities[trace], plan->options);
     if (!point->label || !identity)
         return out_of_memory(error);
     point->identity = digest_bytes(identity, strlen(identity));
+    if (opened && !planner->can_start)
+        note_trial(planner, simulation_try_build(planner->trial, settings, opened, &cause), &cause);
     return STATUS_OK;
+}
+
+/* Some formats look at nothing until they are asked for ops. */
+static enum status read_first_ops(struct trace *trace, struct error *error)
+{
+    struct stream *stream = trace->threads[0].stream;
+
+    return stream->next == stream->end ? stream->refill(stream, error) : STATUS_OK;
+}
+
+/* A trace that cannot be read has its points all the same, and they report why. */
+static enum status plan_trace(struct planner *planner, size_t index, struct error *error)
+{
+    const struct plan_request *request = planner->plan->request;
+    const struct trace_options options = { .format = request->format };
+    struct planned_trace *trace = &planner->traces[index];
+    struct trace *opened;
+    struct error cause;
+    enum status status;
+    bool readable;
+
+    trace->path = request->traces.items[index];
+    if (!strcmp(trace->path, "-"))
+        return bad_input(error,
+                         "each point reads its trace afresh, so it cannot be standard input");
+    TRY(digest_list_files(trace->path, planner->pool, &trace->files, error));
+    TRY(digest_times(trace->files, &trace->times, error));
+    readable = trace_open(trace->path, &options, &opened, &cause) == STATUS_OK &&
+               (planner->can_start || read_first_ops(opened, &cause) == STATUS_OK);
+    if (!readable)
+        note_trial(planner, cause.status, &cause);
+    status = identify_trace(planner, index, opened ? opened->loaded_crc : 0, error);
+    for (size_t combination = 0; combination < planner->per_trace && !status; combination++)
+        status = plan_point(planner, index, combination, readable ? opened : NULL, error);
+    trace_close(opened);
+    return status;
 }
 
 /* All zeros for a preset. */
@@ -127,46 +186,52 @@ static enum status machine_times(const struct plan *plan, struct digest *times, 
     return digest_times((const char *[]){ machine, NULL }, times, error);
 }
 
-enum status plan_make(struct plan *plan, const struct plan_request *request, struct pool *pool,
-                      struct error *error)
+static enum status read_settings(struct planner *planner, struct error *error)
+{
+    struct plan *plan = planner->plan;
+    const struct plan_request *request = plan->request;
+
+    TRY(settings_load(&planner->settings, request->machine.name, error));
+    TRY(machine_times(plan, &plan->machine_times, error));
+    for (size_t i = 0; i < request->machine.assignments.count; i++)
+        TRY(settings_assign(&planner->settings, request->machine.assignments.items[i], error));
+    planner->per_trace = 1;
+    for (size_t i = 0; i < request->variations.count && planner->per_trace <= MAX_POINTS; i++) {
+        if (parse_variation(plan, request->variations.items[i], &planner->choices[i], planner->pool,
+                            error) != STATUS_OK)
+            return error_locate(error, "--vary");
+        planner->per_trace *= planner->choices[i].count;
+    }
+    return STATUS_OK;
+}
+
+enum status plan_make(struct plan *plan, const struct plan_request *request, struct pmusim *trial,
+                      struct pool *pool, struct error *error)
 {
     size_t key_count = request->variations.count, trace_count = request->traces.count;
-    struct text_list *choices = POOL_NEW(pool, struct text_list, key_count + 1);
-    struct planned_trace *traces = POOL_NEW(pool, struct planned_trace, trace_count);
-    const char **identities = POOL_NEW(pool, const char *, trace_count);
-    size_t per_trace = 1;
-    struct settings settings;
+    struct planner planner = { .plan = plan,
+                               .pool = pool,
+                               .choices = POOL_NEW(pool, struct text_list, key_count + 1),
+                               .traces = POOL_NEW(pool, struct planned_trace, trace_count),
+                               .identities = POOL_NEW(pool, const char *, trace_count),
+                               .trial = trial };
 
     *plan = (struct plan){ .request = request,
                            .keys.items = POOL_NEW(pool, const char *, key_count + 1),
                            .options = words_quote_for_shell(pool, &request->options) };
     if (pool->exhausted)
         return out_of_memory(error);
-    TRY(settings_load(&settings, request->machine.name, error));
-    TRY(machine_times(plan, &plan->machine_times, error));
-    for (size_t i = 0; i < request->machine.assignments.count; i++)
-        TRY(settings_assign(&settings, request->machine.assignments.items[i], error));
-    for (size_t i = 0; i < key_count && per_trace <= MAX_POINTS; per_trace *= choices[i++].count) {
-        if (parse_variation(plan, request->variations.items[i], &choices[i], pool, error) !=
-            STATUS_OK)
-            return error_locate(error, "--vary");
-    }
-    if (per_trace * trace_count > MAX_POINTS)
+    TRY(read_settings(&planner, error));
+    if (planner.per_trace * trace_count > MAX_POINTS)
         return too_many(error);
-
-    if (!(plan->points = POOL_NEW(pool, struct point, per_trace * trace_count)))
+    if (!(plan->points = POOL_NEW(pool, struct point, planner.per_trace * trace_count)))
         return out_of_memory(error);
-    for (size_t trace = 0; trace < trace_count; trace++) {
-        TRY(plan_trace(request, traces, identities, trace, pool, error));
-        for (size_t combination = 0; combination < per_trace; combination++) {
-            struct point *point = &plan->points[plan->point_count++];
-
-            point->trace = &traces[trace];
-            TRY(plan_point(plan, point, combination, choices, identities[trace], settings, pool,
-                           error));
-        }
-    }
-    return STATUS_OK;
+    for (size_t trace = 0; trace < trace_count; trace++)
+        TRY(plan_trace(&planner, trace, error));
+    if (planner.can_start)
+        return STATUS_OK;
+    *error = planner.refusal;
+    return error_locate(error, "no point can run");
 }
 
 enum status plan_check_unchanged(const struct plan *plan, const struct point *point,

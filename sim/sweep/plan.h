@@ -2,6 +2,7 @@
 #ifndef PMUSIM_SWEEP_PLAN_H
 #define PMUSIM_SWEEP_PLAN_H
 
+#include "api/embedding.h"
 #include "cli/machine_options.h"
 #include "sweep/digest.h"
 
@@ -38,9 +39,12 @@ struct plan {
     size_t point_count;
 };
 
-/* Refuses a value that its setting never allows, but not values that do not go together. */
-enum status plan_make(struct plan *plan, const struct plan_request *request, struct pool *pool,
-                      struct error *error);
+/*
+ * Refuses a value that its setting never allows, and a sweep none of whose points could start.
+ * `trial` has been given the request's options.
+ */
+enum status plan_make(struct plan *plan, const struct plan_request *request, struct pmusim *trial,
+                      struct pool *pool, struct error *error);
 
 /* Refuses a point whose trace or machine file has changed since the plan was made. */
 enum status plan_check_unchanged(const struct plan *plan, const struct point *point,

@@ -83,6 +83,9 @@ walk 1 >bad.trace
 expect "they are tried again" "$(sweep_status "${failing[@]}")" 2
 expect_counts "and may then finish" 1 1 2
 expect "they leave no run" "$(sql 'SELECT count(*) FROM runs')" 2
+expect "only the last point can start" \
+    "$(sweep_status --trace b.trace --pin 0=4 --vary cores=2,4,8 --db pinned.db)" 2
+expect_counts "and it does" 1 0 2
 expect "no Slurm" "$(PATH=/nowhere sweep_status --trace b.trace --slurm --seed 2)" 3
 expect_told "cannot run sbatch"
 
@@ -96,6 +99,11 @@ refused "NO_SUCH_EVENT" -e p6::NO_SUCH_EVENT
 refused "unknown trace format 'txt'" --format txt
 refused "run a sweep with each --seed" --vary seed=1,2
 refused "is not THREAD=CORE" --pin 4
+refused "--interval is in cycles, which functional mode" --interval 1k --mode functional
+refused "no point can run: l1d.size=33K with" --set l1d.size=33K --vary l2.ways=4,8
+refused "no point can run: --pin 0=4: threads are 0 to 0 and cores 0 to 1" --pin 0=4 --vary cores=2,4
+refused "no point can run: --pin 1=0" --pin 1=0
+refused "no point can run: b.trace" --format lackey --vary l2.ways=4,8
 refused "with commas alone" --vary l2.size=1M 2M
 refused "10000 points at most" --vary "clock=$(seq -s, -f %gMHz 1001 1200)" \
     --vary "l2.size=$(seq -s, -f %gK 512 600)"
