@@ -231,7 +231,7 @@ enum status plan_make(struct plan *plan, const struct plan_request *request, str
     if (planner.can_start)
         return STATUS_OK;
     *error = planner.refusal;
-    return error_locate(error, "no point can run");
+    return plan->point_count > 1 ? error_locate(error, "no point can run") : error->status;
 }
 
 enum status plan_check_unchanged(const struct plan *plan, const struct point *point,

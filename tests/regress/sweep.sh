@@ -102,7 +102,7 @@ refused "is not THREAD=CORE" --pin 4
 refused "--interval is in cycles, which functional mode" --interval 1k --mode functional
 refused "no point can run: l1d.size=33K with" --set l1d.size=33K --vary l2.ways=4,8
 refused "no point can run: --pin 0=4: threads are 0 to 0 and cores 0 to 1" --pin 0=4 --vary cores=2,4
-refused "no point can run: --pin 1=0" --pin 1=0
+refused "pmusim: --pin 1=0" --pin 1=0
 refused "no point can run: b.trace" --format lackey --vary l2.ways=4,8
 refused "with commas alone" --vary l2.size=1M 2M
 refused "10000 points at most" --vary "clock=$(seq -s, -f %gMHz 1001 1200)" \
@@ -149,7 +149,6 @@ expect "two calls at once finish it, with no duplicate" \
 sweep "${halves[@]}" --db whole.db
 expect_same_rows "as if it had never been killed" whole.db pmusim.db
 
-has_ended() { ! grep -qs '^State:.[^Z]' "/proc/$1/status"; }
 has_child() { read -r child <"/proc/$sweeper/task/$sweeper/children" || [ -n "$child" ]; }
 for signal in TERM KILL; do
     start --trace endless.trace
