@@ -18,9 +18,12 @@ expect_true "evenly" "$(sql "WITH b AS (SELECT count(*) AS n FROM ibs_fetch WHER
     m AS (SELECT avg(n) AS mean FROM b) SELECT sum((n - mean) * (n - mean) / mean) FROM b, m") < 39.25"
 
 # Jumps among 1500 pages, most often to a few, so that fetches miss the L1I and both ITLBs.
-awk 'BEGIN { srand(1); pc = 4096
+# Each awk has a rand() of its own, so the numbers are Park and Miller's.
+awk 'function draw() { return (seed = seed * 48271 % 2147483647) / 2147483647 }
+BEGIN { seed = 1; pc = 4096
     for (i = 0; i < 60000; i++) {
-        to = 4096 * (1 + int(rand() ^ 4 * 1500)) + 64 * int(rand() * 4)
+        page = 1 + int(draw() ^ 4 * 1500)
+        to = 4096 * page + 64 * int(draw() * 4)
         printf "op pc=%d len=15\nop pc=%d len=15\nop pc=%d len=15\n", pc, pc + 15, pc + 30
         printf "branch kind=indirect pc=%d target=%d\n", pc + 45, to; pc = to } }' >scatter.trace
 replay --trace scatter.trace --set fetch.wrong_path=off -e ibs_fetch/period=32,rand_en=1/
