@@ -55,15 +55,7 @@ replay --trace good.trace --machine typed.ini --set l2.ways=4
 expect "an INI file as people type it, with --set on top" "$(sql "SELECT group_concat(value, ' ') FROM settings
     WHERE run IN last AND key IN ('l2.size', 'l2.ways', 'l2.prefetch')")" "1M 4 off"
 
-# Ctrl-C, with one core still waiting at a barrier. Job control keeps SIGINT from being ignored.
+# Ctrl-C, with one core still waiting at a barrier.
 printf 'repeat 1000000000000\nload 0x1000\nend\nbarrier done\ncore 1\nbarrier done\n' >endless.trace
-set -m
-"$PMUSIM" --quiet --trace endless.trace 2>/dev/null &
-set +m
-until [ "$(awk '{ print $14 }' /proc/$!/stat)" -gt 30 ]; do sleep 0.05; done # 0.3 s of its own
-kill -INT $!
-status=0
-wait $! || status=$?
-expect "Ctrl-C exits with 128 + 2" $status 130
-expect "and is marked" "$(sql "SELECT status FROM runs WHERE run IN last")" interrupted
+expect_ctrl_c_stops "an endless trace" --trace endless.trace
 expect_true "keeping what was counted" "$(total loads) > 0 AND $(total loads) = $(counter core0 INST_RETIRED)"

@@ -66,16 +66,16 @@ status=0
 expect "a full standard output" $status 3
 expect_in errors.txt 'cannot write to standard output'
 
-# The signal is sent once the progress bar, drawn on a terminal, shows that the replay is under way.
+# The signal is sent once the progress bar, drawn on a terminal, shows that something has been counted.
 need_program python3
 cat >interrupt.py <<'END'
-import os, pty, signal, subprocess, sys
+import os, pty, re, signal, subprocess, sys
 master, terminal = pty.openpty()
 child = subprocess.Popen(sys.argv[2:], stderr=terminal, stdout=subprocess.DEVNULL,
                          preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL))
 os.close(terminal)
 shown = b""
-while b"M instructions" not in shown:
+while not re.search(rb"[1-9][0-9.]*M instructions", shown):
     shown += os.read(master, 4096)
 child.send_signal(getattr(signal, sys.argv[1]))
 print(child.wait())

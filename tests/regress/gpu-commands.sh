@@ -138,7 +138,6 @@ refuse_line "'math' is given twice" "gpu shader ps math=1 math=2"
 
 batch $SCREEN "$(draw $TRILIST 60000000)" >huge.trace
 for mode in timed functional; do
-    timeout -s INT -k 20 0.4 "$PMUSIM" --quiet --trace huge.trace --mode $mode || true
-    expect "Ctrl-C stops a huge draw in $mode mode and keeps the run" \
-        "$(sql "SELECT status, mode FROM runs WHERE run IN last")" "interrupted|$mode"
+    expect_ctrl_c_stops "a huge draw in $mode mode" --trace huge.trace --mode $mode
+    expect "and that is the run that is kept" "$(sql "SELECT mode FROM runs WHERE run IN last")" $mode
 done

@@ -65,6 +65,34 @@ expect_refusal() {
     echo "ok: refused: $text"
 }
 
+# await WHAT COMMAND...: waits for the command to succeed.
+await() {
+    local deadline=$((SECONDS + 60))
+    until "${@:2}"; do
+        [ $SECONDS -lt $deadline ] || fail "gave up waiting: $1"
+        sleep 0.02
+    done
+}
+
+# cpu_ticks PID: the hundredths of a second that it has run for, however busy the host is.
+cpu_ticks() { sed 's/.*) //' "/proc/$1/stat" | awk '{ print $12 }'; }
+has_run_for() { [ "$(cpu_ticks "$1")" -ge "$2" ]; }
+catches_sigint() { [ "/proc/$1/exe" -ef "$PMUSIM" ] && grep -q '^SigCgt:.*[2367abef]$' "/proc/$1/status"; }
+has_ended() { ! grep -qs '^State:.[^Z]' "/proc/$1/status"; }
+
+# expect_ctrl_c_stops WHAT ARGS...: a replay that would take very long is interrupted and stored.
+expect_ctrl_c_stops() (
+    "$PMUSIM" --quiet "${@:2}" 2>/dev/null &
+    trap 'kill -KILL $(jobs -p) 2>/dev/null || true' EXIT
+    await "$1: the start" catches_sigint $!
+    await "$1: some work" has_run_for $! $(($(cpu_ticks $!) + 20))
+    kill -INT $!
+    await "$1: the end" has_ended $!
+    status=0
+    wait $! || status=$?
+    expect "Ctrl-C stops $1" "$status $(sql 'SELECT status FROM runs WHERE run IN last')" "130 interrupted"
+)
+
 # numbers_of RUN: every result of a run, in stored order, without what names the run.
 numbers_of() {
     sql "SELECT status, cycles, instructions FROM runs WHERE run = $1;

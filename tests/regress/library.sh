@@ -70,6 +70,6 @@ expect "a run says that it was fed as well" "$(sqlite3 both.db 'select trace, in
 build example "$SOURCE_DIR"/examples/ibs_profiler{,_test}.c
 ./example || fail "the example failed"
 
-sed -n '/^```c$/,/^```$/{/^```/!p}' "$SOURCE_DIR/docs/library.md" | sed '/^}$/q' >first.c
+sed -n '/^```c$/,/^```$/{/^```/!p;/^}$/q}' "$SOURCE_DIR/docs/library.md" >first.c
 build first first.c
 expect "the manual's first program" "$(./first)" "1000 fills"

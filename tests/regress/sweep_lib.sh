@@ -49,14 +49,5 @@ expect_same_rows() {
     echo "ok: $1 ($(wc -l <after.txt) rows)"
 }
 
-# await WHAT COMMAND...: waits for the command to succeed.
-await() {
-    local deadline=$((SECONDS + 60))
-    until "${@:2}"; do
-        [ $SECONDS -lt $deadline ] || fail "gave up waiting: $1"
-        sleep 0.02
-    done
-}
-
 # Text that a shell, Slurm or SQL would act on, if it were not quoted.
 awkward=$'it\'s "$(touch ran)" `touch ran` $HOME; %a %j *'
