@@ -111,7 +111,8 @@ static void add_chain(struct x86_ops *result, const struct plan *plan, const str
         else
             for (unsigned i = 0; i < OP_DESTINATIONS && written < destinations->count; i++)
                 op->destinations[i] = destinations->numbers[written++];
-        sources = (struct registers){ 1, { op->destinations[0] } };
+        sources = plan->late_sources;
+        registers_include(&sources, op->destinations[0]);
     }
     for (; made < shape->count; made++)
         add_op(result, shape->filler);
@@ -174,8 +175,10 @@ static void add_halves(struct x86_ops *result, const struct plan *whole,
     struct plan low = *whole, high = *whole;
 
     low.piece_count = whole->piece_count > 0;
-    high.pieces += low.piece_count;
-    high.piece_count -= low.piece_count;
+    if (whole->shape.idiom != IDIOM_BROADCAST) {
+        high.pieces += low.piece_count;
+        high.piece_count -= low.piece_count;
+    }
     plan_registers(&low, decoded, false);
     plan_registers(&high, decoded, true);
     if (low.piece_count > high.piece_count ||

@@ -29,6 +29,7 @@ struct piece {
 struct plan {
     struct shape shape;
     struct registers sources, destinations, load_address, store_address;
+    struct registers late_sources; /* that only the ops after the first wait for */
     const struct piece *pieces;
     unsigned piece_count;
 };

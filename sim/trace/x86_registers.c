@@ -60,6 +60,12 @@ static bool merges(const ZydisDecodedOperand *operand)
            class == ZYDIS_REGCLASS_GPR16 || (class == ZYDIS_REGCLASS_XMM && operand->size < 128);
 }
 
+/* A value on its way from the integer side meets a vector operand only once it has arrived. */
+static bool is_read_late(const struct shape *shape, unsigned number)
+{
+    return shape->first == CLASS_FROM_INT && shape->chain > 1 && number >= REGISTER_LOW_HALF;
+}
+
 static void add_operand(struct plan *plan, const struct decoded *decoded,
                         const ZydisDecodedOperand *operand, bool high)
 {
@@ -83,7 +89,8 @@ static void add_operand(struct plan *plan, const struct decoded *decoded,
             operand->visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN)
             return;
         if (reads || merges(operand))
-            registers_include(&plan->sources, number);
+            registers_include(
+                is_read_late(&plan->shape, number) ? &plan->late_sources : &plan->sources, number);
         if (writes)
             registers_include(&plan->destinations, number);
     }

@@ -16,7 +16,10 @@
 #define MANY(first, rest, chain, count) SHAPE(first, rest, rest, chain, count, NONE)
 #define IDIOM(class, idiom) SHAPE(class, class, class, 1, 1, idiom)
 
-/* The first match wins. AVX mnemonics match without their v, and * matches any ending. */
+/*
+ * The first match wins. AVX mnemonics match without their v, * matches any ending, and # asks for
+ * the form with an immediate operand.
+ */
 static const struct rule {
     const char *mnemonics;
     struct shape shape;
@@ -50,17 +53,23 @@ static const struct rule {
     { "zeroall",                                          MANY(NONE, NONE, 1, 73) },
     { "movmsk* pmovmskb pextr* extractps comis* ucomis* ptest testp* fnstsw",
                                                           ONE(TO_INT) },
-    { "mov* lddqu broadcast* pbroadcast* extractf128 extracti128 pinsr* fld fst fstp",
+    { "movlp* movhp* movlhps movhlps movddup pinsr*",     ONE(SHUFFLE) },
+    { "broadcasts* pbroadcast*",                          IDIOM(VEC, BROADCAST) },
+    { "mov* lddqu broadcast* extractf128 extracti128 fld fst fstp",
                                                           IDIOM(VEC, COPY) },
-    { "pxor xorp* pandn andnp* psubb psubw psubd psubq pcmpgt*",
-                                                          IDIOM(VEC, ZERO) },
+    { "pxor xorp* pandn andnp* psub* pcmpgt*",            IDIOM(VEC, ZERO) },
     { "pcmpeq*",                                          IDIOM(VEC, INDEPENDENT) },
-    { "pshufb",                                           MANY(SHUFFLE, VEC, 3, 3) },
+    { "permilps# permilpd#",                              ONE(SHUFFLE) },
+    { "pshufb permilp*",                                  MANY(SHUFFLE, VEC, 3, 3) },
     { "pblendvb blendvp*",                                MANY(VEC, VEC, 3, 3) },
-    { "shufp* unpck* pshufd punpck* pack* palignr pslldq psrldq insertps permilp* pmovsx* pmovzx* "
+    { "shufp* unpck* pshufd punpck* pack* palignr pslldq psrldq insertps pmovsx* pmovzx* "
       "phadd* phsub* psadbw",                             ONE(SHUFFLE) },
+    { "psllw# pslld# psllq# psrlw# psrld# psrlq# psraw# psrad#",
+                                                          ONE(VEC) },
+    { "psll* psrl* psra*",                                ONE(SHUFFLE) },
     { "pmulld",                                           SHAPE(VECMUL, VECMUL, NONE, 2, 3, NONE) },
-    { "pmul* pmadd* mpsadbw phminposuw",                  ONE(VECMUL) },
+    { "mpsadbw",                                          MANY(VEC, VECMUL, 3, 3) },
+    { "pmul* pmadd* phminposuw",                          ONE(VECMUL) },
     { "pcmpistr*",                                        MANY(TO_INT, VECMUL, 3, 3) },
     { "pcmpestr*",                                        MANY(TO_INT, VECMUL, 6, 9) },
     { "aesenc* aesdec*",                                  MANY(CRYPTO, NONE, 1, 2) },
@@ -85,26 +94,29 @@ static const struct rule {
 };
 /* clang-format on */
 
-static bool matches(const char *patterns, const char *name)
+static bool matches(const char *patterns, const char *name, bool has_immediate)
 {
     while (*patterns) {
-        size_t length = strcspn(patterns, " *");
+        size_t length = strcspn(patterns, " *#");
+        char mark = patterns[length];
 
-        if (!strncmp(patterns, name, length) && (patterns[length] == '*' || !name[length]))
+        if (!strncmp(patterns, name, length) && (mark == '*' || !name[length]) &&
+            (mark != '#' || has_immediate))
             return true;
-        patterns += length + strspn(patterns + length, " *");
+        patterns += length + strspn(patterns + length, " *#");
     }
     return false;
 }
 
-static struct shape shape_by_name(struct shape_cache *cache, ZydisMnemonic mnemonic)
+static struct shape shape_by_name(struct shape_cache *cache, const ZydisDecodedInstruction *x86)
 {
-    uint8_t *rule = &cache->rules[mnemonic];
+    bool has_immediate = x86->raw.imm[0].size > 0;
+    uint8_t *rule = &cache->rules[x86->mnemonic][has_immediate];
 
     if (!*rule) {
-        const char *name = ZydisMnemonicGetString(mnemonic);
+        const char *name = ZydisMnemonicGetString(x86->mnemonic);
 
-        while (!matches(rules[(*rule)++].mnemonics, name + (name[0] == 'v')))
+        while (!matches(rules[(*rule)++].mnemonics, name + (name[0] == 'v'), has_immediate))
             continue;
     }
     return rules[*rule - 1].shape;
@@ -137,6 +149,14 @@ static uint8_t wide_class(uint8_t op_class)
     }
 }
 
+static struct shape after_move_from_integer(uint8_t op_class)
+{
+    struct shape shape = MANY(FROM_INT, NONE, 2, 2);
+
+    shape.rest = op_class == CLASS_ALU ? CLASS_VEC : op_class;
+    return shape;
+}
+
 /* Moves between the integer and vector registers are slow, whatever they are called. */
 static struct shape vector_shape(struct shape shape, const struct decoded *decoded)
 {
@@ -148,13 +168,15 @@ static struct shape vector_shape(struct shape shape, const struct decoded *decod
     for (unsigned i = 1; i < decoded->instruction.operand_count_visible; i++)
         from_general |= is_general(&decoded->operands[i]);
     if (from_general)
-        return shape.first == CLASS_FCVT ? (struct shape)MANY(FROM_INT, FCVT, 2, 2)
-                                         : (struct shape)MANY(FROM_INT, NONE, 1, 2);
+        return shape.idiom == IDIOM_COPY ? (struct shape)MANY(FROM_INT, NONE, 1, 2)
+                                         : after_move_from_integer(shape.first);
     if (shape.idiom == IDIOM_COPY && is_general(target))
         return (struct shape)ONE(TO_INT);
-    if (decoded->has_memory && (shape.idiom == IDIOM_COPY || stores) &&
-        (shape.first == CLASS_VEC || shape.first == CLASS_TO_INT))
-        return stores ? (struct shape)ONE(FSTORE) : (struct shape)ONE(FMOVE);
+    if (stores &&
+        (shape.first == CLASS_VEC || shape.first == CLASS_SHUFFLE || shape.first == CLASS_TO_INT))
+        return (struct shape)ONE(FSTORE);
+    if (decoded->has_memory && shape.idiom == IDIOM_COPY)
+        return (struct shape)ONE(FMOVE);
     if (shape.first == CLASS_ALU)
         shape.first = shape.rest = shape.filler = CLASS_VEC;
     if (decoded->is_double || decoded->unit == OP_X87)
@@ -166,7 +188,7 @@ struct shape shape_of(struct shape_cache *cache, const struct decoded *decoded)
 {
     const ZydisDecodedInstruction *instruction = &decoded->instruction;
     const ZydisDecodedOperand *operands = decoded->operands;
-    struct shape shape = shape_by_name(cache, instruction->mnemonic);
+    struct shape shape = shape_by_name(cache, instruction);
 
     if (decoded->unit)
         return vector_shape(shape, decoded);
@@ -197,5 +219,5 @@ bool jaguar_has(ZydisISAExt extension)
     /* The CET and MPX instructions that programs use are nops on a processor without them. */
     return matches("BASE LONGMODE X87 MMX SSE* SSSE3 AVX AES AVXAES PCLMULQDQ F16C BMI1 LZCNT "
                    "MOVBE XSAVE XSAVEOPT RDTSCP PAUSE CLFSH MONITOR AMD3DNOW_PREFETCH CET MPX",
-                   ZydisISAExtGetString(extension));
+                   ZydisISAExtGetString(extension), false);
 }

@@ -11,6 +11,7 @@
 enum idiom {
     IDIOM_NONE,
     IDIOM_COPY,        /* with a memory operand, it is a plain load or store */
+    IDIOM_BROADCAST,   /* each half of a 256-bit one loads the element for itself */
     IDIOM_ZERO,        /* of a register with itself: gives zero, and needs no pipe */
     IDIOM_INDEPENDENT, /* of a register with itself: does not wait for that register */
     IDIOM_NOP,         /* its operands mean nothing */
@@ -23,9 +24,9 @@ struct shape {
     uint8_t idiom;
 };
 
-/* Which rule each mnemonic follows, plus one; 0 until it is first met. */
+/* Which rule each mnemonic follows, without and with an immediate, plus one; 0 until it is met. */
 struct shape_cache {
-    uint8_t rules[ZYDIS_MNEMONIC_MAX_VALUE + 1];
+    uint8_t rules[ZYDIS_MNEMONIC_MAX_VALUE + 1][2];
 };
 
 struct decoded {

@@ -1,5 +1,6 @@
 #include "unit.h"
 
+#include "machine/settings.h"
 #include "trace/op_names.h"
 #include "trace/x86.h"
 
@@ -51,6 +52,11 @@ static const struct {
     { "movd %xmm0,%eax",       CODE("\x66\x0f\x7e\xc0"), { { 0 } }, "to_int 19 > 0", 0 },
     { "vaddps (%rax),%ymm1,%ymm0", CODE("\xc5\xf4\x58\x00"), { { OP_LOAD, 32 } },
       "fadd [0] 20 > 19; fadd [0] 36 > 35", OP_NOT_FIRST },
+    { "vbroadcastf128 (%rax),%ymm0", CODE("\xc4\xe2\x7d\x1a\x00"), { { OP_LOAD, 16 } },
+      "fmove [0] > 19; vec 19 > 35", OP_NOT_FIRST },
+    { "movhps (%rax),%xmm0",   CODE("\x0f\x16\x00"), { { OP_LOAD, 8 } }, "shuffle [0] 19 > 19", OP_LOAD },
+    { "movhps %xmm0,(%rax)",   CODE("\x0f\x17\x00"), { { OP_STORE, 8 } }, "fstore [0] 19 >", OP_STORE },
+    { "psubusb %xmm0,%xmm0",   CODE("\x66\x0f\xd8\xc0"), { { 0 } }, "none > 19", 0 },
     { "paddb %mm1,%mm0",       CODE("\x0f\xfc\xc1"), { { 0 } }, "vec 51 52 > 51", OP_MMX },
     { "no instruction",        CODE("\x06"), { { OP_LOAD, 2 } }, "none [] >", OP_LOAD },
     /* clang-format on */
@@ -102,6 +108,73 @@ START_TEST(instructions_become_these_ops)
 }
 END_TEST
 
+enum { RAX = 1, XMM0 = 20, XMM1 };
+
+/* Cycles from an operand to xmm0. */
+static const struct {
+    const char *assembly, *bytes;
+    size_t length;
+    uint8_t from;
+    unsigned cycles;
+} paths[] = {
+    /* clang-format off */
+    /* From llvm-mca -mcpu=btver2. */
+    { "cvtsi2sd %rax,%xmm0",         CODE("\xf2\x48\x0f\x2a\xc0"),     RAX, 10 },
+    { "cvtsi2sd %rax,%xmm0",         CODE("\xf2\x48\x0f\x2a\xc0"),     XMM0, 4 },
+    { "vcvtsi2sd %rax,%xmm1,%xmm0",  CODE("\xc4\xe1\xf3\x2a\xc0"),     XMM1, 4 },
+    /* From an A9-9820, rounded. The first two are round trips, less 3 for the way out. */
+    { "movd %eax,%xmm0",             CODE("\x66\x0f\x6e\xc0"),         RAX, 9 - 3 },
+    { "pinsrd $1,%eax,%xmm0",        CODE("\x66\x0f\x3a\x22\xc0\x01"), RAX, 11 - 3 },
+    { "movhlps %xmm1,%xmm0",         CODE("\x0f\x12\xc1"),             XMM1, 2 },
+    { "pslld $3,%xmm0",              CODE("\x66\x0f\x72\xf0\x03"),     XMM0, 1 },
+    { "pslld %xmm1,%xmm0",           CODE("\x66\x0f\xf2\xc1"),         XMM0, 2 },
+    { "vpermilps $1,%xmm1,%xmm0",    CODE("\xc4\xe3\x79\x04\xc1\x01"), XMM1, 2 },
+    { "vpermilps %xmm2,%xmm1,%xmm0", CODE("\xc4\xe2\x71\x0c\xc2"),     XMM1, 4 },
+    { "mpsadbw $1,%xmm1,%xmm0",      CODE("\x66\x0f\x3a\x42\xc1\x01"), XMM0, 5 },
+    /* clang-format on */
+};
+
+START_TEST(an_operand_takes_this_long_to_reach_the_result)
+{
+    const struct x86_ops result = decode(paths[_i].bytes, (uint8_t)paths[_i].length, NULL, 0);
+    uint64_t ready[UINT8_MAX + 1] = { 0 }; /* 0 if it does not depend on the operand */
+    struct settings settings;
+    struct error error;
+
+    assert_ok(settings_load(&settings, "jaguar", &error), error);
+    ready[paths[_i].from] = 1;
+    for (const struct op *op = result.ops; op < result.ops + result.count; op++) {
+        uint64_t start = 0;
+
+        for (size_t i = 0; i < OP_SOURCES; i++)
+            start = max_u64(start, ready[op->sources[i]]);
+        if (op->destinations[0])
+            ready[op->destinations[0]] = start ? start + settings.op[op->op_class].latency : 0;
+    }
+    ck_assert_msg(ready[XMM0] - 1 == paths[_i].cycles, "%s: got %d cycles", paths[_i].assembly,
+                  (int)ready[XMM0] - 1);
+}
+END_TEST
+
+/* Silicon and llvm-mca both give two cycles for each, and the core makes one load a cycle. */
+START_TEST(each_half_of_a_broadcast_loads_the_element)
+{
+    const struct x86_access element = { OP_LOAD, 4 };
+    const struct x86_ops result =
+        decode(CODE("\xc4\xe2\x7d\x18\x00"), &element, 1); /* vbroadcastss (%rax),%ymm0 */
+
+    ck_assert_uint_eq(result.count, 2);
+    for (unsigned half = 0; half < 2; half++) {
+        const struct op *op = &result.ops[half];
+
+        ck_assert_uint_eq(result.access[half], 0);
+        ck_assert(op->flags & OP_LOAD && op->address == 0 && op->size == 4);
+        ck_assert_uint_eq(op->op_class, CLASS_VEC); /* llvm-mca gives a cycle more than a load */
+        ck_assert_uint_eq(op->sources[OP_ADDRESS_SOURCES], 0);
+    }
+}
+END_TEST
+
 START_TEST(a_direct_branch_knows_its_target)
 {
     const struct x86_ops result = decode(CODE("\x75\xf0"), NULL, 0);
@@ -148,6 +221,8 @@ END_TEST
 void add_tests(TCase *tests)
 {
     add_row_tests(tests, instructions_become_these_ops, rows);
+    add_row_tests(tests, an_operand_takes_this_long_to_reach_the_result, paths);
+    tcase_add_test(tests, each_half_of_a_broadcast_loads_the_element);
     tcase_add_test(tests, a_direct_branch_knows_its_target);
     tcase_add_test(tests, what_jaguar_lacks_is_named_and_costed);
     tcase_add_test(tests, any_bytes_give_one_whole_instruction);

@@ -66,6 +66,24 @@ FORMS = {
         "movq rax, xmm0; movq xmm0, rax",
         "movq {r}, xmm8; movq xmm{n}, r13",
     ),
+    "PEXTRD, then PINSRD": (
+        "pextrd eax, xmm0, 1; pinsrd xmm0, eax, 1",
+        "pextrd {r}d, xmm8, 1; pinsrd xmm{n}, r13d, 1",
+    ),
+    "MOVHPS load, then store": (
+        "movhps xmm0, [rdi]; movhps [rdi], xmm0",
+        "movhps xmm{n}, [rsi]; movhps [rdi+16*{n}], xmm{n}",
+    ),
+    "MOVHLPS": ("movhlps xmm0, xmm8", "movhlps xmm{n}, xmm8"),
+    "MOVDDUP": ("movddup xmm0, xmm0", "movddup xmm{n}, xmm8"),
+    "PSLLD by a constant": ("pslld xmm0, 3", "pslld xmm{n}, 3"),
+    "PSLLD by a register": ("pslld xmm0, xmm8", "pslld xmm{n}, xmm8"),
+    "PSUBUSB from itself": ("psubusb xmm0, xmm0", ""),
+    "VPERMILPS by a register": ("vpermilps xmm0, xmm0, xmm8", "vpermilps xmm{n}, xmm8, xmm9"),
+    "MPSADBW": ("mpsadbw xmm0, xmm8, 1", "mpsadbw xmm{n}, xmm8, 1"),
+    "VBROADCASTSS, 128 bits": ("", "vbroadcastss xmm{n}, dword ptr [rsi]"),
+    "VBROADCASTSS, 256 bits": ("", "vbroadcastss ymm{n}, dword ptr [rsi]"),
+    "VBROADCASTF128": ("", "vbroadcastf128 ymm{n}, [rsi]"),
 }
 
 

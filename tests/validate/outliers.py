@@ -40,11 +40,16 @@ def without_disputed_latency(line: str) -> str:
     return f"vorps {registers[0]}, {registers[-2:][0]}, {registers[-1]}"
 
 
+def without_broadcast(line: str) -> str:
+    return re.sub(r"^vbroadcastss (\w+), dword ptr", r"vmovaps \1,", line)
+
+
 CAUSES: dict[str, Callable[[str], str]] = {
     "Load-ops": without_load_op,
     "Long instructions": without_long_instruction,
     "DIVSS": without_divss,
     "Vector latencies": without_disputed_latency,
+    "Broadcasts": without_broadcast,
 }
 
 
