@@ -1,8 +1,8 @@
 """Seeded loop bodies, for the comparison with llvm-mca.
 
-The first half is for tuning and the second is only reported. `python3 bodies.py N` prints one.
-Once a reported body has guided a change, finish tuning, then draw that half from a new seed and
-report what it first scores. Never change a seed or a form to be rid of a bad fit.
+The last seed's bodies are only reported; the others are for tuning. `python3 bodies.py N` prints
+one. Once a reported body has guided a change, finish tuning, then add a new seed and report what
+it first scores. Never change a seed or a form to be rid of a bad fit.
 """
 
 import re
@@ -14,9 +14,10 @@ from random import Random
 import loops
 from simulator import Point, Simulator
 
-HALF = 280
-TUNING, REPORTED = range(HALF), range(HALF, 2 * HALF)
-TUNING_SEED, REPORTED_SEED = 16, 1225
+SEEDS = (16, 1225, 5522)
+PER_SEED = 280
+TUNING = range((len(SEEDS) - 1) * PER_SEED)
+REPORTED = range(TUNING.stop, TUNING.stop + PER_SEED)
 
 # Each letter in braces is drawn anew: Q and D are 64- and 32-bit registers, B their low bytes,
 # X and Y vector registers, L and S places to load from and store to, and I a small number.
@@ -73,7 +74,7 @@ def family(number: int) -> str:
 
 def body(number: int) -> list[str]:
     """With few registers a body is bound by latency, and with many by throughput."""
-    random = Random((TUNING_SEED if number in TUNING else REPORTED_SEED) * HALF + number % HALF)
+    random = Random(SEEDS[number // PER_SEED] * PER_SEED + number % PER_SEED)
     length, general, vector = random.randint(8, 40), random.randint(3, 9), random.randint(3, 16)
 
     def operand(match: re.Match[str]) -> str:

@@ -62,5 +62,13 @@ def explain(simulator: Simulator, point: Point) -> Outlier:
     return Outlier(point, best if abs(best.error) <= abs(point.error) / 2 else None)
 
 
+def without_suspects(simulator: Simulator, numbers: range) -> list[Point]:
+    """What is left of the error once every suspect is taken out of every body."""
+    named = {str(number): bodies.body(number) for number in numbers}
+    for change in CAUSES.values():
+        named = {name: list(map(change, body)) for name, body in named.items()}
+    return bodies.compare_named(simulator, "", named)
+
+
 def among(simulator: Simulator, points: list[Point]) -> list[Outlier]:
     return [explain(simulator, point) for point in points if abs(point.error) > APART]

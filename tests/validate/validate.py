@@ -51,6 +51,7 @@ class Results:
     further_timings: list[Point]
     tuning: list[Point]
     reported: list[Point]
+    without_suspects: list[Point]
     outliers: list[outliers.Outlier]
 
 
@@ -72,10 +73,11 @@ def measure(simulator: Simulator) -> Results:
             pool.submit(instructions.timings, simulator, silicon.FURTHER_INSTRUCTIONS),
             pool.submit(bodies.compare, simulator, bodies.TUNING),
             pool.submit(bodies.compare, simulator, bodies.REPORTED),
+            pool.submit(outliers.without_suspects, simulator, bodies.REPORTED),
         ]
-        timings, further, tuning, reported = (job.result() for job in jobs)
+        timings, further, tuning, reported, plain = (job.result() for job in jobs)
     apart = outliers.among(simulator, reported)
-    return Results(athlon.result(), a4.result(), timings, further, tuning, reported, apart)
+    return Results(athlon.result(), a4.result(), timings, further, tuning, reported, plain, apart)
 
 
 def summary(results: Results) -> str:
@@ -96,10 +98,12 @@ def summary(results: Results) -> str:
     return tables.errors("Against", groups)
 
 
-def loops_by_kind(points: list[Point]) -> str:
+def loops_by_kind(results: Results) -> str:
+    points = results.reported
     groups = {kind: [point for point in points if point.row == kind] for kind in bodies.FAMILIES}
     for name, wanted in (("All with a load-op", True), ("All without", False)):
         groups[name] = [p for p in points if bodies.has_load_op(int(p.column)) == wanted]
+    groups["All, with every suspect below replaced"] = results.without_suspects
     return tables.errors("Kind of body", groups)
 
 
@@ -121,7 +125,7 @@ def all_tables(results: Results) -> dict[str, str]:
                 for athlon, a4 in zip(results.athlon.panel, results.a4.panel)
             ),
         ),
-        "loops": loops_by_kind(results.reported),
+        "loops": loops_by_kind(results),
         "outliers": tables.table(
             ["Body", "Cycles an iteration", "Cause", "Without it"],
             map(outlier_row, results.outliers),
