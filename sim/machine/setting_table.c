@@ -212,7 +212,7 @@ enum status setting_find(const char *key, size_t *setting, struct error *error)
 enum status setting_set(struct settings *settings, const char *key, const char *text,
                         struct error *error)
 {
-    size_t setting;
+    size_t setting = 0;
     uint64_t value;
 
     TRY(setting_find(key, &setting, error));
