@@ -8,7 +8,8 @@ export PKG_CONFIG_PATH=$prefix/lib/pkgconfig
 
 # build PROGRAM SOURCE...: the build's own flags are there for its sanitizers.
 build() {
-    $COMPILE -Wall -Wextra -Werror -o "$@" $(pkg-config --cflags --libs pmusim) || fail "cannot build $1"
+    eval "$COMPILE -Wall -Wextra -Werror -o \"\$@\" $(pkg-config --cflags --libs pmusim)" ||
+        fail "cannot build $1"
 }
 
 expect "pkg-config has the version" "pmusim $(pkg-config --modversion pmusim)" "$("$PMUSIM" --version)"
