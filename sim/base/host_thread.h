@@ -3,12 +3,16 @@
 
 #include <pthread.h>
 #include <semaphore.h>
+#include <stdbool.h>
 
 /* Far enough for a cache line to pass between host cores before it is wanted. */
 enum { BYTES_AHEAD = 2560 };
 
 /* Like pthread_create(), for a thread that leaves every signal to the program's own. */
 int host_thread_start(pthread_t *thread, void *(*run)(void *context), void *context);
+
+/* The same, for work that pays only on another host CPU. False if the caller must do it. */
+bool host_thread_start_beside(pthread_t *thread, void *(*run)(void *context), void *context);
 
 /* Like sem_wait(), but a signal does not end the wait. */
 void semaphore_take(sem_t *semaphore);

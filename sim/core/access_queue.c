@@ -2,8 +2,6 @@
 
 #include "base/host_thread.h"
 
-#include <sched.h>
-
 static struct queued *open_batch(const struct access_queue *queue)
 {
     return queue->batches[queue->sent % BATCHES];
@@ -59,14 +57,9 @@ static void *work(void *context)
 
 static bool has_worker(struct access_queue *queue)
 {
-    cpu_set_t allowed;
-
-    if (queue->worker == WORKER_UNTRIED) {
-        bool alone = !sched_getaffinity(0, sizeof allowed, &allowed) && CPU_COUNT(&allowed) == 1;
-
-        queue->worker = alone || host_thread_start(&queue->thread, work, queue) ? WORKER_ABSENT
-                                                                                : WORKER_RUNNING;
-    }
+    if (queue->worker == WORKER_UNTRIED)
+        queue->worker =
+            host_thread_start_beside(&queue->thread, work, queue) ? WORKER_RUNNING : WORKER_ABSENT;
     return queue->worker == WORKER_RUNNING;
 }
 
@@ -115,4 +108,5 @@ void access_queue_free(struct access_queue *queue)
     pthread_cond_signal(&queue->has_work);
     pthread_mutex_unlock(&queue->lock);
     pthread_join(queue->thread, NULL);
+    queue->worker = WORKER_ABSENT;
 }
