@@ -43,6 +43,11 @@ static inline unsigned lowest_bit(uint64_t mask)
     return (unsigned)__builtin_ctzll(mask);
 }
 
+static inline uint64_t rotate_left(uint64_t mask, uint64_t count)
+{
+    return mask << count % 64 | mask >> -count % 64;
+}
+
 static inline unsigned count_bits(uint64_t mask)
 {
     return (unsigned)__builtin_popcountll(mask);

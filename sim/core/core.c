@@ -106,7 +106,7 @@ static inline bool run_cycle(struct core *core)
     if (LIKELY(core->retired != core->dispatched)) {
         window_wake(core);
         retired = window_retire(core);
-        if (window->ready_accesses)
+        if (ready_for(window, STEP_ACCESS))
             acted |= load_store_issue(core);
         acted |= window_issue(core);
     }
@@ -128,11 +128,6 @@ static uint64_t sooner(uint64_t best, uint64_t deadline, uint64_t now)
     return deadline > now ? min_u64(best, deadline) : best;
 }
 
-static bool has_events(const struct spoke *spoke)
-{
-    return spoke->slots[SPOKE_FINISHED] | spoke->slots[SPOKE_ACCESSED] | spoke->slots[SPOKE_RETRY];
-}
-
 /* After a cycle in which nothing acted. */
 static uint64_t next_deadline(const struct core *core)
 {
@@ -141,13 +136,12 @@ static uint64_t next_deadline(const struct core *core)
 
     if (core->state == CORE_HALTED)
         return NEVER;
-    if (core->dispatched != core->fetched)
-        next = sooner(next, core->arrives_at[core->dispatched % RING_SIZE], now);
+    next = sooner(next, core->arrives_at[core->dispatched % OPS_KEPT], now);
     next = sooner(next, core->front_end.resume_at, now);
     next = sooner(next, window->handler_until, now);
     next = sooner(next, window->divider_until, now);
-    for (uint64_t cycle = now + 1; cycle < next && cycle <= window->last_scheduled; cycle++)
-        if (has_events(&window->wheel[cycle % WHEEL_SIZE]))
+    for (uint64_t cycle = now + 1; cycle < next && window->delayed; cycle++)
+        if (window->wheel[cycle % WHEEL_SIZE])
             return cycle;
     return next;
 }

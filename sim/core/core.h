@@ -1,13 +1,14 @@
 /*
- * An out-of-order core with its L1s and TLBs. Ops pass through one ring: fetch writes them,
- * dispatch gives each a slot of the window, and retirement lets them go. Sets of slots are 64-bit
- * masks. The wrong path is fetched but never dispatched, and a load always knows which older store
- * it depends on.
+ * An out-of-order core with its L1s and TLBs. Ops stay in their thread's ring: fetch passes over
+ * them, dispatch gives each a slot of the window, and retirement lets them go. Sets of slots are
+ * 64-bit masks. The wrong path is fetched but never dispatched, and a load always knows which older
+ * store it depends on.
  */
 #ifndef PMUSIM_CORE_CORE_H
 #define PMUSIM_CORE_CORE_H
 
 #include "cache/l2_stats.h"
+#include "core/lookahead.h"
 #include "core/predictor.h"
 #include "core/stats.h"
 #include "core/thread.h"
@@ -16,7 +17,7 @@
 #include "profile/profiler.h"
 
 enum { MAX_PROCESSES = 1 << (64 - PROCESS_SHIFT) };
-enum { RING_SIZE = 256, WHEEL_SIZE = 256, GROUP_RING_SIZE = 128, STORE_FILTER_SIZE = 256 };
+enum { WHEEL_SIZE = 256, GROUP_RING_SIZE = 128 };
 
 /* The units that cores talk to. */
 struct wiring {
@@ -26,6 +27,7 @@ struct wiring {
     struct workload *workload;
     struct observatory *observatory;
     struct functional *functional;
+    struct scout *scout;
 };
 
 enum fetch_path { FETCH_RIGHT, FETCH_WRONG, FETCH_STOPPED };
@@ -59,62 +61,37 @@ struct front_end {
 
 /* The access of an op that has one. It waits for the address, and the computation waits for it. */
 struct slot {
-    const struct op *op;       /* in the ring */
-    uint64_t held;             /* resources */
+    uint64_t held;             /* entries */
     uint64_t cursor, physical; /* of the next piece to access */
     uint64_t older_store;      /* one more than the number of the store that it overlaps, or 0 */
     uint32_t bytes_left;
-    uint8_t source;      /* of its line, once it is among the `filled` */
-    uint8_t own_store;   /* place in the store queue */
-    uint8_t padding[18]; /* to a power of two */
-};
-
-enum pace_of_op {
-    TAKES_NO_TIME,
-    PLAIN_ALU, /* one cycle, in either of two integer pipes */
-    PIPED,
-    PACE_COUNT
-};
-
-struct class_timing {
-    uint64_t needs; /* resources */
-    uint8_t latency, busy, pipes, load_latency, pace;
-};
-
-/* What happens to a slot on a cycle of the timing wheel. */
-enum spoke_event { SPOKE_FINISHED, SPOKE_ACCESSED, SPOKE_RETRY, SPOKE_EVENTS };
-
-struct spoke {
-    uint64_t slots[SPOKE_EVENTS];
+    uint8_t source; /* of its line, once it is among the `filled` */
 };
 
 /* What a pipe can hand a long op to. Each is busy on its own. */
 enum long_unit { LONG_OTHER, LONG_MULTIPLIER, LONG_DIVIDER, LONG_UNIT_COUNT };
 
+/* A slot may take its step once it is neither blocked nor delayed. */
 struct window {
-    uint64_t free, all_free; /* resources */
+    uint64_t free, all_free; /* entries */
     uint64_t unfinished;
-    uint64_t ready[PACE_COUNT]; /* those that take no time finish as the next cycle starts */
-    uint64_t ready_accesses;
-    uint64_t store_only; /* accesses that take the store pipe */
-    uint64_t last_scheduled;
-    uint64_t handler_until; /* an interrupt handler has the core */
-    bool running_alone;     /* a serialising op is in flight */
-    uint64_t long_op_until[LONG_UNIT_COUNT][PIPE_COUNT], divider_until;
-    bool stalled, draining_stores;      /* what held dispatch up in this cycle */
-    uint64_t flag_needs[UINT8_MAX + 1]; /* resources, by an op's first eight flags */
-    struct class_timing classes[CLASS_COUNT];
+    uint64_t pending[STEP_COUNT];
+    uint64_t blocked;              /* until all that they need has finished */
+    uint64_t delayed;              /* until their cycle on the wheel */
+    uint64_t store_only;           /* accesses that take the store pipe */
+    uint64_t handler_until;        /* an interrupt handler has the core */
+    bool running_alone;            /* a serialising op is in flight */
+    bool stalled, draining_stores; /* what held dispatch up in this cycle */
+    uint64_t divider_until, long_op_until[LONG_UNIT_COUNT][PIPE_COUNT];
+    uint64_t entries[1 << RESOURCE_WINDOW]; /* by an op's mask of resources */
 
-    /* By slot. An op's own slot among its data needs stands for its access. */
-    uint64_t data_needs[MAX_WINDOW], address_needs[MAX_WINDOW];
-    uint8_t places[MAX_WINDOW], paces[MAX_WINDOW];
+    /* By slot. */
+    const struct prepared_op *ops[MAX_WINDOW];
+    uint64_t needs[MAX_WINDOW];
+    uint8_t own_stores[MAX_WINDOW]; /* places in the store queue */
     struct slot slots[MAX_WINDOW];
 
-    /* By place in the ring. An op's bit is cleared once its slot has passed to another. */
-    uint64_t slot_bits[RING_SIZE], data_waiters[RING_SIZE], address_waiters[RING_SIZE];
-
-    uint8_t writers[UINT8_MAX + 1]; /* by register: the place of the last op to write it */
-    struct spoke wheel[WHEEL_SIZE];
+    uint64_t wheel[WHEEL_SIZE]; /* by cycle: the slots whose delay ends */
 };
 
 struct store {
@@ -128,9 +105,8 @@ struct store {
 
 struct load_store {
     uint64_t piece_mask, line_mask, page_mask;
-    uint64_t plain_mask; /* the smaller of a piece and a granule of the store filter */
     uint64_t translated;
-    /* Slots with an untried, untagged access within `plain_mask`, behind no store. */
+    /* Slots with a plain access that is untried, untagged and behind no store. */
     uint64_t plain;
     /* Slots that wait for: a fill; any fill; the walker's page; the walker; an older store. */
     uint64_t filling, lack_buffer, walking, lack_walker, behind_store;
@@ -142,7 +118,6 @@ struct load_store {
     uint32_t bytes_written;   /* of the oldest store */
     bool write_blocked, look_ahead_blocked;
     struct store stores[MAX_STORE_QUEUE];
-    uint64_t youngest_store[STORE_FILTER_SIZE]; /* by address: its number plus one */
 
     unsigned open_buffers, buffers_in_flight;
     struct access buffers[MAX_WRITE_BUFFERS]; /* the size is the bytes gathered so far */
@@ -178,6 +153,10 @@ struct core {
     struct thread *thread;
     uint64_t process_tag;
     uint64_t fetched, dispatched, retired; /* counts of ops */
+    /* An op's number here, plus the skew, is its number in the ring. */
+    struct prepared_op *ring;
+    uint64_t ring_mask, skew;
+    uint64_t fetchable; /* the count of ops up to which fetch need check nothing */
     /* How far core_count_ops() has got. Dispatch adds in each op that ends no instruction. */
     uint64_t retirements_counted, dispatches_counted;
     uint64_t accounted;   /* cycles */
@@ -193,9 +172,9 @@ struct core {
     struct tlb itlb, dtlb;
     struct uplink uplink;
     struct profiler profiler;
-    struct op ring[RING_SIZE];
-    uint64_t arrives_at[RING_SIZE]; /* at dispatch */
-    bool ends_cycle[RING_SIZE]; /* the op was the last to retire in its cycle, and is uncounted */
+    struct prepared_op lone_op;                  /* the ring, while there is no thread's */
+    uint64_t arrives_at[OPS_KEPT + LONGEST_RUN]; /* at dispatch; NEVER for the next to be fetched */
+    bool ends_cycle[OPS_KEPT];  /* the op was the last to retire in its cycle, and is uncounted */
     struct predictor predictor; /* away from the caches, which another host thread may be using */
 
     struct op directive; /* the one under way */

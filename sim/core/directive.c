@@ -28,6 +28,13 @@ void core_take_thread(struct core *core, uint32_t id)
 {
     struct thread *thread = &core->wiring->workload->threads[id];
 
+    if (core->unit.fabric->pace != PACE_INSTANT) {
+        if (!thread->lookahead && !lookahead_start(thread, core->wiring->scout, &core->settings)) {
+            fabric_fail_for_memory(core->unit.fabric);
+            return;
+        }
+        front_end_move_to(core, thread->lookahead, thread->lookahead->position);
+    }
     core->thread = thread;
     core->process_tag = tagged_address(thread->process, 0);
     core->uplink.thread = id;
@@ -42,12 +49,30 @@ void core_take_thread(struct core *core, uint32_t id)
     directive_finish(core);
 }
 
+const struct op *core_next_op(struct core *core)
+{
+    return core->thread->lookahead ? front_end_peek(core) : thread_peek(core->thread);
+}
+
+void core_pass_directive(struct core *core)
+{
+    if (core->thread->lookahead)
+        front_end_move_to(core, core->thread->lookahead, core->fetched + core->skew + 1);
+    else
+        core->thread->stream->next++;
+}
+
 static void give_up_thread(struct core *core, struct message why)
 {
     for (unsigned i = 0; i < core->thread->open_region_count; i++)
         monitor_leave_region(&core->monitor, core->thread->open_regions[i]);
     update_profiler(core);
     tell_scheduler(core, why);
+    if (core->thread->lookahead)
+        core->thread->lookahead->position = core->fetched + core->skew;
+    front_end_move_to(core, NULL, 0);
+    if (why.kind == MESSAGE_THREAD_ENDED)
+        lookahead_release(core->thread);
     core->thread = NULL;
     core->state = CORE_HALTED;
     core->front_end.path = FETCH_STOPPED;
@@ -179,7 +204,7 @@ static void run_directive(struct core *core)
 void directive_act(struct core *core)
 {
     struct thread *thread = core->thread;
-    const struct op *op = thread_peek(thread);
+    const struct op *op = core_next_op(core);
     bool measuring = thread->workload->phase == PHASE_MEASURE;
 
     core->unit.busy_until = core->unit.now + 1;
@@ -189,7 +214,7 @@ void directive_act(struct core *core)
         give_up_thread(core, (struct message){ .kind = MESSAGE_THREAD_PAUSED });
     } else if (op->flags & OP_DIRECTIVE) {
         core->directive = *op;
-        thread->stream->next++;
+        core_pass_directive(core);
         run_directive(core);
     } else if (!thread->budget) {
         end_thread(core, true);

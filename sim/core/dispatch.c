@@ -1,41 +1,6 @@
-/*
- * Dispatch: gives an op its slot and its entries in the queues, and works out the mask of slots
- * that it waits for.
- */
+/* Dispatch: gives an op its slot and its entries in the queues, and sees if it has to wait. */
 #include "core/retirement.h"
 #include "core/stages.h"
-
-#include <string.h>
-
-enum {
-    BOTH_ALUS = 3,
-    LONG_AGO = MAX_WINDOW + 1, /* an op this many back has left the window */
-    AGEING_PERIOD = RING_SIZE / 2,
-};
-
-_Static_assert(RING_SIZE == UINT8_MAX + 1 && LONG_AGO + AGEING_PERIOD < RING_SIZE,
-               "a register's writer is a byte, and must not wrap");
-
-static bool serialises(unsigned op_class)
-{
-    return op_class >= CLASS_LFENCE && op_class != CLASS_MICROCODE;
-}
-
-static enum pace_of_op pace_of(const struct op_settings *op, bool fp)
-{
-    if (!op->latency)
-        return TAKES_NO_TIME;
-    return op->latency == 1 && op->busy == 1 && op->pipes == BOTH_ALUS && !fp ? PLAIN_ALU : PIPED;
-}
-
-static uint64_t needs_of_flags(unsigned flags)
-{
-    uint64_t needs = flags & OP_NOT_LAST ? DECODERS : 0;
-
-    if (flags & OP_ACCESS)
-        needs |= AGU_ENTRY | (flags & OP_LOAD ? LOAD_ENTRY : 0);
-    return needs | (flags & OP_LOCK ? EMPTY_PIPELINE : flags & OP_STORE ? STORE_ENTRY : 0);
-}
 
 void window_init(struct core *core)
 {
@@ -46,153 +11,64 @@ void window_init(struct core *core)
         RESOURCE_GUARDS + sizes->window * WINDOW_ENTRY + sizes->alu_scheduler * ALU_ENTRY +
         sizes->agu_scheduler * AGU_ENTRY + sizes->fp_scheduler * FP_ENTRY +
         sizes->load_queue * LOAD_ENTRY + sizes->store_queue * STORE_ENTRY;
-    for (unsigned op_class = 0; op_class < CLASS_COUNT; op_class++) {
-        const struct op_settings *op = &core->settings.op[op_class];
-        bool fp = is_floating_point(op_class);
-
-        window->classes[op_class] = (struct class_timing){
-            .needs = WINDOW_ENTRY | (op->pipes ? fp ? FP_ENTRY : ALU_ENTRY : 0) |
-                     (serialises(op_class) ? EMPTY_PIPELINE : 0),
-            .latency = (uint8_t)op->latency,
-            .busy = (uint8_t)op->busy,
-            .pipes = (uint8_t)op->pipes,
-            .load_latency = (uint8_t)(fp ? sizes->fp_load_latency : 0),
-            .pace = pace_of(op, fp),
-        };
-    }
-    for (unsigned flags = 0; flags < ARRAY_LEN(window->flag_needs); flags++)
-        window->flag_needs[flags] = needs_of_flags(flags);
-    for (size_t reg = 0; reg < ARRAY_LEN(window->writers); reg++)
-        window->writers[reg] = (uint8_t)-LONG_AGO;
-}
-
-/* Keeps the writers of registers that have long been left alone from passing for recent ones. */
-static NEVER_INLINE void age_writers(struct window *window, uint8_t place)
-{
-    for (size_t reg = 0; reg < ARRAY_LEN(window->writers); reg++) {
-        uint8_t age = (uint8_t)(place - window->writers[reg]);
-
-        window->writers[reg] = (uint8_t)(place - (age < LONG_AGO ? age : LONG_AGO));
+    for (size_t mask = 0; mask < ARRAY_LEN(window->entries); mask++) {
+        window->entries[mask] = WINDOW_ENTRY;
+        FOR_EACH_BIT (resource, mask)
+            window->entries[mask] |= ENTRY(resource);
     }
 }
 
-/* Joins the waiters of three registers' writers, and returns the slots of the unfinished. */
-ALWAYS_INLINE uint64_t wait_for(const struct window *window, const uint8_t *sources,
-                                uint64_t *waiters, uint64_t self)
-{
-    size_t a = window->writers[sources[0]], b = window->writers[sources[1]];
-    size_t c = window->writers[sources[2]];
-
-    waiters[a] |= self;
-    waiters[b] |= self;
-    waiters[c] |= self;
-    return (window->slot_bits[a] | window->slot_bits[b] | window->slot_bits[c]) &
-           window->unfinished;
-}
-
-static void depend_on_store(struct core *core, const struct slot *slot, uint64_t index)
-{
-    uint64_t sequence = core->load_store.stores[(slot->older_store - 1) % MAX_STORE_QUEUE].sequence;
-
-    if (sequence < core->retired)
-        return;
-    core->window.address_waiters[sequence % RING_SIZE] |= bit(index);
-    core->window.address_needs[index] |= core->window.unfinished & bit(sequence % MAX_WINDOW);
-}
-
-static inline bool is_plain(const struct core *core, const struct op *op, unsigned kind,
-                            uint64_t index)
-{
-    return (op->flags & (OP_ACCESS | OP_NON_TEMPORAL)) == kind &&
-           (op->address & core->load_store.plain_mask) + op->size <=
-               core->load_store.plain_mask + 1 &&
-           core->observers.tagged_slot != bit(index);
-}
-
-static NEVER_INLINE void dispatch_in_full(struct core *core, const struct op *op, uint64_t number,
-                                          uint64_t resources)
-{
-    uint64_t index = number % MAX_WINDOW;
-    struct slot *slot = open_slot(core, op, index, resources);
-
-    if ((op->flags & OP_LOAD) && (slot->older_store = store_queue_find(core, op)))
-        depend_on_store(core, slot, index);
-    if (resources & STORE_ENTRY)
-        store_queue_add(core, op, number, slot);
-    if ((op->flags & OP_ACCESS) == OP_STORE)
-        core->window.store_only |= bit(index);
-    if (is_plain(core, op, OP_STORE, index))
-        core->load_store.plain |= bit(index);
-    if (LIKELY(!(op->flags & OP_PREFETCH)))
-        count_access(core->stats, op);
-}
-
-/* A plain load's slot is left unopened until the load fails to hit. */
-static void dispatch_access(struct core *core, const struct op *op, uint64_t number,
-                            uint64_t resources)
+static NEVER_INLINE void dispatch_any_access(struct core *core, const struct prepared_op *op,
+                                             uint64_t number)
 {
     struct load_store *unit = &core->load_store;
     uint64_t index = number % MAX_WINDOW;
+    struct slot *slot = open_slot(core, index);
 
-    if (is_plain(core, op, OP_LOAD, index) &&
-        unit->youngest_store[store_filter_index(op, 0)] <= unit->written) {
-        unit->plain |= bit(index);
+    if (op->plan.store_distance <= unit->dispatched - unit->written)
+        slot->older_store = unit->dispatched + 1 - op->plan.store_distance;
+    if (op->plan.resources & bit(RESOURCE_STORE))
+        store_queue_add(core, &op->op, number, is_one_piece(core, &op->op));
+    if ((op->op.flags & OP_ACCESS) == OP_STORE)
+        core->window.store_only |= bit(index);
+    if (LIKELY(!(op->op.flags & OP_PREFETCH)))
+        count_access(core->stats, &op->op);
+}
+
+/* A plain access's slot is left unopened until it fails to hit. */
+ALWAYS_INLINE void dispatch_access(struct core *core, const struct prepared_op *op, uint64_t number)
+{
+    struct load_store *unit = &core->load_store;
+
+    if (op->plan.access == ACCESS_PLAIN_LOAD &&
+        op->plan.store_distance > unit->dispatched - unit->written) {
         core->stats[STAT_dispatched_loads]++;
-        core->stats[STAT_misaligned_8] += op->address % 8 + op->size > 8;
+    } else if (op->plan.access == ACCESS_PLAIN_STORE) {
+        store_queue_add(core, &op->op, number, true);
+        core->window.store_only |= bit(number % MAX_WINDOW);
+        core->stats[STAT_dispatched_stores]++;
     } else {
-        dispatch_in_full(core, op, number, resources);
-    }
-    core->window.ready_accesses |= core->window.address_needs[index] ? 0 : bit(index);
-}
-
-/* Makes the op the writer of its registers, which others can then wait for. */
-ALWAYS_INLINE void open_place(struct window *window, const struct op *op, size_t place)
-{
-    window->unfinished |= bit(place % MAX_WINDOW);
-    window->data_waiters[place] = window->address_waiters[place] = 0;
-    window->slot_bits[place] = bit(place % MAX_WINDOW);
-    window->slot_bits[(place - MAX_WINDOW) % RING_SIZE] = 0;
-    window->places[place % MAX_WINDOW] = (uint8_t)place;
-    window->writers[op->destinations[0]] = (uint8_t)place;
-    window->writers[op->destinations[1]] = (uint8_t)place;
-    window->writers[0] = (uint8_t)(place + 1); /* an op that is yet to come holds nothing up */
-}
-
-static inline bool has_more_sources(const struct op *op)
-{
-    uint32_t last_four;
-
-    memcpy(&last_four, op->sources + OP_SOURCES - sizeof last_four, sizeof last_four);
-    return last_four >> 8; /* the first of the four is not among them */
-}
-
-ALWAYS_INLINE void enter_window(struct core *core, const struct op *op, uint64_t number,
-                                uint64_t resources)
-{
-    struct window *window = &core->window;
-    const uint8_t *more = op->sources + OP_ADDRESS_SOURCES;
-    size_t index = number % MAX_WINDOW, pace = window->classes[op->op_class].pace;
-    uint64_t self = bit(index), needs;
-
-    window->paces[index] = (uint8_t)pace;
-    if (op->flags & OP_ACCESS) {
-        window->address_needs[index] = wait_for(window, op->sources, window->address_waiters, self);
-        window->data_needs[index] = wait_for(window, more, window->data_waiters, self) | self;
-        open_place(window, op, number % RING_SIZE);
-        dispatch_access(core, op, number, resources);
+        dispatch_any_access(core, op, number);
         return;
     }
-    needs = wait_for(window, op->sources, window->data_waiters, self);
-    if (UNLIKELY(has_more_sources(op)))
-        needs |= wait_for(window, more, window->data_waiters, self);
-    window->data_needs[index] = needs;
-    window->ready[pace] |= needs ? 0 : self;
-    open_place(window, op, number % RING_SIZE);
+    unit->plain |= bit(number % MAX_WINDOW);
+    core->stats[STAT_misaligned_8] += op->plan.is_misaligned;
 }
 
-static bool fits(const struct window *window, uint64_t resources)
+ALWAYS_INLINE void enter_window(struct window *window, const struct prepared_op *op,
+                                uint64_t number)
 {
-    return !(~(window->free - resources) & RESOURCE_GUARDS);
+    size_t index = number % MAX_WINDOW;
+
+    window->ops[index] = op;
+    await_step(window, index, op->plan.first_step,
+               rotate_left(op->needs, index) & window->unfinished);
+    window->unfinished |= bit(index);
+}
+
+static bool fits(const struct window *window, uint64_t entries)
+{
+    return !(~(window->free - entries) & RESOURCE_GUARDS);
 }
 
 /* A fence or a locked op runs alone, once every older store has been written. */
@@ -206,65 +82,78 @@ static bool may_run_alone(struct core *core)
     return !core->window.draining_stores;
 }
 
-static inline uint64_t resources_of(const struct window *window, const struct op *op)
-{
-    return window->classes[op->op_class].needs | window->flag_needs[(uint8_t)op->flags];
-}
-
 /* Dispatches one op, whatever is unusual about it. False if no other may follow in this cycle. */
-static NEVER_INLINE bool dispatch_with_care(struct core *core, const struct op *op, bool is_first)
+static NEVER_INLINE bool dispatch_with_care(struct core *core, const struct prepared_op *op,
+                                            bool is_first)
 {
     struct window *window = &core->window;
-    uint64_t resources = resources_of(window, op) & ~DECODERS;
+    uint64_t entries = window->entries[op->plan.resources] & ~DECODERS;
 
-    if (!fits(window, resources)) {
-        window->stalled = !(resources & EMPTY_PIPELINE) || !may_run_alone(core);
+    if (!fits(window, entries)) {
+        window->stalled = !(entries & EMPTY_PIPELINE) || !may_run_alone(core);
         if (window->stalled)
             return false;
-        resources -= EMPTY_PIPELINE;
+        entries -= EMPTY_PIPELINE;
         window->running_alone = true;
     }
-    if (op->flags & OP_NOT_LAST) {
+    if (op->op.flags & OP_NOT_LAST) {
         /* An instruction of several ops needs the decoders from the start of a cycle. */
-        if (!(op->flags & OP_NOT_FIRST) && !is_first)
+        if (!(op->op.flags & OP_NOT_FIRST) && !is_first)
             return false;
         core->dispatches_counted++;
     }
     if (*core->ibs.op.clock >= core->ibs.op.tag_at)
         observers_tag_op(core, core->dispatched % MAX_WINDOW);
-    if (core->dispatched % AGEING_PERIOD == 0)
-        age_writers(window, (uint8_t)core->dispatched);
-    window->free -= resources;
-    enter_window(core, op, core->dispatched++, resources);
+    window->free -= entries;
+    enter_window(window, op, core->dispatched);
+    if (op->plan.access)
+        dispatch_any_access(core, op, core->dispatched);
+    core->dispatched++;
     return !window->running_alone;
+}
+
+static bool has_arrived(const struct core *core, uint64_t number)
+{
+    return core->arrives_at[number % OPS_KEPT] <= core->unit.now;
+}
+
+/* Goes on from `core->dispatched`, in a cycle whose dispatch began at `first`. */
+static NEVER_INLINE void dispatch_rest_with_care(struct core *core, uint64_t first)
+{
+    while (core->dispatched < first + core->settings.core.width &&
+           has_arrived(core, core->dispatched) &&
+           dispatch_with_care(core, op_numbered(core, core->dispatched), core->dispatched == first))
+        continue;
 }
 
 bool window_dispatch(struct core *core)
 {
     struct window *window = &core->window;
-    uint64_t first = core->dispatched;
-    uint64_t end = min_u64(core->fetched, first + core->settings.core.width);
+    uint64_t first = core->dispatched, number = first, width = core->settings.core.width;
 
-    for (uint64_t number = first; number < end; number++) {
-        const struct op *op = &core->ring[number % RING_SIZE];
-        uint64_t resources;
-
-        if (core->arrives_at[number % RING_SIZE] > core->unit.now)
-            break;
-        resources = resources_of(window, op);
-        if (UNLIKELY(!fits(window, resources)) && !(resources & (EMPTY_PIPELINE | DECODERS))) {
-            window->stalled = true;
-            break;
-        }
-        if (UNLIKELY(!fits(window, resources) || number % AGEING_PERIOD == 0 ||
-                     *core->ibs.op.clock >= core->ibs.op.tag_at)) {
-            if (dispatch_with_care(core, op, number == first))
-                continue;
-            break;
-        }
-        window->free -= resources;
-        core->dispatched = number + 1;
-        enter_window(core, op, number, resources);
+    if (!has_arrived(core, number))
+        return false;
+    if (UNLIKELY(*core->ibs.op.clock + width > core->ibs.op.tag_at)) {
+        dispatch_rest_with_care(core, first);
+        return core->dispatched != first;
     }
-    return core->dispatched != first;
+    do {
+        const struct prepared_op *op = op_numbered(core, number);
+        uint64_t entries = window->entries[op->plan.resources];
+
+        if (UNLIKELY(!fits(window, entries))) {
+            core->dispatched = number;
+            if (UNLIKELY(entries & (EMPTY_PIPELINE | DECODERS)))
+                dispatch_rest_with_care(core, first);
+            else
+                window->stalled = true;
+            return core->dispatched != first;
+        }
+        window->free -= entries;
+        enter_window(window, op, number);
+        if (op->plan.access)
+            dispatch_access(core, op, number);
+    } while (++number < first + width && has_arrived(core, number));
+    core->dispatched = number;
+    return true;
 }

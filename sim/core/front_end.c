@@ -2,12 +2,13 @@
  * Fetch: one aligned block a cycle, through the ITLB and the L1I, steered by the predictor. The
  * stages between fetch and dispatch are a delay, sized to give the misprediction penalty.
  */
+#include "base/host_thread.h"
 #include "core/stages.h"
 
 enum {
     LONGEST_GROUP = 32,
     RING_MARGIN = 8, /* a sample may need the ops just retired */
-    MOST_IN_RING = RING_SIZE - LONGEST_GROUP - RING_MARGIN,
+    MOST_IN_RING = OPS_KEPT - LONGEST_GROUP - RING_MARGIN,
 };
 
 void front_end_init(struct core *core)
@@ -15,11 +16,42 @@ void front_end_init(struct core *core)
     struct front_end *front_end = &core->front_end;
     const struct settings *settings = &core->settings;
 
-    front_end->block_mask = min_u64(settings->fetch.block, settings->machine.line) - 1;
+    front_end->block_mask = fetch_block_mask(settings);
     front_end->depth = settings->branch.penalty - 2;
     front_end->capacity = front_end->depth + settings->fetch.queue;
     front_end->path = FETCH_STOPPED;
-    front_end->resume_at = NEVER;
+    front_end->resume_at = core->arrives_at[0] = NEVER;
+    core->ring = &core->lone_op;
+}
+
+/* The last op retired is taken along, since stalls may yet be put down to it. */
+void front_end_move_to(struct core *core, const struct lookahead *ahead, uint64_t position)
+{
+    struct op last = *last_retired(core);
+
+    core->ring = ahead ? ahead->ring : &core->lone_op;
+    core->ring_mask = ahead ? ahead->mask : 0;
+    core->skew = position - core->fetched;
+    core->fetchable = core->fetched;
+    op_numbered(core, core->retired - 1)->op = last;
+}
+
+/* It stops where `arrives_at` wraps round, so that a run never does. */
+static NEVER_INLINE bool reach_further(struct core *core)
+{
+    const struct lookahead *ahead = core->thread->lookahead;
+
+    if (core->fetched + core->skew == ahead->ready && !lookahead_refill(core->thread))
+        return false;
+    core->fetchable = min_u64(ahead->ready - core->skew, (core->fetched | (OPS_KEPT - 1)) + 1);
+    return true;
+}
+
+const struct op *front_end_peek(struct core *core)
+{
+    return LIKELY(core->fetched != core->fetchable) || reach_further(core)
+               ? &op_numbered(core, core->fetched)->op
+               : NULL;
 }
 
 void front_end_restart(struct core *core)
@@ -160,7 +192,6 @@ static bool follow_branch(struct core *core, struct op *branch)
     struct front_end *front_end = &core->front_end;
     enum prediction prediction = predictor_run(&core->predictor, branch, &front_end->wrong_pc);
 
-    branch->detail = 0;
     if (UNLIKELY(prediction == MISPREDICTED)) {
         branch->detail = MISPREDICTED_MARK;
         front_end->path = FETCH_WRONG;
@@ -177,57 +208,44 @@ static bool follow_branch(struct core *core, struct op *branch)
     return true;
 }
 
-/* Copies at most `room` ops, from `op` on. False if the group ends after them. */
-static inline bool deliver_run(struct core *core, const struct op *op, uint64_t room)
+/* Delivers the run that starts at `first`, up to op `limit`. False if the group ends with it. */
+static inline bool deliver_run(struct core *core, const struct op *first, uint64_t limit)
 {
-    struct fetched_range range = core->front_end.range;
-    uint64_t arrival = core->unit.now + core->front_end.depth, unused;
-    uint64_t *arrives_at = &core->arrives_at[core->fetched % RING_SIZE], *first = arrives_at;
-    struct op *copy = &core->ring[core->fetched % RING_SIZE];
-    const struct op *end = op + room;
-    bool goes_on = true;
+    uint64_t *arrives_at = &core->arrives_at[core->fetched % OPS_KEPT];
+    uint64_t arrival = core->unit.now + core->front_end.depth, *budget = &core->thread->budget;
+    uint64_t count = CONTAINER_OF(first, struct prepared_op, op)->plan.run;
+    uint64_t room = min_u64(limit, core->fetchable) - core->fetched;
+    struct op *last;
 
-    core->thread->budget += (op->flags & OP_NOT_FIRST) != 0;
-    for (;; copy++) {
-        *copy = *op;
-        *arrives_at++ = arrival;
-        note_delivered(&range, op);
-        if ((op++)->branch && follow_branch(core, copy)) {
-            range.end = 0;
-            goes_on = false;
-            break;
-        }
-        if (op == end || UNLIKELY(op->flags & (OP_NOT_FIRST | OP_DIRECTIVE)))
-            break;
-        if (needs_fetch(&range, op, &unused)) {
-            goes_on = false;
-            break;
-        }
+    *budget += (first->flags & OP_NOT_FIRST) != 0;
+    count = min_u64(count, min_u64(room, *budget));
+    *budget -= count;
+#pragma GCC unroll 8
+    for (unsigned i = 0; i < LONGEST_RUN; i++) {
+        arrives_at[i] = arrival;
+        fetch_ahead(CONTAINER_OF(first, struct prepared_op, op) + i);
     }
-    core->front_end.range = range;
-    core->thread->budget -= (uint64_t)(arrives_at - first);
-    core->thread->stream->next = op;
-    core->fetched += (uint64_t)(arrives_at - first);
-    return goes_on;
+    core->fetched += count;
+    last = &op_numbered(core, core->fetched - 1)->op;
+    note_delivered(&core->front_end.range, last);
+    if (!last->branch || !follow_branch(core, last))
+        return true;
+    core->front_end.range.end = 0;
+    return false;
 }
 
 static void deliver_group(struct core *core, const struct op *op)
 {
     struct front_end *front_end = &core->front_end;
-    struct thread *thread = core->thread;
     uint64_t limit = core->fetched + LONGEST_GROUP, unused;
 
-    do {
-        uint64_t room = min_u64(limit - core->fetched, RING_SIZE - core->fetched % RING_SIZE);
-
-        if (UNLIKELY(thread->stream->end - op < LONGEST_GROUP || thread->budget < LONGEST_GROUP))
-            room = min_u64(min_u64(room, (uint64_t)(thread->stream->end - op)),
-                           max_u64(thread->budget, 1));
-        if (LIKELY(!deliver_run(core, op, room)))
+    while (deliver_run(core, op, limit)) {
+        op = front_end_peek(core);
+        if (!thread_may_run(core->thread, op) || needs_fetch(&front_end->range, op, &unused) ||
+            core->fetched == limit)
             break;
-        op = thread_peek(thread);
-    } while (thread_may_run(thread, op) && !needs_fetch(&front_end->range, op, &unused) &&
-             core->fetched < limit);
+    }
+    core->arrives_at[core->fetched % OPS_KEPT] = NEVER;
     front_end->group_ends[front_end->group_count++ % GROUP_RING_SIZE] = core->fetched;
 }
 
@@ -261,7 +279,7 @@ bool front_end_fetch(struct core *core)
         return fetch_wrong_path(core);
     if (!has_room(core))
         return false;
-    op = thread_peek(core->thread);
+    op = front_end_peek(core);
     if (UNLIKELY(!thread_may_run(core->thread, op) || must_yield(core, op))) {
         front_end->path = FETCH_STOPPED;
         front_end->resume_at = NEVER;

@@ -115,7 +115,7 @@ void functional_settle(struct functional *functional)
 static void show_observers(struct core *core, const struct op *op)
 {
     functional_settle(core->wiring->functional);
-    core->ring[core->retired++ % RING_SIZE] = *op;
+    op_numbered(core, core->retired++)->op = *op;
     core->fetched = core->dispatched = core->retired;
     core->retirements_counted = core->dispatches_counted = core->retired;
     observers_step(core, 0, 1);

@@ -20,12 +20,12 @@ static void send_directive(struct core *core, const struct op *directive)
 static void send_further_writes(struct core *core)
 {
     for (unsigned sent = 1; sent < WRITES_AT_ONCE; sent++) {
-        const struct op *op = thread_peek(core->thread);
+        const struct op *op = core_next_op(core);
 
         if (!op || !is_gpu_write(op))
             return;
         send_directive(core, op);
-        core->thread->stream->next++;
+        core_pass_directive(core);
     }
 }
 
@@ -35,7 +35,7 @@ static void send_further_writes(struct core *core)
  */
 static void finish_unanswered(struct core *core)
 {
-    const struct op *next = thread_peek(core->thread);
+    const struct op *next = core_next_op(core);
 
     if (next && next->flags & OP_DIRECTIVE && next->directive == DIRECTIVE_GPU) {
         directive_finish(core);

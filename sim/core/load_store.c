@@ -11,8 +11,7 @@ void load_store_init(struct core *core)
 
     unit->oldest_sequence = NEVER;
     unit->line_mask = core->settings.machine.line - 1;
-    unit->piece_mask = min_u64(core->settings.core.access_width - 1, unit->line_mask);
-    unit->plain_mask = min_u64(unit->piece_mask, low_bits(GRANULE_SHIFT));
+    unit->piece_mask = access_piece_mask(&core->settings);
     unit->page_mask = low_bits(core->dtlb.map.page_shift);
 }
 
@@ -41,7 +40,7 @@ static NEVER_INLINE void wait_for_translation(struct core *core, uint64_t index,
         facts->tlb_missed_at = core->unit.now;
     }
     if (result == TLB_L2_HIT)
-        schedule(core, SPOKE_RETRY, index, core->unit.now + core->dtlb.l2_latency);
+        retry_access_at(&core->window, index, core->unit.now + core->dtlb.l2_latency);
     else if (result == TLB_BUSY)
         unit->lack_walker |= bit(index);
     else
@@ -55,7 +54,7 @@ static inline bool translate(struct core *core, uint64_t index, const struct op 
     struct slot *slot = &core->window.slots[index];
     struct ibs_op_facts *facts = facts_for(core, index);
 
-    core->window.ready_accesses &= ~bit(index);
+    core->window.pending[STEP_ACCESS] &= ~bit(index);
     release(core, slot, AGU_ENTRY);
     if (LIKELY(!(unit->translated & bit(index)))) {
         enum tlb_result result =
@@ -64,7 +63,7 @@ static inline bool translate(struct core *core, uint64_t index, const struct op 
         if (LIKELY(result != TLB_BUSY)) {
             unit->translated |= bit(index);
             if (slot->held & STORE_ENTRY)
-                unit->stores[slot->own_store].physical[slot->cursor != op->address] =
+                unit->stores[core->window.own_stores[index]].physical[slot->cursor != op->address] =
                     slot->physical;
         }
         if (UNLIKELY(result != TLB_HIT)) {
@@ -92,7 +91,7 @@ static inline bool advance(struct core *core, uint64_t index, uint64_t mask)
     slot->physical += step;
     if (!(slot->cursor & core->load_store.page_mask))
         core->load_store.translated &= ~bit(index);
-    schedule(core, SPOKE_RETRY, index, core->unit.now + 1);
+    retry_access_at(&core->window, index, core->unit.now + 1);
     return true;
 }
 
@@ -105,7 +104,7 @@ static inline void finish_store(struct core *core, uint64_t index)
 
 static NEVER_INLINE void issue_store(struct core *core, uint64_t index)
 {
-    if (translate(core, index, core->window.slots[index].op) &&
+    if (translate(core, index, op_in_slot(core, index)) &&
         !advance(core, index, core->load_store.page_mask))
         finish_store(core, index);
 }
@@ -122,13 +121,16 @@ static inline bool take_plain(struct core *core, uint64_t index)
 /* The same as issue_store() for a plain store that hits the TLB. If false, nothing happened. */
 static inline bool issue_quick_store(struct core *core, uint64_t index)
 {
-    const struct slot *slot = &core->window.slots[index];
+    struct store *store = &core->load_store.stores[core->window.own_stores[index]];
 
-    if (UNLIKELY(!take_plain(core, index) ||
-                 !tlb_quick_hit(&core->dtlb, core_address(core, slot->cursor),
-                                &core->load_store.stores[slot->own_store].physical[0])))
+    if (UNLIKELY(!take_plain(core, index)))
         return false;
-    core->window.ready_accesses ^= bit(index);
+    if (UNLIKELY(
+            !tlb_quick_hit(&core->dtlb, core_address(core, store->address), store->physical))) {
+        open_slot(core, index);
+        return false;
+    }
+    core->window.pending[STEP_ACCESS] ^= bit(index);
     core->window.free += AGU_ENTRY;
     finish_store(core, index);
     return true;
@@ -150,7 +152,7 @@ static inline void finish_piece(struct core *core, uint64_t index, const struct 
     core->stats[STAT_l1d_accesses] += op->flags & OP_LOCK ? 2 : 1;
     if (advance(core, index, core->load_store.piece_mask))
         return;
-    latency += core->window.classes[op->op_class].load_latency;
+    latency += core->window.ops[index]->plan.load_latency;
     if (UNLIKELY(op->flags & OP_LOCK))
         latency += lock_latency(core, op, core->window.slots[index].physical);
     release(core, &core->window.slots[index], LOAD_ENTRY);
@@ -255,7 +257,7 @@ static NEVER_INLINE void issue_load(struct core *core, uint64_t index)
 {
     struct load_store *unit = &core->load_store;
     const struct slot *slot = &core->window.slots[index];
-    const struct op *op = core->window.slots[index].op;
+    const struct op *op = op_in_slot(core, index);
 
     if (!translate(core, index, op))
         return;
@@ -276,28 +278,26 @@ static NEVER_INLINE void issue_load(struct core *core, uint64_t index)
 static inline bool issue_quick_load(struct core *core, uint64_t index)
 {
     struct window *window = &core->window;
-    const struct op *op = &core->ring[window->places[index]];
+    const struct prepared_op *op = window->ops[index];
 
     if (UNLIKELY(!take_plain(core, index)))
         return false;
-    if (UNLIKELY(!quick_access(core, &core->dtlb, &core->l1d, op->address, false))) {
-        open_slot(core, op, index, AGU_ENTRY | LOAD_ENTRY);
+    if (UNLIKELY(!quick_access(core, &core->dtlb, &core->l1d, op->op.address, false))) {
+        open_slot(core, index);
         return false;
     }
     core->stats[STAT_l1d_accesses]++;
     core->stats[STAT_load_hits]++;
-    window->ready_accesses ^= bit(index);
+    window->pending[STEP_ACCESS] ^= bit(index);
     window->free += AGU_ENTRY + LOAD_ENTRY;
-    finish_access(core, index,
-                  core->unit.now + core->settings.l1d.latency +
-                      window->classes[op->op_class].load_latency);
+    finish_access(core, index, core->unit.now + core->settings.l1d.latency + op->plan.load_latency);
     return true;
 }
 
 bool load_store_issue(struct core *core)
 {
-    uint64_t stores = core->window.ready_accesses & core->window.store_only;
-    uint64_t loads = core->window.ready_accesses & ~stores;
+    uint64_t ready = ready_for(&core->window, STEP_ACCESS);
+    uint64_t stores = ready & core->window.store_only, loads = ready ^ stores;
 
     if (loads && !issue_quick_load(core, oldest_slot(core, loads)))
         issue_load(core, oldest_slot(core, loads));
@@ -308,13 +308,13 @@ bool load_store_issue(struct core *core)
 
 static void retry(struct core *core, uint64_t *slots)
 {
-    core->window.ready_accesses |= *slots;
+    core->window.pending[STEP_ACCESS] |= *slots;
     *slots = 0;
 }
 
 static void take_line(struct core *core, const struct message *fill, uint64_t index)
 {
-    const struct op *op = core->window.slots[index].op;
+    const struct op *op = op_in_slot(core, index);
     struct ibs_op_facts *facts = facts_for(core, index);
 
     core->load_store.filled |= bit(index);
@@ -325,7 +325,7 @@ static void take_line(struct core *core, const struct message *fill, uint64_t in
     }
     /* A locked op that joined a mere read still needs the right to write. */
     if ((op->flags & OP_LOCK) && l1_finish_write(&core->l1d, fill->address) != L1_HIT)
-        core->window.ready_accesses |= bit(index);
+        core->window.pending[STEP_ACCESS] |= bit(index);
     else
         finish_piece(core, index, op, core->settings.l1d.latency);
 }

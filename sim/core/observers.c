@@ -137,7 +137,7 @@ static void store_sample(struct core *core, const struct message *sample, const 
 static const struct op *retired_instruction(const struct core *core, uint64_t back)
 {
     for (uint64_t place = core->retired - 1;; place--) {
-        const struct op *op = &core->ring[place % RING_SIZE];
+        const struct op *op = &op_numbered(core, place)->op;
 
         if (!(op->flags & OP_NOT_LAST) && !back--)
             return op;

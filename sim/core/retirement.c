@@ -92,16 +92,22 @@ void count_misaligned(uint64_t *stats, const struct op *op)
 }
 
 /* Branches are gathered first, so that no host branch hangs on whether an op is one. */
-static NEVER_INLINE void count_ring(struct core *core, size_t first, size_t end)
+static NEVER_INLINE void count_retired(struct core *core, const struct prepared_op *ops,
+                                       bool *ends_cycle, size_t count)
 {
     const struct op *branches[MOST_FLAG_SUMS + 1], **branch = branches;
+    struct hot_site *sites = core->profiler.hot;
     uint32_t sums = 0;
 
-    for (const struct op *op = core->ring + first; op < core->ring + end; op++) {
+    for (size_t i = 0; i < count; i++) {
+        const struct op *op = &ops[i].op;
+
         sums += flag_sums(op);
         count_class(core->stats, op);
         *branch = op;
         branch += op->branch != BRANCH_NONE;
+        if (LIKELY(sites))
+            profiler_note_op(&core->profiler, op, ends_cycle[i]);
     }
     count_flag_sums(core->stats, sums);
     while (branch > branches) {
@@ -111,8 +117,7 @@ static NEVER_INLINE void count_ring(struct core *core, size_t first, size_t end)
             profiler_note_misprediction(&core->profiler, (*branch)->pc);
         }
     }
-    profiler_note_ops(&core->profiler, core->ring + first, core->ends_cycle + first, end - first);
-    memset(core->ends_cycle + first, false, end - first);
+    memset(ends_cycle, false, count);
 }
 
 NEVER_INLINE void core_count_ops(struct core *core)
@@ -120,10 +125,13 @@ NEVER_INLINE void core_count_ops(struct core *core)
     core->stats[STAT_dispatched_instructions] += core->dispatched - core->dispatches_counted;
     core->dispatches_counted = core->dispatched;
     while (core->retirements_counted < core->retired) {
-        size_t first = core->retirements_counted % RING_SIZE;
-        size_t count = min_u64(core->retired - core->retirements_counted, RING_SIZE - first);
+        const struct prepared_op *first = op_numbered(core, core->retirements_counted);
+        size_t place = core->retirements_counted % OPS_KEPT;
+        size_t before_wrap =
+            min_u64(OPS_KEPT - place, (size_t)(core->ring + core->ring_mask + 1 - first));
+        size_t count = min_u64(core->retired - core->retirements_counted, before_wrap);
 
-        count_ring(core, first, first + count);
+        count_retired(core, first, core->ends_cycle + place, count);
         core->retirements_counted += count;
     }
 }

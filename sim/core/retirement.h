@@ -8,11 +8,6 @@ void count_unusual(uint64_t *stats, const struct op *op);
 void count_misprediction(uint64_t *stats, const struct op *op);
 void count_misaligned(uint64_t *stats, const struct op *op);
 
-static inline bool is_floating_point(unsigned op_class)
-{
-    return op_class >= CLASS_FMOVE && op_class <= CLASS_CRYPTO;
-}
-
 static inline void count_access(uint64_t *stats, const struct op *op)
 {
     unsigned kind = (op->flags & (OP_LOAD | OP_STORE)) / OP_LOAD;

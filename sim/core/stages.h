@@ -8,31 +8,37 @@
  * The queues that dispatch fills are the bytes of one word, so one subtraction tests them all.
  * The top bit of each byte of `window.free` stays set unless that byte has been overdrawn.
  */
-#define RESOURCE(lane) (UINT64_C(1) << 8 * (lane))
-#define WINDOW_ENTRY RESOURCE(0)
-#define ALU_ENTRY RESOURCE(1)
-#define AGU_ENTRY RESOURCE(2)
-#define FP_ENTRY RESOURCE(3)
-#define LOAD_ENTRY RESOURCE(4)
-#define STORE_ENTRY RESOURCE(5)
-#define EMPTY_PIPELINE RESOURCE(6) /* of which there is never any: it takes the slow path */
-#define DECODERS RESOURCE(7)       /* likewise: for an op that does not end its instruction */
+#define ENTRY(resource) (UINT64_C(1) << 8 * (resource))
+#define WINDOW_ENTRY ENTRY(RESOURCE_WINDOW)
+#define ALU_ENTRY ENTRY(RESOURCE_ALU)
+#define AGU_ENTRY ENTRY(RESOURCE_AGU)
+#define FP_ENTRY ENTRY(RESOURCE_FP)
+#define LOAD_ENTRY ENTRY(RESOURCE_LOAD)
+#define STORE_ENTRY ENTRY(RESOURCE_STORE)
+#define EMPTY_PIPELINE ENTRY(RESOURCE_EMPTY_PIPELINE)
+#define DECODERS ENTRY(RESOURCE_DECODERS)
 #define RESOURCE_GUARDS UINT64_C(0x8080808080808080)
 
 enum { MISPREDICTED_MARK = 0x80 }; /* in the `detail` of a branch in the ring */
 
+static inline struct prepared_op *op_numbered(const struct core *core, uint64_t number)
+{
+    return &core->ring[(number + core->skew) & core->ring_mask];
+}
+
+static inline const struct op *op_in_slot(const struct core *core, uint64_t index)
+{
+    return &core->window.ops[index]->op;
+}
+
 static inline uint64_t by_age(const struct core *core, uint64_t slots)
 {
-    unsigned head = core->retired % MAX_WINDOW;
-
-    return slots >> head | slots << (-head % MAX_WINDOW);
+    return rotate_left(slots, -core->retired);
 }
 
 static inline uint64_t from_age(const struct core *core, uint64_t ages)
 {
-    unsigned head = core->retired % MAX_WINDOW;
-
-    return ages << head | ages >> (-head % MAX_WINDOW);
+    return rotate_left(ages, core->retired);
 }
 
 static inline unsigned oldest_slot(const struct core *core, uint64_t slots)
@@ -40,15 +46,27 @@ static inline unsigned oldest_slot(const struct core *core, uint64_t slots)
     return (unsigned)(core->retired + lowest_bit(by_age(core, slots))) % MAX_WINDOW;
 }
 
-static inline struct slot *open_slot(struct core *core, const struct op *op, uint64_t index,
-                                     uint64_t resources)
+static inline uint64_t ready_for(const struct window *window, enum step step)
 {
+    return window->pending[step] & ~(window->blocked | window->delayed);
+}
+
+/* `needs` are the slots that must finish first. */
+static inline void await_step(struct window *window, uint64_t index, enum step step, uint64_t needs)
+{
+    window->pending[step] |= bit(index);
+    window->needs[index] = needs;
+    window->blocked |= needs ? bit(index) : 0;
+}
+
+static inline struct slot *open_slot(struct core *core, uint64_t index)
+{
+    const struct prepared_op *op = core->window.ops[index];
     struct slot *slot = &core->window.slots[index];
 
-    slot->op = op;
-    slot->held = resources;
-    slot->cursor = op->address;
-    slot->bytes_left = op->size;
+    slot->held = core->window.entries[op->plan.resources];
+    slot->cursor = op->op.address;
+    slot->bytes_left = op->op.size;
     slot->older_store = 0;
     core->load_store.translated &= ~bit(index);
     return slot;
@@ -74,20 +92,29 @@ static inline bool oldest_was_filled(const struct core *core)
     return core->load_store.filled & bit(core->retired % MAX_WINDOW);
 }
 
-static inline void schedule(struct core *core, enum spoke_event event, uint64_t slot,
-                            uint64_t cycle)
+static inline void delay_until(struct window *window, uint64_t index, uint64_t cycle)
 {
-    core->window.wheel[cycle % WHEEL_SIZE].slots[event] |= bit(slot);
-    core->window.last_scheduled = max_u64(core->window.last_scheduled, cycle);
+    window->wheel[cycle % WHEEL_SIZE] |= bit(index);
+    window->delayed |= bit(index);
+}
+
+static inline void retry_access_at(struct window *window, uint64_t index, uint64_t cycle)
+{
+    window->pending[STEP_ACCESS] |= bit(index);
+    delay_until(window, index, cycle);
 }
 
 /* The slot's own access will have given it all that it needed at `cycle`. */
-static inline void finish_access(struct core *core, uint64_t slot, uint64_t cycle)
+static inline void finish_access(struct core *core, uint64_t index, uint64_t cycle)
 {
-    const struct window *window = &core->window;
-    bool has_more = (window->data_needs[slot] ^ bit(slot)) | window->paces[slot];
+    struct window *window = &core->window;
+    const struct prepared_op *op = window->ops[index];
+    uint64_t self = bit(index), oldest = bit(core->retired % MAX_WINDOW);
+    uint64_t older = self - oldest - (self < oldest);
 
-    schedule(core, has_more ? SPOKE_ACCESSED : SPOKE_FINISHED, slot, cycle);
+    await_step(window, index, op->plan.step_after_access,
+               rotate_left(op->data_needs, index) & older & window->unfinished);
+    delay_until(window, index, cycle);
 }
 
 static inline uint64_t core_address(const struct core *core, uint64_t address)
@@ -125,7 +152,7 @@ static inline bool was_mispredicted(const struct op *op_in_ring)
 
 static inline const struct op *last_retired(const struct core *core)
 {
-    return &core->ring[(core->retired - 1) % RING_SIZE];
+    return &op_numbered(core, core->retired - 1)->op;
 }
 
 /* After a change of thread or of region. */
@@ -137,6 +164,10 @@ static inline void update_profiler(struct core *core)
 /* front_end.c */
 void front_end_init(struct core *core);
 void front_end_restart(struct core *core);
+
+/* With the pipeline empty: fetch is to go on from the ring's op numbered `position`. */
+void front_end_move_to(struct core *core, const struct lookahead *ahead, uint64_t position);
+const struct op *front_end_peek(struct core *core);
 bool front_end_fetch(struct core *core);
 void front_end_redirect(struct core *core);
 void front_end_take_fill(struct core *core, const struct message *fill);
@@ -183,17 +214,25 @@ void load_store_prefetch(struct core *core, const struct op *op, uint64_t physic
 void count_store_translation(struct core *core, enum tlb_result result);
 
 /* store_queue.c */
-enum { GRANULE_SHIFT = 4 };
-
-static inline size_t store_filter_index(const struct op *op, uint64_t granule)
+static inline void store_queue_add(struct core *core, const struct op *op, uint64_t number,
+                                   bool is_one_piece)
 {
-    return ((op->address >> GRANULE_SHIFT) + granule) % STORE_FILTER_SIZE;
+    struct load_store *unit = &core->load_store;
+    size_t place = unit->dispatched++ % MAX_STORE_QUEUE;
+    struct store *store = &unit->stores[place];
+
+    unit->oldest_sequence = min_u64(unit->oldest_sequence, number);
+    core->window.own_stores[number % MAX_WINDOW] = (uint8_t)place;
+    store->address = op->address;
+    store->pc = op->pc;
+    store->sequence = number;
+    store->size = op->size;
+    store->op_class = op->op_class;
+    store->streaming = op->flags & OP_NON_TEMPORAL;
+    store->looked_up = false;
+    store->is_plain = !store->streaming && is_one_piece;
 }
 
-void store_queue_add(struct core *core, const struct op *op, uint64_t number, struct slot *slot);
-
-/* One more than the number of the youngest queued store that overlaps the op, or 0. */
-uint64_t store_queue_find(const struct core *core, const struct op *op);
 bool store_queue_write(struct core *core);
 
 /* False if no buffer is free. */
@@ -211,6 +250,10 @@ static inline bool stores_are_done(const struct core *core)
 void directive_act(struct core *core);
 void directive_finish(struct core *core);
 void core_take_thread(struct core *core, uint32_t id);
+
+/* Like thread_peek(), in any mode. */
+const struct op *core_next_op(struct core *core);
+void core_pass_directive(struct core *core);
 
 /* registers.c */
 void registers_run_directive(struct core *core);

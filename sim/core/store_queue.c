@@ -4,45 +4,6 @@
  */
 #include "core/stages.h"
 
-static uint64_t granule_count(const struct op *op)
-{
-    return ((op->address & low_bits(GRANULE_SHIFT)) + op->size - 1) / bit(GRANULE_SHIFT) + 1;
-}
-
-void store_queue_add(struct core *core, const struct op *op, uint64_t number, struct slot *slot)
-{
-    struct load_store *unit = &core->load_store;
-
-    unit->oldest_sequence = min_u64(unit->oldest_sequence, number);
-    slot->own_store = unit->dispatched++ % MAX_STORE_QUEUE;
-    unit->stores[slot->own_store] =
-        (struct store){ .address = op->address,
-                        .pc = op->pc,
-                        .sequence = number,
-                        .size = op->size,
-                        .op_class = op->op_class,
-                        .streaming = op->flags & OP_NON_TEMPORAL,
-                        .is_plain = !(op->flags & OP_NON_TEMPORAL) && is_one_piece(core, op) };
-    for (uint64_t granule = 0; granule < granule_count(op); granule++)
-        unit->youngest_store[store_filter_index(op, granule)] = unit->dispatched;
-}
-
-uint64_t store_queue_find(const struct core *core, const struct op *op)
-{
-    const struct load_store *unit = &core->load_store;
-    uint64_t candidate = unit->youngest_store[store_filter_index(op, 0)];
-
-    for (uint64_t granule = 1; granule < granule_count(op); granule++)
-        candidate = max_u64(candidate, unit->youngest_store[store_filter_index(op, granule)]);
-    for (; candidate > unit->written; candidate--) {
-        const struct store *store = &unit->stores[(candidate - 1) % MAX_STORE_QUEUE];
-
-        if (op->address - store->address < store->size || store->address - op->address < op->size)
-            return candidate;
-    }
-    return 0;
-}
-
 static void send_buffer(struct core *core, unsigned index)
 {
     struct load_store *unit = &core->load_store;
@@ -123,7 +84,7 @@ static inline void free_oldest(struct core *core)
     FOR_EACH_BIT (index, unit->behind_store) {
         if (core->window.slots[index].older_store <= unit->written) {
             unit->behind_store &= ~bit(index);
-            schedule(core, SPOKE_RETRY, index, core->unit.now + 1);
+            retry_access_at(&core->window, index, core->unit.now + 1);
         }
     }
 }

@@ -15,6 +15,18 @@ static void report_progress(const struct workload *workload)
         workload->on_progress(workload->context, workload->ops_read);
 }
 
+bool thread_take_ops(struct thread *thread, uint64_t count)
+{
+    struct workload *workload = thread->workload;
+
+    thread->exhausted = thread->exhausted || must_stop(workload) || !count;
+    if (thread->exhausted)
+        return false;
+    workload->ops_read += count;
+    report_progress(workload);
+    return true;
+}
+
 const struct op *thread_refill(struct thread *thread)
 {
     struct workload *workload = thread->workload;
@@ -25,14 +37,10 @@ const struct op *thread_refill(struct thread *thread)
         fabric_fail(workload->fabric, &error);
     if (thread->trace->live)
         workload->on_live_refill(workload);
-    if (thread->exhausted || must_stop(workload) || stream->next == stream->end) {
-        thread->exhausted = true;
-        stream->next = stream->end;
-        return NULL;
-    }
-    workload->ops_read += (uint64_t)(stream->end - stream->next);
-    report_progress(workload);
-    return stream->next;
+    if (thread_take_ops(thread, (uint64_t)(stream->end - stream->next)))
+        return stream->next;
+    stream->next = stream->end;
+    return NULL;
 }
 
 bool thread_refill_runs(struct thread *thread)

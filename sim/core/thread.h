@@ -23,7 +23,8 @@ struct workload {
 
 struct thread {
     struct stream *stream;
-    uint64_t budget; /* instructions that it may still start in this phase */
+    struct lookahead *lookahead; /* in the timed modes, once it has run */
+    uint64_t budget;             /* instructions that it may still start in this phase */
     struct workload *workload;
     const struct trace *trace;
     uint32_t id, process;
@@ -35,6 +36,9 @@ struct thread {
 };
 
 const struct op *thread_refill(struct thread *thread);
+
+/* Notes that a refill gave so many ops. False if the thread is to end without them. */
+bool thread_take_ops(struct thread *thread, uint64_t count);
 
 /* False if no run of a block is next. */
 bool thread_refill_runs(struct thread *thread);

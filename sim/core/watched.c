@@ -32,7 +32,7 @@ static void count_op(uint64_t *stats, const struct op *op)
 
 static void count_retirement_stall(struct core *core, uint64_t cycles)
 {
-    const struct op *oldest = &core->ring[core->retired % RING_SIZE];
+    const struct op *oldest = &op_numbered(core, core->retired)->op;
 
     if (core->retired == core->dispatched)
         core->stats[STAT_empty_window_cycles] += cycles;
@@ -45,12 +45,9 @@ static void count_retirement_stall(struct core *core, uint64_t cycles)
 
 static bool is_serialising(const struct core *core)
 {
-    const struct op *next = &core->ring[core->dispatched % RING_SIZE];
-
     return core->window.running_alone ||
            (core->window.stalled &&
-            ((next->flags & OP_LOCK) ||
-             (core->window.classes[next->op_class].needs & EMPTY_PIPELINE)));
+            (op_numbered(core, core->dispatched)->plan.resources & bit(RESOURCE_EMPTY_PIPELINE)));
 }
 
 void watched_step(struct core *core, uint64_t cycles)
@@ -59,7 +56,7 @@ void watched_step(struct core *core, uint64_t cycles)
     uint64_t *stats = core->stats;
 
     for (uint64_t place = core->observers.ops_seen; place < core->retired; place++)
-        count_op(stats, &core->ring[place % RING_SIZE]);
+        count_op(stats, &op_numbered(core, place)->op);
     if (core->state == CORE_HALTED)
         return;
     if (core->stall_cause != STAT_cycles_retiring)

@@ -6,42 +6,31 @@
 #include "core/retirement.h"
 #include "core/stages.h"
 
-/* `accessed` are the slots whose own access has just ended. */
-ALWAYS_INLINE void finish(struct core *core, uint64_t finished, uint64_t accessed)
-{
-    struct window *window = &core->window;
-    uint64_t unfinished = window->unfinished &= ~finished, for_data = accessed, for_address = 0;
-
-    if (UNLIKELY(finished & core->observers.tagged_slot))
-        core->observers.tagged.done_at = core->unit.now;
-    FOR_EACH_BIT (index, finished) {
-        for_data |= window->data_waiters[window->places[index]];
-        for_address |= window->address_waiters[window->places[index]];
-    }
-    FOR_EACH_BIT (index, for_address)
-        window->ready_accesses |= (uint64_t) !(window->address_needs[index] &= unfinished) << index;
-    FOR_EACH_BIT (index, for_data) {
-        uint64_t needs = window->data_needs[index] &= unfinished ^ (accessed & bit(index));
-
-        window->ready[window->paces[index]] |= (uint64_t)!needs << index;
-    }
-}
-
 void window_wake(struct core *core)
 {
     struct window *window = &core->window;
-    struct spoke *spoke = &window->wheel[core->unit.now % WHEEL_SIZE];
-    uint64_t finished = window->ready[TAKES_NO_TIME] | spoke->slots[SPOKE_FINISHED];
-    uint64_t accessed = spoke->slots[SPOKE_ACCESSED];
+    uint64_t *spoke = &window->wheel[core->unit.now % WHEEL_SIZE];
+    uint64_t blocked = window->blocked, unfinished = window->unfinished, due, finished;
 
-    window->ready_accesses |= spoke->slots[SPOKE_RETRY];
-    *spoke = (struct spoke){ { 0 } };
-    while (finished | accessed) {
-        window->ready[TAKES_NO_TIME] = 0;
-        finish(core, finished, accessed);
-        finished = window->ready[TAKES_NO_TIME];
-        accessed = 0;
-    }
+    window->delayed &= ~*spoke;
+    *spoke = 0;
+    due = window->pending[STEP_FINISH] & ~window->delayed;
+    if (!(finished = due & ~blocked))
+        return;
+    do {
+        uint64_t waiters = 0;
+
+        unfinished ^= finished;
+        FOR_EACH_BIT (index, finished)
+            waiters |= rotate_left(window->ops[index]->waiters, index);
+        FOR_EACH_BIT (index, waiters & blocked)
+            blocked ^= (uint64_t) !(window->needs[index] &= unfinished) << index;
+    } while ((finished = due & unfinished & ~blocked));
+    if (UNLIKELY((window->unfinished ^ unfinished) & core->observers.tagged_slot))
+        core->observers.tagged.done_at = core->unit.now;
+    window->pending[STEP_FINISH] &= unfinished;
+    window->unfinished = unfinished;
+    window->blocked = blocked;
 }
 
 static bool is_division(unsigned op_class)
@@ -64,7 +53,7 @@ static const uint8_t long_units[CLASS_COUNT] = {
 static unsigned book_long_op(struct core *core, const struct op *op, unsigned pipes)
 {
     struct window *window = &core->window;
-    uint64_t until = core->unit.now + window->classes[op->op_class].busy;
+    uint64_t until = core->unit.now + core->settings.op[op->op_class].busy;
     uint64_t *busy_until = window->long_op_until[long_units[op->op_class]];
 
     FOR_EACH_BIT (pipe, pipes) {
@@ -83,13 +72,14 @@ static NEVER_INLINE void issue_by_pipe(struct core *core)
     struct window *window = &core->window;
     unsigned free_pipes = (unsigned)low_bits(PIPE_COUNT);
 
-    FOR_EACH_BIT (age, by_age(core, window->ready[PLAIN_ALU] | window->ready[PIPED])) {
+    FOR_EACH_BIT (age,
+                  by_age(core, ready_for(window, STEP_PLAIN_ALU) | ready_for(window, STEP_PIPED))) {
         uint64_t index = (core->retired + age) % MAX_WINDOW;
-        const struct op *op = &core->ring[window->places[index]];
-        const struct class_timing *timing = &window->classes[op->op_class];
+        const struct op *op = op_in_slot(core, index);
+        const struct op_settings *timing = &core->settings.op[op->op_class];
 
         if (LIKELY(timing->pipes)) {
-            unsigned pipes = timing->pipes & free_pipes;
+            unsigned pipes = (unsigned)timing->pipes & free_pipes;
 
             if (UNLIKELY((timing->latency | timing->busy) > 1))
                 pipes = book_long_op(core, op, pipes);
@@ -98,27 +88,30 @@ static NEVER_INLINE void issue_by_pipe(struct core *core)
             free_pipes &= ~(pipes & -pipes);
             core->stats[STAT_alu0_ops + lowest_bit(pipes)]++;
         }
-        window->ready[timing->pace] &= ~bit(index);
-        window->free += timing->needs & (ALU_ENTRY | FP_ENTRY);
-        schedule(core, SPOKE_FINISHED, index, core->unit.now + timing->latency);
+        window->pending[STEP_PLAIN_ALU] &= ~bit(index);
+        window->pending[STEP_PIPED] &= ~bit(index);
+        window->pending[STEP_FINISH] |= bit(index);
+        window->free +=
+            window->entries[window->ops[index]->plan.resources] & (ALU_ENTRY | FP_ENTRY);
+        delay_until(window, index, core->unit.now + timing->latency);
     }
 }
 
 bool window_issue(struct core *core)
 {
     struct window *window = &core->window;
-    uint64_t ready = window->ready[PLAIN_ALU], first = by_age(core, ready);
-    uint64_t second = first & (first - 1), left = from_age(core, second & (second - 1));
+    uint64_t ready = ready_for(window, STEP_PLAIN_ALU), first = by_age(core, ready);
+    uint64_t second = first & (first - 1), issued = ready ^ from_age(core, second & (second - 1));
 
-    if (UNLIKELY(window->ready[PIPED])) {
+    if (UNLIKELY(ready_for(window, STEP_PIPED))) {
         issue_by_pipe(core);
         return true;
     }
     if (!ready)
         return false;
     /* In the usual case the two oldest go, and finish as the next cycle starts. */
-    window->ready[PLAIN_ALU] = left;
-    window->ready[TAKES_NO_TIME] = ready ^ left;
+    window->pending[STEP_PLAIN_ALU] ^= issued;
+    window->pending[STEP_FINISH] |= issued;
     window->free += second ? 2 * ALU_ENTRY : ALU_ENTRY;
     core->stats[STAT_alu0_ops]++;
     core->stats[STAT_alu1_ops] += second != 0;
@@ -128,11 +121,12 @@ bool window_issue(struct core *core)
 /* All of retiring but to move `core->retired` on. */
 ALWAYS_INLINE void begin_retiring(struct core *core, uint64_t count)
 {
-    profiler_note_stalls(&core->profiler, &core->ring[core->retired % RING_SIZE],
-                         last_retired(core), core->stats);
+    if (core->stall_cause != STAT_cycles_retiring)
+        profiler_note_stalls(&core->profiler, op_in_slot(core, core->retired % MAX_WINDOW),
+                             last_retired(core), core->stats);
     core->window.free += count * WINDOW_ENTRY;
     core->window.running_alone = false;
-    core->ends_cycle[(core->retired + count - 1) % RING_SIZE] = true;
+    core->ends_cycle[(core->retired + count - 1) % OPS_KEPT] = true;
 }
 
 /* Retires `count` ops, of which at least one was filled or is tagged. */

@@ -134,7 +134,8 @@ static void add_units(struct machine *machine, unsigned core_count, unsigned l2_
                                .node_count = (unsigned)settings->machine.nodes,
                                .workload = &machine->workload,
                                .observatory = &machine->observatory,
-                               .functional = &machine->functional };
+                               .functional = &machine->functional,
+                               .scout = &machine->scout };
     for (unsigned i = 0; i < core_count; i++)
         wiring->cores[i] =
             add_unit(machine, &machine->cores[i].unit, &machine->cores[i].monitor, hertz);
@@ -266,6 +267,7 @@ void machine_free(struct machine *machine)
     if (!machine)
         return;
     functional_free(&machine->functional);
+    lookaheads_free(&machine->scout, &machine->workload);
     for (unsigned i = 0; i < machine->wiring.core_count; i++)
         core_free(&machine->cores[i]);
     for (unsigned i = 0; i < machine->wiring.l2_count; i++)

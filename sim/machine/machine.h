@@ -19,6 +19,7 @@ struct machine {
     struct workload workload;
     struct wiring wiring;
     struct functional functional;
+    struct scout scout;
 
     struct core *cores;
     struct l2 *l2s;

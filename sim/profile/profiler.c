@@ -76,25 +76,6 @@ static void count_data(struct profiler *profiler, const struct access *access,
         profile_count_variable(profiler->profile, access->address, count);
 }
 
-NEVER_INLINE void profiler_note_ops(const struct profiler *profiler, const struct op *ops,
-                                    const bool *ends_cycle, size_t count)
-{
-    struct hot_site *table = profiler->hot;
-    uint64_t mask = profiler->hot_mask;
-
-    if (!table)
-        return;
-    for (const struct op *op = ops; op < ops + count; op++) {
-        struct hot_site *hot = &table[op->pc & mask];
-
-        if (UNLIKELY(hot->pc != op->pc))
-            sites_displace(profiler->sites, hot, op->pc);
-        hot->retiring += *ends_cycle++;
-        if (LIKELY(!(op->flags & OP_NOT_LAST)))
-            hot->instructions++;
-    }
-}
-
 void profiler_note_instructions(struct profiler *profiler, uint64_t pc, uint64_t count)
 {
     if (profiler->sites)

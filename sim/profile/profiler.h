@@ -31,10 +31,6 @@ void profiler_init(struct profiler *profiler, const struct monitor *monitor, str
  */
 void profiler_update(struct profiler *profiler, uint64_t process, uint64_t last_pc);
 
-/* The last op to retire in a cycle gets that cycle, as it would get a sample of it. */
-void profiler_note_ops(const struct profiler *profiler, const struct op *ops,
-                       const bool *ends_cycle, size_t count);
-
 void profiler_note_instructions(struct profiler *profiler, uint64_t pc, uint64_t count);
 void profiler_note_misprediction(struct profiler *profiler, uint64_t pc);
 void profiler_note_walk(struct profiler *profiler, enum port port, uint64_t address, uint64_t pc);
@@ -65,6 +61,16 @@ static inline struct hot_site *profiler_hot_site(const struct profiler *profiler
     if (UNLIKELY(hot->pc != pc))
         sites_displace(profiler->sites, hot, pc);
     return hot;
+}
+
+/* The last op to retire in a cycle gets that cycle, as it would get a sample of it. */
+static inline void profiler_note_op(const struct profiler *profiler, const struct op *op,
+                                    bool ends_cycle)
+{
+    struct hot_site *hot = profiler_hot_site(profiler, op->pc);
+
+    hot->retiring += ends_cycle;
+    hot->instructions += !(op->flags & OP_NOT_LAST);
 }
 
 static inline uint64_t stalled_cycles(const uint64_t *stats)

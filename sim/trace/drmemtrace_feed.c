@@ -189,9 +189,10 @@ enum status dr_feed(struct dr_feeder *feeder, size_t file, struct dr_entries *bl
     next = &feed->ring[feed->handed++ % RING_BLOCKS];
     *block = (struct dr_entries){ next->entries, next->entries + next->count };
     if (feeder->files->stored_bytes)
-        feeder->reader->progress += (next->progress - feed->progress) *
-                                    (double)feed->file->stored_bytes /
-                                    (double)feeder->files->stored_bytes;
+        feeder->reader->progress =
+            feeder->reader->progress + (next->progress - feed->progress) *
+                                           (double)feed->file->stored_bytes /
+                                           (double)feeder->files->stored_bytes;
     feed->progress = next->progress;
     return STATUS_OK;
 }

@@ -233,6 +233,7 @@ static enum status open_native(struct trace_reader *reader, struct error *error)
         TRY(copy_to_file(native, error));
     TRY(check_file_header(native, error));
     TRY(take_records(native, sizeof(struct native_file_header), NATIVE_TO_THE_END, error));
+    reader->trace.may_be_read_ahead = true;
     return list_threads(native, error);
 }
 

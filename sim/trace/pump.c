@@ -142,6 +142,7 @@ enum status pump_start(struct trace_reader *reader, struct parser *parser, struc
     reader->pump = pump;
     reader->trace.threads = &pump->trace_thread;
     reader->trace.thread_count = 1;
+    reader->trace.may_be_read_ahead = reader->input.source.is_file && !parser->conclude;
     return STATUS_OK;
 }
 

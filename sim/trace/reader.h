@@ -45,7 +45,7 @@ struct trace_reader {
     void *state;           /* the format's own */
     struct pool pool;      /* freed when the trace is closed */
     struct names names;
-    double progress; /* streams keep it up to date for trace_progress() */
+    _Atomic double progress; /* streams keep it up to date for trace_progress() */
     char *notices[MAX_NOTICES];
     size_t notice_count;
     struct pump *pump;

@@ -212,7 +212,7 @@ static enum status refill(struct stream *stream, struct error *error)
                                                                   : play_whole(spool, op);
     }
     stream->end = op;
-    reader->progress += (double)(op - spool->played) * spool->progress_per_op;
+    reader->progress = reader->progress + (double)(op - spool->played) * spool->progress_per_op;
     if (reader->progress > 1)
         reader->progress = 1;
     return STATUS_OK;

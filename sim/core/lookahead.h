@@ -1,0 +1,54 @@
+/*
+ * A thread's prepared ops, in a ring that its core works on in place. Where the trace allows it, a
+ * second host thread, the scout, reads and prepares them well ahead. Otherwise the core's own does,
+ * and never asks a stream for more before it needs it. The ops are the same either way.
+ */
+#ifndef PMUSIM_CORE_LOOKAHEAD_H
+#define PMUSIM_CORE_LOOKAHEAD_H
+
+#include "core/prepare.h"
+#include "core/thread.h"
+
+#include <pthread.h>
+
+/* So many ops before the next to be fetched stay in the ring. */
+enum { OPS_KEPT = 256 };
+
+struct lookahead {
+    struct prepared_op *ring; /* by number */
+    uint64_t mask;
+    uint64_t position; /* the next op to fetch, while the thread is on no core */
+    uint64_t ready;    /* the ops before this one may be fetched */
+
+    struct scout *scout; /* NULL if it does not serve this thread. Its lock guards the next five */
+    uint64_t published, room_end;
+    bool ended, is_queued;
+    struct lookahead *next_queued;
+    struct error outcome; /* once it has ended */
+
+    struct stream *stream;
+    struct preparer preparer;
+};
+
+struct scout {
+    enum { SCOUT_UNTRIED, SCOUT_RUNNING, SCOUT_ABSENT } state;
+    pthread_t thread;
+    pthread_mutex_t lock; /* guards the rest */
+    pthread_cond_t has_work, has_published;
+    struct lookahead *first_queued, *last_queued;
+    bool closing;
+};
+
+/* Gives the thread its lookahead, which takes its stream over. False when out of memory. */
+bool lookahead_start(struct thread *thread, struct scout *scout, const struct settings *settings);
+
+/* Called once every ready op has been fetched. False if thread_peek() would give NULL. */
+bool lookahead_refill(struct thread *thread);
+
+/* For a thread that has ended. The scout may go on using what it serves, so that is left. */
+void lookahead_release(struct thread *thread);
+
+/* Ends the scout and frees every lookahead. It may be called again. */
+void lookaheads_free(struct scout *scout, struct workload *workload);
+
+#endif
