@@ -91,11 +91,11 @@ ALWAYS_INLINE uint64_t wait_for_three(struct preparer *preparer, const uint8_t *
                                       uint64_t number)
 {
     uint8_t a = preparer->writers[sources[0]], b = preparer->writers[sources[1]];
-    uint8_t c = preparer->writers[sources[2]];
+    uint64_t older = wait_for_place(preparer, a, number) | wait_for_place(preparer, b, number);
 
-    return rotate_left(wait_for_place(preparer, a, number) | wait_for_place(preparer, b, number) |
-                           wait_for_place(preparer, c, number),
-                       -number);
+    if (UNLIKELY(sources[2]))
+        older |= wait_for_place(preparer, preparer->writers[sources[2]], number);
+    return rotate_left(older, -number);
 }
 
 static inline bool has_more_sources(const struct op *op)

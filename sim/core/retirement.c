@@ -96,7 +96,7 @@ static NEVER_INLINE void count_retired(struct core *core, const struct prepared_
                                        bool *ends_cycle, size_t count)
 {
     const struct op *branches[MOST_FLAG_SUMS + 1], **branch = branches;
-    struct hot_site *sites = core->profiler.hot;
+    const struct profiler profiler = core->profiler; /* a copy, which counting cannot alias */
     uint32_t sums = 0;
 
     for (size_t i = 0; i < count; i++) {
@@ -106,8 +106,8 @@ static NEVER_INLINE void count_retired(struct core *core, const struct prepared_
         count_class(core->stats, op);
         *branch = op;
         branch += op->branch != BRANCH_NONE;
-        if (LIKELY(sites))
-            profiler_note_op(&core->profiler, op, ends_cycle[i]);
+        if (LIKELY(profiler.hot))
+            profiler_note_op(&profiler, op, ends_cycle[i]);
     }
     count_flag_sums(core->stats, sums);
     while (branch > branches) {
