@@ -1,5 +1,4 @@
-/* Memory that is freed all at once. A builder allocates freely and checks `exhausted` at the end.
- */
+/* Memory that is freed all at once. A builder allocates freely, and then checks `exhausted`. */
 #ifndef PMUSIM_BASE_POOL_H
 #define PMUSIM_BASE_POOL_H
 

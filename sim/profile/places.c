@@ -28,8 +28,7 @@ const char *pool_copy(struct pool *pool, const char *text)
     return copy ? memcpy(copy, text, size) : NULL;
 }
 
-/* Not cplus_demangle(), which would print and exit if memory ran out. Rust's names look like C++'s.
- */
+/* Not cplus_demangle(), which would print and exit if memory ran out. Rust's names pass as C++. */
 static char *demangle(const char *name)
 {
     char *readable = rust_demangle(name, DMGL_PARAMS | DMGL_ANSI);

@@ -33,8 +33,7 @@ struct profile {
     struct sites sites;
 };
 
-/* Sets the observatory's `profile` unless the settings turn it off. Call it before any unit's init.
- */
+/* Sets the observatory's `profile` unless the settings turn it off. Comes before units' init. */
 void profile_start(struct observatory *observatory, const struct settings *settings,
                    const struct page_map *pages, struct trace *const *traces, size_t trace_count);
 

@@ -149,8 +149,7 @@ void recording_answer(struct recording *recording, uint64_t value)
     recording->answered_reads += recording_transcript(recording)->last_call_reads;
 }
 
-/* If the trace cannot be written the program still runs to its end, so that its own work is whole.
- */
+/* If the trace cannot be written the program still runs to its end, so its own work is whole. */
 static void await_program(struct recording *recording)
 {
     const struct record_options *options = recording->options;

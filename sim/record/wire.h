@@ -17,9 +17,8 @@
 
 #include "trace/native_run.h"
 
-#define WIRE_EVENT                                                                              \
-    (UINT64_C(1) << 63)              /* with the kind in bits 32 up, and a count of words below \
-                                      */
+/* An event has its kind in bits 32 up, and a count of words below. */
+#define WIRE_EVENT (UINT64_C(1) << 63)
 #define WIRE_REP (UINT64_C(1) << 62) /* marks the run of a part of a rep instruction */
 
 enum {

@@ -236,8 +236,7 @@ static void introduce(struct chunk *chunk, uint64_t word)
     add_token(chunk, TOKEN_NEW_BLOCK, put_number(chunk->numbers_end, block));
 }
 
-/* The hot loop. It takes the first run, and the rest while their blocks are known and room lasts.
- */
+/* The hot loop. Takes the first run, and the rest while their blocks are known and room lasts. */
 static const uint64_t *add_known_runs(struct chunk *chunk, const uint64_t *words,
                                       const uint64_t *end)
 {

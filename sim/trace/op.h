@@ -90,8 +90,7 @@ struct op {
     uint8_t branch; /* enum branch_kind */
     uint8_t detail; /* floating point: lanes, where 0 is scalar. Prefetch: n of PREFETCHTn */
     union {
-        /* Registers are 1 to 255 and 0 is none. With an access, the first sources form the address.
-         */
+        /* Registers are 1 to 255; 0 is none. An access's first sources form its address. */
         struct {
             uint8_t sources[OP_SOURCES];
             uint8_t destinations[OP_DESTINATIONS];

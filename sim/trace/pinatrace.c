@@ -147,8 +147,7 @@ static inline struct op *add_record(struct pinatrace *self, const struct record 
     return op;
 }
 
-/* A line just as Pin's own example prints it, with an id if `fields` has one. NULL for any other.
- */
+/* A line just as Pin's example prints it, with an id if `fields` has one. NULL for any other. */
 ALWAYS_INLINE const char *scan_printed(struct slice text, unsigned fields, struct record *record)
 {
 #ifdef __x86_64__

@@ -70,12 +70,10 @@ enum status text_add_instruction(struct text *text, enum instruction_kind kind, 
 /* Gives an instruction's op its address, and joins it to the op before if that said `more`. */
 enum status text_add_op(struct text *text, struct op op, uint64_t address, struct error *error);
 
-/* Takes the next lines, as long as they are plainly written and remembered. Errors have no place.
- */
+/* Takes the next lines while they are plainly written and remembered. Errors have no place. */
 enum status text_add_known_instructions(struct text *text, struct error *error);
 
-/* A word that may be in quotes. `buffer` holds it if it is, and one that fills that is cut short.
- */
+/* A word, which `buffer` holds if it is in quotes. One that would overfill that is cut short. */
 enum status text_take_word(struct slice *line, const char *what, char *buffer, size_t room,
                            struct slice *word, struct error *error);
 enum status text_take_name(struct text *text, struct slice *line, const char *what, uint32_t *name,

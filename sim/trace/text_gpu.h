@@ -1,5 +1,4 @@
-/* The `gpu` lines of a text trace, as docs/gpu.md describes them: reading them, and writing them.
- */
+/* Reads and writes the `gpu` lines of a text trace, as docs/gpu.md describes them. */
 #ifndef PMUSIM_TRACE_TEXT_GPU_H
 #define PMUSIM_TRACE_TEXT_GPU_H
 

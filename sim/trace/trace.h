@@ -71,8 +71,7 @@ struct trace {
     const struct live_program *live; /* or NULL */
     /* By the library's caller. Thread n is on core n, and is idle at first and after each wait. */
     bool is_fed;
-    /* Refills need no other program and change nothing here, so another host thread may make them.
-     */
+    /* Refills need no other program and change nothing here, so any host thread may make them. */
     bool may_be_read_ahead;
 };
 

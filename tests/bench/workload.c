@@ -1,5 +1,4 @@
-/* Two programs to measure with: `workload table` is bound by memory, `workload threads` by nothing.
- */
+/* Two programs to measure with: `workload table` is bound by memory; `workload threads` is not. */
 #include <pthread.h>
 #include <stdint.h>
 #include <stdio.h>
