@@ -273,6 +273,7 @@ void core_program_counters(struct core *core, const struct requests *requests)
 
 void core_start_measuring(struct core *core)
 {
+    core->observers.instructions_seen = core->stats[STAT_instructions];
     core->l1i.resident_at_start = tags_count_valid_lines(&core->l1i.tags);
     core->l1d.resident_at_start = tags_count_valid_lines(&core->l1d.tags);
 }

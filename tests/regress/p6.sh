@@ -155,3 +155,18 @@ replay --trace takeover.trace
 expect "a takeover on one core leaves no partial default counts" "$(sum INST_RETIRED) $(sum CPU_CLK_UNHALTED)" "1 NULL"
 
 expect_refusal "the nearest is p6::INST_RETIRED" --trace "$app" -e INST_RETRIED
+
+# The counter is one short of overflowing when the warm-up ends, so the next op's is the sample.
+cat >warm.trace <<'END'
+op pc=0x1000 len=2
+op pc=0x1002 len=2
+wrmsr 0xc1 0xffffffff
+wrmsr 0x186 0x5300c2
+op pc=0x1004 len=2
+op pc=0x2000 len=2 more
+op
+op pc=0x2002 len=2
+END
+replay --trace warm.trace --mode functional --warmup 3
+expect "a counter set in the warm-up samples the first instruction after it" \
+    "$(sql "SELECT pc FROM samples WHERE run IN last")" $((0x2000))
