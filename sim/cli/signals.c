@@ -20,7 +20,7 @@ static void on_signal(int number)
     milliseconds = now.tv_sec * 1000LL + now.tv_nsec / 1000000;
     if (atomic_compare_exchange_strong(&first_request_at, &first, milliseconds)) {
         caught = number;
-        stop = 1;
+        __atomic_store_n(&stop, 1, __ATOMIC_RELAXED); /* other host threads read it */
     } else if (milliseconds - first > SAME_REQUEST_MILLISECONDS) {
         signal(number, SIG_DFL);
         raise(number);
