@@ -24,10 +24,7 @@ static const struct queued *end_batch(struct access_queue *queue)
 void access_queue_init(struct access_queue *queue, struct core *cores, struct pool *pool)
 {
     *queue = (struct access_queue){ .cores = cores,
-                                    .batches = pool_alloc(pool, BATCHES, sizeof *queue->batches),
-                                    .lock = PTHREAD_MUTEX_INITIALIZER,
-                                    .has_work = PTHREAD_COND_INITIALIZER,
-                                    .has_done = PTHREAD_COND_INITIALIZER };
+                                    .batches = pool_alloc(pool, BATCHES, sizeof *queue->batches) };
     if (queue->batches)
         start_batch(queue);
 }
@@ -37,76 +34,56 @@ static void *work(void *context)
 {
     struct access_queue *queue = context;
 
-    pthread_mutex_lock(&queue->lock);
-    while (!queue->closing) {
+    pthread_mutex_lock(&queue->worker.lock);
+    while (!queue->worker.closing) {
         size_t batch = queue->done % BATCHES;
 
         if (queue->done == queue->sent) {
-            pthread_cond_wait(&queue->has_work, &queue->lock);
+            pthread_cond_wait(&queue->worker.has_work, &queue->worker.lock);
             continue;
         }
-        pthread_mutex_unlock(&queue->lock);
+        pthread_mutex_unlock(&queue->worker.lock);
         functional_memory_run(queue->cores, queue->batches[batch], queue->lasts[batch]);
-        pthread_mutex_lock(&queue->lock);
+        pthread_mutex_lock(&queue->worker.lock);
         if (queue->sent - ++queue->done <= BATCHES / 2)
-            pthread_cond_signal(&queue->has_done);
+            pthread_cond_signal(&queue->worker.has_done);
     }
-    pthread_mutex_unlock(&queue->lock);
+    pthread_mutex_unlock(&queue->worker.lock);
     return NULL;
-}
-
-static bool has_worker(struct access_queue *queue)
-{
-    if (queue->worker == WORKER_UNTRIED)
-        queue->worker =
-            host_thread_start_beside(&queue->thread, work, queue) ? WORKER_RUNNING : WORKER_ABSENT;
-    return queue->worker == WORKER_RUNNING;
 }
 
 static void wait_for_worker(struct access_queue *queue, uint64_t most_outstanding)
 {
     while (queue->sent - queue->done > most_outstanding) {
-        pthread_cond_signal(&queue->has_work);
-        pthread_cond_wait(&queue->has_done, &queue->lock);
+        pthread_cond_signal(&queue->worker.has_work);
+        pthread_cond_wait(&queue->worker.has_done, &queue->worker.lock);
     }
 }
 
 void access_queue_send(struct access_queue *queue)
 {
-    if (!has_worker(queue)) {
+    if (!worker_start(&queue->worker, work, queue)) {
         access_queue_drain(queue);
         return;
     }
     queue->lasts[queue->sent % BATCHES] = end_batch(queue);
-    pthread_mutex_lock(&queue->lock);
+    pthread_mutex_lock(&queue->worker.lock);
     if (++queue->sent - queue->done >= BATCHES / 2)
-        pthread_cond_signal(&queue->has_work);
+        pthread_cond_signal(&queue->worker.has_work);
     wait_for_worker(queue, BATCHES - 1);
-    pthread_mutex_unlock(&queue->lock);
+    pthread_mutex_unlock(&queue->worker.lock);
     start_batch(queue);
 }
 
 /* The open batch is run here, so a trace of many directives never pays for a hand-over. */
 void access_queue_drain(struct access_queue *queue)
 {
-    if (queue->worker == WORKER_RUNNING) {
-        pthread_mutex_lock(&queue->lock);
+    if (queue->worker.state == WORKER_RUNNING) {
+        pthread_mutex_lock(&queue->worker.lock);
         wait_for_worker(queue, 0);
-        pthread_mutex_unlock(&queue->lock);
+        pthread_mutex_unlock(&queue->worker.lock);
     }
     if (queue->next > open_batch(queue) + 1)
         functional_memory_run(queue->cores, open_batch(queue), end_batch(queue));
     start_batch(queue);
-}
-
-void access_queue_free(struct access_queue *queue)
-{
-    if (queue->worker != WORKER_RUNNING)
-        return;
-    pthread_mutex_lock(&queue->lock);
-    queue->closing = true;
-    pthread_cond_signal(&queue->has_work);
-    pthread_mutex_unlock(&queue->lock);
-    pthread_join(queue->thread, NULL);
-    queue->worker = WORKER_ABSENT;
 }

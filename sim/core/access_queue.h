@@ -47,16 +47,11 @@ struct access_queue {
     struct queued (*batches)[BATCH_ENTRIES];
     const struct queued *lasts[BATCHES]; /* the last entry of each batch that has been sent */
 
-    enum { WORKER_UNTRIED, WORKER_RUNNING, WORKER_ABSENT } worker;
-    pthread_t thread;
-    pthread_mutex_t lock; /* guards the rest */
-    pthread_cond_t has_work, has_done;
-    uint64_t sent, done; /* batches */
-    bool closing;
+    struct worker worker;
+    uint64_t sent, done; /* batches, under its lock */
 };
 
 void access_queue_init(struct access_queue *queue, struct core *cores, struct pool *pool);
-void access_queue_free(struct access_queue *queue);
 
 /* Hands the open batch over, and opens another. */
 void access_queue_send(struct access_queue *queue);

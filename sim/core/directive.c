@@ -64,15 +64,15 @@ void core_pass_directive(struct core *core)
 
 static void give_up_thread(struct core *core, struct message why)
 {
+    uint64_t position = core->fetched + core->skew;
+
     for (unsigned i = 0; i < core->thread->open_region_count; i++)
         monitor_leave_region(&core->monitor, core->thread->open_regions[i]);
     update_profiler(core);
     tell_scheduler(core, why);
-    if (core->thread->lookahead)
-        core->thread->lookahead->position = core->fetched + core->skew;
     front_end_move_to(core, NULL, 0);
-    if (why.kind == MESSAGE_THREAD_ENDED)
-        lookahead_release(core->thread);
+    if (core->thread->lookahead)
+        lookahead_leave(core->thread, position);
     core->thread = NULL;
     core->state = CORE_HALTED;
     core->front_end.path = FETCH_STOPPED;

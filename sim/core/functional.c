@@ -111,7 +111,7 @@ void functional_settle(struct functional *functional)
     fabric_settle(cores->unit.fabric);
 }
 
-/* Samples look for their instruction in the ring. */
+/* Samples look for their instruction in the ring, which here holds just one op. */
 static void show_observers(struct core *core, const struct op *op)
 {
     functional_settle(core->wiring->functional);
@@ -180,6 +180,6 @@ void core_run_functionally(struct core *core, uint64_t instructions)
 
 void functional_free(struct functional *functional)
 {
-    access_queue_free(&functional->queue);
+    worker_end(&functional->queue.worker);
     plans_free(&functional->plans);
 }

@@ -1,17 +1,12 @@
 #include "core/lookahead.h"
 
-#include "base/host_thread.h"
-
 #include <stdlib.h>
 
-/* In ops. The scout's rings share a budget, and it serves no run of too many threads for that. */
-enum {
-    SMALL_RING = 2 * OPS_KEPT,
-    BATCH = 1024,
-    SHORTEST_SCOUTED_RING = 4 * BATCH,
-    LONGEST_SCOUTED_RING = 8 * BATCH,
-    ALL_SCOUTED_RINGS = 128 * BATCH,
-};
+/* In ops. */
+enum { SMALL_RING = 2 * OPS_KEPT, BATCH = 1024, SCOUTED_RING = 8 * BATCH };
+
+/* With more, a ring for each would take too much memory, so only those on a core have one. */
+enum { FEW_THREADS = 16 };
 
 static void prepare_from_stream(struct lookahead *ahead, uint64_t end)
 {
@@ -50,71 +45,52 @@ static void *scout_ahead(void *context)
 {
     struct scout *scout = context;
 
-    pthread_mutex_lock(&scout->lock);
-    while (!scout->closing) {
+    pthread_mutex_lock(&scout->worker.lock);
+    while (!scout->worker.closing) {
         struct lookahead *ahead = scout->first_queued;
         uint64_t end;
         bool ended;
 
         if (!ahead) {
-            pthread_cond_wait(&scout->has_work, &scout->lock);
+            pthread_cond_wait(&scout->worker.has_work, &scout->worker.lock);
             continue;
         }
         scout->first_queued = ahead->next_queued;
         end = min_u64(ahead->preparer.count + BATCH, ahead->room_end);
-        pthread_mutex_unlock(&scout->lock);
+        pthread_mutex_unlock(&scout->worker.lock);
         ended = !scout_up_to(ahead, end);
-        pthread_mutex_lock(&scout->lock);
+        pthread_mutex_lock(&scout->worker.lock);
         /* The last ops may yet gain waiters. */
         ahead->published = ahead->preparer.count - (ended ? 0 : MAX_WINDOW);
         ahead->ended = ended;
         ahead->is_queued = false;
         if (!ended && end + BATCH <= ahead->room_end)
             enqueue(scout, ahead);
-        pthread_cond_signal(&scout->has_published);
+        pthread_cond_signal(&scout->worker.has_done);
     }
-    pthread_mutex_unlock(&scout->lock);
+    pthread_mutex_unlock(&scout->worker.lock);
     return NULL;
-}
-
-static bool is_running(struct scout *scout)
-{
-    if (scout->state == SCOUT_UNTRIED) {
-        *scout = (struct scout){ .lock = PTHREAD_MUTEX_INITIALIZER,
-                                 .has_work = PTHREAD_COND_INITIALIZER,
-                                 .has_published = PTHREAD_COND_INITIALIZER };
-        scout->state = host_thread_start_beside(&scout->thread, scout_ahead, scout) ? SCOUT_RUNNING
-                                                                                    : SCOUT_ABSENT;
-    }
-    return scout->state == SCOUT_RUNNING;
-}
-
-static uint64_t scouted_ring_size(const struct workload *workload)
-{
-    uint64_t size = LONGEST_SCOUTED_RING;
-
-    while (size * workload->thread_count > ALL_SCOUTED_RINGS)
-        size /= 2;
-    return size;
 }
 
 bool lookahead_start(struct thread *thread, struct scout *scout, const struct settings *settings)
 {
-    uint64_t size = scouted_ring_size(thread->workload);
-    bool scouted =
-        thread->trace->may_be_read_ahead && size >= SHORTEST_SCOUTED_RING && is_running(scout);
-    struct lookahead *ahead = calloc(1, sizeof *ahead);
+    bool scouted = thread->trace->may_be_read_ahead &&
+                   thread->workload->thread_count <= FEW_THREADS &&
+                   worker_start(&scout->worker, scout_ahead, scout);
+    uint64_t size = scouted ? SCOUTED_RING : SMALL_RING;
+    /* Not aligned_alloc(), whose leavings would keep the memory from being used again. */
+    struct lookahead *ahead = malloc(sizeof *ahead + (size + 1) * sizeof *ahead->ring);
+    char *after;
 
-    size = scouted ? size : SMALL_RING;
-    if (!ahead || !(ahead->ring = aligned_alloc(sizeof *ahead->ring, size * sizeof *ahead->ring))) {
-        free(ahead);
+    if (!ahead)
         return false;
-    }
+    after = (char *)(ahead + 1);
+    *ahead = (struct lookahead){ .ring = (void *)(after + -(uintptr_t)after % sizeof *ahead->ring),
+                                 .mask = size - 1,
+                                 .scout = scouted ? scout : NULL,
+                                 .stream = thread->stream };
     preparer_init(&ahead->preparer, settings, ahead->ring, size);
-    ahead->mask = size - 1;
     ahead->position = ahead->ready = ahead->published = ahead->preparer.count;
-    ahead->scout = scouted ? scout : NULL;
-    ahead->stream = thread->stream;
     thread->lookahead = ahead;
     return true;
 }
@@ -130,16 +106,25 @@ static uint64_t take_from_scout(struct lookahead *ahead)
     struct scout *scout = ahead->scout;
     uint64_t count;
 
-    pthread_mutex_lock(&scout->lock);
+    pthread_mutex_lock(&scout->worker.lock);
     ahead->room_end = room_end(ahead);
     if (!ahead->ended && !ahead->is_queued && ahead->published - ahead->ready <= ahead->mask / 2) {
         enqueue(scout, ahead);
-        pthread_cond_signal(&scout->has_work);
+        pthread_cond_signal(&scout->worker.has_work);
     }
     while (ahead->published == ahead->ready && !ahead->ended)
-        pthread_cond_wait(&scout->has_published, &scout->lock);
+        pthread_cond_wait(&scout->worker.has_done, &scout->worker.lock);
     count = min_u64(ahead->published - ahead->ready, BATCH);
-    pthread_mutex_unlock(&scout->lock);
+    pthread_mutex_unlock(&scout->worker.lock);
+    return count;
+}
+
+/* Stops short of an instruction that would be cut, since the user may interrupt the run there. */
+static uint64_t whole_instructions(const struct lookahead *ahead, uint64_t count)
+{
+    for (uint64_t whole = count; whole; whole--)
+        if (!(ahead->ring[(ahead->ready + whole - 1) & ahead->mask].op.flags & OP_NOT_LAST))
+            return whole;
     return count;
 }
 
@@ -157,7 +142,7 @@ bool lookahead_refill(struct thread *thread)
     }
     if (thread->exhausted)
         return false;
-    count = take_from_scout(ahead);
+    count = whole_instructions(ahead, take_from_scout(ahead));
     if (!count && ahead->outcome.status)
         fabric_fail(thread->workload->fabric, &ahead->outcome);
     if (!thread_take_ops(thread, count))
@@ -168,28 +153,25 @@ bool lookahead_refill(struct thread *thread)
 
 static void free_lookahead(struct thread *thread)
 {
-    if (thread->lookahead)
-        free(thread->lookahead->ring);
     free(thread->lookahead);
     thread->lookahead = NULL;
 }
 
-void lookahead_release(struct thread *thread)
+/* Without the scout, the ops not yet fetched are all still in the stream's span. */
+void lookahead_leave(struct thread *thread, uint64_t position)
 {
-    if (thread->lookahead && !thread->lookahead->scout)
+    struct lookahead *ahead = thread->lookahead;
+
+    ahead->position = position;
+    if (!ahead->scout && thread->workload->thread_count > FEW_THREADS) {
+        ahead->stream->next -= ahead->ready - position;
         free_lookahead(thread);
+    }
 }
 
 void lookaheads_free(struct scout *scout, struct workload *workload)
 {
-    if (scout->state == SCOUT_RUNNING) {
-        pthread_mutex_lock(&scout->lock);
-        scout->closing = true;
-        pthread_cond_signal(&scout->has_work);
-        pthread_mutex_unlock(&scout->lock);
-        pthread_join(scout->thread, NULL);
-    }
-    scout->state = SCOUT_ABSENT;
+    worker_end(&scout->worker);
     for (uint32_t id = 0; workload->threads && id < workload->thread_count; id++)
         free_lookahead(&workload->threads[id]);
 }

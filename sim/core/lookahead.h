@@ -6,10 +6,9 @@
 #ifndef PMUSIM_CORE_LOOKAHEAD_H
 #define PMUSIM_CORE_LOOKAHEAD_H
 
+#include "base/host_thread.h"
 #include "core/prepare.h"
 #include "core/thread.h"
-
-#include <pthread.h>
 
 /* So many ops before the next to be fetched stay in the ring. */
 enum { OPS_KEPT = 256 };
@@ -31,12 +30,8 @@ struct lookahead {
 };
 
 struct scout {
-    enum { SCOUT_UNTRIED, SCOUT_RUNNING, SCOUT_ABSENT } state;
-    pthread_t thread;
-    pthread_mutex_t lock; /* guards the rest */
-    pthread_cond_t has_work, has_published;
-    struct lookahead *first_queued, *last_queued;
-    bool closing;
+    struct worker worker;
+    struct lookahead *first_queued, *last_queued; /* under its lock */
 };
 
 /* Gives the thread its lookahead, which takes its stream over. False when out of memory. */
@@ -45,8 +40,8 @@ bool lookahead_start(struct thread *thread, struct scout *scout, const struct se
 /* Called once every ready op has been fetched. False if thread_peek() would give NULL. */
 bool lookahead_refill(struct thread *thread);
 
-/* For a thread that has ended. The scout may go on using what it serves, so that is left. */
-void lookahead_release(struct thread *thread);
+/* The thread leaves its core before the op at `position`. It may lose its lookahead. */
+void lookahead_leave(struct thread *thread, uint64_t position);
 
 /* Ends the scout and frees every lookahead. It may be called again. */
 void lookaheads_free(struct scout *scout, struct workload *workload);

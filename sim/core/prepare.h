@@ -49,7 +49,7 @@ struct op_plan {
 /* In a mask of ops, bit n is the op n after this one; or in one of older ops, 64 - n before it. */
 struct prepared_op {
     union {
-        struct op op; /* without its registers, unless it is a directive */
+        struct op op; /* one with an access loses its registers */
         struct {
             uint8_t before_registers[offsetof(struct op, sources)];
             uint64_t data_needs; /* for the step after an access */
@@ -79,7 +79,7 @@ struct preparer {
 
     uint64_t store_count;
     struct prepared_store stores[MAX_STORE_QUEUE];
-    uint64_t youngest_store[STORE_FILTER_SIZE]; /* by address: the count of stores after it */
+    uint64_t youngest_store[STORE_FILTER_SIZE]; /* by address: its count among the stores */
 };
 
 /* `size` is a power of two. The first op gets the number MAX_WINDOW. */

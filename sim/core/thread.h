@@ -51,7 +51,7 @@ static inline const struct op *thread_peek(struct thread *thread)
     return LIKELY(stream->next != stream->end) ? stream->next : thread_refill(thread);
 }
 
-/* Whether `op`, from thread_peek(), is part of an instruction that the thread may run now. */
+/* Whether the thread's next op, or NULL, is part of an instruction that it may run now. */
 static inline bool thread_may_run(const struct thread *thread, const struct op *op)
 {
     return op && !(op->flags & OP_DIRECTIVE) && (thread->budget || (op->flags & OP_NOT_FIRST));

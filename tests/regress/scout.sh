@@ -35,6 +35,15 @@ expect_scout_agrees "threads that change cores" --trace t.trace --set cores=2 --
 expect_true "they were preempted" "$(total preemptions) > 10"
 expect_scout_agrees "a part of each" --trace t.trace --skip 1001 --warmup 2003 --limit 20011
 
+# Among many threads, one that leaves its core gives back the ops that it had prepared.
+{
+    cat t.txt
+    for thread in $(seq 3 20); do printf 'thread %s\nop\n' "$thread"; done
+} >many.txt
+replay --trace many.txt --set cores=2 --set sched.slice=5us
+expect "many threads lose and repeat no op" "$(total instructions) $(total loads)" \
+    "$(grep -c '^\(op\|load\|store\)' many.txt) $(grep -c ^load many.txt)"
+
 # This warm-up is long enough to start functional mode's second host thread, which the scout follows.
 printf 'repeat 100000\nload 0\nend\n' >loads.txt
 replay --trace loads.txt --warmup 90k
