@@ -164,7 +164,8 @@ void lookahead_leave(struct thread *thread, uint64_t position)
 
     ahead->position = position;
     if (!ahead->scout && thread->workload->thread_count > FEW_THREADS) {
-        ahead->stream->next -= ahead->ready - position;
+        if (position < ahead->ready) /* a stream that has ended has no span */
+            ahead->stream->next -= ahead->ready - position;
         free_lookahead(thread);
     }
 }
