@@ -166,7 +166,7 @@ ALWAYS_INLINE void prepare_access(struct preparer *preparer, const struct op *op
     out->data_needs = wait_for_three(preparer, op->sources + OP_ADDRESS_SOURCES, number);
     out->plan.first_step = STEP_ACCESS;
     out->plan.access = access_kind_of(preparer, op);
-    out->plan.is_misaligned = op->address % 8 + op->size > 8;
+    out->plan.is_misaligned = crosses_eight_bytes(op);
     if (op->flags & OP_LOAD)
         wait_for_store(preparer, op, number, out);
     if (out->plan.resources & bit(RESOURCE_STORE))

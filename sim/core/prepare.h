@@ -94,6 +94,11 @@ static inline bool is_floating_point(unsigned op_class)
     return op_class >= CLASS_FMOVE && op_class <= CLASS_CRYPTO;
 }
 
+static inline bool crosses_eight_bytes(const struct op *op)
+{
+    return op->address % 8 + op->size > 8;
+}
+
 static inline uint64_t fetch_block_mask(const struct settings *settings)
 {
     return min_u64(settings->fetch.block, settings->machine.line) - 1;

@@ -13,7 +13,7 @@ static inline void count_access(uint64_t *stats, const struct op *op)
     unsigned kind = (op->flags & (OP_LOAD | OP_STORE)) / OP_LOAD;
 
     stats[STAT_dispatched_loads - 1 + kind]++;
-    if (UNLIKELY(op->address % 8 + op->size > 8))
+    if (UNLIKELY(crosses_eight_bytes(op)))
         count_misaligned(stats, op);
 }
 

@@ -215,7 +215,7 @@ void count_store_translation(struct core *core, enum tlb_result result);
 
 /* store_queue.c */
 static inline void store_queue_add(struct core *core, const struct op *op, uint64_t number,
-                                   bool is_one_piece)
+                                   bool fits_one_piece)
 {
     struct load_store *unit = &core->load_store;
     size_t place = unit->dispatched++ % MAX_STORE_QUEUE;
@@ -230,7 +230,7 @@ static inline void store_queue_add(struct core *core, const struct op *op, uint6
     store->op_class = op->op_class;
     store->streaming = op->flags & OP_NON_TEMPORAL;
     store->looked_up = false;
-    store->is_plain = !store->streaming && is_one_piece;
+    store->is_plain = !store->streaming && fits_one_piece;
 }
 
 bool store_queue_write(struct core *core);
