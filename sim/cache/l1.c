@@ -1,7 +1,7 @@
 #include "cache/l1.h"
 
-#include "cache/l2_holders.h"
-#include "profile/profiler.h"
+#include "cache/l1_fill.h"
+#include "profile/lookups.h"
 
 void l1_init(struct l1 *l1, enum port port, const struct settings *settings, struct pool *pool,
              struct random random, const struct uplink *uplink, uint64_t *stats)
@@ -17,75 +17,22 @@ void l1_init(struct l1 *l1, enum port port, const struct settings *settings, str
         low_bits((unsigned)(data ? settings->l1d.miss_buffers : settings->l1i.miss_buffers));
     l1->port = port;
     l1->uplink = uplink;
+    l1->fabric = uplink->from->fabric;
     if (data)
         prefetcher_init(&l1->prefetcher, &settings->l1d_prefetch, settings->machine.line, pool);
     else if (settings->l1i.prefetch)
         l1->next_lines = (unsigned)settings->l1i.prefetch_lines;
 }
 
-/* The L2, if messages take no time and a call to it would overtake none. Otherwise NULL. */
-static struct l2 *within_call(const struct l1 *l1)
-{
-    return fabric_is_settled(l1->uplink->to->fabric) ? CONTAINER_OF(l1->uplink->to, struct l2, unit)
-                                                     : NULL;
-}
-
 static void evict(struct l1 *l1, const struct way *way)
 {
-    struct l2 *l2 = within_call(l1);
-    struct message notice = { .kind = MESSAGE_EVICT,
-                              .address = way_key(way) << l1->line_shift,
-                              .port = l1->port,
-                              .state = way->state };
+    struct message notice = eviction_notice(l1, l1->port, way);
 
-    l1->stats[STAT_l1_evictions]++;
-    if (l1->port == PORT_DATA) {
-        l1->stats[STAT_l1_evicted_s + way->state - SHARED]++;
-        l1->stats[STAT_l1_writebacks] += is_dirty(way->state);
-    }
-    uplink_sign(l1->uplink, &notice);
-    if (l2)
-        l2_take_eviction(l2, &notice);
+    count_eviction(l1->stats, l1->port, way->state);
+    if (may_call_l2(l1))
+        l2_take_eviction(l2_of(l1), &notice);
     else
         uplink_send(l1->uplink, &notice);
-}
-
-/* The core counts a software prefetch when its fill arrives, so that must be a message. */
-ALWAYS_INLINE void ask_l2(struct l1 *l1, struct message *request)
-{
-    struct l2 *l2 = within_call(l1);
-    struct miss_buffer *buffer = &l1->buffers[request->tag];
-
-    uplink_sign(l1->uplink, request);
-    if (l2 && request->cause != CAUSE_SOFTWARE_PREFETCH)
-        buffer->granted_state = l2_grant_at_once(l2, request);
-    if (buffer->granted_state)
-        l1->granted_buffers |= bit(request->tag);
-    else
-        uplink_send(l1->uplink, request);
-}
-
-ALWAYS_INLINE uint64_t fill_buffer(struct l1 *l1, unsigned index, uint8_t state, enum source source)
-{
-    const struct miss_buffer *buffer = &l1->buffers[index];
-    struct way *way = buffer->way;
-    unsigned granted = state == MODIFIED ? 2 : state - SHARED;
-    bool is_new = way->state == INVALID;
-    uint64_t *stats = l1->stats;
-
-    stats[STAT_l1_fills] += is_new;
-    stats[STAT_l1_from_l2 + source]++;
-    if (l1->port == PORT_DATA) {
-        stats[STAT_l1_granted_s + granted]++;
-        stats[STAT_l1_far_granted_s + granted] += source != SOURCE_L2;
-        stats[STAT_l1_prefetch_fills] += buffer->cause == CAUSE_L1_PREFETCH;
-        stats[STAT_l1_fills_m] += is_new && state == MODIFIED;
-    }
-    way->state = state;
-    way->busy = 0;
-    l1->free_buffers |= bit(index);
-    l1->misses_in_flight--;
-    return buffer->waiters;
 }
 
 /* `way` is the line's own for an upgrade, or NULL. Returns NULL if the request must wait. */
@@ -93,7 +40,6 @@ static struct way *request(struct l1 *l1, struct way *way, const struct access *
                            enum cause cause)
 {
     uint64_t line = access->address >> l1->line_shift;
-    unsigned buffer;
 
     if (!l1->free_buffers)
         return NULL;
@@ -105,40 +51,45 @@ static struct way *request(struct l1 *l1, struct way *way, const struct access *
             evict(l1, way);
         tags_install(&l1->tags, way, line, 0);
     }
-    buffer = lowest_bit(l1->free_buffers);
-    l1->free_buffers &= ~bit(buffer);
     l1->misses_in_flight++;
-    l1->buffers[buffer] = (struct miss_buffer){ .way = way, .cause = cause };
-    way->busy = (uint8_t)(buffer + 1);
-    ask_l2(l1, &(struct message){ .kind = write ? MESSAGE_READ_EXCLUSIVE : MESSAGE_READ,
-                                  .address = access->address,
-                                  .pc = access->pc,
-                                  .size = access->size,
-                                  .tag = (uint16_t)buffer,
-                                  .port = l1->port,
-                                  .cause = cause });
+    uplink_send(l1->uplink,
+                &(struct message){ .kind = write ? MESSAGE_READ_EXCLUSIVE : MESSAGE_READ,
+                                   .address = access->address,
+                                   .pc = access->pc,
+                                   .size = access->size,
+                                   .tag = (uint16_t)take_buffer(l1, way),
+                                   .port = l1->port,
+                                   .cause = cause });
     return way;
 }
 
-enum l1_result l1_prefetch(struct l1 *l1, const struct access *access, bool write, enum cause cause)
+/* The core counts a software prefetch when its fill arrives, so that is never filled at once. */
+ALWAYS_INLINE enum l1_result prefetch(struct l1 *l1, enum port port, const struct access *access,
+                                      bool write, enum cause cause)
 {
     struct way *way = tags_find(&l1->tags, access->address >> l1->line_shift);
 
     if (way) {
-        if (way->busy && cause == CAUSE_L1_PREFETCH && l1->port == PORT_DATA)
+        if (way->busy && cause == CAUSE_L1_PREFETCH && port == PORT_DATA)
             l1->stats[STAT_l1_prefetch_joins]++;
         return L1_HIT;
     }
-    way = request(l1, NULL, access, write, cause);
-    if (!way)
+    if (cause == CAUSE_L1_PREFETCH && may_call_l2(l1))
+        way = fill_at_once(l1, port, access->address, write, cause);
+    if (!way && !(way = request(l1, NULL, access, write, cause)))
         return L1_BLOCKED;
-    if (l1->uplink->profiler && l1->port == PORT_DATA)
+    if (l1->uplink->profiler && port == PORT_DATA)
         way->watch = profiler_note_prefetch(l1->uplink->profiler, way_key(way));
     if (cause == CAUSE_L1_PREFETCH) {
         way->prefetched = true;
         l1->stats[STAT_l1_prefetches]++;
     }
     return L1_WAIT;
+}
+
+enum l1_result l1_prefetch(struct l1 *l1, const struct access *access, bool write)
+{
+    return prefetch(l1, PORT_DATA, access, write, CAUSE_SOFTWARE_PREFETCH);
 }
 
 struct trigger {
@@ -151,24 +102,43 @@ static bool issue_prefetch(void *context, uint64_t line)
     const struct trigger *trigger = context;
     struct access access = { .address = line << trigger->l1->line_shift, .pc = trigger->pc };
 
-    return l1_prefetch(trigger->l1, &access, false, CAUSE_L1_PREFETCH) != L1_BLOCKED;
+    return prefetch(trigger->l1, PORT_DATA, &access, false, CAUSE_L1_PREFETCH) != L1_BLOCKED;
 }
 
-static void run_prefetchers(struct l1 *l1, const struct access *access, bool missed)
+ALWAYS_INLINE void run_prefetcher(struct l1 *l1, enum port port, const struct access *access,
+                                  bool missed)
 {
-    struct trigger trigger = { l1, access->pc };
     uint64_t line = access->address >> l1->line_shift;
 
-    if (l1->prefetcher.settings.prefetch)
-        prefetcher_train(&l1->prefetcher, line, missed, issue_prefetch, &trigger);
-    for (uint64_t next = line + 1; missed && next <= line + l1->next_lines; next++)
-        if ((next << l1->line_shift) % 4096 == 0 || !issue_prefetch(&trigger, next))
+    if (port == PORT_DATA) {
+        if (l1->prefetcher.settings.prefetch)
+            prefetcher_train(&l1->prefetcher, line, missed, issue_prefetch,
+                             &(struct trigger){ l1, access->pc });
+        return;
+    }
+    for (uint64_t last = missed ? line + l1->next_lines : line; line < last;) {
+        struct access next = { .address = ++line << l1->line_shift, .pc = access->pc };
+
+        if (next.address % PREFETCH_BOUNDARY == 0 ||
+            prefetch(l1, port, &next, false, CAUSE_L1_PREFETCH) == L1_BLOCKED)
             break;
+    }
 }
 
-enum l1_result l1_look_up(struct l1 *l1, const struct access *access, bool write, uint64_t waiter)
+ALWAYS_INLINE void count_look_up(struct l1 *l1, enum port port, struct way *way,
+                                 const struct access *access, bool write, unsigned outcome)
 {
-    struct way *way = tags_find(&l1->tags, access->address >> l1->line_shift);
+    l1->stats[STAT_l1_lookups]++;
+    l1->stats[outcome]++;
+    if (l1->uplink->profiler && (outcome != STAT_l1_hits || way->watch))
+        way->watch =
+            profiler_note_lookup(l1->uplink->profiler, port, access, write, outcome, way->watch);
+}
+
+/* `way` is the line's, or NULL. */
+static NEVER_INLINE enum l1_result
+look_up_in(struct l1 *l1, struct way *way, const struct access *access, bool write, uint64_t waiter)
+{
     unsigned outcome;
     bool was_prefetched;
 
@@ -183,11 +153,7 @@ enum l1_result l1_look_up(struct l1 *l1, const struct access *access, bool write
         if (!way)
             return L1_BLOCKED;
     }
-    l1->stats[STAT_l1_lookups]++;
-    l1->stats[outcome]++;
-    if (l1->uplink->profiler && (outcome != STAT_l1_hits || way->watch))
-        way->watch = profiler_note_lookup(l1->uplink->profiler, l1->port, access, write, outcome,
-                                          way->watch);
+    count_look_up(l1, l1->port, way, access, write, outcome);
     tags_touch(&l1->tags, way);
     tags_hint(&l1->tags, way);
     if (outcome != STAT_l1_hits)
@@ -199,11 +165,43 @@ enum l1_result l1_look_up(struct l1 *l1, const struct access *access, bool write
     way->prefetched = false;
     l1->stats[STAT_l1_prefetch_hits] += was_prefetched;
     if (was_prefetched || outcome == STAT_l1_misses)
-        run_prefetchers(l1, access, outcome == STAT_l1_misses);
-    FOR_EACH_BIT (index, l1->granted_buffers)
-        fill_buffer(l1, (unsigned)index, l1->buffers[index].granted_state, SOURCE_L2);
-    l1->granted_buffers = 0;
+        run_prefetcher(l1, l1->port, access, outcome == STAT_l1_misses);
+    release_buffers(l1);
     return outcome == STAT_l1_hits ? L1_HIT : L1_WAIT;
+}
+
+enum l1_result l1_look_up(struct l1 *l1, const struct access *access, bool write, uint64_t waiter)
+{
+    return look_up_in(l1, tags_find(&l1->tags, access->address >> l1->line_shift), access, write,
+                      waiter);
+}
+
+ALWAYS_INLINE bool look_up_now(struct l1 *l1, enum port port, const struct access *access,
+                               bool write)
+{
+    struct way *way = tags_find(&l1->tags, access->address >> l1->line_shift);
+
+    if (way || !(way = fill_at_once(l1, port, access->address, write, CAUSE_DEMAND)))
+        return look_up_in(l1, way, access, write, 0) == L1_HIT;
+    count_look_up(l1, port, way, access, write, STAT_l1_misses);
+    run_prefetcher(l1, port, access, true);
+    release_buffers(l1);
+    return false;
+}
+
+bool l1_fetch_now(struct l1 *l1, const struct access *access)
+{
+    return look_up_now(l1, PORT_CODE, access, false);
+}
+
+bool l1_load_now(struct l1 *l1, const struct access *access)
+{
+    return look_up_now(l1, PORT_DATA, access, false);
+}
+
+bool l1_store_now(struct l1 *l1, const struct access *access)
+{
+    return look_up_now(l1, PORT_DATA, access, true);
 }
 
 enum l1_result l1_finish_write(struct l1 *l1, uint64_t address)
@@ -233,7 +231,14 @@ bool l1_is_writable(const struct l1 *l1, uint64_t address)
 
 uint64_t l1_fill(struct l1 *l1, const struct message *fill)
 {
-    return fill_buffer(l1, fill->tag, fill->state, fill->source);
+    const struct miss_buffer *buffer = &l1->buffers[fill->tag];
+
+    count_fill(l1->stats, fill, buffer->way->state == INVALID);
+    buffer->way->state = fill->state;
+    buffer->way->busy = 0;
+    l1->free_buffers |= bit(fill->tag);
+    l1->misses_in_flight--;
+    return buffer->waiters;
 }
 
 bool l1_probe(struct l1 *l1, const struct message *probe)

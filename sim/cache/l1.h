@@ -56,7 +56,6 @@ enum l1_result {
 struct miss_buffer {
     struct way *way;
     uint64_t waiters;
-    uint8_t granted_state, cause;
 };
 
 struct l1 {
@@ -64,11 +63,12 @@ struct l1 {
     unsigned line_shift;
     uint64_t *stats; /* indexed by STAT_l1_* */
     uint64_t free_buffers;
-    uint64_t granted_buffers; /* answered at once, and to be filled as the look-up ends */
+    uint64_t held_buffers; /* of lines filled at once, until the look-up ends */
     unsigned misses_in_flight;
     enum port port;
     unsigned next_lines; /* asked for on each miss */
     const struct uplink *uplink;
+    const struct fabric *fabric;
     uint64_t resident_at_start;
     struct miss_buffer buffers[MAX_MISS_BUFFERS];
     struct prefetcher prefetcher;
@@ -79,9 +79,13 @@ void l1_init(struct l1 *l1, enum port port, const struct settings *settings, str
 
 enum l1_result l1_look_up(struct l1 *l1, const struct access *access, bool write, uint64_t waiter);
 
-/* L1_HIT if the line is here or on its way, and L1_WAIT if a fill was started. */
-enum l1_result l1_prefetch(struct l1 *l1, const struct access *access, bool write,
-                           enum cause cause);
+/* The same with the fabric settled, which it may need to be again afterwards. True for a hit. */
+bool l1_fetch_now(struct l1 *l1, const struct access *access);
+bool l1_load_now(struct l1 *l1, const struct access *access);
+bool l1_store_now(struct l1 *l1, const struct access *access);
+
+/* By software. L1_HIT if the line is here or on its way, and L1_WAIT if a fill was started. */
+enum l1_result l1_prefetch(struct l1 *l1, const struct access *access, bool write);
 
 /* Not a look-up: writes a line that was looked up before. L1_BLOCKED if it has been lost since. */
 enum l1_result l1_finish_write(struct l1 *l1, uint64_t address);

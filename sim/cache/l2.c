@@ -4,6 +4,10 @@
  * request is served afresh, so the only state that it carries is a few flags.
  */
 #include "cache/l2_holders.h"
+#include "profile/profile.h"
+
+/* In a request's `state`. */
+enum { COUNTED = 1, JOINED = 2, PROBED = 4, LACKS_ROOM = 8 };
 
 /* In a way's `busy`. Probes from the northbridge pass BUSY_HOME, or two L2s could deadlock. */
 enum { BUSY_L1 = 1, BUSY_HOME = 2 };
@@ -90,6 +94,28 @@ static void grant(struct l2 *l2, const struct message *request, struct way *way)
     fill.kind = MESSAGE_FILL;
     fill.state = add_holder(way, request);
     send_to_core(l2, &fill, delay, request->port > PORT_CODE ? 1 : l2->settings.link_busy);
+}
+
+ALWAYS_INLINE void count_lookup(struct l2 *l2, struct message *request, struct way *way)
+{
+    bool write = request->kind == MESSAGE_READ_EXCLUSIVE;
+    unsigned outcome = way->state == INVALID               ? STAT_l2_misses
+                       : write && !is_writable(way->state) ? STAT_l2_upgrades
+                       : request->state & JOINED           ? STAT_l2_joins
+                                                           : STAT_l2_hits;
+
+    if (request->state & COUNTED)
+        return;
+    request->state |= COUNTED;
+    tags_touch(&l2->tags, way);
+    if (request->cause == CAUSE_L2_PREFETCH) {
+        way->prefetched = true;
+        l2_count(l2, request, STAT_l2_prefetches);
+    } else if (count_found(l2, request, way, outcome) && outcome == STAT_l2_misses) {
+        profile_note_l2_miss(&l2->monitor, request);
+        if (request->port > PORT_CODE)
+            l2_count(l2, request, STAT_l2_walk_misses);
+    }
 }
 
 static bool lacks_room(struct message *request)

@@ -26,13 +26,13 @@ void l2_subscribe(struct l2 *l2, const struct message *subscription)
 }
 
 /* A core numbers its signals from the L2s thus: its own statistics, then anyone's. */
-void l2_signal(struct l2 *l2, enum message_kind kind, const struct message *cause, unsigned stat,
+void l2_signal(struct l2 *l2, enum message_kind kind, unsigned for_core, unsigned stat,
                uint64_t amount, uint64_t delay)
 {
     struct message signal = { .kind = kind, .tag = (uint16_t)stat, .value = amount };
 
-    if (l2->own_subscription[cause->core] & bit(stat))
-        unit_send(&l2->unit, l2->cores[cause->core], &signal, delay);
+    if (l2->own_subscription[for_core] & bit(stat))
+        unit_send(&l2->unit, l2->cores[for_core], &signal, delay);
     signal.tag += L2_STAT_COUNT;
     for (unsigned core = 0; core < MAX_CORES; core++)
         if (l2->any_subscription[core] & bit(stat))

@@ -7,10 +7,10 @@
 void l2_init_monitor(struct l2 *l2, unsigned index, const struct observatory *observatory);
 void l2_subscribe(struct l2 *l2, const struct message *subscription);
 
-void l2_signal(struct l2 *l2, enum message_kind kind, const struct message *cause, unsigned stat,
+void l2_signal(struct l2 *l2, enum message_kind kind, unsigned for_core, unsigned stat,
                uint64_t amount, uint64_t delay);
 
-static inline void l2_add(struct l2 *l2, const struct message *cause, unsigned stat,
+ALWAYS_INLINE void l2_add(struct l2 *l2, const struct message *cause, unsigned stat,
                           uint64_t amount)
 {
     uint64_t bank = (cause->address >> l2->line_shift) & l2->bank_mask;
@@ -21,15 +21,15 @@ static inline void l2_add(struct l2 *l2, const struct message *cause, unsigned s
     l2->stats[(1 + slice) * L2_STAT_COUNT + stat] += amount;
 }
 
-static inline void l2_count_many(struct l2 *l2, const struct message *cause, unsigned stat,
+ALWAYS_INLINE void l2_count_many(struct l2 *l2, const struct message *cause, unsigned stat,
                                  uint64_t amount)
 {
     l2_add(l2, cause, stat, amount);
     if (UNLIKELY(l2->subscribed & bit(stat)))
-        l2_signal(l2, MESSAGE_SIGNAL, cause, stat, amount, 0);
+        l2_signal(l2, MESSAGE_SIGNAL, cause->core, stat, amount, 0);
 }
 
-static inline void l2_count(struct l2 *l2, const struct message *cause, unsigned stat)
+ALWAYS_INLINE void l2_count(struct l2 *l2, const struct message *cause, unsigned stat)
 {
     l2_count_many(l2, cause, stat, 1);
 }
@@ -38,15 +38,15 @@ static inline void l2_count(struct l2 *l2, const struct message *cause, unsigned
 void l2_count_sending(struct l2 *l2, const struct message *message, uint64_t delay);
 
 /* Watchers see `change` more in every cycle from `delay` on. The statistic itself is not moved. */
-static inline void l2_change_level(struct l2 *l2, const struct message *cause, unsigned stat,
+ALWAYS_INLINE void l2_change_level(struct l2 *l2, const struct message *cause, unsigned stat,
                                    int change, uint64_t delay)
 {
     if (UNLIKELY(l2->subscribed & bit(stat)))
-        l2_signal(l2, MESSAGE_SIGNAL_LEVEL, cause, stat, (uint64_t)(int64_t)change, delay);
+        l2_signal(l2, MESSAGE_SIGNAL_LEVEL, cause->core, stat, (uint64_t)(int64_t)change, delay);
 }
 
 /* One in each of `cycles` cycles, starting after `delay`. */
-static inline void l2_count_span(struct l2 *l2, const struct message *cause, unsigned stat,
+ALWAYS_INLINE void l2_count_span(struct l2 *l2, const struct message *cause, unsigned stat,
                                  uint64_t delay, uint64_t cycles)
 {
     l2_add(l2, cause, stat, cycles);

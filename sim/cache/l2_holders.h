@@ -3,47 +3,28 @@
 #define PMUSIM_CACHE_L2_HOLDERS_H
 
 #include "cache/l2_links.h"
-#include "profile/profile.h"
 
 #include <assert.h>
-
-/* In a request's `state`. */
-enum { COUNTED = 1, JOINED = 2, PROBED = 4, LACKS_ROOM = 8 };
 
 static inline struct way *way_of(const struct l2 *l2, const struct message *message)
 {
     return tags_find(&l2->tags, line_of(l2, message));
 }
 
-ALWAYS_INLINE void count_lookup(struct l2 *l2, struct message *request, struct way *way)
+/* True if it counted as a demand look-up. */
+ALWAYS_INLINE bool count_found(struct l2 *l2, const struct message *request, const struct way *way,
+                               unsigned outcome)
 {
-    bool write = request->kind == MESSAGE_READ_EXCLUSIVE;
-    unsigned found = write                        ? STAT_l2_store_found_i
-                     : request->port == PORT_CODE ? STAT_l2_code_found_i
-                                                  : STAT_l2_load_found_i;
-    unsigned outcome = way->state == INVALID               ? STAT_l2_misses
-                       : write && !is_writable(way->state) ? STAT_l2_upgrades
-                       : request->state & JOINED           ? STAT_l2_joins
-                                                           : STAT_l2_hits;
+    unsigned found = request->kind == MESSAGE_READ_EXCLUSIVE ? STAT_l2_store_found_i
+                     : request->port == PORT_CODE            ? STAT_l2_code_found_i
+                                                             : STAT_l2_load_found_i;
 
-    if (request->state & COUNTED)
-        return;
-    request->state |= COUNTED;
-    tags_touch(&l2->tags, way);
-    if (request->cause == CAUSE_L2_PREFETCH) {
-        way->prefetched = true;
-        l2_count(l2, request, STAT_l2_prefetches);
-        return;
-    }
     l2_count(l2, request, found + (unsigned)min_u64(way->state, OWNED));
     if (request->cause != CAUSE_DEMAND && outcome != STAT_l2_upgrades)
-        return;
+        return false;
     l2_count(l2, request, STAT_l2_lookups);
     l2_count(l2, request, outcome);
-    if (outcome == STAT_l2_misses)
-        profile_note_l2_miss(&l2->monitor, request);
-    if (outcome == STAT_l2_misses && request->port > PORT_CODE)
-        l2_count(l2, request, STAT_l2_walk_misses);
+    return true;
 }
 
 static inline uint32_t owner_mask(const struct way *way)
@@ -60,7 +41,7 @@ static inline uint32_t rivals_of(const struct way *way, const struct message *re
 }
 
 /* Returns the state that the requester gets. A page walker keeps nothing. */
-static inline uint8_t add_holder(struct way *way, const struct message *request)
+ALWAYS_INLINE uint8_t add_holder(struct way *way, const struct message *request)
 {
     unsigned holder = l2_holder(request->core, request->port);
     bool writes = request->kind == MESSAGE_READ_EXCLUSIVE;
@@ -102,18 +83,19 @@ ALWAYS_INLINE void l2_take_eviction(struct l2 *l2, const struct message *notice)
     }
 }
 
-/*
- * For when messages take no time. Serves an L1's request if that needs no message but the fill, and
- * returns the state granted; or else does nothing, and returns INVALID.
- */
-ALWAYS_INLINE uint8_t l2_grant_at_once(struct l2 *l2, struct message *request)
+/* Whether an L1's request needs no message but the fill. `way` is its line's, or NULL. */
+ALWAYS_INLINE bool l2_can_grant_at_once(const struct way *way, const struct message *request)
 {
-    struct way *way = way_of(l2, request);
+    return way && !way->busy && !way->prefetched && !rivals_of(way, request) &&
+           (request->kind != MESSAGE_READ_EXCLUSIVE || is_writable(way->state));
+}
 
-    if (!way || way->busy || way->prefetched || rivals_of(way, request) ||
-        (request->kind == MESSAGE_READ_EXCLUSIVE && !is_writable(way->state)))
-        return INVALID;
-    count_lookup(l2, request, way);
+/* Serves such a request, when messages take no time. Returns the state granted. */
+ALWAYS_INLINE uint8_t l2_grant_at_once(struct l2 *l2, const struct message *request,
+                                       struct way *way)
+{
+    tags_touch(&l2->tags, way);
+    count_found(l2, request, way, STAT_l2_hits);
     use_bank(l2, request, STAT_l2_read_cycles);
     return add_holder(way, request);
 }

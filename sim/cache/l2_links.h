@@ -10,7 +10,7 @@ static inline uint64_t line_of(const struct l2 *l2, const struct message *messag
     return message->address >> l2->line_shift;
 }
 
-static inline uint64_t use_bank(struct l2 *l2, const struct message *cause, unsigned stat)
+ALWAYS_INLINE uint64_t use_bank(struct l2 *l2, const struct message *cause, unsigned stat)
 {
     uint64_t *free_at = &l2->bank_free_at[line_of(l2, cause) & l2->bank_mask];
     uint64_t delay = unit_reserve(&l2->unit, free_at, 0, l2->settings.bank_busy);

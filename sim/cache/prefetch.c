@@ -4,14 +4,14 @@
 
 #include <stdlib.h>
 
-enum { BOUNDARY = 4096, LINES_PER_TRAINING = 2 };
+enum { LINES_PER_TRAINING = 2 };
 
 void prefetcher_init(struct prefetcher *prefetcher, const struct prefetch_settings *settings,
                      uint64_t line_size, struct pool *pool)
 {
     tags_init(&prefetcher->pages, pool, settings->prefetch_streams, settings->prefetch_streams);
     prefetcher->settings = *settings;
-    prefetcher->page_shift = lowest_bit(BOUNDARY / line_size);
+    prefetcher->page_shift = lowest_bit(PREFETCH_BOUNDARY / line_size);
 }
 
 static struct prefetch_stream *stream_for(struct prefetcher *prefetcher, uint64_t page,

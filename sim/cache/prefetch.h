@@ -8,6 +8,8 @@
 
 #include "cache/tags.h"
 
+enum { PREFETCH_BOUNDARY = 4096 };
+
 struct prefetch_stream {
     int32_t last, stride, next; /* lines within the page */
 };

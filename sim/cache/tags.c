@@ -2,8 +2,6 @@
 
 #include "kernel/message.h"
 
-enum { WAYS_AT_ONCE = 8 };
-
 void tags_init(struct tags *tags, struct pool *pool, uint64_t entries, uint64_t ways)
 {
     *tags = (struct tags){
@@ -29,10 +27,8 @@ void tags_add_hints(struct tags *tags, struct pool *pool)
 
     while (count < 4 * tags_size(tags))
         count *= 2;
-    tags->hints = POOL_NEW(pool, struct way *, count);
+    tags->hints = POOL_NEW(pool, way_hint, count);
     tags->hint_mask = count - 1;
-    for (uint64_t i = 0; tags->hints && i < count; i++)
-        tags->hints[i] = tags->ways;
 }
 
 static struct way *choose_with_care(struct tags *tags, struct way *set)
@@ -55,17 +51,6 @@ static struct way *choose_with_care(struct tags *tags, struct way *set)
     return victim;
 }
 
-/* A way's time and its number share a word, so that one minimum finds both. */
-static inline uint64_t oldest_of(const struct way *ways, unsigned count)
-{
-    uint64_t oldest = UINT64_MAX;
-
-#pragma GCC unroll 8
-    for (unsigned i = 0; i < count; i++)
-        oldest = min_u64(oldest, ways[i].used * WAYS_AT_ONCE + i);
-    return oldest;
-}
-
 static struct way *least_recent(struct way *set, uint32_t count)
 {
     struct way *victim = set;
@@ -80,21 +65,12 @@ static struct way *least_recent(struct way *set, uint32_t count)
     return victim;
 }
 
-struct way *tags_victim(struct tags *tags, uint64_t key)
+struct way *tags_any_victim(struct tags *tags, struct way *set)
 {
-    struct way *set = tags_set(tags, key), *victim;
+    struct way *victim =
+        tags->ways_per_set % WAYS_AT_ONCE ? NULL : least_recent(set, tags->ways_per_set);
 
-    if (tags->ways_per_set == WAYS_AT_ONCE)
-        victim = set + oldest_of(set, WAYS_AT_ONCE) % WAYS_AT_ONCE;
-    else if (tags->ways_per_set == 2)
-        victim = set + oldest_of(set, 2) % WAYS_AT_ONCE;
-    else if (tags->ways_per_set % WAYS_AT_ONCE == 0)
-        victim = least_recent(set, tags->ways_per_set);
-    else
-        return choose_with_care(tags, set);
-    return UNLIKELY(tags->holds_lines && (victim->busy || tags->replacement == REPLACE_RANDOM))
-               ? choose_with_care(tags, set)
-               : victim;
+    return victim && may_be_victim(tags, victim) ? victim : choose_with_care(tags, set);
 }
 
 uint64_t tags_count_valid_lines(const struct tags *tags)

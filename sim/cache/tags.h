@@ -11,7 +11,7 @@
 #include <emmintrin.h>
 #endif
 
-enum { PRINTS_AT_ONCE = 16 };
+enum { PRINTS_AT_ONCE = 16, WAYS_AT_ONCE = 8 };
 
 struct way {
     uint64_t tag;  /* the key inverted, so that zeroed memory is an empty array */
@@ -27,19 +27,23 @@ struct way {
                         uint8_t watch; /* L1: non-zero while the profiler wants to see its hits */
                     };
                     bool prefetched; /* and not yet used */
+                    uint8_t state;   /* enum line_state */
+                    uint8_t busy;    /* non-zero keeps a cache line from being a victim */
                 };
                 uint16_t watched_or_prefetched;
+                uint32_t status; /* all four */
             };
-            uint8_t state; /* enum line_state */
-            uint8_t busy;  /* non-zero keeps a cache line from being a victim */
         };
     };
 };
 
+/* A way's number, small for the host's cache. In a huge array it is cut short, and only wrong. */
+typedef uint16_t way_hint;
+
 struct tags {
     struct way *ways;
-    uint8_t *prints;    /* a byte of each way's key, hashed, so that a set is searched at once */
-    struct way **hints; /* by a key's low bits, the way where such a key was last seen */
+    uint8_t *prints; /* a byte of each way's key, hashed, so that a set is searched at once */
+    way_hint *hints; /* by a tag's low bits, the way where such a tag was last seen */
     uint64_t hint_mask, set_mask, clock;
     uint32_t ways_per_set;
     enum replacement replacement;
@@ -54,8 +58,8 @@ void tags_init_cache(struct tags *tags, struct pool *pool, const struct cache_se
 /* Allows tags_guess(): worthwhile for a small array that nearly always hits. */
 void tags_add_hints(struct tags *tags, struct pool *pool);
 
-/* An empty way if there is one. NULL if every way of the set is busy. */
-struct way *tags_victim(struct tags *tags, uint64_t key);
+/* The part of tags_victim() for sets of any size. */
+struct way *tags_any_victim(struct tags *tags, struct way *set);
 
 uint64_t tags_count_valid_lines(const struct tags *tags);
 
@@ -108,27 +112,60 @@ static inline struct way *tags_find(const struct tags *tags, uint64_t key)
     return NULL;
 }
 
-/* One probe, of the way last hinted under `hash`. NULL does not mean that the key is absent. */
-static inline struct way *tags_guess_by(const struct tags *tags, uint64_t key, uint64_t hash)
+/* One probe. NULL does not mean that the key is absent. */
+static inline struct way *tags_try(const struct tags *tags, uint64_t key, way_hint hint)
 {
-    struct way *way = tags->hints[hash & tags->hint_mask];
-
-    return LIKELY(way->tag == ~key) ? way : NULL;
+    return LIKELY(tags->ways[hint].tag == ~key) ? &tags->ways[hint] : NULL;
 }
 
-static inline void tags_hint_by(struct tags *tags, struct way *way, uint64_t hash)
+static inline way_hint hint_at(const struct tags *tags, const struct way *way)
 {
-    tags->hints[hash & tags->hint_mask] = way;
+    return (way_hint)(way - tags->ways);
+}
+
+static inline way_hint *tags_hint_for(const struct tags *tags, uint64_t hash)
+{
+    return &tags->hints[hash & tags->hint_mask];
 }
 
 static inline struct way *tags_guess(const struct tags *tags, uint64_t key)
 {
-    return tags_guess_by(tags, key, key);
+    return tags_try(tags, key, *tags_hint_for(tags, ~key));
 }
 
 static inline void tags_hint(struct tags *tags, struct way *way)
 {
-    tags_hint_by(tags, way, way_key(way));
+    *tags_hint_for(tags, way->tag) = hint_at(tags, way);
+}
+
+/* A way's time and its number share a word, so that one minimum finds both. */
+ALWAYS_INLINE uint64_t oldest_of(const struct way *ways, unsigned count)
+{
+    uint64_t oldest = UINT64_MAX;
+
+#pragma GCC unroll 8
+    for (unsigned i = 0; i < count; i++)
+        oldest = min_u64(oldest, ways[i].used * WAYS_AT_ONCE + i);
+    return oldest;
+}
+
+static inline bool may_be_victim(const struct tags *tags, const struct way *oldest)
+{
+    return LIKELY(!oldest->busy && tags->replacement != REPLACE_RANDOM) || !tags->holds_lines;
+}
+
+/* An empty way if there is one. NULL if every way of the set is busy. */
+ALWAYS_INLINE struct way *tags_victim(struct tags *tags, uint64_t key)
+{
+    struct way *set = tags_set(tags, key), *victim;
+
+    if (tags->ways_per_set == WAYS_AT_ONCE)
+        victim = set + oldest_of(set, WAYS_AT_ONCE) % WAYS_AT_ONCE;
+    else if (tags->ways_per_set == 2)
+        victim = set + oldest_of(set, 2) % WAYS_AT_ONCE;
+    else
+        return tags_any_victim(tags, set);
+    return may_be_victim(tags, victim) ? victim : tags_any_victim(tags, set);
 }
 
 static inline void tags_touch(struct tags *tags, struct way *way)
@@ -140,9 +177,9 @@ static inline void tags_touch(struct tags *tags, struct way *way)
 static inline void tags_install(struct tags *tags, struct way *way, uint64_t key, uint64_t payload)
 {
     *way = (struct way){ .tag = ~key, .used = ++tags->clock, .payload = payload };
-    tags->prints[way - tags->ways] = key_print(key);
     if (tags->hints)
         tags_hint(tags, way);
+    tags->prints[way - tags->ways] = key_print(key);
 }
 
 static inline void way_clear(struct way *way)

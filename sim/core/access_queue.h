@@ -31,7 +31,7 @@ struct queued {
 };
 
 enum {
-    NOTE_SIZE = 1 << ABOUT_SIZE_LESS_1_WIDTH,
+    NOTE_SIZE = 57, /* the largest whose last byte never wraps round to its first eight */
     OP_ENTRIES = (sizeof(struct op) - 1) / sizeof(struct queued) + 1,
     MOST_QUEUED_AT_ONCE = 256,
     BATCH_ENTRIES = 1 << 14,

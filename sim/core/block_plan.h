@@ -20,7 +20,7 @@ struct plans {
     struct plan **by_token[MAX_PROCESSES];
     size_t token_counts[MAX_PROCESSES];
     uint8_t *arena;
-    size_t used;
+    size_t used, tallied; /* bytes, from its start and from its end */
     LIST(struct plan_use) uncounted;
 };
 

@@ -30,7 +30,8 @@ static NEVER_INLINE struct queued *follow_branch(struct core *core, const struct
 
     core->front_end.range.end *= !mispredicted && !(op->flags & OP_TAKEN);
     count_branch(core->stats, op);
-    return UNLIKELY(mispredicted) ? queue_misprediction(core, op, out) : out;
+    return UNLIKELY(mispredicted) ? queue_misprediction(core, branch_of(&core->predictor, op), out)
+                                  : out;
 }
 
 static inline struct queued *queue_access(const struct op *op, struct queued *out)

@@ -25,11 +25,11 @@ void functional_settle(struct functional *functional);
 void functional_free(struct functional *functional);
 
 /* Counts it, and queues its note for the profile at `out`. Returns the next entry. */
-static inline struct queued *queue_misprediction(struct core *core, const struct op *branch,
+static inline struct queued *queue_misprediction(struct core *core, struct branch branch,
                                                  struct queued *out)
 {
-    count_misprediction(core->stats, branch);
-    *out = queued_note(NOTE_MISPREDICTION, 0, branch->pc);
+    count_misprediction(core->stats, branch.kind, branch.taken);
+    *out = queued_note(NOTE_MISPREDICTION, 0, branch.pc);
     return out + 1;
 }
 

@@ -23,14 +23,16 @@ static uint64_t translate(struct core *core, struct tlb *tlb, uint64_t address, 
 }
 
 /* `flags` are the op's if this is the access that loads, and otherwise 0. */
-static inline void look_up(struct core *core, struct l1 *l1, struct access access, bool write,
+ALWAYS_INLINE void look_up(struct core *core, struct l1 *l1, struct access access, bool write,
                            unsigned flags)
 {
-    enum l1_result result = l1_look_up(l1, &access, write, 0);
+    bool hit = l1 == &core->l1i ? l1_fetch_now(l1, &access)
+               : write          ? l1_store_now(l1, &access)
+                                : l1_load_now(l1, &access);
 
-    core->stats[STAT_locked_misses] += (flags & OP_LOCK) && result != L1_HIT;
-    core->stats[result == L1_HIT ? STAT_load_hits : STAT_load_misses] += (flags & OP_LOAD) != 0;
-    if (!fabric_is_settled(core->unit.fabric))
+    core->stats[STAT_locked_misses] += (flags & OP_LOCK) && !hit;
+    core->stats[hit ? STAT_load_hits : STAT_load_misses] += (flags & OP_LOAD) != 0;
+    if (UNLIKELY(queue_length(&core->unit.fabric->instant)))
         fabric_settle(core->unit.fabric);
 }
 
@@ -135,12 +137,13 @@ static bool names_core(const struct queued *entry)
 
 /* Where one kind of access looks first, so that the kinds need no branch to part them. */
 struct route {
-    _Alignas(1 << ABOUT_KIND_LSB) struct way **page_hints;
-    struct way **line_hints;
-    uint64_t page_hint_mask, line_hint_mask;
-    uint64_t one_hit; /* the kinds' counts of hits share a word */
+    _Alignas(1 << ABOUT_KIND_LSB) const way_hint *page_hints;
+    const way_hint *line_hints;
+    struct way *pages, *lines;
+    uint32_t page_hint_mask, line_hint_mask;
+    uint64_t one_hit;              /* the kinds' counts of hits share a word */
+    uint32_t hit_mask, hit_status; /* what a line's status is if its hit is plain */
     uint64_t look_ups;
-    uint32_t least;
 };
 
 _Static_assert(sizeof(struct route) == 1 << ABOUT_KIND_LSB, "an entry's kind is an offset");
@@ -149,17 +152,24 @@ enum { HIT_COUNT_BITS = 64 / QUEUED_KINDS };
 
 _Static_assert(BATCH_ENTRIES < 1 << HIT_COUNT_BITS, "a count of hits must not overflow");
 
+/* With the fabric settled, a line that is there at all may be read. */
 static struct route route_for(const struct core *core, enum queued_kind kind)
 {
     const struct tags *pages = kind == QUEUED_FETCH ? &core->itlb.first : &core->dtlb.first;
     const struct tags *lines = kind == QUEUED_FETCH ? &core->l1i.tags : &core->l1d.tags;
+    bool writes = kind >= QUEUED_STORE;
+    struct way mask = { .watch = UINT8_MAX, .prefetched = true, .state = writes ? UINT8_MAX : 0 };
+    struct way hit = { .state = writes ? MODIFIED : 0 };
 
     return (struct route){ .page_hints = pages->hints,
                            .line_hints = lines->hints,
-                           .page_hint_mask = pages->hint_mask,
-                           .line_hint_mask = lines->hint_mask,
+                           .pages = pages->ways,
+                           .lines = lines->ways,
+                           .page_hint_mask = (uint32_t)pages->hint_mask,
+                           .line_hint_mask = (uint32_t)lines->hint_mask,
                            .one_hit = bit((uint64_t)kind * HIT_COUNT_BITS),
-                           .least = kind >= QUEUED_STORE ? MODIFIED : SHARED };
+                           .hit_mask = mask.status,
+                           .hit_status = hit.status };
 }
 
 /* A load that also stores makes two accesses, and take_look_up() has counted its own hits. */
@@ -187,20 +197,22 @@ static void count_routes(uint64_t *stats, const struct route *routes, uint64_t h
 }
 
 /* For an access that take_translated() has found no plain hit for. */
-static NEVER_INLINE void take_look_up(struct core *core, const struct queued *entry,
-                                      uint64_t physical)
+ALWAYS_INLINE void take_look_up(struct core *core, const struct queued *entry, uint64_t physical)
 {
     uint64_t kind = REG_GET(entry->about, ABOUT_KIND);
     struct access access = { physical, REG_GET(entry->about, ABOUT_PC),
                              (uint16_t)(REG_GET(entry->about, ABOUT_SIZE_LESS_1) + 1) };
 
-    if (kind == QUEUED_FETCH) {
+    if (kind == QUEUED_LOAD) {
+        look_up(core, &core->l1d, access, false, OP_LOAD);
+    } else if (kind == QUEUED_FETCH) {
         look_up(core, &core->l1i, block_at(core, physical, entry->address), false, 0);
-        return;
-    }
-    look_up(core, &core->l1d, access, kind >= QUEUED_STORE, kind * OP_LOAD);
-    if (UNLIKELY(kind == QUEUED_MODIFY))
+    } else if (LIKELY(kind == QUEUED_STORE)) {
+        look_up(core, &core->l1d, access, true, 0);
+    } else {
+        look_up(core, &core->l1d, access, true, OP_LOAD);
         touch(core, &core->l1d, access, true, 0);
+    }
 }
 
 /* The four arrays age by one clock in the hot loop. */
@@ -210,35 +222,44 @@ static inline uint64_t take_clock(const struct core *core)
                    max_u64(core->l1i.tags.clock, core->l1d.tags.clock));
 }
 
+/* The tag of a key, from its address inverted. gcc and clang shift the sign in. */
+static inline uint64_t tag_at(uint64_t inverted_address, unsigned shift)
+{
+    return (uint64_t)((int64_t)inverted_address >> shift);
+}
+
 /* The hot loop. Returns the first entry that is not an aligned access to a page in the TLB. */
 static NEVER_INLINE const struct queued *take_translated(struct core *core, struct route *routes,
                                                          uint64_t *hit_counts,
                                                          const struct queued *entry)
 {
-    uint64_t clock = take_clock(core), tag = core->process_tag, hits = 0;
+    uint64_t clock = take_clock(core), inverter = ~core->process_tag, hits = 0;
 
     for (;; entry++) {
-        uint64_t address = tag | (entry->address & low_bits(ADDRESS_BITS));
-        uint64_t key = address >> SMALL_PAGE_SHIFT, about = entry->about;
+        uint64_t about = (uint8_t)entry->about, address = entry->address, tag;
         struct route *route = (void *)((char *)routes + (about & REG_MASK(ABOUT_KIND)));
-        struct way *page = route->page_hints[key & route->page_hint_mask], *line;
+        struct way *page, *line;
 
-        if (UNLIKELY(((address + REG_GET(about, ABOUT_SIZE_LESS_1)) ^ address) >= ALIGNMENT ||
-                     way_key(page) != key))
+        if (UNLIKELY(((address + about) ^ address) & (REG_MASK(ABOUT_SIZE_LESS_1) & -ALIGNMENT)))
+            break;
+        address = (address & low_bits(ADDRESS_BITS)) ^ inverter;
+        tag = tag_at(address, SMALL_PAGE_SHIFT);
+        page = &route->pages[route->page_hints[tag & route->page_hint_mask]];
+        if (UNLIKELY(page->tag != tag))
             break;
         fetch_ahead(entry);
         page->used = ++clock;
         address ^= page->payload;
-        key = address >> USUAL_LINE_SHIFT;
-        line = route->line_hints[key & route->line_hint_mask];
-        if (LIKELY(way_key(line) == key && is_plain_hit(line, route->least))) {
+        tag = tag_at(address, USUAL_LINE_SHIFT);
+        line = &route->lines[route->line_hints[tag & route->line_hint_mask]];
+        if (LIKELY(line->tag == tag && (line->status & route->hit_mask) == route->hit_status)) {
             line->used = clock;
             hits += route->one_hit;
             continue;
         }
         route->look_ups++;
         core->l1i.tags.clock = core->l1d.tags.clock = clock;
-        take_look_up(core, entry, address);
+        take_look_up(core, entry, ~address);
         clock = max_u64(core->l1i.tags.clock, core->l1d.tags.clock);
     }
     *hit_counts += hits;
@@ -247,13 +268,13 @@ static NEVER_INLINE const struct queued *take_translated(struct core *core, stru
     return entry;
 }
 
-/* take_translated() is written for the usual machine. */
+/* take_translated() is written for the usual machine, and tag_at() needs a top bit of 0. */
 static bool is_usual(const struct core *core)
 {
     return core->l1d.line_shift == USUAL_LINE_SHIFT && core->dtlb.map.translating &&
            core->dtlb.map.page_shift == SMALL_PAGE_SHIFT &&
            core->l1i.tags.replacement == REPLACE_LRU && core->l1d.tags.replacement == REPLACE_LRU &&
-           core->load_store.piece_mask >= ALIGNMENT - 1;
+           core->load_store.piece_mask >= ALIGNMENT - 1 && core->process_tag <= INT64_MAX;
 }
 
 /* Returns the end of the core's entries. */

@@ -206,8 +206,7 @@ void load_store_prefetch(struct core *core, const struct op *op, uint64_t physic
 {
     struct access access = { physical, op->pc, op->size };
     uint64_t free_before = core->l1d.free_buffers;
-    enum l1_result result =
-        l1_prefetch(&core->l1d, &access, op->flags & OP_FOR_WRITE, CAUSE_SOFTWARE_PREFETCH);
+    enum l1_result result = l1_prefetch(&core->l1d, &access, op->flags & OP_FOR_WRITE);
 
     core->stats[STAT_prefetches_t0 + prefetch_kind(op)]++;
     if (result == L1_WAIT)

@@ -16,10 +16,9 @@ void predictor_init(struct predictor *predictor, const struct branch_settings *s
     predictor->block_shift = lowest_bit(fetch_block);
     predictor->offset_mask = fetch_block - 1;
     predictor->weight_shift = 64 - lowest_bit(settings->weights);
-    for (unsigned table = 0; table < WEIGHT_TABLES; table++) {
-        predictor->weights[table] = POOL_NEW(pool, int8_t, settings->weights);
+    predictor->weights = pool_alloc(pool, settings->weights, sizeof *predictor->weights);
+    for (unsigned table = 0; table < WEIGHT_TABLES; table++)
         predictor->history_masks[table] = low_bits((unsigned)settings->history * sixths[table] / 6);
-    }
     predictor->indirect_targets = POOL_NEW(pool, uint64_t, settings->indirect_entries);
     predictor->indirect_mask = settings->indirect_entries - 1;
     predictor->stack_size = (unsigned)settings->return_stack;
@@ -30,7 +29,7 @@ void predictor_train(struct predictor *predictor, uint64_t pc, int step)
 {
 #pragma GCC unroll 4
     for (unsigned table = 0; table < WEIGHT_TABLES; table++) {
-        int8_t *place = weight(predictor, table, pc);
+        int8_t *place = &predictor->weights[weight_index(predictor, table, pc)][table];
 
         *place = (int8_t)(*place + (*place * step < LARGEST_WEIGHT) * step);
     }
@@ -57,7 +56,7 @@ static void push_return(struct predictor *predictor, uint64_t pc, uint8_t length
 }
 
 /* When the call's length is unknown, any target just after it is taken to be the right one. */
-static uint64_t pop_return(struct predictor *predictor, uint64_t target, uint64_t otherwise)
+ALWAYS_INLINE uint64_t pop_return(struct predictor *predictor, uint64_t target, uint64_t otherwise)
 {
     struct return_address call = predictor->stack[predictor->stack_top];
 
@@ -86,46 +85,63 @@ static uint64_t run_indirect(struct predictor *predictor, uint64_t pc, uint64_t 
     return guess;
 }
 
-enum prediction predictor_run_fully(struct predictor *predictor, const struct op *branch,
-                                    struct way *hinted, uint64_t *wrong_path)
+/* `entry` is the BTB's, or NULL if it has none. */
+ALWAYS_INLINE enum prediction predict(struct predictor *predictor, const struct branch *branch,
+                                      uint64_t target, const struct way *entry,
+                                      uint64_t *wrong_path)
 {
-    uint64_t pc = branch->pc & low_bits(ADDRESS_BITS), key = btb_key(predictor, pc);
-    uint64_t target = branch->target & low_bits(ADDRESS_BITS), after = pc + branch->length;
-    struct way *entry = hinted ? hinted : tags_find(&predictor->btb, key);
+    uint64_t after = branch->pc + branch->length;
     uint64_t guess = entry ? entry->payload & low_bits(ADDRESS_BITS) : after;
-    bool taken = branch->flags & OP_TAKEN, known = entry != NULL;
-    enum prediction result = PREDICTED;
 
-    if (!known && !taken)
-        return PREDICTED;
-    switch (branch->branch) {
-    case BRANCH_CONDITIONAL:
-        if (run_direction(predictor, pc, taken) != taken || !known) {
-            result = MISPREDICTED;
-            guess = taken ? after : guess;
-        }
-        break;
+    if (branch->kind == BRANCH_CALL || branch->kind == BRANCH_INDIRECT_CALL)
+        push_return(predictor, branch->pc, branch->length);
+    *wrong_path = guess;
+    switch (branch->kind) {
     case BRANCH_JUMP:
     case BRANCH_CALL:
-        result = known && guess == target ? PREDICTED : REDIRECTED;
-        break;
+        return entry && guess == target ? PREDICTED : REDIRECTED;
+    case BRANCH_CONDITIONAL:
+        if (run_direction(predictor, branch) && entry)
+            return PREDICTED;
+        *wrong_path = branch->taken ? after : guess;
+        return MISPREDICTED;
     default:
-        guess = branch->branch == BRANCH_RETURN ? pop_return(predictor, target, guess)
-                                                : run_indirect(predictor, pc, target, guess);
-        result = guess == target ? PREDICTED : MISPREDICTED;
+        *wrong_path = branch->kind == BRANCH_RETURN
+                          ? pop_return(predictor, target, guess)
+                          : run_indirect(predictor, branch->pc, target, guess);
+        return *wrong_path == target ? PREDICTED : MISPREDICTED;
     }
-    if (branch->branch == BRANCH_CALL || branch->branch == BRANCH_INDIRECT_CALL)
-        push_return(predictor, pc, branch->length);
-    if (UNLIKELY(!known)) {
-        entry = tags_victim(&predictor->btb, key);
-        tags_install(&predictor->btb, entry, key, 0);
-        predictor->stats[STAT_btb_misses]++;
-        predictor->stats[STAT_decode_redirects] += result == REDIRECTED;
+}
+
+enum prediction predictor_run_known(struct predictor *predictor, const struct branch *branch,
+                                    uint64_t target, struct way *entry, uint64_t *wrong_path)
+{
+    enum prediction result = predict(predictor, branch, target, entry, wrong_path);
+
+    entry->used = ++predictor->btb.clock;
+    if (LIKELY(branch->taken))
+        entry->payload = btb_payload(branch->kind, target);
+    return result;
+}
+
+enum prediction predictor_run_unhinted(struct predictor *predictor, const struct branch *branch,
+                                       uint64_t target, way_hint *hint, uint64_t *wrong_path)
+{
+    struct way *entry = tags_find(&predictor->btb, branch->btb_key);
+    enum prediction result;
+
+    if (entry) {
+        *hint = hint_at(&predictor->btb, entry);
+        return predictor_run_known(predictor, branch, target, entry, wrong_path);
     }
-    tags_touch(&predictor->btb, entry);
-    tags_hint_by(&predictor->btb, entry, pc);
-    entry->payload = taken ? (uint64_t)branch->branch << KIND_SHIFT | target : entry->payload;
-    *wrong_path = guess;
+    if (!branch->taken)
+        return PREDICTED;
+    result = predict(predictor, branch, target, NULL, wrong_path);
+    entry = tags_victim(&predictor->btb, branch->btb_key);
+    tags_install(&predictor->btb, entry, branch->btb_key, btb_payload(branch->kind, target));
+    *hint = hint_at(&predictor->btb, entry);
+    predictor->stats[STAT_btb_misses]++;
+    predictor->stats[STAT_decode_redirects] += result == REDIRECTED;
     return result;
 }
 
@@ -140,7 +156,8 @@ static uint64_t guess_next(const struct predictor *predictor, uint64_t pc)
 
         if ((way_key(way) & low_bits(OFFSET_SHIFT)) != block || branch_pc < pc || branch_pc > first)
             continue;
-        if (way->payload >> KIND_SHIFT != BRANCH_CONDITIONAL || vote(predictor, branch_pc) >= 0) {
+        if (way->payload >> KIND_SHIFT != BRANCH_CONDITIONAL ||
+            vote(predictor, branch_pc, weight_index(predictor, 0, branch_pc)) >= 0) {
             first = branch_pc;
             next = way->payload & low_bits(ADDRESS_BITS);
         }

@@ -38,7 +38,7 @@ struct predictor {
     struct tags btb;
     unsigned block_shift, weight_shift;
     uint64_t offset_mask; /* within a fetch block */
-    int8_t *weights[WEIGHT_TABLES];
+    int8_t (*weights)[WEIGHT_TABLES];
     uint64_t history, history_masks[WEIGHT_TABLES];
     uint64_t *indirect_targets, indirect_mask;
     unsigned stack_size, stack_top, stack_depth;
@@ -53,65 +53,105 @@ void predictor_init(struct predictor *predictor, const struct branch_settings *s
 /* Where fetch would go after the block that holds `pc`. It learns nothing. */
 uint64_t predictor_guess_next(struct predictor *predictor, uint64_t pc);
 
-/* The parts of predictor_run(). */
-enum prediction predictor_run_fully(struct predictor *predictor, const struct op *branch,
-                                    struct way *hinted, uint64_t *wrong_path);
+/* All of a branch but its target. A caller that meets it often can keep this. */
+struct branch {
+    uint64_t pc, btb_key;
+    uint16_t first_weight;
+    uint8_t kind, length;
+    bool taken;
+};
+
+/* The parts of predictor_run_branch(). */
+enum prediction predictor_run_known(struct predictor *predictor, const struct branch *branch,
+                                    uint64_t target, struct way *entry, uint64_t *wrong_path);
+enum prediction predictor_run_unhinted(struct predictor *predictor, const struct branch *branch,
+                                       uint64_t target, way_hint *hint, uint64_t *wrong_path);
 void predictor_train(struct predictor *predictor, uint64_t pc, int step);
 
-/* The branches of one fetch block share a set. */
-static inline uint64_t btb_key(const struct predictor *predictor, uint64_t pc)
-{
-    return pc >> predictor->block_shift | (pc & predictor->offset_mask) << OFFSET_SHIFT;
-}
-
-static inline int8_t *weight(const struct predictor *predictor, unsigned table, uint64_t pc)
+static inline uint64_t weight_index(const struct predictor *predictor, unsigned table, uint64_t pc)
 {
     uint64_t history = table ? predictor->history & predictor->history_masks[table] : 0;
 
-    return predictor->weights[table] +
-           ((pc << 20 ^ pc ^ history * 0x2545) * GOLDEN_RATIO_64 >> predictor->weight_shift);
+    return (pc << 20 ^ pc ^ history * 0x2545) * GOLDEN_RATIO_64 >> predictor->weight_shift;
 }
 
-ALWAYS_INLINE int vote(const struct predictor *predictor, uint64_t pc)
+/* The branches of one fetch block share a set of the BTB. */
+ALWAYS_INLINE struct branch branch_of(const struct predictor *predictor, const struct op *op)
 {
-    int sum = 0;
+    uint64_t pc = op->pc & low_bits(ADDRESS_BITS);
+
+    return (struct branch){
+        .pc = pc,
+        .btb_key = pc >> predictor->block_shift | (pc & predictor->offset_mask) << OFFSET_SHIFT,
+        .first_weight = (uint16_t)weight_index(predictor, 0, pc),
+        .kind = op->branch,
+        .length = op->length,
+        .taken = op->flags & OP_TAKEN,
+    };
+}
+
+static inline uint64_t btb_payload(unsigned kind, uint64_t target)
+{
+    return (uint64_t)kind << KIND_SHIFT | target;
+}
+
+ALWAYS_INLINE int vote(const struct predictor *predictor, uint64_t pc, uint64_t first_weight)
+{
+    int sum = predictor->weights[first_weight][0];
 
 #pragma GCC unroll 4
-    for (unsigned table = 0; table < WEIGHT_TABLES; table++)
-        sum += *weight(predictor, table, pc);
+    for (unsigned table = 1; table < WEIGHT_TABLES; table++)
+        sum += predictor->weights[weight_index(predictor, table, pc)][table];
     return sum;
 }
 
-/* Returns the prediction. */
-ALWAYS_INLINE bool run_direction(struct predictor *predictor, uint64_t pc, bool taken)
+/* True if the prediction was right. */
+ALWAYS_INLINE bool run_direction(struct predictor *predictor, const struct branch *branch)
 {
-    int sum = vote(predictor, pc), step = 2 * taken - 1;
+    bool taken = branch->taken, is_right = true;
+    int sum = vote(predictor, branch->pc, branch->first_weight), step = 2 * taken - 1;
 
-    if (UNLIKELY(sum * step <= TRAINING_MARGIN))
-        predictor_train(predictor, pc, step);
-    predictor->history = predictor->history << 1 | taken;
-    return sum >= 0;
+    if (UNLIKELY(sum * step <= TRAINING_MARGIN)) {
+        predictor_train(predictor, branch->pc, step);
+        is_right = (sum >= 0) == taken;
+    }
+    predictor->history = 2 * predictor->history + taken;
+    return is_right;
 }
 
-/* Predicts, and then learns. After a misprediction, `wrong_path` is where fetch was sent. */
-ALWAYS_INLINE enum prediction predictor_run(struct predictor *predictor, const struct op *branch,
+/*
+ * Predicts, and then learns. `hint` is of the branch's place in the BTB, and is 0 at first.
+ * After a misprediction, `wrong_path` is where fetch was sent.
+ */
+ALWAYS_INLINE enum prediction predictor_run_branch(struct predictor *predictor,
+                                                   const struct branch *branch, uint64_t target,
+                                                   way_hint *hint, uint64_t *wrong_path)
+{
+    struct way *entry = tags_try(&predictor->btb, branch->btb_key, *hint);
+
+    target &= low_bits(ADDRESS_BITS);
+    predictor->stats[STAT_predictions]++;
+    if (UNLIKELY(!entry))
+        return predictor_run_unhinted(predictor, branch, target, hint, wrong_path);
+    /* The usual branch is a conditional one, whose target the BTB has already. */
+    if (branch->kind != BRANCH_CONDITIONAL ||
+        (UNLIKELY(entry->payload != btb_payload(BRANCH_CONDITIONAL, target)) && branch->taken))
+        return predictor_run_known(predictor, branch, target, entry, wrong_path);
+    entry->used = ++predictor->btb.clock;
+    if (LIKELY(run_direction(predictor, branch)))
+        return PREDICTED;
+    *wrong_path =
+        branch->taken ? branch->pc + branch->length : entry->payload & low_bits(ADDRESS_BITS);
+    return MISPREDICTED;
+}
+
+ALWAYS_INLINE enum prediction predictor_run(struct predictor *predictor, const struct op *op,
                                             uint64_t *wrong_path)
 {
-    uint64_t pc = branch->pc & low_bits(ADDRESS_BITS),
-             target = branch->target & low_bits(ADDRESS_BITS);
-    struct way *entry = tags_guess_by(&predictor->btb, btb_key(predictor, pc), pc);
-    bool taken = branch->flags & OP_TAKEN;
+    struct branch branch = branch_of(predictor, op);
 
-    predictor->stats[STAT_predictions]++;
-    /* The usual branch is a conditional one, whose target the BTB has already. */
-    if (!entry || branch->branch != BRANCH_CONDITIONAL ||
-        ((entry->payload != ((uint64_t)BRANCH_CONDITIONAL << KIND_SHIFT | target)) & taken))
-        return predictor_run_fully(predictor, branch, entry, wrong_path);
-    entry->used = ++predictor->btb.clock;
-    if (LIKELY(run_direction(predictor, pc, taken) == taken))
-        return PREDICTED;
-    *wrong_path = taken ? pc + branch->length : entry->payload & low_bits(ADDRESS_BITS);
-    return MISPREDICTED;
+    return predictor_run_branch(predictor, &branch, op->target,
+                                tags_hint_for(&predictor->btb, branch.pc), wrong_path);
 }
 
 #endif

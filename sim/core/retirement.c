@@ -74,13 +74,13 @@ NEVER_INLINE void count_unusual(uint64_t *stats, const struct op *op)
         count_floating_point(stats, op);
 }
 
-void count_misprediction(uint64_t *stats, const struct op *op)
+void count_misprediction(uint64_t *stats, unsigned kind, bool taken)
 {
     stats[STAT_branch_misses]++;
-    stats[STAT_taken_branch_misses] += (op->flags & OP_TAKEN) != 0;
-    stats[op->branch == BRANCH_CONDITIONAL ? STAT_conditional_misses
-          : op->branch == BRANCH_RETURN    ? STAT_return_misses
-                                           : STAT_indirect_misses]++;
+    stats[STAT_taken_branch_misses] += taken;
+    stats[kind == BRANCH_CONDITIONAL ? STAT_conditional_misses
+          : kind == BRANCH_RETURN    ? STAT_return_misses
+                                     : STAT_indirect_misses]++;
 }
 
 void count_misaligned(uint64_t *stats, const struct op *op)
@@ -113,7 +113,7 @@ static NEVER_INLINE void count_retired(struct core *core, const struct prepared_
     while (branch > branches) {
         count_branch(core->stats, *--branch);
         if (UNLIKELY((*branch)->detail & MISPREDICTED_MARK)) {
-            count_misprediction(core->stats, *branch);
+            count_misprediction(core->stats, (*branch)->branch, (*branch)->flags & OP_TAKEN);
             profiler_note_misprediction(&core->profiler, (*branch)->pc);
         }
     }

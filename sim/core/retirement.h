@@ -5,7 +5,7 @@
 #include "core/core.h"
 
 void count_unusual(uint64_t *stats, const struct op *op);
-void count_misprediction(uint64_t *stats, const struct op *op);
+void count_misprediction(uint64_t *stats, unsigned kind, bool taken);
 void count_misaligned(uint64_t *stats, const struct op *op);
 
 static inline void count_access(uint64_t *stats, const struct op *op)

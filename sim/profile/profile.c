@@ -63,12 +63,6 @@ void profile_free(struct profile *profile)
     sites_free(&profile->sites);
 }
 
-void profile_count_variable(struct profile *profile, uint64_t physical, enum site_count count)
-{
-    variable_count(variables_at_physical(&profile->variables, &profile->pages, physical), count,
-                   profile->pool);
-}
-
 void profile_note_l2_miss(const struct monitor *monitor, const struct message *request)
 {
     struct profile *profile = monitor->observatory->profile;

@@ -47,8 +47,14 @@ void profile_load_modules(struct profile *profile);
 
 void profile_note_l2_miss(const struct monitor *monitor, const struct message *request);
 
+ALWAYS_INLINE void profile_count_variable(struct profile *profile, uint64_t physical,
+                                          enum site_count count)
+{
+    variable_count(variables_at_physical(&profile->variables, &profile->pages, physical), count,
+                   profile->pool);
+}
+
 /* The rest is for the profile's own parts. */
-void profile_count_variable(struct profile *profile, uint64_t physical, enum site_count count);
 const struct place *profile_place(const struct profile *profile, uint64_t key);
 void profile_quote(struct profile *profile, const struct place *place);
 

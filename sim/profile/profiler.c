@@ -1,7 +1,7 @@
 #include "profile/profiler.h"
 
+#include "profile/lookups.h"
 #include "profile/miss_history.h"
-#include "profile/profile.h"
 
 /* The hits that are looked at after a line has come from another core. */
 enum { WATCHED_HITS = 8 };
@@ -62,20 +62,6 @@ void profiler_update(struct profiler *profiler, uint64_t process, uint64_t last_
         profiler->sites ? profiler->sites->hot + process * (profiler->hot_mask + 1) : NULL;
 }
 
-static void count_code(struct profiler *profiler, uint64_t pc, enum site_count count)
-{
-    if (profiler->sites)
-        sites_at(profiler->sites, tagged_address(profiler->process, pc))->counts[count]++;
-}
-
-static void count_data(struct profiler *profiler, const struct access *access,
-                       enum site_count count)
-{
-    count_code(profiler, access->pc, count);
-    if (profiler->sites)
-        profile_count_variable(profiler->profile, access->address, count);
-}
-
 void profiler_note_instructions(struct profiler *profiler, uint64_t pc, uint64_t count)
 {
     if (profiler->sites)
@@ -85,38 +71,31 @@ void profiler_note_instructions(struct profiler *profiler, uint64_t pc, uint64_t
 
 void profiler_note_misprediction(struct profiler *profiler, uint64_t pc)
 {
-    count_code(profiler, pc, SITE_branch_misses);
+    profiler_count_code(profiler, pc, SITE_branch_misses);
 }
 
 void profiler_note_walk(struct profiler *profiler, enum port port, uint64_t address, uint64_t pc)
 {
     struct profile *profile = profiler->profile;
 
-    count_code(profiler, pc, port == PORT_CODE_WALK ? SITE_itlb_misses : SITE_dtlb_misses);
+    profiler_count_code(profiler, pc, port == PORT_CODE_WALK ? SITE_itlb_misses : SITE_dtlb_misses);
     if (profiler->sites && port == PORT_DATA_WALK)
         variable_count(variables_at(&profile->variables, address), SITE_dtlb_misses, profile->pool);
 }
 
-uint8_t profiler_note_lookup(struct profiler *profiler, enum port port, const struct access *access,
-                             bool write, unsigned outcome, uint8_t watch)
+uint8_t profiler_follow_line(struct profiler *profiler, const struct access *access, bool write,
+                             unsigned outcome, uint8_t watch)
 {
     uint64_t line = access->address >> profiler->profile->line_shift;
     bool missed = outcome == STAT_l1_misses, was_lost, is_transfer;
 
-    if (port == PORT_CODE) {
-        if (missed)
-            count_code(profiler, access->pc, SITE_l1i_misses);
-        return 0;
-    }
     was_lost = missed && contention_take_back(profiler->contention, line);
     is_transfer = was_lost || outcome == STAT_l1_upgrades;
-    if (missed)
-        count_data(profiler, access, SITE_l1d_misses);
     if (UNLIKELY(profiler->history)) {
         enum site_count kind = miss_history_use(profiler->history, line, profiler->profile->pool);
 
         if (missed)
-            count_data(profiler, access, was_lost ? SITE_l1d_coherence_misses : kind);
+            profiler_count_data(profiler, access, was_lost ? SITE_l1d_coherence_misses : kind);
     }
 
     /* A watch of 1 only keeps the history up to date. */

@@ -35,12 +35,7 @@ void profiler_note_instructions(struct profiler *profiler, uint64_t pc, uint64_t
 void profiler_note_misprediction(struct profiler *profiler, uint64_t pc);
 void profiler_note_walk(struct profiler *profiler, enum port port, uint64_t address, uint64_t pc);
 
-/*
- * A line's `watch` says how many more of its hits the profiler wants to see. These return the new
- * one. `outcome` is a STAT_l1_*.
- */
-uint8_t profiler_note_lookup(struct profiler *profiler, enum port port, const struct access *access,
-                             bool write, unsigned outcome, uint8_t watch);
+/* Returns the line's `watch`, which says how many more of its hits the profiler wants to see. */
 uint8_t profiler_note_prefetch(struct profiler *profiler, uint64_t line);
 
 /* Another core's write has taken the line from the L1D. */

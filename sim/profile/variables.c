@@ -104,8 +104,9 @@ struct variable *variables_at(struct variables *variables, uint64_t address)
     return stretch_around(variables, address).variable;
 }
 
-static NEVER_INLINE struct stretch physical_stretch(struct variables *variables,
-                                                    const struct page_map *pages, uint64_t physical)
+NEVER_INLINE struct stretch variables_physical_stretch(struct variables *variables,
+                                                       const struct page_map *pages,
+                                                       uint64_t physical)
 {
     uint64_t address = virtual_address(pages, physical), page = address - address % STRETCH_PAGE;
     struct stretch whole = stretch_around(variables, address);
@@ -113,26 +114,6 @@ static NEVER_INLINE struct stretch physical_stretch(struct variables *variables,
     uint64_t last = min_u64(whole.start + whole.size - 1, page + STRETCH_PAGE - 1);
 
     return (struct stretch){ start + (physical - address), last - start + 1, whole.variable };
-}
-
-struct variable *variables_at_physical(struct variables *variables, const struct page_map *pages,
-                                       uint64_t address)
-{
-    struct stretch *recent = &variables->recent[address / STRETCH_PAGE % RECENT_STRETCHES];
-
-    if (!variables->list.count)
-        return &variables->elsewhere;
-    if (UNLIKELY(address - recent->start >= recent->size))
-        *recent = physical_stretch(variables, pages, address);
-    return recent->variable;
-}
-
-void variable_count(struct variable *variable, enum site_count count, struct pool *pool)
-{
-    if (UNLIKELY(!variable->counts))
-        variable->counts = POOL_NEW(pool, uint64_t, SITE_COUNT);
-    if (LIKELY(variable->counts))
-        variable->counts[count]++;
 }
 
 static void store_variable(const struct variable *variable, uint64_t wanted, struct sink *sink,

@@ -37,11 +37,29 @@ void variables_free(struct variables *variables);
 /* `elsewhere` if no variable is at that virtual address. */
 struct variable *variables_at(struct variables *variables, uint64_t address);
 
-/* The same for a physical address. */
-struct variable *variables_at_physical(struct variables *variables, const struct page_map *pages,
-                                       uint64_t address);
+/* The part of one page around a physical address. */
+struct stretch variables_physical_stretch(struct variables *variables, const struct page_map *pages,
+                                          uint64_t physical);
 
-void variable_count(struct variable *variable, enum site_count count, struct pool *pool);
+ALWAYS_INLINE struct variable *variables_at_physical(struct variables *variables,
+                                                     const struct page_map *pages, uint64_t address)
+{
+    struct stretch *recent = &variables->recent[address / STRETCH_PAGE % RECENT_STRETCHES];
+
+    if (UNLIKELY(address - recent->start >= recent->size)) {
+        if (!variables->list.count)
+            return &variables->elsewhere;
+        *recent = variables_physical_stretch(variables, pages, address);
+    }
+    return recent->variable;
+}
+
+ALWAYS_INLINE void variable_count(struct variable *variable, enum site_count count,
+                                  struct pool *pool)
+{
+    if (LIKELY(variable->counts) || (variable->counts = POOL_NEW(pool, uint64_t, SITE_COUNT)))
+        variable->counts[count]++;
+}
 
 /* `wanted` has a bit for each enum site_count. */
 void variables_store(const struct variables *variables, uint64_t wanted, struct sink *sink,

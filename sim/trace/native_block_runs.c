@@ -6,23 +6,29 @@
 enum { RUN_WORDS_PER_OP = 4 };
 
 /* The hot loop. It stops at the first token that is no run of a known block. */
-static uint64_t *list_runs(struct native_stream *self, uint64_t *out, const uint64_t *limit)
+static NEVER_INLINE uint64_t *list_runs(struct native_stream *self, uint64_t *out,
+                                        const uint64_t *limit)
 {
     const uint16_t *token = self->token, *tokens_end = self->tokens_end;
     const uint8_t *numbers = self->numbers, *numbers_end = self->numbers_end;
+    const struct chunk_block *blocks = self->blocks;
+    const size_t block_count = self->seen.block_count;
+    uint64_t *slots = self->slots;
 
     for (; token < tokens_end && numbers <= numbers_end && out < limit; token++) {
-        uint32_t index = *token / 2U - 1;
+        size_t value = *token, index = value / 2 - 1, slot_count;
         uint64_t *slot, step;
 
-        if (UNLIKELY(index >= self->seen.block_count))
+        if (UNLIKELY(index >= block_count))
             break;
-        *out++ = 2 * (uint64_t)self->blocks[index].number + *token % 2;
-        slot = self->slots + self->blocks[index].first_slot;
-        for (const uint64_t *end = slot + self->blocks[index].slot_count; slot < end; slot++) {
+        *out++ = 2 * (uint64_t)blocks[index].number + value % 2;
+        slot = slots + blocks[index].first_slot;
+        slot_count = blocks[index].slot_count;
+        for (size_t i = 0; i < slot_count; i++) {
             numbers += get_number(numbers, &step);
-            *out++ = *slot += unfold_sign(step);
+            out[i] = slot[i] += unfold_sign(step);
         }
+        out += slot_count;
     }
     self->token = token;
     self->numbers = numbers;

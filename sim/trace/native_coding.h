@@ -58,8 +58,12 @@ static inline uint8_t *put_number(uint8_t *bytes, uint64_t number)
 /* Looks at NUMBER_MAX_BYTES, whatever the number's size. Returns that size. */
 static inline size_t get_number(const uint8_t *bytes, uint64_t *number)
 {
+#define MASK(size) ((UINT64_C(1) << 7 * (size)) - 1)
+    static const uint64_t masks[] = { 0,       MASK(1), MASK(2), MASK(3), MASK(4),
+                                      MASK(5), MASK(6), MASK(7), MASK(8) };
+#undef MASK
     uint64_t word;
-    unsigned size;
+    size_t size;
 
     memcpy(&word, bytes, sizeof word);
     if (UNLIKELY(!(uint8_t)word)) {
@@ -67,7 +71,7 @@ static inline size_t get_number(const uint8_t *bytes, uint64_t *number)
         return NUMBER_MAX_BYTES;
     }
     size = lowest_bit(word) + 1;
-    *number = word << (64 - 8 * size) >> (64 - 7 * size);
+    *number = word >> size & masks[size];
     return size;
 }
 
