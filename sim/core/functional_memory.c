@@ -90,9 +90,10 @@ static void access_data(struct core *core, const struct op *op)
     access_in_pieces(core, op);
 }
 
+/* Not from `front_end`, whose cache line the other host thread keeps writing. */
 static struct access block_at(const struct core *core, uint64_t physical, uint64_t address)
 {
-    return (struct access){ physical, address, (uint16_t)(core->front_end.block_mask + 1) };
+    return (struct access){ physical, address, (uint16_t)(fetch_block_mask(&core->settings) + 1) };
 }
 
 static void fetch(struct core *core, const struct op *op)

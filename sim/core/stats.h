@@ -42,6 +42,14 @@
     X(x87_multiplies, "ops", CLASSES, "x87 multiplies")                                            \
     X(x87_divides,    "ops", CLASSES, "x87 divides and roots")
 
+/* Functional mode's first host thread writes these, so CYCLE_STATS part them from the second's. */
+#define PREDICTOR_STATS(X)                                                                         \
+    X(predictions,        "branches", BRANCHES, "Branches predicted on the right path")            \
+    X(btb_misses,         "branches", BRANCHES, "Taken branches that the BTB did not know")        \
+    X(decode_redirects,   "branches", BRANCHES, "The BTB misses that the decoder put right")       \
+    X(return_stack_hits,  "branches", BRANCHES, "Returns that found an entry on the return stack") \
+    X(return_stack_overflows, "branches", BRANCHES, "Calls that pushed an entry off it")
+
 /* Every cycle is one of the first five. The last three divide the fifth. */
 #define CYCLE_STATS(X)                                                                             \
     X(cycles_retiring,        "cycles", TIMING, "Cycles in which an op retired")                   \
@@ -58,12 +66,7 @@
     X(wrong_path_fetches, "blocks", PCS | TIMING, "The fetches down a mispredicted path")          \
     X(fetch_stall_cycles, "cycles", PCS | TIMING, "Cycles in which fetch waited on the L1I or the ITLB") \
     X(itlb_stall_cycles,  "cycles", PCS | TIMING, "Those spent on the ITLB")                       \
-    X(l1i_store_invalidations, "lines", PCS | ACCESSES, "L1I lines lost to the core's own stores") \
-    X(predictions,        "branches", BRANCHES, "Branches predicted on the right path")            \
-    X(btb_misses,         "branches", BRANCHES, "Taken branches that the BTB did not know")        \
-    X(decode_redirects,   "branches", BRANCHES, "The BTB misses that the decoder put right")       \
-    X(return_stack_hits,  "branches", BRANCHES, "Returns that found an entry on the return stack") \
-    X(return_stack_overflows, "branches", BRANCHES, "Calls that pushed an entry off it")
+    X(l1i_store_invalidations, "lines", PCS | ACCESSES, "L1I lines lost to the core's own stores")
 
 #define EXECUTION_STATS(X)                                                                         \
     X(dispatched_instructions, "instructions", ALL_INSTRUCTIONS, "Instructions dispatched")        \
@@ -136,7 +139,8 @@
 
 #define CORE_STATS(X)                                                                              \
     X(cycles, "cycles", TIMING, "Cycles not halted; a core halts when it waits for another or has no thread") \
-    RETIREMENT_STATS(X) CYCLE_STATS(X) FRONT_END_STATS(X) EXECUTION_STATS(X) MEMORY_STATS(X)       \
+    RETIREMENT_STATS(X) PREDICTOR_STATS(X) CYCLE_STATS(X)                                          \
+    FRONT_END_STATS(X) EXECUTION_STATS(X) MEMORY_STATS(X)                                          \
     L1_STATS(X, l1i, PCS) L1_STATS(X, l1d, ACCESSES) L1_DATA_STATS(X, l1d)                         \
     TLB_STATS(X, itlb, PCS) TLB_STATS(X, dtlb, ACCESSES) OBSERVER_STATS(X) WATCHED_STATS(X)
 /* clang-format on */
