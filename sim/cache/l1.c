@@ -29,10 +29,12 @@ static void evict(struct l1 *l1, const struct way *way)
     struct message notice = eviction_notice(l1, l1->port, way);
 
     count_eviction(l1->stats, l1->port, way->state);
-    if (may_call_l2(l1))
+    if (may_call_l2(l1)) {
         l2_take_eviction(l2_of(l1), &notice);
-    else
-        uplink_send(l1->uplink, &notice);
+        return;
+    }
+    tags_expect(&l2_of(l1)->tags, way_key(way));
+    uplink_send(l1->uplink, &notice);
 }
 
 /* `way` is the line's own for an upgrade, or NULL. Returns NULL if the request must wait. */
@@ -51,6 +53,7 @@ static struct way *request(struct l1 *l1, struct way *way, const struct access *
             evict(l1, way);
         tags_install(&l1->tags, way, line, 0);
     }
+    tags_expect(&l2_of(l1)->tags, line);
     l1->misses_in_flight++;
     uplink_send(l1->uplink,
                 &(struct message){ .kind = write ? MESSAGE_READ_EXCLUSIVE : MESSAGE_READ,

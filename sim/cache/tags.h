@@ -112,6 +112,15 @@ static inline struct way *tags_find(const struct tags *tags, uint64_t key)
     return NULL;
 }
 
+/* Has the host fetch the way that tags_find() will probably look at. */
+ALWAYS_INLINE void tags_expect(const struct tags *tags, uint64_t key)
+{
+    uint64_t first = (key & tags->set_mask) * tags->ways_per_set;
+    uint64_t matches = matching_prints(tags->prints + first, key_print(key));
+
+    __builtin_prefetch(&tags->ways[first + lowest_bit(matches | bit(PRINTS_AT_ONCE))]);
+}
+
 /* One probe. NULL does not mean that the key is absent. */
 static inline struct way *tags_try(const struct tags *tags, uint64_t key, way_hint hint)
 {
