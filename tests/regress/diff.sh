@@ -78,6 +78,10 @@ expect_refusal "cycles is not modelled in pmusim.db:3" diff pmusim.db:1 pmusim.d
 expect_refusal "cycles is not modelled in pmusim.db:3" diff pmusim.db:3 base.json --fail-above cycles@tail=1%
 grep -v '"l2_misses": ' base.json >less.json
 expect_refusal "less.json has no statistic" diff base.json less.json --fail-above l2_misses=1%
+sed 's/"instructions": *[0-9]*/"instructions": 0/' base.json >idle.json
+expect_refusal "idle.json has no instructions, so" diff base.json idle.json --fail-above cycles=1%
+expect_refusal "no instructions in region 'tail'" diff base.json idle.json --fail-above cycles@tail=1%
+expect "two idle runs can be compared" "$(verdict idle.json idle.json --fail-above cycles=1%)" 0
 sed 's/"l2_misses": [0-9]*/"l2_misses": "many"/' base.json >text.json
 expect_refusal "l2_misses is not a count" diff text.json base.json
 sed '/"l2_misses": /p' base.json >twice.json

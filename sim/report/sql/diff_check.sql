@@ -24,3 +24,10 @@ FROM limited WHERE NOT present;
 SELECT printf('%s is not modelled in %s, so its limit cannot be judged; see the note in `totals`',
               name, label)
 FROM limited WHERE value IS NULL;
+
+SELECT printf('%s has no instructions%s, so its limits cannot be judged; was recording left paused?',
+              label, ' in region ''' || region || '''')
+FROM limited JOIN counts base ON base.side = 'base' JOIN counts new ON new.side = limited.side
+WHERE (new.scope, new.name, new.subject) = (limited.scope, 'instructions', coalesce(region, ''))
+  AND (base.scope, base.name, base.subject) = (new.scope, new.name, new.subject)
+  AND new.value = 0 AND base.value > 0;
