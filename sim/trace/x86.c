@@ -76,7 +76,7 @@ static void connect_op(struct x86_ops *result, const struct plan *plan, const st
 
     if (piece) {
         const struct registers *address =
-            piece->flags == OP_STORE ? &plan->store_address : &plan->load_address;
+            piece->flags & OP_STORE ? &plan->store_address : &plan->load_address;
 
         result->access[result->count - 1] = piece->access;
         op->address = piece->offset;
@@ -173,6 +173,7 @@ static void add_halves(struct x86_ops *result, const struct plan *whole,
                        const struct decoded *decoded)
 {
     struct plan low = *whole, high = *whole;
+    bool high_is_first = false;
 
     low.piece_count = whole->piece_count > 0;
     if (whole->shape.idiom != IDIOM_BROADCAST) {
@@ -184,10 +185,13 @@ static void add_halves(struct x86_ops *result, const struct plan *whole,
     if (low.piece_count > high.piece_count ||
         low.destinations.numbers[0] == high.destinations.numbers[0])
         registers_include(&high.sources, low.destinations.numbers[0]);
+    else /* it may need a 128-bit operand that the low half is to overwrite */
+        high_is_first =
+            memchr(high.sources.numbers, low.destinations.numbers[0], high.sources.count);
     if (high.shape.first == CLASS_FMOVE && !high.piece_count)
         high.shape.first = CLASS_VEC;
-    add_plan(result, &low, CLASS_FMOVE);
-    add_plan(result, &high, CLASS_FMOVE);
+    add_plan(result, high_is_first ? &high : &low, CLASS_FMOVE);
+    add_plan(result, high_is_first ? &low : &high, CLASS_FMOVE);
 }
 
 static void add_ops(struct x86_decoder *decoder, const struct x86_instruction *instruction,
@@ -200,7 +204,7 @@ static void add_ops(struct x86_decoder *decoder, const struct x86_instruction *i
                     x86->mnemonic == ZYDIS_MNEMONIC_VEXTRACTI128;
 
     if (decoded->has_memory && plan.shape.idiom != IDIOM_NOP)
-        plan.piece_count = cut_into_pieces(instruction, pieces, MAX_PIECES);
+        plan.piece_count = cut_into_pieces(instruction, pieces, MAX_PIECES - plan.shape.count);
     if (decoded->unit && x86->avx.vector_length >= 256 && plan.piece_count <= 2 && !extracts) {
         add_halves(result, &plan, decoded);
         return;

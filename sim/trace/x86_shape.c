@@ -38,7 +38,9 @@ static const struct rule {
     { "shld shrd",                                        MANY(ALU, ALU, 3, 6) },
     { "xchg leave",                                       MANY(ALU, ALU, 1, 2) },
     { "xadd",                                             MANY(ALU, ALU, 2, 3) },
-    { "cmpxchg*",                                         MANY(ALU, NONE, 1, 5) },
+    { "cmpxchg8b",                                        MANY(ALU, NONE, 1, 18) },
+    { "cmpxchg16b",                                       MANY(ALU, NONE, 1, 28) },
+    { "cmpxchg",                                          MANY(ALU, NONE, 1, 5) },
     { "crc32",                                            MANY(ALU, ALU, 3, 3) },
     { "lfence",                                           ONE(LFENCE) },
     { "mfence sfence",                                    ONE(FENCE) },
@@ -53,6 +55,9 @@ static const struct rule {
     { "zeroall",                                          MANY(NONE, NONE, 1, 73) },
     { "movmsk* pmovmskb pextr* extractps comis* ucomis* ptest testp* fnstsw",
                                                           ONE(TO_INT) },
+    { "maskmovps",                                        SHAPE(FSTORE, VEC, VEC, 1, 19, MASKED) },
+    { "maskmovpd",                                        SHAPE(FSTORE, VEC, VEC, 1, 10, MASKED) },
+    { "maskmovdqu",                                       MANY(FSTORE, VEC, 1, 63) },
     { "movlp* movhp* movlhps movhlps movddup pinsr*",     ONE(SHUFFLE) },
     { "broadcasts* pbroadcast*",                          IDIOM(VEC, BROADCAST) },
     { "mov* lddqu broadcast* extractf128 extracti128 fld fst fstp",
@@ -172,6 +177,8 @@ static struct shape vector_shape(struct shape shape, const struct decoded *decod
                                          : after_move_from_integer(shape.first);
     if (shape.idiom == IDIOM_COPY && is_general(target))
         return (struct shape)ONE(TO_INT);
+    if (shape.idiom == IDIOM_MASKED && !stores)
+        return (struct shape)ONE(VEC);
     if (stores &&
         (shape.first == CLASS_VEC || shape.first == CLASS_SHUFFLE || shape.first == CLASS_TO_INT))
         return (struct shape)ONE(FSTORE);
@@ -181,6 +188,21 @@ static struct shape vector_shape(struct shape shape, const struct decoded *decod
         shape.first = shape.rest = shape.filler = CLASS_VEC;
     if (decoded->is_double || decoded->unit == OP_X87)
         shape.first = wide_class(shape.first);
+    return shape;
+}
+
+static bool is_bit_test(ZydisMnemonic mnemonic)
+{
+    return mnemonic == ZYDIS_MNEMONIC_BT || mnemonic == ZYDIS_MNEMONIC_BTC ||
+           mnemonic == ZYDIS_MNEMONIC_BTR || mnemonic == ZYDIS_MNEMONIC_BTS;
+}
+
+/* A bit's number in a register may reach beyond the operand, so microcode finds its address. */
+static struct shape bit_test_in_memory(struct shape shape, const struct decoded *decoded)
+{
+    bool writes = decoded->instruction.mnemonic != ZYDIS_MNEMONIC_BT;
+
+    shape.count = (uint8_t)((writes ? 4 : 1) + (is_general(&decoded->operands[1]) ? 4 : 0));
     return shape;
 }
 
@@ -203,6 +225,8 @@ struct shape shape_of(struct shape_cache *cache, const struct decoded *decoded)
         return (struct shape)MANY(ALU, ALU, 4, 7);
     if (instruction->mnemonic == ZYDIS_MNEMONIC_XCHG && decoded->has_memory)
         return (struct shape)ONE(NONE);
+    if (is_bit_test(instruction->mnemonic) && decoded->has_memory)
+        return bit_test_in_memory(shape, decoded);
     /* A load of 8 or 16 bits has to be merged into its register. */
     if (shape.idiom == IDIOM_COPY && decoded->has_memory &&
         !(is_general(&operands[0]) && operands[0].size < 32))

@@ -14,6 +14,7 @@ enum idiom {
     IDIOM_BROADCAST,   /* each half of a 256-bit one loads the element for itself */
     IDIOM_ZERO,        /* of a register with itself: gives zero, and needs no pipe */
     IDIOM_INDEPENDENT, /* of a register with itself: does not wait for that register */
+    IDIOM_MASKED,      /* the shape is that of its store; its load is one op */
     IDIOM_NOP,         /* its operands mean nothing */
 };
 

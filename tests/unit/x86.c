@@ -54,6 +54,9 @@ static const struct {
       "fadd [0] 20 > 19; fadd [0] 36 > 35", OP_NOT_FIRST },
     { "vbroadcastf128 (%rax),%ymm0", CODE("\xc4\xe2\x7d\x1a\x00"), { { OP_LOAD, 16 } },
       "fmove [0] > 19; vec 19 > 35", OP_NOT_FIRST },
+    { "vcvtps2pd %xmm0,%ymm0", CODE("\xc5\xfc\x5a\xc0"), { { 0 } }, "fcvt 19 > 35; fcvt 19 > 19", OP_NOT_FIRST },
+    { "vmaskmovps (%rdi),%xmm1,%xmm0", CODE("\xc4\xe2\x71\x2c\x07"), { { OP_LOAD, 16 } },
+      "vec [7] 20 > 19 35", OP_LOAD },
     { "movhps (%rax),%xmm0",   CODE("\x0f\x16\x00"), { { OP_LOAD, 8 } }, "shuffle [0] 19 > 19", OP_LOAD },
     { "movhps %xmm0,(%rax)",   CODE("\x0f\x17\x00"), { { OP_STORE, 8 } }, "fstore [0] 19 >", OP_STORE },
     { "psubusb %xmm0,%xmm0",   CODE("\x66\x0f\xd8\xc0"), { { 0 } }, "none > 19", 0 },
@@ -108,7 +111,7 @@ START_TEST(instructions_become_these_ops)
 }
 END_TEST
 
-enum { RAX = 1, XMM0 = 20, XMM1 };
+enum { RAX = 1, RDI = 8, XMM0 = 20, XMM1 };
 
 /* Cycles from an operand to xmm0. */
 static const struct {
@@ -153,6 +156,37 @@ START_TEST(an_operand_takes_this_long_to_reach_the_result)
     }
     ck_assert_msg(ready[XMM0] - 1 == paths[_i].cycles, "%s: got %d cycles", paths[_i].assembly,
                   (int)ready[XMM0] - 1);
+}
+END_TEST
+
+/* The counts are those of llvm-mca -mcpu=btver2. Each addresses memory by rdi. */
+static const struct {
+    const char *assembly, *bytes;
+    size_t length;
+    struct x86_access access;
+    unsigned ops;
+} microcoded[] = {
+    /* clang-format off */
+    { "vmaskmovps %xmm1,%xmm0,(%rdi)", CODE("\xc4\xe2\x79\x2e\x0f"), { OP_STORE, 16 }, 19 },
+    { "vmaskmovpd %xmm1,%xmm0,(%rdi)", CODE("\xc4\xe2\x79\x2f\x0f"), { OP_STORE, 16 }, 10 },
+    { "maskmovdqu %xmm1,%xmm0",        CODE("\x66\x0f\xf7\xc1"),     { MODIFY, 16 }, 63 },
+    { "bt $3,(%rdi)",                  CODE("\x0f\xba\x27\x03"),     { OP_LOAD, 4 }, 1 },
+    { "bt %eax,(%rdi)",                CODE("\x0f\xa3\x07"),         { OP_LOAD, 4 }, 5 },
+    { "bts $3,(%rdi)",                 CODE("\x0f\xba\x2f\x03"),     { MODIFY, 4 }, 4 },
+    { "bts %eax,(%rdi)",               CODE("\x0f\xab\x07"),         { MODIFY, 4 }, 8 },
+    { "cmpxchg8b (%rdi)",              CODE("\x0f\xc7\x0f"),         { MODIFY, 8 }, 18 },
+    { "cmpxchg16b (%rdi)",             CODE("\x48\x0f\xc7\x0f"),     { MODIFY, 16 }, 28 },
+    /* clang-format on */
+};
+
+START_TEST(microcode_takes_this_many_ops)
+{
+    const struct x86_ops result =
+        decode(microcoded[_i].bytes, (uint8_t)microcoded[_i].length, &microcoded[_i].access, 1);
+
+    ck_assert_msg(result.count == microcoded[_i].ops, "%s: got %u ops", microcoded[_i].assembly,
+                  (unsigned)result.count);
+    ck_assert_uint_eq(result.ops[0].sources[0], RDI);
 }
 END_TEST
 
@@ -222,6 +256,7 @@ void add_tests(TCase *tests)
 {
     add_row_tests(tests, instructions_become_these_ops, rows);
     add_row_tests(tests, an_operand_takes_this_long_to_reach_the_result, paths);
+    add_row_tests(tests, microcode_takes_this_many_ops, microcoded);
     tcase_add_test(tests, each_half_of_a_broadcast_loads_the_element);
     tcase_add_test(tests, a_direct_branch_knows_its_target);
     tcase_add_test(tests, what_jaguar_lacks_is_named_and_costed);
