@@ -71,14 +71,15 @@ static int take_entry(void *context, const char *section, const char *key, const
 {
     struct ini_file *ini = context;
     size_t length = strlen(value);
-    char unquoted[LONGEST_ENTRY];
+    char unquoted[LONGEST_ENTRY], name[LONGEST_ENTRY];
 
     if (length >= 2 && strchr("\"'", *value) && value[length - 1] == *value) {
         snprintf(unquoted, sizeof unquoted, "%.*s", (int)length - 2, value + 1);
         value = unquoted;
     }
     ini->has_entries = true;
-    return ini->take(ini->context, section, key, value, ini->error) == STATUS_OK;
+    snprintf(name, sizeof name, "%s", section);
+    return ini->take(ini->context, trim(name), key, value, ini->error) == STATUS_OK;
 }
 
 enum status ini_file_read(FILE *file, const char *name, ini_entry_taker *take, void *context,

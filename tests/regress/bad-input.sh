@@ -50,7 +50,7 @@ expect_refusal "empty.trace: the file sets nothing" --trace good.trace --machine
 expect "no refused run is complete" "$(sql "SELECT count(*) FROM runs WHERE status = 'complete'")" 1
 numbers_of 1 | cmp - first.txt || fail "the first run changed"
 
-printf '\xef\xbb\xbf; mine\r\nBase =\xc2\xa0"Textbook"\r\n\r\n[L2]\r\n\tSize = 1 MiB  # half\r\n  ways: 8' >typed.ini
+printf '\xef\xbb\xbf; mine\r\nBase =\xc2\xa0"Textbook"\r\n\r\n[ L2 ]\r\n\tSize = 1 MiB  # half\r\n  ways: 8' >typed.ini
 replay --trace good.trace --machine typed.ini --set l2.ways=4
 expect "an INI file as people type it, with --set on top" "$(sql "SELECT group_concat(value, ' ') FROM settings
     WHERE run IN last AND key IN ('l2.size', 'l2.ways', 'l2.prefetch')")" "1M 4 off"
