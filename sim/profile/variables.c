@@ -61,6 +61,7 @@ void variables_load(struct variables *variables, struct trace *const *traces, si
         return;
     variables->modules_loaded = modules;
     memset(variables->recent, 0, sizeof variables->recent);
+    variables->latest = (struct stretch){ 0 };
     items = variables->list.items;
     if (items)
         qsort(items, variables->list.count, sizeof *items, by_start);
@@ -78,7 +79,7 @@ void variables_free(struct variables *variables)
     free(variables->list.items);
 }
 
-static struct stretch stretch_around(struct variables *variables, uint64_t address)
+static struct stretch search_for_stretch(struct variables *variables, uint64_t address)
 {
     struct variable *items = variables->list.items;
     size_t count = variables->list.count, low = 0, high = count;
@@ -97,6 +98,14 @@ static struct stretch stretch_around(struct variables *variables, uint64_t addre
     start = low ? items[low - 1].end : 0;
     return (struct stretch){ start, (low < count ? items[low].start : UINT64_MAX) - start,
                              &variables->elsewhere };
+}
+
+/* The heap is one stretch, and has most of the pages that `recent` is too small for. */
+static struct stretch stretch_around(struct variables *variables, uint64_t address)
+{
+    if (address - variables->latest.start >= variables->latest.size)
+        variables->latest = search_for_stretch(variables, address);
+    return variables->latest;
 }
 
 struct variable *variables_at(struct variables *variables, uint64_t address)

@@ -26,6 +26,7 @@ struct variables {
     LIST(struct variable) list;
     size_t modules_loaded; /* counted through the traces */
     struct variable elsewhere;
+    struct stretch latest;                   /* virtual */
     struct stretch recent[RECENT_STRETCHES]; /* physical, by page */
 };
 
