@@ -57,6 +57,9 @@ uint64_t machine_end_of_work(const struct machine *machine);
 void gather_threads(struct machine *machine, struct trace *const *traces, size_t trace_count);
 enum status place_threads(struct machine *machine, struct error *error);
 
+/* At the end, since a live program may start a thread at any time. */
+void notice_unused_pins(const struct machine *machine);
+
 /* Starts the threads that a live trace has gained. Returns whether there were any. */
 bool admit_threads(struct machine *machine);
 

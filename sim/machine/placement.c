@@ -110,6 +110,21 @@ enum status place_threads(struct machine *machine, struct error *error)
     return STATUS_OK;
 }
 
+void notice_unused_pins(const struct machine *machine)
+{
+    const struct workload *workload = &machine->workload;
+
+    for (size_t i = 0; i < machine->options.pin_count; i++) {
+        const struct pin *pin = &machine->options.pins[i];
+
+        if (pin->thread >= workload->thread_count)
+            trace_add_notice(workload->threads[workload->thread_count - 1].trace,
+                             "--pin %" PRIu64 "=%" PRIu64
+                             " did nothing: the threads were 0 to %" PRIu32,
+                             pin->thread, pin->core, workload->thread_count - 1);
+    }
+}
+
 bool admit_threads(struct machine *machine)
 {
     struct workload *workload = &machine->workload;

@@ -277,6 +277,7 @@ enum status machine_run(struct machine *machine, struct replay_outcome *outcome,
     if (!machine->workload.interrupted) {
         TRY(check_something_is_left(machine, error));
         TRY(check_region_was_entered(machine, error));
+        notice_unused_pins(machine);
     }
     end = stop_clocks(machine);
     TRY(check_identities(machine, error));

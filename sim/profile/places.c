@@ -1,24 +1,11 @@
 #include "profile/places.h"
 
 #include "cache/pages.h"
-#include "trace/reader.h"
 
 #include <libiberty/demangle.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-void add_notice(const struct trace *trace, const char *format, ...)
-{
-    char text[512];
-    va_list arguments;
-
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    reader_notice(trace->reader, "%s", text);
-}
 
 const char *pool_copy(struct pool *pool, const char *text)
 {
@@ -94,8 +81,8 @@ static void locate_in_module(struct place *places, size_t count, const struct tr
         place->offset -= module->bias;
     }
     if (fault) {
-        add_notice(trace, "%s %s, so its profile has offsets in place of names", module->path,
-                   fault);
+        trace_add_notice(trace, "%s %s, so its profile has offsets in place of names", module->path,
+                         fault);
         return;
     }
     name_functions(places, count, &image, pool);

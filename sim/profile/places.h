@@ -29,10 +29,6 @@ size_t places_from(const struct place *places, size_t count, uint64_t offset);
 void debug_info_locate(struct place *places, size_t count, Elf *elf, time_t built,
                        struct pool *pool);
 
-/* Adds to what trace_notice() lists. */
-void add_notice(const struct trace *trace, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
-
 /* Both give NULL when out of memory, which the pool records. */
 const char *pool_copy(struct pool *pool, const char *text);
 const char *demangled(struct pool *pool, const char *name);

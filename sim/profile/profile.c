@@ -162,10 +162,11 @@ enum status profile_finish(struct profile *profile, struct monitor *const *monit
         TRY(check_identity(site_count_names[count], "the profile's sum = the total",
                            total.counts[count], counted.counts[count], error));
     if (profile->sites.blur)
-        add_notice(profile->traces[0],
-                   "the run has more instruction addresses than profile.sites, so its profile "
-                   "tells them apart only to %" PRIu64 " bytes",
-                   profile->sites.blur + 1);
+        trace_add_notice(
+            profile->traces[0],
+            "the run has more instruction addresses than profile.sites, so its profile "
+            "tells them apart only to %" PRIu64 " bytes",
+            profile->sites.blur + 1);
 
     variables_store(&profile->variables, wanted, profile->sink, profile->pool);
     sharing_store(profile);

@@ -76,9 +76,9 @@ void source_store(struct profile *profile)
         while (end < count && !strcmp(places[end]->file, place->file))
             end++;
         if (place->stale_source)
-            add_notice(profile->traces[place->key >> PROCESS_SHIFT],
-                       "%s has changed since %s was built, so its text is not stored", place->file,
-                       place->module);
+            trace_add_notice(profile->traces[place->key >> PROCESS_SHIFT],
+                             "%s has changed since %s was built, so its text is not stored",
+                             place->file, place->module);
         else
             quote_file(profile->sink, cleaner, places + first, places + end);
     }

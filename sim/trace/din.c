@@ -142,11 +142,11 @@ static void conclude(struct parser *parser, struct trace_reader *reader)
 
     reader->trace.features |= din->has_fetches ? WITH_INSTRUCTIONS : 0;
     if (din->miscellaneous)
-        reader_notice(reader,
-                      "took %" PRIu64 " miscellaneous record%s (label 3) for reads, as Dinero "
-                      "does, though some courses mean a snoop by it; the first is line %" PRIu64,
-                      din->miscellaneous, din->miscellaneous == 1 ? "" : "s",
-                      din->first_miscellaneous);
+        trace_add_notice(&reader->trace,
+                         "took %" PRIu64 " miscellaneous record%s (label 3) for reads, as Dinero "
+                         "does, though some courses mean a snoop by it; the first is line %" PRIu64,
+                         din->miscellaneous, din->miscellaneous == 1 ? "" : "s",
+                         din->first_miscellaneous);
 }
 
 struct census {

@@ -237,13 +237,14 @@ static enum status describe(struct drmemtrace *self, struct error *error)
         types |= self->files.list.items[i].type;
     }
     if (types & DR_NO_DATA)
-        reader_notice(reader, "it was recorded without its loads and stores");
+        trace_add_notice(&reader->trace, "it was recorded without its loads and stores");
     else if (types & (DR_FILTERED | DR_CODE_FILTERED | DR_DATA_FILTERED | DR_WARMUP_FILTERED))
-        reader_notice(reader, "it was filtered through a cache as it was recorded, and holds only "
-                              "that cache's misses");
+        trace_add_notice(&reader->trace,
+                         "it was filtered through a cache as it was recorded, and holds only "
+                         "that cache's misses");
     else if (types & DR_NO_KERNEL_DATA)
-        reader_notice(
-            reader,
+        trace_add_notice(
+            &reader->trace,
             "its kernel code has no loads and stores, so the caches see only the program's");
     if (!(self->library.decoder = x86_decoder_new()))
         return out_of_memory(error);

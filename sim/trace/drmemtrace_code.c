@@ -98,7 +98,7 @@ enum status dr_add_form(struct dr_library *library, struct dr_code *code, uint64
                                            (uint16_t)min_u64(accesses[i].size, ONE_OP_BYTES) };
     x86_decode(library->decoder, &instruction, &decoded);
     if (decoded.foreign)
-        reader_notice(library->reader, X86_FOREIGN_NOTICE, decoded.foreign);
+        trace_add_notice(&library->reader->trace, X86_FOREIGN_NOTICE, decoded.foreign);
     if (!(made = allocate(library, sizeof *made + decoded.count * sizeof *made->ops, error)))
         return error->status;
     for (unsigned i = 0; i < decoded.count; i++) {

@@ -281,9 +281,11 @@ enum status dr_find_files(struct trace_reader *reader, struct dr_files *files, s
         return add_file(files, &reader->input, error);
     TRY(list_folder(&listing, reader->input.path, error));
     for (size_t i = 0; i < listing.left_out_count; i++)
-        reader_notice(reader, "%s is not a drmemtrace file, and is left out", listing.left_out[i]);
+        trace_add_notice(&reader->trace, "%s is not a drmemtrace file, and is left out",
+                         listing.left_out[i]);
     if (listing.inner_folder)
-        reader_notice(reader, "the folders in it, such as %s, are left out", listing.inner_folder);
+        trace_add_notice(&reader->trace, "the folders in it, such as %s, are left out",
+                         listing.inner_folder);
     if (!(schedule = join(&reader->pool, listing.folder, "serial_schedule.bin.gz")))
         return out_of_memory(error);
     return dr_check_schedule(reader, files, schedule, error);

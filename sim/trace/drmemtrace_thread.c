@@ -211,8 +211,8 @@ static void take_process(struct dr_thread *thread, uint64_t process)
     if ((int32_t)process <= 0)
         return;
     if (thread->library->process && thread->library->process != process)
-        reader_notice(thread->library->reader,
-                      "it has several processes, which are replayed in one address space");
+        trace_add_notice(&thread->library->reader->trace,
+                         "it has several processes, which are replayed in one address space");
     thread->library->process = process;
 }
 
@@ -251,8 +251,9 @@ static enum status take_other(struct dr_thread *thread, struct dr_entry entry, s
             return take_access(thread, entry, OP_PREFETCH, out, error);
         if (entry.type > DR_NOT_TAKEN)
             return bad_input(error, "there is no entry type %u", entry.type);
-        reader_notice(thread->library->reader, "its cache flushes, instruction prefetches and "
-                                               "hardware prefetches are left out");
+        trace_add_notice(&thread->library->reader->trace,
+                         "its cache flushes, instruction prefetches and "
+                         "hardware prefetches are left out");
         return STATUS_OK;
     }
 }

@@ -238,14 +238,14 @@ static void conclude(struct parser *parser, struct trace_reader *reader)
     reader->trace.features =
         TRACE_ACCESSES | TRACE_SIZES | (lackey->instruction_lines ? WITH_INSTRUCTIONS : 0);
     if (lackey->skipped_lines)
-        reader_notice(reader,
-                      "skipped %" PRIu64 " line%s of other text, such as the program's own "
-                      "output; the first is line %" PRIu64,
-                      lackey->skipped_lines, lackey->skipped_lines == 1 ? "" : "s",
-                      lackey->first_skipped);
+        trace_add_notice(&reader->trace,
+                         "skipped %" PRIu64 " line%s of other text, such as the program's own "
+                         "output; the first is line %" PRIu64,
+                         lackey->skipped_lines, lackey->skipped_lines == 1 ? "" : "s",
+                         lackey->first_skipped);
     if (lackey->has_banner && !lackey->has_summary)
-        reader_notice(reader,
-                      "the log has Valgrind's banner but no summary, so it may be cut short");
+        trace_add_notice(&reader->trace,
+                         "the log has Valgrind's banner but no summary, so it may be cut short");
 }
 
 struct census {

@@ -105,7 +105,7 @@ static enum status take_notice(struct native *native, struct contents entry, str
     const char *text;
 
     TRY(take_text(&entry, &text, error));
-    reader_notice(native->reader, "%s", text);
+    trace_add_notice(&native->reader->trace, "%s", text);
     return STATUS_OK;
 }
 

@@ -76,7 +76,7 @@ static void add_instruction(struct native *native, struct x86_instruction *instr
     x86_decode(builder->decoder, instruction, &decoded);
     instruction->accesses = NULL;
     if (decoded.foreign)
-        reader_notice(native->reader, X86_FOREIGN_NOTICE, decoded.foreign);
+        trace_add_notice(&native->reader->trace, X86_FOREIGN_NOTICE, decoded.foreign);
     memcpy(ops, decoded.ops, decoded.count * sizeof *ops);
     builder->template->op_count += decoded.count;
     last = ops + decoded.count - 1;

@@ -246,9 +246,10 @@ static void conclude(struct parser *parser, struct trace_reader *reader)
     const struct pinatrace *self = CONTAINER_OF(parser, struct pinatrace, log.parser);
 
     if (self->fields & HAS_PC && !self->has_ended)
-        reader_notice(reader, "the log does not end with #eof, so it may be cut short");
+        trace_add_notice(&reader->trace, "the log does not end with #eof, so it may be cut short");
     if (self->has_decimal)
-        reader_notice(reader, "took the addresses for decimal; hexadecimal ones need 0x");
+        trace_add_notice(&reader->trace,
+                         "took the addresses for decimal; hexadecimal ones need 0x");
 }
 
 /* NULL if memory has run out. */
@@ -304,8 +305,9 @@ static enum status sort_into_threads(struct trace_reader *reader, struct error *
         TRY(spool_play(threads->spools[i], 1 / (double)total, &trace->threads[i].stream, error));
     }
     if (threads->are_shared)
-        reader_notice(reader, "it has over %d thread ids, so the later ones share threads",
-                      TRACE_MAX_THREADS);
+        trace_add_notice(&reader->trace,
+                         "it has over %d thread ids, so the later ones share threads",
+                         TRACE_MAX_THREADS);
     return STATUS_OK;
 }
 

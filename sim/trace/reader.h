@@ -53,10 +53,6 @@ struct trace_reader {
     struct input input;
 };
 
-/* Adds to what trace_notice() lists, with the trace's path in front, unless it is there. */
-void reader_notice(struct trace_reader *reader, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
-
 /* A refill that sees this gives an empty span. */
 static inline bool reader_stopped(const struct trace_reader *reader)
 {

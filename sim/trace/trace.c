@@ -130,8 +130,9 @@ const char *trace_notice(const struct trace *trace, size_t index)
     return index < trace->reader->notice_count ? trace->reader->notices[index] : NULL;
 }
 
-void reader_notice(struct trace_reader *reader, const char *format, ...)
+void trace_add_notice(const struct trace *trace, const char *format, ...)
 {
+    struct trace_reader *reader = trace->reader;
     char text[512];
     va_list arguments;
 
@@ -139,10 +140,10 @@ void reader_notice(struct trace_reader *reader, const char *format, ...)
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     for (size_t i = 0; i < reader->notice_count; i++)
-        if (!strcmp(trace_bare_notice(&reader->trace, i), text))
+        if (!strcmp(trace_bare_notice(trace, i), text))
             return;
     if (reader->notice_count < MAX_NOTICES &&
-        asprintf(&reader->notices[reader->notice_count], "%s: %s", reader->trace.path, text) >= 0)
+        asprintf(&reader->notices[reader->notice_count], "%s: %s", trace->path, text) >= 0)
         reader->notice_count++;
 }
 

@@ -97,6 +97,10 @@ double trace_progress(const struct trace *trace);
 /* What the user should know about how the trace was read. NULL past the last one. */
 const char *trace_notice(const struct trace *trace, size_t index);
 
+/* Adds one, with the trace's path in front, unless it is there. */
+void trace_add_notice(const struct trace *trace, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
 /* A notice that exists, without the trace's path before it. */
 const char *trace_bare_notice(const struct trace *trace, size_t index);
 

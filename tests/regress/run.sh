@@ -26,6 +26,9 @@ expect "the reads are stored too" "$(rise 'GetPMCValue(13)' 0)" "$fills"
 expect "no file is left but the database" "$(ls | xargs)" "app pmusim.db said.txt"
 expect "outside pmusim the program gets 0" "$(./app walk)" 0
 
+run --pin 3=5 -- true >/dev/null
+grep -qF -- "--pin 3=5 did nothing: the threads were 0 to 0" said.txt || fail "an unused pin: $(cat said.txt)"
+
 for mode in timed functional; do
     read -r instructions northbridge <<<"$(run --mode $mode -- ./app banks)"
     expect "$mode: 2,000 more passes of two instructions" "$instructions" 4000
