@@ -79,7 +79,7 @@ void l1_init(struct l1 *l1, enum port port, const struct settings *settings, str
 
 enum l1_result l1_look_up(struct l1 *l1, const struct access *access, bool write, uint64_t waiter);
 
-/* The same with the fabric settled, which it may need to be again afterwards. True for a hit. */
+/* Look-ups for functional mode, true for a hit. Settle the fabric before and after each. */
 bool l1_fetch_now(struct l1 *l1, const struct access *access);
 bool l1_load_now(struct l1 *l1, const struct access *access);
 bool l1_store_now(struct l1 *l1, const struct access *access);

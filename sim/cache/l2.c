@@ -111,7 +111,10 @@ ALWAYS_INLINE void count_lookup(struct l2 *l2, struct message *request, struct w
     if (request->cause == CAUSE_L2_PREFETCH) {
         way->prefetched = true;
         l2_count(l2, request, STAT_l2_prefetches);
-    } else if (count_found(l2, request, way, outcome) && outcome == STAT_l2_misses) {
+        return;
+    }
+    count_found(l2, request, way, outcome);
+    if (outcome == STAT_l2_misses && request->cause == CAUSE_DEMAND) {
         profile_note_l2_miss(&l2->monitor, request);
         if (request->port > PORT_CODE)
             l2_count(l2, request, STAT_l2_walk_misses);

@@ -11,8 +11,7 @@ static inline struct way *way_of(const struct l2 *l2, const struct message *mess
     return tags_find(&l2->tags, line_of(l2, message));
 }
 
-/* True if it counted as a demand look-up. */
-ALWAYS_INLINE bool count_found(struct l2 *l2, const struct message *request, const struct way *way,
+ALWAYS_INLINE void count_found(struct l2 *l2, const struct message *request, const struct way *way,
                                unsigned outcome)
 {
     unsigned found = request->kind == MESSAGE_READ_EXCLUSIVE ? STAT_l2_store_found_i
@@ -21,10 +20,9 @@ ALWAYS_INLINE bool count_found(struct l2 *l2, const struct message *request, con
 
     l2_count(l2, request, found + (unsigned)min_u64(way->state, OWNED));
     if (request->cause != CAUSE_DEMAND && outcome != STAT_l2_upgrades)
-        return false;
+        return;
     l2_count(l2, request, STAT_l2_lookups);
     l2_count(l2, request, outcome);
-    return true;
 }
 
 static inline uint32_t owner_mask(const struct way *way)

@@ -30,8 +30,10 @@ struct queued {
     uint64_t address, about;
 };
 
+/* A note must fail the back half's test of alignment at any address. A larger size might pass. */
+enum { NOTE_SIZE = 57 };
+
 enum {
-    NOTE_SIZE = 57, /* the largest whose last byte never wraps round to its first eight */
     OP_ENTRIES = (sizeof(struct op) - 1) / sizeof(struct queued) + 1,
     MOST_QUEUED_AT_ONCE = 256,
     BATCH_ENTRIES = 1 << 14,

@@ -31,7 +31,7 @@ struct plan_tally {
     struct planned_count counts[]; /* and then the pc of each instruction that ends in the block */
 };
 
-/* A large program's plans must fit the host's cache. Before each lies each core's count of runs. */
+/* Kept small for the host's cache. A count of runs for each core precedes it. */
 struct plan {
     int16_t instructions;  /* that start in the block; negative if it must run as ops */
     uint16_t words;        /* in a run */

@@ -16,7 +16,7 @@
 #include "pmu/monitor.h"
 #include "profile/profiler.h"
 
-enum { MAX_PROCESSES = 1 << (64 - PROCESS_SHIFT) };
+enum { MAX_PROCESSES = 1 << (63 - PROCESS_SHIFT) }; /* an address's top bit stays clear */
 enum { WHEEL_SIZE = 256, GROUP_RING_SIZE = 128 };
 
 /* The units that cores talk to. */

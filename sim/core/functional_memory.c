@@ -32,7 +32,7 @@ ALWAYS_INLINE void look_up(struct core *core, struct l1 *l1, struct access acces
 
     core->stats[STAT_locked_misses] += (flags & OP_LOCK) && !hit;
     core->stats[hit ? STAT_load_hits : STAT_load_misses] += (flags & OP_LOAD) != 0;
-    if (UNLIKELY(queue_length(&core->unit.fabric->instant)))
+    if (UNLIKELY(!fabric_is_settled(core->unit.fabric)))
         fabric_settle(core->unit.fabric);
 }
 
@@ -69,8 +69,10 @@ static void access_in_pieces(struct core *core, const struct op *op)
         if (load && new_line)
             touch(core, &core->l1d, (struct access){ physical, op->pc, (uint16_t)left }, store,
                   op->flags);
-        if (locked && piece == left)
+        if (locked && piece == left) {
             watched_note_atomic(core, physical);
+            fabric_settle(core->unit.fabric);
+        }
         if (store && (op->flags & OP_NON_TEMPORAL))
             stream(core, (struct access){ physical, op->pc, (uint16_t)piece });
         else if (store && new_line && !locked)
@@ -223,7 +225,7 @@ static inline uint64_t take_clock(const struct core *core)
                    max_u64(core->l1i.tags.clock, core->l1d.tags.clock));
 }
 
-/* The tag of a key, from its address inverted. gcc and clang shift the sign in. */
+/* A tag, from its address inverted. That has its top bit set, which gcc and clang shift in. */
 static inline uint64_t tag_at(uint64_t inverted_address, unsigned shift)
 {
     return (uint64_t)((int64_t)inverted_address >> shift);
@@ -269,13 +271,13 @@ static NEVER_INLINE const struct queued *take_translated(struct core *core, stru
     return entry;
 }
 
-/* take_translated() is written for the usual machine, and tag_at() needs a top bit of 0. */
+/* take_translated() is written for the usual machine. */
 static bool is_usual(const struct core *core)
 {
     return core->l1d.line_shift == USUAL_LINE_SHIFT && core->dtlb.map.translating &&
            core->dtlb.map.page_shift == SMALL_PAGE_SHIFT &&
            core->l1i.tags.replacement == REPLACE_LRU && core->l1d.tags.replacement == REPLACE_LRU &&
-           core->load_store.piece_mask >= ALIGNMENT - 1 && core->process_tag <= INT64_MAX;
+           core->load_store.piece_mask >= ALIGNMENT - 1;
 }
 
 /* Returns the end of the core's entries. */

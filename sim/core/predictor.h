@@ -56,10 +56,12 @@ uint64_t predictor_guess_next(struct predictor *predictor, uint64_t pc);
 /* All of a branch but its target. A caller that meets it often can keep this. */
 struct branch {
     uint64_t pc, btb_key;
-    uint16_t first_weight;
+    uint16_t first_weight; /* its place in the table that uses no history */
     uint8_t kind, length;
     bool taken;
 };
+
+_Static_assert(MAX_WEIGHTS - 1 <= UINT16_MAX, "first_weight must hold any place");
 
 /* The parts of predictor_run_branch(). */
 enum prediction predictor_run_known(struct predictor *predictor, const struct branch *branch,

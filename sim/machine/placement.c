@@ -4,6 +4,8 @@
 
 #include <inttypes.h>
 
+_Static_assert((int)MAX_TRACES <= (int)MAX_PROCESSES, "each trace is a process");
+
 /* `first` is the first thread of its trace. */
 static struct thread sibling_of(const struct thread *first, uint32_t index)
 {

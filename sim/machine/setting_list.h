@@ -23,6 +23,7 @@ enum {
     MAX_CONTROLLERS = 16,
     MAX_DRAM_BANKS = 64,
     MAX_RETURN_STACK = 256,
+    MAX_WEIGHTS = 1 << 16,
     MAX_EUS = 48,
     MAX_EU_THREADS = 8,
     MAX_GPU_ENTRIES = 256,
@@ -76,7 +77,7 @@ enum pipe { PIPE_ALU0, PIPE_ALU1, PIPE_ALU2, PIPE_ALU3, PIPE_FP0, PIPE_FP1, PIPE
     X(decode_penalty,   COUNT(0, 64),            "Cycles lost when a direct jump or call misses the BTB") \
     X(btb_entries,      COUNT(1, MIB),           "Branch target buffer entries")                   \
     X(btb_ways,         COUNT(1, 64),            "Branches that the BTB can hold for one fetch block") \
-    X(weights,          COUNT_POWER(2, 64 * KIB), "Weights in each table of the direction predictor") \
+    X(weights,          COUNT_POWER(2, MAX_WEIGHTS), "Weights in each table of the direction predictor") \
     X(history,          COUNT(0, 63),            "Branch outcomes of global history")              \
     X(indirect_entries, COUNT_POWER(1, 64 * KIB), "Targets remembered for indirect branches")      \
     X(return_stack,     COUNT(1, MAX_RETURN_STACK), "Return stack entries")

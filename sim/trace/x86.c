@@ -10,7 +10,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ACCESS_BYTES = 16, MAX_PIECES = X86_MAX_OPS - 24, REP_END_OPS = 6 };
+enum { ACCESS_BYTES = 16, REP_END_OPS = 6 };
+
+/* The rest is room for the ops that only write further registers. A shape's own come off this. */
+enum { MAX_PIECES = X86_MAX_OPS - 24 };
 
 struct x86_decoder {
     ZydisDecoder zydis;
