@@ -2,8 +2,9 @@
 
 #include <stdlib.h>
 
-/* In ops. */
-enum { SMALL_RING = 2 * OPS_KEPT, BATCH = 1024, SCOUTED_RING = 8 * BATCH };
+/* In ops. A virtual machine may take milliseconds to wake the scout, and a ring must last. */
+enum { SMALL_RING = 2 * OPS_KEPT, BATCH = 1024 };
+enum { LARGEST_RING = 64 * BATCH, ALL_RINGS = 2 * LARGEST_RING };
 
 /* With more, a ring for each would take too much memory, so only those on a core have one. */
 enum { FEW_THREADS = 16 };
@@ -72,12 +73,21 @@ static void *scout_ahead(void *context)
     return NULL;
 }
 
+static uint64_t scouted_ring_size(uint32_t thread_count)
+{
+    uint64_t size = LARGEST_RING;
+
+    while (size * thread_count > ALL_RINGS)
+        size /= 2;
+    return size;
+}
+
 bool lookahead_start(struct thread *thread, struct scout *scout, const struct settings *settings)
 {
     bool scouted = thread->trace->may_be_read_ahead &&
                    thread->workload->thread_count <= FEW_THREADS &&
                    worker_start(&scout->worker, scout_ahead, scout);
-    uint64_t size = scouted ? SCOUTED_RING : SMALL_RING;
+    uint64_t size = scouted ? scouted_ring_size(thread->workload->thread_count) : SMALL_RING;
     /* Not aligned_alloc(), whose leavings would keep the memory from being used again. */
     struct lookahead *ahead = malloc(sizeof *ahead + (size + 1) * sizeof *ahead->ring);
     char *after;
