@@ -67,10 +67,13 @@ static struct way *least_recent(struct way *set, uint32_t count)
 
 struct way *tags_any_victim(struct tags *tags, struct way *set)
 {
-    struct way *victim =
-        tags->ways_per_set % WAYS_AT_ONCE ? NULL : least_recent(set, tags->ways_per_set);
+    if (tags->ways_per_set >= WAYS_AT_ONCE && tags->ways_per_set % WAYS_AT_ONCE == 0) {
+        struct way *victim = least_recent(set, tags->ways_per_set);
 
-    return victim && may_be_victim(tags, victim) ? victim : choose_with_care(tags, set);
+        if (may_be_victim(tags, victim))
+            return victim;
+    }
+    return choose_with_care(tags, set);
 }
 
 uint64_t tags_count_valid_lines(const struct tags *tags)

@@ -99,7 +99,7 @@ static inline uint64_t btb_payload(unsigned kind, uint64_t target)
 
 ALWAYS_INLINE int vote(const struct predictor *predictor, uint64_t pc, uint64_t first_weight)
 {
-    int sum = predictor->weights[first_weight][0];
+    int sum = (int)predictor->weights[first_weight][0];
 
 #pragma GCC unroll 4
     for (unsigned table = 1; table < WEIGHT_TABLES; table++)
