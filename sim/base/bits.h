@@ -58,6 +58,16 @@ static inline bool is_power_of_two(uint64_t value)
     return value && !(value & (value - 1));
 }
 
+/* The largest power of two that each of `count` can have of `total`, itself a power of two. */
+static inline uint64_t power_of_two_share(uint64_t total, uint64_t count)
+{
+    uint64_t share = total;
+
+    while (share * count > total)
+        share /= 2;
+    return share;
+}
+
 static inline uint64_t min_u64(uint64_t a, uint64_t b)
 {
     return a < b ? a : b;

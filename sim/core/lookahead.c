@@ -73,21 +73,14 @@ static void *scout_ahead(void *context)
     return NULL;
 }
 
-static uint64_t scouted_ring_size(uint32_t thread_count)
-{
-    uint64_t size = LARGEST_RING;
-
-    while (size * thread_count > ALL_RINGS)
-        size /= 2;
-    return size;
-}
-
 bool lookahead_start(struct thread *thread, struct scout *scout, const struct settings *settings)
 {
     bool scouted = thread->trace->may_be_read_ahead &&
                    thread->workload->thread_count <= FEW_THREADS &&
                    worker_start(&scout->worker, scout_ahead, scout);
-    uint64_t size = scouted ? scouted_ring_size(thread->workload->thread_count) : SMALL_RING;
+    uint64_t size = scouted ? min_u64(power_of_two_share(ALL_RINGS, thread->workload->thread_count),
+                                      LARGEST_RING)
+                            : SMALL_RING;
     /* Not aligned_alloc(), whose leavings would keep the memory from being used again. */
     struct lookahead *ahead = malloc(sizeof *ahead + (size + 1) * sizeof *ahead->ring);
     char *after;

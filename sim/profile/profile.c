@@ -7,15 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static size_t hot_sites_per_process(size_t processes)
-{
-    size_t share = HOT_SITES;
-
-    while (share * processes > HOT_SITES && share > FEWEST_HOT_SITES)
-        share /= 2;
-    return share;
-}
-
 void profile_start(struct observatory *observatory, const struct settings *settings,
                    const struct page_map *pages, struct trace *const *traces, size_t trace_count)
 {
@@ -32,7 +23,8 @@ void profile_start(struct observatory *observatory, const struct settings *setti
     profile->line_shift = lowest_bit(settings->machine.line);
     profile->l1d_lines = settings->l1d_cache.size / settings->machine.line;
     profile->sites.limit = settings->profile.sites;
-    profile->sites.hot_per_process = hot_sites_per_process(trace_count);
+    profile->sites.hot_per_process =
+        max_u64(power_of_two_share(HOT_SITES, trace_count), FEWEST_HOT_SITES);
     profile->sites.hot_count = profile->sites.hot_per_process * trace_count;
     profile->sites.hot = POOL_NEW(profile->pool, struct hot_site, profile->sites.hot_count);
     profile->sink = observatory->sink;
