@@ -17,7 +17,6 @@ void l1_init(struct l1 *l1, enum port port, const struct settings *settings, str
         low_bits((unsigned)(data ? settings->l1d.miss_buffers : settings->l1i.miss_buffers));
     l1->port = port;
     l1->uplink = uplink;
-    l1->fabric = uplink->from->fabric;
     if (data)
         prefetcher_init(&l1->prefetcher, &settings->l1d_prefetch, settings->machine.line, pool);
     else if (settings->l1i.prefetch)

@@ -68,7 +68,6 @@ struct l1 {
     enum port port;
     unsigned next_lines; /* asked for on each miss */
     const struct uplink *uplink;
-    const struct fabric *fabric;
     uint64_t resident_at_start;
     struct miss_buffer buffers[MAX_MISS_BUFFERS];
     struct prefetcher prefetcher;

@@ -42,7 +42,7 @@ ALWAYS_INLINE unsigned take_buffer(struct l1 *l1, struct way *way)
 /* Whether messages take no time, and a call to the L2 would overtake none. */
 static inline bool may_call_l2(const struct l1 *l1)
 {
-    return fabric_is_settled(l1->fabric);
+    return fabric_is_settled(l1->uplink->from->fabric);
 }
 
 static inline struct l2 *l2_of(const struct l1 *l1)
@@ -76,7 +76,7 @@ ALWAYS_INLINE struct way *fill_at_once(struct l1 *l1, enum port port, uint64_t a
                                .cause = cause,
                                .source = SOURCE_L2 };
     uint64_t line = line_of(l2, &request);
-    struct way *outer = tags_find(&l2->tags, line), *way;
+    struct way *outer = way_of(l2, &request), *way;
 
     if (!l2_can_grant_at_once(outer, &request) || !l1->free_buffers ||
         !(way = tags_victim(&l1->tags, line)))

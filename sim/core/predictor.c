@@ -118,7 +118,7 @@ enum prediction predictor_run_known(struct predictor *predictor, const struct br
 {
     enum prediction result = predict(predictor, branch, target, entry, wrong_path);
 
-    entry->used = ++predictor->btb.clock;
+    tags_touch(&predictor->btb, entry);
     if (LIKELY(branch->taken))
         entry->payload = btb_payload(branch->kind, target);
     return result;
