@@ -1,5 +1,6 @@
 /* pmusim merge: adds the runs of other databases to one. */
 #include "db/merge.h"
+#include "base/same_file.h"
 #include "cli/command.h"
 #include "machine/results.h"
 #include "report/printable.h"
@@ -27,11 +28,6 @@ static void on_left_out(const char *path, const char *what)
     tell_user("%s: the %s is not one that this pmusim writes, and is not copied", path, what);
 }
 
-static bool same_file(const struct stat *a, const struct stat *b)
-{
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
 static enum status check_sources(const char *target, const struct text_list *sources,
                                  struct pool *pool, struct error *error)
 {
@@ -45,11 +41,11 @@ static enum status check_sources(const char *target, const struct text_list *sou
 
         TRY(merge_check_source(path, error));
         stat(path, &facts[i]);
-        if (same_file(&facts[i], &target_facts))
+        if (same_inode(&facts[i], &target_facts))
             return bad_input(error, "%s cannot be merged into itself; name the target with --db",
                              path);
         for (size_t j = 0; j < i; j++) {
-            if (same_file(&facts[i], &facts[j]))
+            if (same_inode(&facts[i], &facts[j]))
                 return bad_input(error, "%s and %s are the same file", sources->items[j], path);
         }
     }

@@ -1,11 +1,11 @@
 /* pmusim report: explains a stored run, on the terminal or in files. */
 #include "report/report.h"
+#include "base/same_file.h"
 #include "cli/command.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 enum form { FORM_HTML, FORM_CALLGRIND, FORM_BASELINE, FORM_COUNT };
 
@@ -33,14 +33,6 @@ static const struct option_spec options[] = {
 };
 /* clang-format on */
 
-static bool same_file(const char *a, const char *b)
-{
-    struct stat first, second;
-
-    return !strcmp(a, b) || (!stat(a, &first) && !stat(b, &second) &&
-                             first.st_dev == second.st_dev && first.st_ino == second.st_ino);
-}
-
 static enum status check_paths(const struct report_request *request, struct error *error)
 {
     for (size_t i = 0; i < FORM_COUNT; i++) {
@@ -49,7 +41,9 @@ static enum status check_paths(const struct report_request *request, struct erro
         if (path && same_file(path, request->database))
             return bad_input(error, "%s: the report would overwrite its own database", path);
         for (size_t j = 0; path && j < i; j++) {
-            if (request->paths[j] && same_file(path, request->paths[j]))
+            const char *other = request->paths[j];
+
+            if (other && (!strcmp(path, other) || same_file(path, other)))
                 return bad_input(error, "%s: two reports cannot share a file", path);
         }
     }

@@ -7,6 +7,7 @@
 #include "config.h"
 
 #include "base/bits.h"
+#include "base/same_file.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -98,10 +99,7 @@ static enum status check_architecture(const char *path, struct error *error)
 
 static enum status check_output(const char *output, const char *program, struct error *error)
 {
-    struct stat trace, file;
-
-    if (output && stat(output, &trace) == 0 && stat(program, &file) == 0 &&
-        trace.st_dev == file.st_dev && trace.st_ino == file.st_ino)
+    if (output && same_file(output, program))
         return bad_input(error, "-o %s would replace the program with its trace", output);
     return STATUS_OK;
 }

@@ -1,5 +1,7 @@
 #include "sweep/folder.h"
 
+#include "base/same_file.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -30,8 +32,7 @@ static bool still_exists(const struct folder *folder)
 {
     struct stat held, named;
 
-    return !fstat(folder->lock, &held) && !stat(folder->path, &named) &&
-           held.st_ino == named.st_ino;
+    return !fstat(folder->lock, &held) && !stat(folder->path, &named) && same_inode(&held, &named);
 }
 
 enum status folder_take(struct folder *folder, const struct db_file *database,
