@@ -1,5 +1,6 @@
 /* pmusim trace: describes a trace, prints it as text, or converts it to the native format. */
 #include "base/bits.h"
+#include "base/same_file.h"
 #include "cli/command.h"
 #include "cli/signals.h"
 #include "report/printable.h"
@@ -144,6 +145,9 @@ static enum status run(void *parsed, const struct text_list *operands,
                        ARRAY_LEN(action_names), &action, error));
     if (action == ACTION_CONVERT && (!request->output || !strcmp(request->output, "-")))
         return bad_input(error, "convert needs -o and the name of a file");
+    if (action == ACTION_CONVERT && same_file(request->output, operands->items[1]))
+        return bad_input(error, "-o %s would replace the trace that it is made from",
+                         request->output);
     if (action != ACTION_CONVERT && request->output)
         return bad_input(error, "only convert takes -o; %s prints to standard output",
                          action_names[action]);

@@ -81,6 +81,7 @@ expect_refusal "corrupt" --trace damaged.trace
 expect_refusal "corrupt" trace convert damaged.trace -o new.trace
 expect "a failed conversion leaves nothing" "$(echo new.trace*)" 'new.trace*'
 expect_refusal "convert needs -o" trace convert cores.txt
+expect_refusal "would replace the trace that it is made from" trace convert cores.txt -o ./cores.txt
 
 refuses() {
     printf "$2" >bad.txt
