@@ -1,6 +1,7 @@
 # The one Makefile. Each included part lists the files of its own area.
 
-WARNINGS = -Wall -Wextra -Wshadow
+# -Werror belongs in MORE_WARNINGS: in CFLAGS it would upset configure's probes.
+WARNINGS = -Wall -Wextra -Wshadow $(MORE_WARNINGS)
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/sim $(DEPS_CFLAGS) $(CHECK_CFLAGS)
 # One set of objects serves ./pmusim and the shared library. Calls between them are direct in both.
 SHAREABLE = -fPIC -fno-semantic-interposition
