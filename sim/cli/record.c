@@ -13,6 +13,7 @@
 
 struct record_request {
     const char *output;
+    uint64_t skip, limit;
     struct machine_choice machine;
     struct program_choice program;
 };
@@ -23,6 +24,10 @@ struct record_request {
 static const struct option_spec options[] = {
     { "--output", "FILE", OPTION_ONCE, AT(output),
       "The trace to write", NULL, 'o' },
+    { "--skip", "N", OPTION_COUNT, AT(skip),
+      "Leave out each thread's first N instructions", NULL, 0 },
+    { "--limit", "N", OPTION_POSITIVE, AT(limit),
+      "Then keep at most N. The program still runs to its end", NULL, 0 },
     MACHINE_OPTIONS(struct record_request),
     PROGRAM_OPTIONS(struct record_request),
     { 0 },
@@ -132,6 +137,8 @@ static enum status run(void *parsed, const struct text_list *operands,
     TRY(program_prepare(&request->program, &request->machine, operands, &invocation->pool,
                         &recording, error));
     recording.output = request->output;
+    recording.skip = request->skip;
+    recording.limit = request->limit;
     recording.on_notice = tell_notice;
     status = record(&recording, &invocation->exit_status, error);
     if (status == STATUS_OK || !stop_signal)

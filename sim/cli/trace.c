@@ -1,4 +1,4 @@
-/* pmusim trace: describes a trace, prints it as text, or converts it to the native format. */
+/* pmusim trace: describes a trace, prints it as text or vectors, or converts it. */
 #include "base/bits.h"
 #include "base/same_file.h"
 #include "cli/command.h"
@@ -9,23 +9,26 @@
 #include "machine/cracker.h"
 #include "report/printable.h"
 #include "sweep/digest.h"
+#include "trace/block_vectors.h"
 #include "trace/op_names.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-enum action { ACTION_INFO, ACTION_DUMP, ACTION_CONVERT };
+enum action { ACTION_INFO, ACTION_DUMP, ACTION_CONVERT, ACTION_BBV };
 enum { LABEL_WIDTH = 14 };
 
 struct trace_request {
     const char *format, *output;
+    struct instruction_range range;
+    uint64_t interval;
 };
 
 struct tally {
     uint64_t instructions, ops, loads, stores, branches, waits;
 };
 
-static const char *const action_names[] = { "info", "dump", "convert" };
+static const char *const action_names[] = { "info", "dump", "convert", "bbv" };
 
 /* clang-format off */
 static const struct option_spec options[] = {
@@ -33,6 +36,12 @@ static const struct option_spec options[] = {
       "The format of the trace (default: told from content)", NULL, 0 },
     { "--output", "FILE", OPTION_ONCE, offsetof(struct trace_request, output),
       "The native trace that convert writes", NULL, 'o' },
+    { "--skip", "N", OPTION_COUNT, offsetof(struct trace_request, range.skip),
+      "convert leaves out each thread's first N instructions", NULL, 0 },
+    { "--limit", "N", OPTION_POSITIVE, offsetof(struct trace_request, range.limit),
+      "Then it keeps at most N", NULL, 0 },
+    { "--interval", "N", OPTION_POSITIVE, offsetof(struct trace_request, interval),
+      "The instructions in each of bbv's basic-block vectors", NULL, 0 },
     { 0 },
 };
 /* clang-format on */
@@ -152,14 +161,17 @@ static enum status check_output(const char *output, const char *trace, struct po
     return STATUS_OK;
 }
 
-static enum status convert(struct trace *trace, const char *output, struct error *error)
+static enum status convert(struct trace *trace, const struct trace_request *request,
+                           struct error *error)
 {
+    const char *output = request->output;
     struct native_writer *writer;
     enum status status;
 
     TRY(native_writer_open(output, &writer, error));
     native_writer_output(writer)->stop = signals_flag();
-    status = native_convert(trace, writer, error);
+    status = native_writer_keep(writer, request->range) ? native_convert(trace, writer, error)
+                                                        : out_of_memory(error);
     if (!status && signals_caught())
         status = failure(error, "interrupted; %s was not written", output);
     if (!status)
@@ -178,7 +190,7 @@ static enum status run(void *parsed, const struct text_list *operands,
     size_t action;
 
     if (operands->count != 2)
-        return bad_input(error, "trace takes info, dump or convert, and then one trace");
+        return bad_input(error, "trace takes info, dump, convert or bbv, and then one trace");
     TRY(options_choose("something to do with a trace", operands->items[0], action_names,
                        ARRAY_LEN(action_names), &action, error));
     if (action == ACTION_CONVERT && (!request->output || !strcmp(request->output, "-")))
@@ -188,6 +200,11 @@ static enum status run(void *parsed, const struct text_list *operands,
     if (action != ACTION_CONVERT && request->output)
         return bad_input(error, "only convert takes -o; %s prints to standard output",
                          action_names[action]);
+    if (action != ACTION_CONVERT && (request->range.skip || request->range.limit))
+        return bad_input(error, "only convert takes --skip and --limit");
+    if ((action == ACTION_BBV) != (request->interval > 0))
+        return bad_input(error, action == ACTION_BBV ? "bbv needs --interval, such as 100M"
+                                                     : "only bbv takes --interval");
     if (action == ACTION_CONVERT)
         reading.stop = signals_catch();
     TRY(trace_open(operands->items[1], &reading, &trace, error));
@@ -195,8 +212,10 @@ static enum status run(void *parsed, const struct text_list *operands,
         status = describe(trace, error);
     else if (action == ACTION_DUMP)
         status = text_write(trace, stdout, error);
+    else if (action == ACTION_BBV)
+        status = block_vectors_write(trace, request->interval, stdout, error);
     else
-        status = convert(trace, request->output, error);
+        status = convert(trace, request, error);
     for (size_t i = 0; !status && trace_notice(trace, i); i++)
         tell_user("%s", trace_notice(trace, i));
     trace_close(trace);
@@ -205,8 +224,8 @@ static enum status run(void *parsed, const struct text_list *operands,
 
 const struct command trace_command = {
     .name = "trace",
-    .usage = "trace info|dump|convert TRACE [options]",
-    .purpose = "Describe a trace, print it as text, or convert it to the native format",
+    .usage = "trace info|dump|convert|bbv TRACE [options]",
+    .purpose = "Describe a trace, print it as text or as vectors for SimPoint, or convert it",
     .options = options,
     .request_size = sizeof(struct trace_request),
     .run = run,

@@ -93,6 +93,10 @@ static enum status run(struct engine *engine, bool *idle, struct error *error)
 /* No time has passed. */
 static void drain(struct engine *engine)
 {
+    const struct workload *workload = engine->wiring->workload;
+
+    for (uint32_t id = 0; id < workload->thread_count; id++)
+        stream_stop_skipping(workload->threads[id].stream);
     functional_settle(self_of(engine));
     engine->wiring->scheduler->now = self_of(engine)->resumed_at;
     engine->wiring->scheduler->busy_until = self_of(engine)->busy_until;

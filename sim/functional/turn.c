@@ -89,6 +89,13 @@ static NEVER_INLINE uint64_t run_ops(struct core *core, size_t most, uint64_t le
 
 static uint64_t skip_ops(struct stream *stream, uint64_t left)
 {
+    if (stream->stood_for) {
+        uint64_t skipped = min_u64(stream->stood_for, left);
+
+        stream->stood_for -= skipped;
+        stream->next += !stream->stood_for;
+        return left - skipped;
+    }
     while (stream->next < stream->end && take_op(stream->next, &left))
         stream->next++;
     return left;
@@ -141,6 +148,7 @@ static uint64_t run_instructions(struct core *core, uint64_t turn)
     const struct op *op;
 
     access_queue_name_core(&functional->queue, core->index);
+    stream->is_skipping = FAST_PATHS && phase == PHASE_SKIP;
     for (;;) {
         if (UNLIKELY(stream->next == stream->end)) {
             if (FAST_PATHS && stream->runs && !op_by_op)

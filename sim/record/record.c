@@ -147,6 +147,9 @@ enum status recording_open(const struct record_options *options, struct native_w
     if (!writer) {
         TRY(native_writer_open(options->output, &recording->own_writer, error));
         native_writer_output(recording->own_writer)->stop = options->stop;
+        if (!native_writer_keep(recording->own_writer,
+                                (struct instruction_range){ options->skip, options->limit }))
+            return out_of_memory(error);
     }
     recording->writer = writer ? writer : recording->own_writer;
     if (!(recording->transcriber =

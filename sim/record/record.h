@@ -21,6 +21,7 @@ struct record_options {
     const char *const *functions; /* globs, for those whose calls are regions */
     size_t function_count;
     struct shown_machine machine;
+    uint64_t skip, limit; /* the instructions of each thread that the output keeps; 0 for all */
     bool repeatable, inherit_environment, paused;
     /* All of the rest may be NULL. */
     const volatile sig_atomic_t *stop; /* the signal that asked pmusim to stop, once one has */

@@ -38,7 +38,22 @@ struct stream {
     bool may_wait; /* a refill may stand still for the library's caller, or a live program */
     struct block_runs *runs;   /* NULL unless the format has basic blocks: see block.h */
     struct kernel_log *kernel; /* may be NULL */
+    /*
+     * While the consumer says that it is skipping, a span may be one op that stands for many
+     * instructions, and the consumer counts `stood_for` down. Directives still come in their
+     * places.
+     */
+    bool is_skipping;
+    uint64_t stood_for;
 };
+
+/* The instructions that were stood for, and not skipped, come with the next refill. */
+static inline void stream_stop_skipping(struct stream *stream)
+{
+    stream->is_skipping = false;
+    if (stream->stood_for)
+        stream->next = stream->end;
+}
 
 enum { ANY_CORE = -1, TRACE_MAX_THREADS = 4096, MAX_OPEN_REGIONS = 64 };
 

@@ -55,7 +55,8 @@ enum status native_refill_runs(struct block_runs *runs, struct error *error)
         TRY(chunk_check_numbers(self, error));
         if (words) {
             out += words;
-        } else if (self->token == self->tokens_end && self->frames_read < self->frames.count) {
+        } else if (self->token == self->tokens_end && self->frames_read < self->frames.count &&
+                   !self->outline.is_open && !may_skip_next_chunk(self)) {
             TRY(chunk_load_next(self, error));
         } else if (self->token < self->tokens_end && *self->token == TOKEN_NEW_BLOCK) {
             self->token++;

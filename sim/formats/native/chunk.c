@@ -9,21 +9,28 @@ enum { MAX_RING = 3 };
 enum status chunk_corrupt(const struct native_stream *self, const char *cause, struct error *error)
 {
     const uint64_t offset =
-        self->frames_read ? self->frames.items[self->frames_read - 1].offset : 0;
+        self->frames_read ? self->frames.items[self->frames_read - 1].frame.offset : 0;
 
     return native_corrupt(self->native, offset, cause, error);
+}
+
+void chunk_pass_next(struct native_stream *self)
+{
+    struct native *native = self->native;
+
+    native->chunk_bytes_read += self->frames.items[self->frames_read++].frame.size;
+    native->reader->progress = (double)native->chunk_bytes_read / (double)native->chunk_bytes;
 }
 
 enum status chunk_load_next(struct native_stream *self, struct error *error)
 {
     struct native *native = self->native;
-    struct frame frame = self->frames.items[self->frames_read++];
+    struct frame frame = self->frames.items[self->frames_read].frame;
     size_t size;
 
     TRY(native_unpack(native, frame, &self->chunk, &size, token_max_bytes(native->most_slots),
                       error));
-    native->chunk_bytes_read += frame.size;
-    native->reader->progress = (double)native->chunk_bytes_read / (double)native->chunk_bytes;
+    chunk_pass_next(self);
     return chunk_start(self, size, error);
 }
 
@@ -114,5 +121,7 @@ enum status chunk_take_directive(struct native_stream *self, struct op *op, stru
     op->name = (uint32_t)chunk_take_number(self);
     if (op->name > reader->names.count || !directive_is_sound(&reader->trace, op))
         return chunk_corrupt(self, "a directive is malformed", error);
+    if (op->directive == DIRECTIVE_WAIT)
+        op->value -= min_u64(op->value, self->native->signals_left_out[op->operand]);
     return STATUS_OK;
 }

@@ -27,6 +27,17 @@ static inline size_t token_max_bytes(size_t most_slots)
     return (most_slots + DIRECTIVE_NUMBERS) * NUMBER_MAX_BYTES;
 }
 
+/* The instructions that start in a run of the block. */
+static inline unsigned instructions_of_run(const struct native_block *block, unsigned flag)
+{
+    struct native_op op;
+
+    if (block->kind != BLOCK_OP)
+        return block->kind == BLOCK_X86 ? block->instruction_count : !flag;
+    memcpy(&op, block_code(block), sizeof op);
+    return !(op.flags & OP_NOT_FIRST);
+}
+
 /* With the record's place in the file, so that one which was lost or moved is noticed. */
 static inline uint32_t native_record_check(const struct native_record *record, uint64_t offset)
 {

@@ -113,7 +113,7 @@ static enum status copy_ops(struct converter *converter, struct stream *stream, 
         for (; stream->next < stream->end; stream->next++)
             copy_op(converter, thread, stream->next);
         TRY(stream->refill(stream, error));
-    } while (stream->next != stream->end && !native_writer_failed(converter->writer));
+    } while (stream->next != stream->end && native_wants_more(converter->writer, thread));
     return STATUS_OK;
 }
 

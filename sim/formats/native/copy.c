@@ -57,13 +57,38 @@ static enum status copy_chunk(struct native_stream *self, struct native_writer *
     return STATUS_OK;
 }
 
+/* Copies just the directives of the next chunk, if the writer would keep none of its runs. */
+static enum status pass_over_chunk(struct native_stream *self, struct native_writer *writer,
+                                   uint32_t thread, bool *passed, struct error *error)
+{
+    uint64_t instructions;
+    struct op directive;
+
+    TRY(outline_load(self, error));
+    if (!(*passed = native_pass_over(writer, thread, self->outline.whole.instructions)))
+        return STATUS_OK;
+    while (self->outline.passed.directives < self->outline.whole.directives) {
+        TRY(outline_take_stretch(self, &instructions, error));
+        TRY(outline_take_directive(self, &directive, error));
+        native_add_directive(writer, thread, &directive);
+    }
+    chunk_pass_next(self);
+    return STATUS_OK;
+}
+
 enum status native_copy_thread(struct stream *stream, struct native_writer *writer, uint32_t thread,
                                struct error *error)
 {
     struct native_stream *self = CONTAINER_OF(stream, struct native_stream, stream);
 
     while (self->frames_read < self->frames.count && !reader_stopped(self->native->reader) &&
-           !native_writer_failed(writer)) {
+           native_wants_more(writer, thread)) {
+        bool passed = false;
+
+        if (next_chunk_has_outline(self))
+            TRY(pass_over_chunk(self, writer, thread, &passed, error));
+        if (passed)
+            continue;
         TRY(chunk_load_next(self, error));
         TRY(copy_chunk(self, writer, thread, error));
     }

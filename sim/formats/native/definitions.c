@@ -189,6 +189,16 @@ static enum status take_core(struct native *native, struct contents entry, struc
     return STATUS_OK;
 }
 
+static enum status take_signals(struct native *native, struct contents entry, struct error *error)
+{
+    const uint64_t *numbers = entry.bytes;
+
+    if (entry.size != 2 * sizeof *numbers || numbers[0] >= TRACE_MAX_THREADS)
+        return bad_input(error, "a count of signals is malformed");
+    native->signals_left_out[numbers[0]] = numbers[1];
+    return STATUS_OK;
+}
+
 static enum status take_barrier(struct native *native, struct contents entry, struct error *error)
 {
     uint32_t *numbers = (uint32_t *)entry.bytes;
@@ -223,6 +233,8 @@ static enum status take_entry(struct native *native, uint32_t kind, struct conte
         return take_text(&entry, &native->command, error);
     case ENTRY_CORE:
         return take_core(native, entry, error);
+    case ENTRY_SIGNALS:
+        return take_signals(native, entry, error);
     case ENTRY_BARRIER:
         return take_barrier(native, entry, error);
     case ENTRY_EXIT_STATUS:

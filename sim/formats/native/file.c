@@ -16,19 +16,20 @@ static enum status write_all(struct native_file *file, const void *bytes, size_t
     return STATUS_OK;
 }
 
-static enum status pack_record(struct native_file *file, struct error *error)
+static enum status pack_record(struct native_file *file, struct pending_record *pending,
+                               struct error *error)
 {
-    struct native_record *record = &file->record;
+    struct native_record *record = &pending->header;
     ZSTD_outBuffer out = { file->packed + sizeof *record, NATIVE_MAX_RECORD, 0 };
     size_t size = 0;
 
-    for (size_t i = 0; i < file->part_count; i++)
-        size += file->parts[i].size;
+    for (size_t i = 0; i < pending->part_count; i++)
+        size += pending->parts[i].size;
     ZSTD_CCtx_setPledgedSrcSize(file->zstd, size);
-    for (size_t i = 0; i < file->part_count; i++) {
-        ZSTD_inBuffer in = { file->parts[i].bytes, file->parts[i].size, 0 };
+    for (size_t i = 0; i < pending->part_count; i++) {
+        ZSTD_inBuffer in = { pending->parts[i].bytes, pending->parts[i].size, 0 };
         size_t left = ZSTD_compressStream2(file->zstd, &out, &in,
-                                           i + 1 < file->part_count ? ZSTD_e_flush : ZSTD_e_end);
+                                           i + 1 < pending->part_count ? ZSTD_e_flush : ZSTD_e_end);
 
         if (left)
             return failure(error, "%s: cannot compress the trace: %s", file->output.path,
@@ -45,7 +46,9 @@ static bool run_packer(struct host_queue *queue, unsigned slot)
     struct native_file *file = CONTAINER_OF(queue, struct native_file, queue);
 
     (void)slot;
-    pack_record(file, &file->packer_error);
+    for (size_t i = 0; i < file->record_count && !file->packer_error.status; i++)
+        pack_record(file, &file->records[i], &file->packer_error);
+    file->record_count = file->unpacked_size = 0;
     return true;
 }
 
@@ -98,19 +101,22 @@ static enum status flush(struct native_file *file)
 void native_file_add(struct native_file *file, enum native_record_kind kind, uint32_t thread,
                      const struct part *parts, size_t part_count)
 {
-    uint8_t *next = file->unpacked;
+    struct pending_record *pending;
 
     if (file->taker && !file->error.status)
         file->taker->take(file->taker, kind, thread, parts, part_count, &file->error);
     if (file->taker || flush(file))
         return;
-    file->record = (struct native_record){ .kind = kind, .thread = thread };
-    file->part_count = part_count;
+    pending = &file->records[file->record_count++];
+    *pending =
+        (struct pending_record){ { .kind = kind, .thread = thread }, .part_count = part_count };
     for (size_t i = 0; i < part_count; i++) {
-        file->parts[i] = (struct part){ next, parts[i].size };
-        next = mempcpy(next, parts[i].bytes, parts[i].size);
+        pending->parts[i].bytes =
+            memcpy(file->unpacked + file->unpacked_size, parts[i].bytes, parts[i].size);
+        file->unpacked_size += pending->parts[i].size = parts[i].size;
     }
-    host_queue_send(&file->queue);
+    if (kind != RECORD_OUTLINE)
+        host_queue_send(&file->queue);
 }
 
 enum status native_file_publish(struct native_file *file)

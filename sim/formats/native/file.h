@@ -20,6 +20,12 @@ struct part {
     size_t size;
 };
 
+struct pending_record {
+    struct native_record header;
+    struct part parts[MAX_PARTS];
+    size_t part_count;
+};
+
 struct record_taker {
     enum status (*take)(struct record_taker *taker, enum native_record_kind kind, uint32_t thread,
                         const struct part *parts, size_t part_count, struct error *error);
@@ -32,9 +38,8 @@ struct native_file {
     struct host_queue queue;
 
     /* These belong to the packer from when they are sent until the queue is drained. */
-    struct native_record record;
-    struct part parts[MAX_PARTS];
-    size_t part_count;
+    struct pending_record records[2]; /* an outline goes with its chunk, to save a wait */
+    size_t record_count, unpacked_size;
     uint8_t *unpacked, *packed;
     ZSTD_CCtx *zstd;
     struct output output;

@@ -23,12 +23,18 @@ struct native_file_header {
     uint32_t version;
 };
 
-enum native_record_kind { RECORD_DEFINITIONS = 1, RECORD_CHUNK, RECORD_END, RECORD_KERNEL_LOG };
+enum native_record_kind {
+    RECORD_DEFINITIONS = 1,
+    RECORD_CHUNK,
+    RECORD_END,
+    RECORD_KERNEL_LOG,
+    RECORD_OUTLINE, /* of the chunk that follows */
+};
 
 /* One zstd frame follows. */
 struct native_record {
     uint32_t kind;
-    uint32_t thread; /* of a chunk or a kernel log */
+    uint32_t thread; /* of a chunk, an outline or a log */
     uint32_t packed_size;
     uint32_t check; /* see native_record_check() */
 };
@@ -53,6 +59,7 @@ enum native_entry_kind {
     ENTRY_COPY,        /* struct native_copy */
     ENTRY_SYMBOL,      /* struct native_symbol, the name */
     ENTRY_MACHINE,     /* text */
+    ENTRY_SIGNALS,     /* two 64-bit numbers: a thread, and its signals that were left out */
 };
 
 /* `size` bytes follow, then zeros up to a multiple of 8. Text includes its closing zero. */
@@ -132,6 +139,11 @@ struct native_chunk {
     uint32_t token_count;
     uint32_t block_count; /* of distinct blocks */
     uint32_t slot_count;  /* of those blocks together */
+};
+
+/* Numbers follow: for each directive, the instructions since the last one, and then its own. */
+struct native_outline {
+    uint32_t instructions, directives;
 };
 
 /* Any other token runs the chunk's block number token / 2 - 1; its low bit is the block's flag. */

@@ -150,8 +150,12 @@ static enum status take_record(struct native *native, const struct native_record
     const uint8_t *bytes;
     struct stream *stream;
     size_t size;
+    const struct frame outline = native->outline;
 
+    native->outline = record->kind == RECORD_OUTLINE ? frame : (struct frame){ 0 };
     switch (record->kind) {
+    case RECORD_OUTLINE:
+        return STATUS_OK;
     case RECORD_DEFINITIONS:
         TRY(load(native, frame, &bytes, &size, error));
         if (native_take_definitions(native, bytes, size, error) == STATUS_BAD_INPUT)
@@ -160,7 +164,8 @@ static enum status take_record(struct native *native, const struct native_record
     case RECORD_CHUNK:
         stream = native_stream(native, record->thread);
         native->chunk_bytes += frame.size;
-        return stream && native_stream_add_chunk(stream, frame) ? STATUS_OK : out_of_memory(error);
+        return stream && native_stream_add_chunk(stream, frame, outline) ? STATUS_OK
+                                                                         : out_of_memory(error);
     case RECORD_KERNEL_LOG:
         return take_kernel_log(native, record->thread, frame, error);
     case RECORD_END:

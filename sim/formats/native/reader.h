@@ -51,6 +51,8 @@ struct native {
     LIST(struct trace_barrier) barriers;
     const char *command;
     int cores[TRACE_MAX_THREADS];
+    uint64_t signals_left_out[TRACE_MAX_THREADS];
+    struct frame outline; /* as the file is opened: that of the chunk to come */
 
     const struct block_template **templates; /* by block; NULL until needed */
     size_t template_room;
@@ -83,7 +85,8 @@ void native_free_templates(struct native *native);
 
 /* Makes the thread's stream if it is new. NULL when out of memory. */
 struct stream *native_stream(struct native *native, uint32_t thread);
-bool native_stream_add_chunk(struct stream *stream, struct frame frame);
+/* An outline of size 0 is none. */
+bool native_stream_add_chunk(struct stream *stream, struct frame chunk, struct frame outline);
 void native_stream_forget_templates(struct native_stream *self);
 void native_stream_free(struct native_stream *self);
 

@@ -173,9 +173,17 @@ static bool is_only_waiting(const struct native_stream *self, size_t count)
     return count == 1 && self->ops->flags & OP_DIRECTIVE && self->ops->directive == DIRECTIVE_WAIT;
 }
 
+static void drop_instructions(struct stream *stream, uint64_t count)
+{
+    for (; stream->next < stream->end && (count || stream->next->flags & OP_NOT_FIRST);
+         stream->next++)
+        count -= !(stream->next->flags & OP_NOT_FIRST);
+}
+
 static enum status refill(struct stream *stream, struct error *error)
 {
     struct native_stream *self = CONTAINER_OF(stream, struct native_stream, stream);
+    uint64_t skipped_in_block = 0;
     const struct trace_reader *reader = self->native->reader;
     bool full = reader_stopped(reader);
     size_t count = 0;
@@ -185,6 +193,8 @@ static enum status refill(struct stream *stream, struct error *error)
         TRY(resize_span(self, span_room(self), error));
     if (self->runs.next < self->runs.end)
         return expand_run(self, error);
+    if (UNLIKELY(self->outline.is_open && !stream->is_skipping))
+        TRY(outline_leave(self, &skipped_in_block, error));
     while (!full && count < span_room(self)) {
         size_t before;
 
@@ -198,6 +208,10 @@ static enum status refill(struct stream *stream, struct error *error)
         if (self->token < self->tokens_end) {
             if (count < span_room(self))
                 TRY(clear_the_way(self, &count, &full, error));
+        } else if (may_skip_next_chunk(self)) {
+            if (!count)
+                TRY(outline_skip(self, &count, error));
+            full = count > 0;
         } else if (self->frames_read < self->frames.count && !is_only_waiting(self, count)) {
             TRY(chunk_load_next(self, error));
         } else {
@@ -207,6 +221,8 @@ static enum status refill(struct stream *stream, struct error *error)
     if (count) {
         stream->next = self->ops;
         stream->end = self->ops + count;
+        if (skipped_in_block)
+            drop_instructions(stream, skipped_in_block);
     } else {
         native_stream_release_buffers(self);
     }
@@ -230,9 +246,10 @@ struct stream *native_stream(struct native *native, uint32_t thread)
     return &(*self)->stream;
 }
 
-bool native_stream_add_chunk(struct stream *stream, struct frame frame)
+bool native_stream_add_chunk(struct stream *stream, struct frame chunk, struct frame outline)
 {
-    return LIST_ADD(CONTAINER_OF(stream, struct native_stream, stream)->frames, frame);
+    return LIST_ADD(CONTAINER_OF(stream, struct native_stream, stream)->frames,
+                    ((struct stored_chunk){ chunk, outline }));
 }
 
 void native_stream_free(struct native_stream *self)

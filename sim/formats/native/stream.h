@@ -24,10 +24,21 @@ struct held_passes {
     bool is_cut_short; /* so they go one by one */
 };
 
+struct stored_chunk {
+    struct frame frame, outline;
+};
+
+/* How far a chunk has been skipped by its outline, whose numbers stand where the chunk's would. */
+struct outline_place {
+    bool is_open;
+    bool is_at_directive;
+    struct native_outline whole, passed;
+};
+
 struct native_stream {
     struct stream stream;
     struct native *native;
-    LIST(struct frame) frames;
+    LIST(struct stored_chunk) frames;
     size_t frames_read;
     struct op *ops;
     size_t op_room; /* COPY_OPS more are allocated */
@@ -35,6 +46,7 @@ struct native_stream {
     uint64_t *run_words;
     struct held_passes held;
     struct kernel_log kernel;
+    struct outline_place outline;
 
     uint8_t *chunk;
     struct native_chunk limits, seen;
@@ -63,6 +75,7 @@ static inline size_t span_room(const struct native_stream *self)
 /* chunk.c. The last two take the numbers of a token that has just been passed. */
 enum status chunk_corrupt(const struct native_stream *self, const char *cause, struct error *error);
 enum status chunk_load_next(struct native_stream *self, struct error *error);
+void chunk_pass_next(struct native_stream *self);
 enum status chunk_start(struct native_stream *self, size_t size, struct error *error); /* loaded */
 enum status chunk_find_block(struct native_stream *self, unsigned token, struct chunk_block **block,
                              struct error *error);
@@ -93,6 +106,29 @@ void native_stream_release_buffers(struct native_stream *self);
  * Passes may stay held at the end of a chunk, or before a token that introduces a block.
  */
 size_t native_take_string(struct native_stream *self, uint64_t *run);
+
+/* outline.c. The next chunk must have an outline; it stays the next. */
+enum status outline_load(struct native_stream *self, struct error *error);
+/* Gives the instructions up to the outline's next directive, or to its end. */
+enum status outline_take_stretch(struct native_stream *self, uint64_t *instructions,
+                                 struct error *error);
+enum status outline_take_directive(struct native_stream *self, struct op *op, struct error *error);
+/* For a stream that is skipping. Makes one op, or none where the chunks must be played. */
+enum status outline_skip(struct native_stream *self, size_t *count, struct error *error);
+/* Goes from an open outline to the same place in its chunk, less the instructions `short_by`. */
+enum status outline_leave(struct native_stream *self, uint64_t *short_by, struct error *error);
+
+static inline bool next_chunk_has_outline(const struct native_stream *self)
+{
+    return self->frames_read < self->frames.count &&
+           self->frames.items[self->frames_read].outline.size;
+}
+
+static inline bool may_skip_next_chunk(const struct native_stream *self)
+{
+    return self->stream.is_skipping && self->token == self->tokens_end && !self->held.bytes &&
+           next_chunk_has_outline(self);
+}
 
 /* block_runs.c */
 enum status native_refill_runs(struct block_runs *runs, struct error *error);

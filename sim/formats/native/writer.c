@@ -4,8 +4,10 @@
  */
 #include "formats/native/writer.h"
 
+#include "base/list.h"
 #include "base/random.h"
 #include "formats/native/coding.h"
+#include "formats/native/excerpt.h"
 #include "formats/native/file.h"
 
 #include <stdlib.h>
@@ -36,12 +38,21 @@ struct chunk {
     uint16_t *tokens;
     uint8_t *numbers, *numbers_end;
     uint64_t *slots;
+    uint8_t *instructions; /* by token, for the outline */
+    uint32_t tokens_outlined, instructions_outlined, directives;
+    LIST(uint8_t) outline;
     size_t known_mask;
     struct known_block known[]; /* a hash table, never more than half full */
 };
 
+struct block_instructions {
+    uint8_t by_flag[2];
+};
+
 struct native_writer {
     struct native_file file;
+    struct excerpt *excerpt; /* or NULL */
+    LIST(struct block_instructions) blocks;
     uint32_t thread_count;
     struct chunk *chunks[TRACE_MAX_THREADS];
     uint32_t ranks[TRACE_MAX_THREADS];
@@ -73,6 +84,18 @@ struct native_writer *native_writer_divert(const char *name, struct record_taker
     if (writer)
         native_file_divert(&writer->file, name, taker);
     return writer;
+}
+
+bool native_writer_keep(struct native_writer *writer, struct instruction_range range)
+{
+    return (!range.skip && !range.limit) ||
+           (writer->excerpt = excerpt_new(writer, range, &writer->file.error));
+}
+
+/* No one can seek in a trace that has no file. */
+static bool has_outlines(const struct native_writer *writer)
+{
+    return !writer->file.taker;
 }
 
 struct output *native_writer_output(struct native_writer *writer)
@@ -122,10 +145,25 @@ static struct part text_part(const char *text)
     return (struct part){ text, strlen(text) + 1 };
 }
 
+void native_put_block(struct native_writer *writer, const struct native_block *block)
+{
+    const struct block_instructions counts = { { (uint8_t)instructions_of_run(block, 0),
+                                                 (uint8_t)instructions_of_run(block, 1) } };
+
+    if (has_outlines(writer) && !LIST_ADD(writer->blocks, counts))
+        (void)out_of_memory(&writer->file.error);
+    define_parts(writer, ENTRY_BLOCK, &(struct part){ block, block_size(block) }, 1);
+}
+
 void native_define(struct native_writer *writer, enum native_entry_kind kind, const void *data,
                    size_t size)
 {
-    define_parts(writer, kind, &(struct part){ data, size }, 1);
+    if (kind != ENTRY_BLOCK)
+        define_parts(writer, kind, &(struct part){ data, size }, 1);
+    else if (writer->excerpt)
+        excerpt_add_block(writer->excerpt, data);
+    else
+        native_put_block(writer, data);
 }
 
 void native_define_text(struct native_writer *writer, enum native_entry_kind kind, const char *text)
@@ -199,10 +237,47 @@ static void flush_kernel_log(struct native_writer *writer, uint32_t thread)
 
 void native_add_kernel_work(struct native_writer *writer, uint32_t thread, struct kernel_work work)
 {
+    if (writer->excerpt && !excerpt_renumber(writer->excerpt, &work.instruction))
+        return;
     if (!kernel_log_add(&writer->kernel_logs[thread], work))
         (void)out_of_memory(&writer->file.error);
     if (writer->kernel_logs[thread].end >= KERNEL_LOG_BYTES)
         flush_kernel_log(writer, thread);
+}
+
+/* Returns the instructions since it was last called. */
+static uint32_t outline_runs(struct chunk *chunk)
+{
+    uint32_t instructions = 0;
+
+    for (uint32_t i = chunk->tokens_outlined; i < chunk->counts.token_count; i++)
+        instructions += chunk->instructions[chunk->tokens[i]];
+    chunk->tokens_outlined = chunk->counts.token_count;
+    chunk->instructions_outlined += instructions;
+    return instructions;
+}
+
+static void outline_number(struct native_writer *writer, struct chunk *chunk, uint64_t number)
+{
+    uint8_t bytes[NUMBER_MAX_BYTES];
+
+    for (const uint8_t *byte = bytes, *end = put_number(bytes, number); byte < end; byte++)
+        if (!LIST_ADD(chunk->outline, *byte))
+            (void)out_of_memory(&writer->file.error);
+}
+
+static void flush_outline(struct native_writer *writer, uint32_t thread)
+{
+    struct chunk *chunk = writer->chunks[thread];
+    struct native_outline counts = { .directives = chunk->directives };
+    const struct part parts[] = { { &counts, sizeof counts },
+                                  { chunk->outline.items, chunk->outline.count } };
+
+    outline_runs(chunk);
+    counts.instructions = chunk->instructions_outlined;
+    native_file_add(&writer->file, RECORD_OUTLINE, thread, parts, chunk->directives ? 2 : 1);
+    chunk->tokens_outlined = chunk->instructions_outlined = chunk->directives = 0;
+    chunk->outline.count = 0;
 }
 
 static void flush_chunk(struct native_writer *writer, uint32_t thread)
@@ -216,6 +291,8 @@ static void flush_chunk(struct native_writer *writer, uint32_t thread)
 
     flush_definitions(writer);
     flush_kernel_log(writer, thread);
+    if (has_outlines(writer))
+        flush_outline(writer, thread);
     native_file_add(&writer->file, RECORD_CHUNK, thread, parts, ARRAY_LEN(parts));
     memset(chunk->known, 0, (chunk->known_mask + 1) * sizeof *chunk->known);
     chunk->counts = (struct native_chunk){ 0 };
@@ -232,7 +309,8 @@ static struct chunk *new_chunk(uint32_t rank)
         room /= 2;
     known_count = 2 * room / ROOM_PER_BLOCK;
     part = room + (token_max_bytes(BLOCK_MAX_ACCESSES) + 7) / 8 * sizeof(uint64_t);
-    chunk = malloc(sizeof *chunk + known_count * sizeof *chunk->known + 3 * part);
+    chunk = malloc(sizeof *chunk + known_count * sizeof *chunk->known + 3 * part +
+                   TOKEN_FIRST_BLOCK + known_count + 2);
     if (!chunk)
         return NULL;
     *chunk = (struct chunk){ .room = (ptrdiff_t)room, .full_room = room };
@@ -241,7 +319,16 @@ static struct chunk *new_chunk(uint32_t rank)
     chunk->slots = (uint64_t *)(void *)(chunk->known + known_count);
     chunk->tokens = (uint16_t *)(chunk->slots + part / sizeof *chunk->slots);
     chunk->numbers = chunk->numbers_end = (uint8_t *)chunk->tokens + part;
+    chunk->instructions = memset(chunk->numbers + part, 0, TOKEN_FIRST_BLOCK);
     return chunk;
+}
+
+static void free_chunk(struct chunk **chunk)
+{
+    if (*chunk)
+        free((*chunk)->outline.items);
+    free(*chunk);
+    *chunk = NULL;
 }
 
 static struct chunk *make_room(struct native_writer *writer, uint32_t thread)
@@ -279,7 +366,7 @@ static inline struct known_block *look_up(struct known_block *table, size_t mask
     }
 }
 
-static void introduce(struct chunk *chunk, uint64_t word)
+static void introduce(const struct native_writer *writer, struct chunk *chunk, uint64_t word)
 {
     uint32_t block = run_block_number(word), slot_count = run_slot_count(word);
     struct known_block *known = look_up(chunk->known, chunk->known_mask, block);
@@ -290,6 +377,9 @@ static void introduce(struct chunk *chunk, uint64_t word)
     known->block = block;
     known->token = (uint16_t)(TOKEN_FIRST_BLOCK + 2 * counts->block_count++);
     known->first_slot = (uint16_t)counts->slot_count;
+    if (block < writer->blocks.count)
+        memcpy(chunk->instructions + known->token, &writer->blocks.items[block],
+               sizeof *writer->blocks.items);
     memset(chunk->slots + counts->slot_count, 0, slot_count * sizeof *chunk->slots);
     counts->slot_count += slot_count;
     /* Twice the slots' size, which keeps their count well under NATIVE_MAX_SLOTS. */
@@ -333,7 +423,7 @@ static const uint64_t *add_known_runs(struct chunk *chunk, const uint64_t *words
     return words;
 }
 
-const uint64_t *native_add_runs(struct native_writer *writer, uint32_t thread,
+const uint64_t *native_put_runs(struct native_writer *writer, uint32_t thread,
                                 const uint64_t *words, const uint64_t *end)
 {
     while (words < end && !(*words >> RUN_BITS)) {
@@ -341,13 +431,31 @@ const uint64_t *native_add_runs(struct native_writer *writer, uint32_t thread,
 
         if (!chunk)
             return end;
-        introduce(chunk, *words);
+        introduce(writer, chunk, *words);
         words = add_known_runs(chunk, words, end);
     }
     return words;
 }
 
-void native_add_directive(struct native_writer *writer, uint32_t thread, const struct op *op)
+const uint64_t *native_add_runs(struct native_writer *writer, uint32_t thread,
+                                const uint64_t *words, const uint64_t *end)
+{
+    return writer->excerpt ? excerpt_add_runs(writer->excerpt, thread, words, end)
+                           : native_put_runs(writer, thread, words, end);
+}
+
+bool native_pass_over(struct native_writer *writer, uint32_t thread, uint64_t instructions)
+{
+    return writer->excerpt && excerpt_pass_over(writer->excerpt, thread, instructions);
+}
+
+bool native_wants_more(const struct native_writer *writer, uint32_t thread)
+{
+    return !native_writer_failed(writer) &&
+           (!writer->excerpt || excerpt_wants_more(writer->excerpt, thread));
+}
+
+void native_put_directive(struct native_writer *writer, uint32_t thread, const struct op *op)
 {
     const uint64_t fields[DIRECTIVE_NUMBERS] = { op->directive, op->detail, op->operand, op->value,
                                                  op->name };
@@ -360,6 +468,18 @@ void native_add_directive(struct native_writer *writer, uint32_t thread, const s
     for (size_t i = 0; i < ARRAY_LEN(fields); i++)
         numbers = put_number(numbers, fields[i]);
     add_token(chunk, TOKEN_DIRECTIVE, numbers);
+    if (!has_outlines(writer))
+        return;
+    outline_number(writer, chunk, outline_runs(chunk));
+    for (size_t i = 0; i < ARRAY_LEN(fields); i++)
+        outline_number(writer, chunk, fields[i]);
+    chunk->directives++;
+}
+
+void native_add_directive(struct native_writer *writer, uint32_t thread, const struct op *op)
+{
+    if (!writer->excerpt || excerpt_keeps_directive(writer->excerpt, thread, op))
+        native_put_directive(writer, thread, op);
 }
 
 bool native_writer_has_chunk(const struct native_writer *writer, uint32_t thread)
@@ -377,8 +497,7 @@ void native_rest_thread(struct native_writer *writer, uint32_t thread)
 {
     flush_kernel_log(writer, thread);
     native_writer_end_chunk(writer, thread);
-    free(writer->chunks[thread]);
-    writer->chunks[thread] = NULL;
+    free_chunk(&writer->chunks[thread]);
 }
 
 enum status native_writer_finish(struct native_writer *writer, unsigned features,
@@ -388,6 +507,8 @@ enum status native_writer_finish(struct native_writer *writer, unsigned features
 
     for (uint32_t thread = 0; thread < writer->thread_count; thread++)
         native_rest_thread(writer, thread);
+    if (writer->excerpt && !native_writer_failed(writer))
+        excerpt_finish(writer->excerpt);
     flush_definitions(writer);
     native_file_add(&writer->file, RECORD_END, 0, &(struct part){ &end, sizeof end }, 1);
     if (native_file_publish(&writer->file))
@@ -400,9 +521,11 @@ void native_writer_close(struct native_writer *writer)
     if (!writer)
         return;
     for (uint32_t thread = 0; thread < writer->thread_count; thread++) {
-        free(writer->chunks[thread]);
+        free_chunk(&writer->chunks[thread]);
         free(writer->kernel_logs[thread].bytes);
     }
+    excerpt_free(writer->excerpt);
+    free(writer->blocks.items);
     native_file_close(&writer->file);
     free(writer);
 }

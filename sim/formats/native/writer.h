@@ -14,9 +14,16 @@
 struct native_writer;
 struct record_taker;
 
+/* A limit of 0 is none. */
+struct instruction_range {
+    uint64_t skip, limit;
+};
+
 /* The file is written as base/output.h says. */
 enum status native_writer_open(const char *path, struct native_writer **opened,
                                struct error *error);
+/* Before anything is added: keeps only this part of each thread. False when out of memory. */
+bool native_writer_keep(struct native_writer *writer, struct instruction_range range);
 /* For a relay. NULL when out of memory. `name` is for messages. */
 struct native_writer *native_writer_divert(const char *name, struct record_taker *taker);
 /* Whether the thread has a chunk that is still being filled, and the call that ends one early. */
@@ -52,6 +59,10 @@ void native_rest_thread(struct native_writer *writer, uint32_t thread);
 /* Takes runs up to `end`, or up to a word with more than RUN_BITS. Returns where it stopped. */
 const uint64_t *native_add_runs(struct native_writer *writer, uint32_t thread,
                                 const uint64_t *words, const uint64_t *end);
+/* Stands in for so many instructions' runs, if none of them would be kept and more may be. */
+bool native_pass_over(struct native_writer *writer, uint32_t thread, uint64_t instructions);
+/* False once the thread is past its limit. */
+bool native_wants_more(const struct native_writer *writer, uint32_t thread);
 void native_add_directive(struct native_writer *writer, uint32_t thread, const struct op *op);
 void native_add_kernel_work(struct native_writer *writer, uint32_t thread, struct kernel_work work);
 
