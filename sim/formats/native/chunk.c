@@ -22,12 +22,25 @@ void chunk_pass_next(struct native_stream *self)
     native->reader->progress = (double)native->chunk_bytes_read / (double)native->chunk_bytes;
 }
 
+/* So that a trace which has been read whole is known to be sound. */
+static enum status check_frame(struct native *native, struct frame frame, struct error *error)
+{
+    uint8_t *bytes = NULL;
+    size_t size;
+    enum status status = native_unpack(native, frame, &bytes, &size, 0, error);
+
+    free(bytes);
+    return status;
+}
+
 enum status chunk_load_next(struct native_stream *self, struct error *error)
 {
     struct native *native = self->native;
     struct frame frame = self->frames.items[self->frames_read].frame;
     size_t size;
 
+    if (next_chunk_has_outline(self))
+        TRY(check_frame(native, self->frames.items[self->frames_read].outline, error));
     TRY(native_unpack(native, frame, &self->chunk, &size, token_max_bytes(native->most_slots),
                       error));
     chunk_pass_next(self);

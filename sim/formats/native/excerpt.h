@@ -7,21 +7,21 @@
 struct excerpt;
 
 /* NULL when out of memory. Later failures go to `error`. */
-struct excerpt *excerpt_new(struct native_writer *writer, struct instruction_range range,
-                            struct error *error);
-void excerpt_finish(struct excerpt *excerpt);
-void excerpt_free(struct excerpt *excerpt);
+struct excerpt *self_new(struct native_writer *writer, struct instruction_range range,
+                         struct error *error);
+void excerpt_finish(struct excerpt *self);
+void excerpt_free(struct excerpt *self);
 
 /* These do the work of their namesakes in writer.h. */
-void excerpt_add_block(struct excerpt *excerpt, const struct native_block *block);
-const uint64_t *excerpt_add_runs(struct excerpt *excerpt, uint32_t thread, const uint64_t *words,
+void excerpt_add_block(struct excerpt *self, const struct native_block *block);
+const uint64_t *excerpt_add_runs(struct excerpt *self, uint32_t thread, const uint64_t *words,
                                  const uint64_t *end);
-bool excerpt_pass_over(struct excerpt *excerpt, uint32_t thread, uint64_t instructions);
-bool excerpt_wants_more(const struct excerpt *excerpt, uint32_t thread);
+bool excerpt_pass_over(struct excerpt *self, uint32_t thread, uint64_t instructions);
+bool excerpt_wants_more(const struct excerpt *self, uint32_t thread);
 
-bool excerpt_keeps_directive(struct excerpt *excerpt, uint32_t thread, const struct op *op);
+bool excerpt_keeps_directive(struct excerpt *self, uint32_t thread, const struct op *op);
 /* Takes an instruction's number in its thread, from 1. False if it is left out. */
-bool excerpt_renumber(const struct excerpt *excerpt, uint64_t *instruction);
+bool excerpt_renumber(const struct excerpt *self, uint64_t *instruction);
 
 /* The writer's own, for what is let through. */
 void native_put_block(struct native_writer *writer, const struct native_block *block);
