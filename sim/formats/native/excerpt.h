@@ -7,8 +7,8 @@
 struct excerpt;
 
 /* NULL when out of memory. Later failures go to `error`. */
-struct excerpt *self_new(struct native_writer *writer, struct instruction_range range,
-                         struct error *error);
+struct excerpt *excerpt_new(struct native_writer *writer, struct instruction_range range,
+                            struct error *error);
 void excerpt_finish(struct excerpt *self);
 void excerpt_free(struct excerpt *self);
 
