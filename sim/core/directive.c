@@ -117,6 +117,8 @@ static void enter_region(struct core *core)
         monitor_enter_region(&core->monitor, region);
         core_switch_outbox(core);
         tell_shared_units(core, MESSAGE_REGION_ENTER, region);
+        if (thread->workload->after_region_entry)
+            thread->workload->after_region_entry(thread->workload, region);
     }
 }
 
@@ -198,9 +200,12 @@ void directive_act(struct core *core)
     const struct op *op = core->engine->type->next_op(core);
 
     core->unit.busy_until = core->unit.now + 1;
+    if (op && (op->flags & OP_DIRECTIVE) && op->directive == DIRECTIVE_GPU &&
+        thread->workload->before_gpu_work)
+        thread->workload->before_gpu_work(thread->workload);
     if (!op) {
         end_thread(core, thread->workload->interrupted);
-    } else if (!thread->budget && !thread->workload->phase.is_last) {
+    } else if (!thread->budget && !thread->workload->phase.is_last && !thread->is_on_last_budget) {
         give_up_thread(core, (struct message){ .kind = MESSAGE_THREAD_PAUSED });
     } else if (op->flags & OP_DIRECTIVE) {
         core->directive = *op;

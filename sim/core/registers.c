@@ -104,14 +104,22 @@ static struct unit *nearest_home(struct core *core, const struct bank_type *type
                                    : core->wiring->homes[core->thread->process];
 }
 
+static const char *why_time_is_unknown(const struct core *core)
+{
+    const struct measurement *measurement = core->wiring->measurement;
+    const char *why = why_not_modelled(TIMING, core->monitor.has);
+
+    if (!measurement->live)
+        return READ_TOO_SOON;
+    return why ? why : why_unreadable(measurement, TIMING);
+}
+
 static struct register_result access_tsc(struct core *core, bool write, uint64_t value)
 {
     if (write)
         core->counters.tsc_offset = (uint32_t)value - core->unit.now;
     return (struct register_result){ .value = core->unit.now + core->counters.tsc_offset,
-                                     .unknown = core->wiring->measurement->live
-                                                    ? why_not_modelled(TIMING, core->monitor.has)
-                                                    : READ_TOO_SOON };
+                                     .unknown = why_time_is_unknown(core) };
 }
 
 struct register_result core_access_own_msr(struct core *core, uint64_t msr, bool write,

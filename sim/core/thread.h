@@ -9,9 +9,13 @@ enum phase_kind { PHASE_SKIP, PHASE_WARM, PHASE_MEASURE };
 
 struct phase {
     enum phase_kind kind;
-    enum pace pace;  /* which decides its engine */
-    uint64_t budget; /* instructions, for each thread */
-    bool is_last;    /* a thread ends with its budget; in any other it pauses */
+    enum pace pace;   /* which decides its engine */
+    uint64_t budget;  /* instructions, for each thread */
+    bool is_last;     /* a thread ends with its budget; in any other it pauses */
+    bool keeps_seats; /* a thread that pauses has its core and its slice again in the next */
+    /* For the functional engine. If set, it stops once all threads together have run so many. */
+    uint64_t total;
+    uint64_t round_cycles; /* that a round of turns stands for; 0 is sched.turn */
 };
 
 /* All of a run's threads, numbered through the traces in order. */
@@ -23,20 +27,26 @@ struct workload {
     const volatile sig_atomic_t *stop;
     bool interrupted;
     uint64_t ops_read;
+    uint64_t run_in_phase; /* instructions, by the functional engine */
     void (*on_progress)(void *context, uint64_t ops);
     void *context;
     void (*on_live_refill)(struct workload *workload); /* the trace may have gained threads */
+    /* These may be NULL, and may take the threads' budgets away. */
+    void (*after_region_entry)(struct workload *workload, unsigned region);
+    void (*before_gpu_work)(struct workload *workload);
 };
 
 struct thread {
     struct stream *stream;
     uint64_t budget;            /* instructions that it may still start in this phase */
     uint64_t instructions_done; /* as far as its kernel log needs to know */
+    uint64_t turn;              /* instructions, in the functional engine; 0 is sched.turn */
     struct workload *workload;
     const struct trace *trace;
     uint32_t id, process;
     uint32_t first_sibling, first_barrier; /* its trace's, among the run's */
     bool exhausted;
+    bool is_on_last_budget; /* as if the phase were the last */
     uint8_t ring;
     uint8_t open_region_count;
     uint16_t open_regions[MAX_OPEN_REGIONS];

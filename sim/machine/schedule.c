@@ -56,14 +56,22 @@ static struct schedule make_schedule(const struct machine *machine)
     enum pace pace = paces[options->mode];
     struct schedule schedule = { .count = 0 };
 
-    add_phase(&schedule, (struct phase){ PHASE_SKIP, PACE_INSTANT, options->skip, false });
-    add_phase(&schedule, (struct phase){ PHASE_WARM, PACE_INSTANT, options->warmup, false });
+    add_phase(&schedule,
+              (struct phase){ .kind = PHASE_SKIP, .pace = PACE_INSTANT, .budget = options->skip });
+    add_phase(&schedule, (struct phase){
+                             .kind = PHASE_WARM, .pace = PACE_INSTANT, .budget = options->warmup });
     schedule.first_measured = schedule.count;
     if (options->window) {
-        add_phase(&schedule, (struct phase){ PHASE_MEASURE, pace, options->window, false });
-        add_phase(&schedule, (struct phase){ PHASE_MEASURE, PACE_INSTANT, options->gap, false });
+        add_phase(&schedule,
+                  (struct phase){ .kind = PHASE_MEASURE, .pace = pace, .budget = options->window });
+        add_phase(
+            &schedule,
+            (struct phase){ .kind = PHASE_MEASURE, .pace = PACE_INSTANT, .budget = options->gap });
     } else {
-        add_phase(&schedule, (struct phase){ PHASE_MEASURE, pace, measured_budget(machine), true });
+        add_phase(&schedule, (struct phase){ .kind = PHASE_MEASURE,
+                                             .pace = pace,
+                                             .budget = measured_budget(machine),
+                                             .is_last = true });
     }
     return schedule;
 }

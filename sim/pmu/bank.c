@@ -225,9 +225,12 @@ static void write_control(struct bank *bank, unsigned control, uint64_t value)
 
 static const char *why_count_is_unknown(const struct bank *bank, const struct counter *counter)
 {
-    if (!bank->monitor->measurement->live)
+    const struct measurement *measurement = bank->monitor->measurement;
+    const char *why = counter->spoilt ? counter->spoilt : bank_why_unknown(bank, counter->needs);
+
+    if (!measurement->live)
         return READ_TOO_SOON;
-    return counter->spoilt ? counter->spoilt : bank_why_unknown(bank, counter->needs);
+    return why ? why : why_unreadable(measurement, counter->needs);
 }
 
 static bool is_metric(const struct bank *bank, unsigned index)

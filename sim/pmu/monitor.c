@@ -126,8 +126,11 @@ static uint64_t *read_everything(struct monitor *monitor)
 const uint64_t *monitor_measure(struct monitor *monitor)
 {
     const struct region_total *gate = &monitor->regions[0];
-    uint64_t *values = read_everything(monitor);
+    uint64_t *values;
 
+    if (monitor->estimate)
+        return monitor->estimate;
+    values = read_everything(monitor);
     for (size_t i = 0; monitor->measurement->gated && i < monitor_width(monitor); i++)
         values[i] = (gate->sums ? gate->sums[i] : 0) + (gate->depth > 0 ? values[i] : 0);
     return values;

@@ -25,11 +25,22 @@ struct measurement {
     unsigned has;                    /* the stat_needs that the mode and every trace meet */
     bool live;                       /* false until --skip and --warmup are over */
     bool gated;                      /* measure only inside region 0 */
+    bool has_untimed, has_uncounted; /* a sampled run has had such a stretch, and is not over */
     const char *regions[MAX_REGIONS];
     unsigned region_count;
     void (*on_interrupt)(void *context, unsigned core, uint32_t msr, uint64_t pc); /* may be NULL */
     void *context;
 };
+
+/* NULL unless sampling keeps a count with these needs from being read while the run goes on. */
+static inline const char *why_unreadable(const struct measurement *measurement, unsigned needs)
+{
+    if (measurement->has_uncounted)
+        return "not counted: sampled mode had skipped part of the run";
+    if (measurement->has_untimed && (needs & (TIMING | OVERLAP)))
+        return "not counted: sampled mode estimates this only when the run is over";
+    return NULL;
+}
 
 /* For an interrupt that the driver behind -e does not handle. The handler may access any MSR. */
 static inline void measurement_interrupt(const struct measurement *measurement, unsigned core,
@@ -90,6 +101,7 @@ struct monitor {
     uint64_t interval_index;
     uint64_t *scratch, *interval_base;
     struct region_total *regions;
+    const uint64_t *estimate; /* once a sampled run is over, what it is taken to have measured */
 
     /* A core's. `surplus` is the number of events in the step that came after the overflow. */
     void (*on_overflow)(struct monitor *monitor, const struct counter *counter, uint64_t cycle,
@@ -133,6 +145,9 @@ void monitor_drop_defaults(struct monitor *monitor, const struct monitor *other)
 /* Stores the last interval, the totals and the regions. */
 void monitor_report(struct monitor *monitor);
 void monitor_report_interval(struct monitor *monitor);
+
+/* Stores the next interval, as the change from `interval_base` to `values`. That base is lost. */
+void monitor_report_change(struct monitor *monitor, const uint64_t *values);
 
 /* A row of `counters` that has only a reason. */
 void monitor_report_uncounted(const struct monitor *monitor, const char *pmu, const char *event,

@@ -80,9 +80,8 @@ static void add_part(const struct monitor *monitor, const struct table *table, s
                               value });
 }
 
-void monitor_report_interval(struct monitor *monitor)
+void monitor_report_change(struct monitor *monitor, const uint64_t *values)
 {
-    const uint64_t *values = monitor_measure(monitor);
     uint64_t *change = monitor->interval_base;
     struct value interval = integer_value(monitor->interval_index++);
 
@@ -101,6 +100,13 @@ void monitor_report_interval(struct monitor *monitor)
             add_part(monitor, &interval_values_table, interval, tally->bank->type->name,
                      tally->name.text, integer_or_null(is_counted, sums[TALLY_RAW]));
     }
+}
+
+void monitor_report_interval(struct monitor *monitor)
+{
+    const uint64_t *values = monitor_measure(monitor);
+
+    monitor_report_change(monitor, values);
     memcpy(monitor->interval_base, values, monitor_width(monitor) * sizeof *values);
     if (monitor_is_measuring(monitor))
         monitor_carry_levels(monitor, monitor->interval_base, -1);

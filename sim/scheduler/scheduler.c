@@ -32,7 +32,7 @@ static void seat_task(struct scheduler *scheduler, struct task *task, unsigned c
     struct message run = { .kind = MESSAGE_THREAD_RUN, .thread = id_of(scheduler, task) };
 
     scheduler->stats[STAT_context_switches] += seat->last_task && seat->last_task != task;
-    *seat = (struct seat){ task, task, scheduler->unit.now + scheduler->slice };
+    *seat = (struct seat){ task, task, scheduler->unit.now + scheduler->slice, 0 };
     task->core = core;
     visits_take_seat(scheduler, task);
     task->state = TASK_RUNNING;
@@ -247,6 +247,16 @@ static void take_end(struct scheduler *scheduler, struct task *task, bool cut_sh
         try_barrier(scheduler, index);
 }
 
+static void pause_in_seat(struct scheduler *scheduler, struct task *task)
+{
+    struct seat *seat = &scheduler->seats[task->core];
+    uint64_t now = scheduler->unit.now;
+
+    seat->task = task;
+    seat->slice_left = seat->slice_end == NEVER ? 0 : max_u64(seat->slice_end, now) - now;
+    seat->slice_end = NEVER;
+}
+
 static void take_departure(struct scheduler *scheduler, const struct message *message)
 {
     struct task *task = &scheduler->tasks[message->thread];
@@ -278,6 +288,8 @@ static void take_departure(struct scheduler *scheduler, const struct message *me
         break;
     case MESSAGE_THREAD_PAUSED:
         task->state = TASK_PAUSED;
+        if (scheduler->wiring->workload->phase.keeps_seats)
+            pause_in_seat(scheduler, task);
         break;
     default:
         take_end(scheduler, task, message->state);
@@ -349,12 +361,20 @@ bool scheduler_pass_time(struct scheduler *scheduler, uint64_t cycles)
 void scheduler_start(struct scheduler *scheduler, uint64_t cycle)
 {
     scheduler->unit.now = cycle;
+    scheduler->starting = true;
+    for (unsigned core = 0; core < scheduler->wiring->core_count; core++) {
+        struct seat paused = scheduler->seats[core];
+
+        if (paused.task) {
+            seat_task(scheduler, paused.task, core);
+            scheduler->seats[core].slice_end = cycle + paused.slice_left;
+        }
+    }
     /* Pinned threads go first, so that no other takes the core of one. */
     for (int pinned = 1; pinned >= 0; pinned--)
         for (uint32_t id = 0; id < scheduler->wiring->workload->thread_count; id++)
             if (scheduler->tasks[id].state == TASK_PAUSED && scheduler->tasks[id].pinned == pinned)
                 make_ready(scheduler, &scheduler->tasks[id]);
-    scheduler->starting = true;
     scheduler_dispatch(scheduler);
     scheduler->starting = false;
 }

@@ -59,7 +59,8 @@ struct barrier {
 
 struct seat {
     struct task *task, *last_task;
-    uint64_t slice_end; /* NEVER once it has been told to yield */
+    uint64_t slice_end;  /* NEVER once it has been told to yield */
+    uint64_t slice_left; /* while its task is paused */
 };
 
 struct scheduler {

@@ -130,8 +130,8 @@
     PREFETCH_KIND_STATS(X, prefetches, " executed")                                                \
     PREFETCH_KIND_STATS(X, far_prefetches, " that missed the L2")                                  \
     X(prefetches_in_l1,  "ops", CLASSES | ACCESSES, "Software prefetches of a line in the L1D")    \
-    X(prefetches_joined, "ops", CLASSES | ACCESSES, "Software prefetches of a line on its way")    \
-    X(prefetches_dropped, "ops", CLASSES | ACCESSES, "Software prefetches that found no miss buffer") \
+    X(prefetches_joined, "ops", CLASSES | ACCESSES | OVERLAP, "Software prefetches of a line on its way") \
+    X(prefetches_dropped, "ops", CLASSES | ACCESSES | OVERLAP, "Software prefetches that found no miss buffer") \
     X(prefetches_in_l2,  "ops", CLASSES | ACCESSES, "Software prefetches served by the L2")
 
 #define KERNEL_STATS(X)                                                                            \
@@ -149,7 +149,7 @@
 #define LOAD_STATS(X)                                                                              \
     X(load_hits,                "", UNLISTED | ACCESSES, "")                                       \
     X(load_misses,              "", UNLISTED | ACCESSES, "")                                       \
-    X(load_joins,               "", UNLISTED | ACCESSES, "")
+    X(load_joins,               "", UNLISTED | ACCESSES | OVERLAP, "")
 
 /* Likewise, but kept only once a counter has asked for one. */
 #define WATCHED_STATS(X)                                                                           \

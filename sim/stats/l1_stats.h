@@ -10,7 +10,7 @@
     X(cache##_lookups,       "lines", needs, "Demand look-ups: hits + misses + joins + upgrades")  \
     X(cache##_hits,          "lines", needs, "Look-ups that found the line, with the right to use it") \
     X(cache##_misses,        "lines", needs, "Look-ups that started a fill")                       \
-    X(cache##_joins,         "lines", needs, "Look-ups that joined a fill or upgrade in flight")   \
+    X(cache##_joins,         "lines", (needs) | OVERLAP, "Look-ups that joined a fill or upgrade in flight") \
     X(cache##_upgrades,      "lines", needs, "Writes that found the line shared")                  \
     PREFETCH_STATS(X, cache##_prefetch, needs, "the hardware prefetcher")                          \
     X(cache##_fills,         "lines", needs, "Lines brought in, for any reason")                   \
@@ -51,7 +51,7 @@
     ORIGIN_STATS(X, cache##_hardware, ACCESSES) ORIGIN_STATS(X, cache##_software, ACCESSES)        \
     X(cache##_further_writes, "lines", UNLISTED | ACCESSES, "Lines that stores wrote after their first") \
     X(cache##_prefetch_fills, "lines", UNLISTED | ACCESSES, "")                                    \
-    X(cache##_prefetch_joins, "lines", ACCESSES, "Hardware prefetches of a line already on its way")
+    X(cache##_prefetch_joins, "lines", ACCESSES | OVERLAP, "Hardware prefetches of a line already on its way")
 /* clang-format on */
 
 /* Offsets within one such run. */

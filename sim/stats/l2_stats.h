@@ -16,7 +16,7 @@
     X(l2_lookups,       "lines", ACCESSES, "Demand look-ups, page walks included: hits + misses + joins + upgrades") \
     X(l2_hits,          "lines", ACCESSES, "Look-ups that found the line, with the right to use it") \
     X(l2_misses,        "lines", ACCESSES, "Look-ups that started a fill")                         \
-    X(l2_joins,         "lines", ACCESSES, "Look-ups that waited for a fill in flight")            \
+    X(l2_joins,         "lines", ACCESSES | OVERLAP, "Look-ups that waited for a fill in flight")  \
     X(l2_upgrades,      "lines", ACCESSES, "Writes that found the line shared with another L2")    \
     X(l2_walk_misses,   "lines", ACCESSES, "The misses that were for page table entries")          \
     L2_FOUND_STATS(X, code,  CODE_PART, "Instruction reads")                                       \

@@ -22,6 +22,19 @@ void observer_set_flush(const struct observer_set *set)
         outbox_flush(outbox);
 }
 
+void observer_set_weigh(struct observer_set *set, uint64_t count_weight, uint64_t cycle_weight)
+{
+    observer_set_flush(set);
+    set->is_weighted |= count_weight != 1 || cycle_weight != 1;
+    set->count_weight = count_weight;
+    set->cycle_weight = cycle_weight;
+}
+
+static uint64_t weigh_count(const struct outbox *outbox, uint64_t count)
+{
+    return outbox->set->is_weighted ? count * outbox->set->count_weight : count;
+}
+
 struct outbox *outbox_open(struct observer_set *set, unsigned unit, struct pool *pool)
 {
     struct outbox *outbox =
@@ -50,7 +63,7 @@ NEVER_INLINE void outbox_flush(struct outbox *outbox)
     size_t count = (size_t)(outbox->next_miss - outbox->misses);
 
     outbox->next_miss = outbox->misses;
-    if (count && outbox->measuring)
+    for (uint64_t times = weigh_count(outbox, count && outbox->measuring); times; times--)
         TELL(outbox, on_misses, outbox->misses, count);
 }
 
@@ -62,13 +75,16 @@ void outbox_retired(const struct outbox *outbox, const struct retired_ops *ops)
 
 void outbox_stall(const struct outbox *outbox, uint64_t pc, enum stall_cause cause, uint64_t cycles)
 {
-    if (outbox->measuring)
+    if (outbox->set->is_weighted)
+        cycles *= outbox->set->cycle_weight;
+    if (outbox->measuring && cycles)
         TELL(outbox, on_stall, pc, cause, cycles);
 }
 
 void outbox_executed(const struct outbox *outbox, const uint64_t *pcs, size_t count, uint64_t times)
 {
-    if (outbox->measuring)
+    times = weigh_count(outbox, times);
+    if (outbox->measuring && times)
         TELL(outbox, on_executed, pcs, count, times);
 }
 

@@ -121,6 +121,12 @@ struct observer_set {
     struct observer *first;
     struct line_follower *follower; /* or NULL. A line has room for one `watch` */
     struct outbox *outboxes;
+    /*
+     * In a sampled run, what happens now stands for so many times as much, which may be 0. Outboxes
+     * weigh misses, stalls and executions themselves, so only on_retired() need look.
+     */
+    bool is_weighted;
+    uint64_t count_weight, cycle_weight;
 };
 
 enum { MISS_BATCH = 128 };
@@ -141,6 +147,9 @@ void observer_set_attach(struct observer_set *set, struct observer *observer);
 
 /* Hands over all that the outboxes hold. */
 void observer_set_flush(const struct observer_set *set);
+
+/* Sets the weights of what comes from now on. The cores must have counted their ops. */
+void observer_set_weigh(struct observer_set *set, uint64_t count_weight, uint64_t cycle_weight);
 
 /* NULL if there is no one to tell, and then the unit calls none of what follows. */
 struct outbox *outbox_open(struct observer_set *set, unsigned unit, struct pool *pool);

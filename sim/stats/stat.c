@@ -4,8 +4,8 @@
 
 const char *why_not_modelled(unsigned needs, unsigned has)
 {
-    unsigned missing =
-        (needs | (needs & CODE_PART ? PCS : 0)) & ~(has | CODE_PART | LEVEL | OPTIONAL_PARTS);
+    unsigned missing = (needs | (needs & CODE_PART ? PCS : 0)) &
+                       ~(has | CODE_PART | LEVEL | OVERLAP | OPTIONAL_PARTS);
 
     if (!missing)
         return NULL;

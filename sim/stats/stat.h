@@ -25,6 +25,7 @@ enum stat_need {
     UNLISTED = 1 << 17,  /* for counters only, and never stored */
     LEVEL = 1 << 20,     /* goes up and down. The statistic before it is its value at the start */
     WIDE_CORE = 1 << 24, /* a machine with another engine stores no row for it */
+    OVERLAP = 1 << 21,   /* meets a miss in flight, so it is 0 without timing */
 
     /* On a machine without these it is 0, and has no row. */
     WITH_CLUSTERS = 1 << 25,

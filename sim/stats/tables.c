@@ -48,6 +48,19 @@ DEFINE_TABLE(regions, "Statistics and counters inside each named region", 2,
     UNIT_COLUMN, PMU_COLUMN, NAME_COLUMN,
     { "value",  VALUE_INTEGER, "A core's while it is inside; a shared unit's while any core is" });
 
+#define ESTIMATE_COLUMNS                                                       \
+    { "name",  VALUE_TEXT,    "The statistic, summed over its units" },        \
+    { "value", VALUE_INTEGER, "The estimate" },                                \
+    { "low",   VALUE_INTEGER, "The start of its 95% confidence interval" },    \
+    { "high",  VALUE_INTEGER, "The end of that" }
+
+DEFINE_TABLE(estimates, "The totals that are estimates, and how far off each may be", 0,
+    ESTIMATE_COLUMNS);
+
+DEFINE_TABLE(region_estimates, "The same as `estimates`, inside each named region", 0,
+    { "region", VALUE_TEXT, "Its name in the trace" },
+    ESTIMATE_COLUMNS);
+
 DEFINE_TABLE(samples, "Samples taken when a counter overflowed", 2,
     { "core",  VALUE_INTEGER, "The core whose counter overflowed" },
     { "cycle", VALUE_INTEGER, "When it overflowed; NULL in functional mode" },

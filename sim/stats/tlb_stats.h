@@ -9,7 +9,7 @@
     X(tlb##_hits,        "look-ups", needs, "Hits in the first level")                             \
     X(tlb##_l2_hits,     "look-ups", needs, "First-level misses that hit in the second")           \
     X(tlb##_misses,      "look-ups", needs, "Misses in both levels that started a page walk")      \
-    X(tlb##_joins,       "look-ups", needs, "Misses that joined a walk in flight")                 \
+    X(tlb##_joins,       "look-ups", (needs) | OVERLAP, "Misses that joined a walk in flight")     \
     X(tlb##_pde_reads,   "entries",  needs, "Page directory entries that the walker had not kept") \
     X(tlb##_pdpe_reads,  "entries",  needs, "Directory pointer entries that it had not kept")      \
     X(tlb##_pml4e_reads, "entries",  needs, "Top-level entries that it had not kept")             \
