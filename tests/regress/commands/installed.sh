@@ -76,7 +76,7 @@ offers() (
 expect "completion of commands" "$(offers 'pmusim ')" "$(echo $commands)"
 expect "of a replay's options" "$(offers 'pmusim --trace x --w')" --warmup
 expect "of a command's options" "$(offers 'pmusim sweep --quiet --s')" "--slurm --set --skip --seed"
-expect "of what a command does" "$(offers 'pmusim trace ')" "info dump convert"
+expect "of what a command does" "$(offers 'pmusim trace ')" "info dump convert bbv"
 expect "of lists" "$(offers 'pmusim list s')" "stats settings"
 expect "of modes" "$(offers 'pmusim --mode ')" "timed lockstep functional"
 expect "of presets" "$(offers 'pmusim --machine=k')" kabini
