@@ -51,16 +51,19 @@ static bool take_turns(struct functional *self)
 {
     const struct wiring *wiring = self->engine.wiring;
     struct fabric *fabric = wiring->workload->fabric;
+    uint64_t round_cycles = wiring->workload->phase.round_cycles;
     bool is_alone = wiring->workload->thread_room == 1 && fabric->until == NEVER, any = false;
     uint64_t turn = is_alone ? LONE_TURN : core_at(wiring, 0)->settings.sched.turn;
 
     for (unsigned i = 0; i < wiring->core_count; i++) {
-        if (core_at(wiring, i)->state != CORE_HALTED) {
-            run_turn(core_at(wiring, i), turn);
+        struct core *core = core_at(wiring, i);
+
+        if (core->state != CORE_HALTED) {
+            run_turn(core, core->thread->turn ? core->thread->turn : turn);
             any = true;
         }
     }
-    if (scheduler_pass_time(scheduler_of(wiring), turn)) {
+    if (scheduler_pass_time(scheduler_of(wiring), round_cycles ? round_cycles : turn)) {
         functional_settle(self);
         scheduler_dispatch(scheduler_of(wiring));
         fabric_settle(fabric);
@@ -72,17 +75,21 @@ static enum status run(struct engine *engine, bool *idle, struct error *error)
 {
     struct scheduler *scheduler = scheduler_of(engine->wiring);
     struct fabric *fabric = scheduler->unit.fabric;
-    bool measuring = engine->wiring->workload->phase.kind == PHASE_MEASURE;
+    const struct workload *workload = engine->wiring->workload;
+    bool measuring = workload->phase.kind == PHASE_MEASURE;
+    uint64_t total = workload->phase.total;
 
     fabric_settle(fabric);
     for (*idle = false; !*idle && !fabric_has_failed(fabric);) {
         if (measuring &&
             time_of_cycle(&scheduler->unit.clock, scheduler->unit.now) >= fabric->until)
             break;
+        if (total && workload->run_in_phase >= total)
+            break;
         if (take_turns(self_of(engine)))
             continue;
         functional_settle(self_of(engine));
-        *idle = measuring || !scheduler_excuse_waiters(scheduler);
+        *idle = measuring || total || !scheduler_excuse_waiters(scheduler);
         fabric_settle(fabric);
     }
     functional_settle(self_of(engine));

@@ -165,6 +165,7 @@ static uint64_t run_instructions(struct core *core, uint64_t turn)
             step_counters(core, op);
     }
     thread->budget -= allowed - left;
+    thread->workload->run_in_phase += allowed - left;
     if (phase == PHASE_SKIP) /* which counts nothing */
         thread->instructions_done += allowed - left;
     return thread_may_run(thread, op) ? 0 : turn - (allowed - left) + 1;
