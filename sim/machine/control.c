@@ -205,6 +205,8 @@ enum status machine_statistic(struct machine *machine, const char *unit, const c
             *value += monitor_measure(monitor)[i];
             if (!*unknown)
                 *unknown = why_not_modelled(stat->needs, monitor->has);
+            if (!*unknown)
+                *unknown = why_unreadable(&machine->measurement, stat->needs);
         }
     }
     return found ? STATUS_OK : refuse_statistic(machine, unit, name, error);

@@ -5,6 +5,7 @@
 #include "trace/gap.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <string.h>
 
 static void return_text(sqlite3_context *call, char *text)
@@ -51,6 +52,16 @@ static void sql_ratio(sqlite3_context *call, int count, sqlite3_value **argument
     (void)count;
     if (sqlite3_value_type(arguments[0]) != SQLITE_NULL && divisor > 0)
         return_text(call, sqlite3_mprintf("%.2f", sqlite3_value_double(arguments[0]) / divisor));
+}
+
+/* joint_margin(a, b): that of the difference of two independent estimates. NULL if both are. */
+static void sql_joint_margin(sqlite3_context *call, int count, sqlite3_value **arguments)
+{
+    double one = sqlite3_value_double(arguments[0]), other = sqlite3_value_double(arguments[1]);
+
+    (void)count;
+    if (one > 0 || other > 0)
+        sqlite3_result_double(call, ceil(sqrt(one * one + other * other)));
 }
 
 /* duration(cycles, clock setting) */
@@ -159,11 +170,17 @@ enum status script_add_functions(sqlite3 *connection, struct error *error)
         int argument_count;
         void (*call)(sqlite3_context *, int, sqlite3_value **);
     } functions[] = {
-        { "grouped", 1, sql_grouped },   { "count_line", 3, sql_count_line },
-        { "ratio", 2, sql_ratio },       { "duration", 2, sql_duration },
-        { "basename", 1, sql_basename }, { "markdown", 1, sql_markdown },
-        { "distance", 2, sql_distance }, { "without_folders", 1, sql_without_folders },
-        { "old_gap", 1, sql_old_gap },   { "old_exit_status", 1, sql_old_exit_status },
+        { "grouped", 1, sql_grouped },
+        { "count_line", 3, sql_count_line },
+        { "ratio", 2, sql_ratio },
+        { "duration", 2, sql_duration },
+        { "basename", 1, sql_basename },
+        { "markdown", 1, sql_markdown },
+        { "distance", 2, sql_distance },
+        { "without_folders", 1, sql_without_folders },
+        { "old_gap", 1, sql_old_gap },
+        { "old_exit_status", 1, sql_old_exit_status },
+        { "joint_margin", 2, sql_joint_margin },
     };
 
     for (size_t i = 0; i < ARRAY_LEN(functions); i++) {

@@ -27,6 +27,11 @@ struct section {
     " UNION ALL SELECT printf('%18s  ... and %,d more in the table " table "', ''," \
     " count(*) - " ROWS_SHOWN ") FROM " things " GROUP BY '' HAVING count(*) > " ROWS_SHOWN
 
+/* A line's name, with its interval if it is an estimate. */
+#define WITH_MARGIN(words, name)                                                              \
+    words " || coalesce((SELECT printf(' +-%.2f%%', 100.0 * (high - e.value) / e.value)"     \
+    " FROM estimates e WHERE run = ?1 AND e.name = " name " AND high > low AND e.value), '')"
+
 static const struct section sections[] = {
     { NULL,
       "SELECT printf(' Performance counter stats for ''%s'' (%s, %s%s%s):', trace, machine, mode,"
@@ -45,7 +50,8 @@ static const struct section sections[] = {
       "  (7, 'l1i_misses',    1000, 'instructions', '',       ' per 1,000 instructions'),"
       "  (8, 'l1d_misses',    100,  'loads',        'stores', '% of loads and stores'),"
       "  (9, 'l2_misses',     1000, 'instructions', '',       ' per 1,000 instructions'))"
-      " SELECT count_line(value, name, coalesce(note, ratio(scale * value,"
+      " SELECT count_line(value, " WITH_MARGIN("name", "shown.name") ","
+      "  coalesce(note, ratio(scale * value,"
       "  (SELECT sum(t.value) FROM total t WHERE t.name IN (per, also_per))) || words))"
       " FROM shown JOIN total USING (name) ORDER BY place" },
 
@@ -58,9 +64,14 @@ static const struct section sections[] = {
       " FROM shown JOIN total USING (name) WHERE value IS NOT NULL ORDER BY place" },
 
     { NULL,
-      "SELECT count_line(cycles, 'cycles elapsed', duration(cycles, value) || ' at ' || value)"
+      "SELECT count_line(cycles, " WITH_MARGIN("'cycles elapsed'", "'elapsed_cycles'") ","
+      "  duration(cycles, value) || ' at ' || value)"
       " FROM runs JOIN settings USING (run)"
       " WHERE run = ?1 AND key = 'clock' AND cycles IS NOT NULL" },
+
+    { NULL,
+      "SELECT printf('%18s  %s is estimated: its 95%% interval is %,d to %,d', '', name, low, high)"
+      " FROM estimates WHERE run = ?1 AND name = 'cycles' AND high > low" },
 
     { KEY_FIGURES_HEADING(" branch_misses") "core",
       "WITH core AS (SELECT " KEY_FIGURES("branch_misses") " || unit AS line, min(rowid) AS place"
@@ -91,7 +102,10 @@ static const struct section sections[] = {
       " GROUP BY pmu, event, asking ORDER BY min(place)" },
 
     { KEY_FIGURES_HEADING("     l2_misses") "region",
-      "WITH region AS (SELECT " KEY_FIGURES("l2_misses") " || region AS line,"
+      "WITH region AS (SELECT " KEY_FIGURES("l2_misses") " || region || coalesce("
+      "  (SELECT printf(' (cycles +-%.2f%%)', 100.0 * (high - e.value) / e.value)"
+      "   FROM region_estimates e WHERE run = ?1 AND e.region = regions.region"
+      "   AND e.name = 'cycles' AND high > low AND e.value), '') AS line,"
       "  " SUM_OF("cycles") " AS cycles, " SUM_OF("instructions") " AS instructions"
       "  FROM regions WHERE run = ?1 AND pmu IS NULL GROUP BY region)"
       " SELECT * FROM (SELECT line FROM region ORDER BY cycles DESC, instructions DESC, line"
@@ -115,6 +129,8 @@ static const char json_query[] =
     "  'version', version, 'cycles', cycles, 'instructions', instructions, 'seed', seed,"
     "  'note', note, 'exit_status', exit_status),"
     " 'totals', json((SELECT json_group_object(name, value) FROM totals WHERE run = ?1)),"
+    " 'estimates', json((SELECT json_group_object(name, json_object('value', value, 'low', low,"
+    "  'high', high)) FROM estimates WHERE run = ?1)),"
     " 'counters', json((SELECT json_group_array(json_object('pmu', pmu, 'unit', unit,"
     "  'event', event, 'value', value, 'raw', raw, 'enabled', enabled, 'running', running,"
     "  'note', note)) FROM counters WHERE run = ?1)),"
@@ -124,8 +140,8 @@ static const char json_query[] =
 /* clang-format on */
 
 static const struct table *const tables_shown[] = {
-    &settings_table, &stats_table, &counters_table,
-    &regions_table,  &reads_table, &interval_values_table,
+    &settings_table, &stats_table,           &counters_table,  &regions_table,
+    &reads_table,    &interval_values_table, &estimates_table, &region_estimates_table,
 };
 
 static enum status write_section(const struct stored_run *run, const struct section *section,

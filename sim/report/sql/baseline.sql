@@ -15,10 +15,16 @@ WITH region AS (
 ), function AS (
     SELECT function, name, sum(f.value) AS value FROM keyed f JOIN total USING (name)
     GROUP BY function, name HAVING ?2 OR 1000 * sum(f.value) >= total.value
+), margin (region, name, margin) AS (
+    SELECT NULL, name, max(high - value, value - low) FROM estimates WHERE run = ?1 AND high > low
+    UNION ALL SELECT region, name, max(high - value, value - low) FROM region_estimates
+              WHERE run = ?1 AND high > low
 ), entry (part, text) AS (
     SELECT 'totals', json_quote(name) || ': ' || json_quote(value) FROM total
     UNION ALL SELECT 'regions', json_quote(region) || ': ' || json_group_object(name, value)
               FROM region GROUP BY region
+    UNION ALL SELECT 'margins', json_object('region', region, 'of', json_group_object(name, margin))
+              FROM margin GROUP BY region
     UNION ALL SELECT 'functions', json_quote(function) || ': ' || json_group_object(name, value)
               FROM function GROUP BY function
     UNION ALL SELECT 'notices', json_object('note', printf('run %d was %s', run, status), 'gap', 'cut')
@@ -38,7 +44,7 @@ SELECT printf('{
   "totals": {%s
   },
   "regions": {%s
-  },
+  },%s
   "all_functions": %s,
   "functions": {%s
   }
@@ -50,6 +56,9 @@ SELECT printf('{
     (SELECT json_group_object(key, value) FROM settings WHERE run = ?1),
     (SELECT text FROM part WHERE part = 'totals'),
     (SELECT text FROM part WHERE part = 'regions'),
+    (SELECT '
+  "margins": [' || text || '
+  ],' FROM part WHERE part = 'margins'),
     iif(?2, 'true', 'false'),
     (SELECT text FROM part WHERE part = 'functions'))
 FROM runs WHERE run = ?1;

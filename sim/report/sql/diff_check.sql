@@ -85,3 +85,21 @@ FROM limited CROSS JOIN counts new CROSS JOIN counts base
 WHERE (new.scope, new.name, new.subject) = (limited.scope, 'instructions', coalesce(region, ''))
   AND (base.scope, base.name, base.subject) = (new.scope, new.name, new.subject)
   AND new.side = limited.side AND base.side = 'base' AND new.value = 0 AND base.value > 0;
+
+-- How far a change between estimates may be off.
+CREATE TABLE joint_margins AS
+SELECT name, region, CAST(joint_margin(max(margin) FILTER (WHERE side = 'base'),
+                                       max(margin) FILTER (WHERE side = 'new')) AS INTEGER) AS margin
+FROM margins GROUP BY 1, 2;
+CREATE INDEX joint_margins_by_name ON joint_margins (name, region);
+
+INSERT INTO obstacles
+SELECT printf('the limit on %s%s allows %,d, which is finer than the estimates: their change is '
+              || 'known only to %,d. Widen the limit, or use --mode timed',
+              l.name, ' in region ''' || l.region || '''',
+              max(floor, base.value * (millionths / 1e6)), margin)
+FROM limits l
+JOIN joint_margins m ON m.name = l.name AND m.region = coalesce(l.region, '')
+JOIN counts base ON (base.scope, base.name, base.subject, base.side)
+                  = (iif(l.region IS NULL, 'run', 'region'), l.name, m.region, 'base')
+WHERE margin > max(floor, base.value * (millionths / 1e6));

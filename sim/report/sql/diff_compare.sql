@@ -37,24 +37,27 @@ WITH shown (name, region, millionths, floor, by_pattern) AS (
                                         AND subject = region AND base <> new))
         EXCEPT SELECT name, region FROM limits)
 ), judged AS (
-    SELECT shown.name, region, base, new, 100.0 * (new - base) / base AS percent,
-           millionths / 1e4 AS limit_percent, floor,
+    SELECT shown.name, shown.region, base, new, 100.0 * (new - base) / base AS percent,
+           millionths / 1e4 AS limit_percent, floor, margin, abs(new - base) > margin AS is_significant,
            CASE WHEN NOT EXISTS (SELECT * FROM obstacles)
                 THEN new - base > floor AND (new - base) * 1000000 > base * millionths
            END AS regressed,
-           region IS NULL OR changed OR by_pattern IS false
+           shown.region IS NULL OR changed OR by_pattern IS false
                OR (by_pattern IS true AND base IS NOT new) AS listed
     FROM shown
-    JOIN pairs ON scope = iif(region IS NULL, 'run', 'region') AND pairs.name = shown.name
-              AND subject = coalesce(region, '')
+    JOIN pairs ON scope = iif(shown.region IS NULL, 'run', 'region') AND pairs.name = shown.name
+              AND subject = coalesce(shown.region, '')
+    LEFT JOIN joint_margins m ON m.name = shown.name AND m.region = subject
     LEFT JOIN headline ON headline.name = shown.name
-    LEFT JOIN ranked_regions USING (region)
+    LEFT JOIN ranked_regions r ON r.region = shown.region
     WHERE coalesce(base, new) IS NOT NULL
     ORDER BY rank, place NULLS LAST, shown.name
 )
 SELECT *, CASE WHEN new = base THEN '0%' WHEN base = 0 AND new > 0 THEN 'from 0'
                WHEN percent IS NULL THEN '-' ELSE printf('%+.2f%%', percent) END AS change_text,
        iif(floor IS NULL, '', printf('%g%%%s', limit_percent, ':' || nullif(floor, 0))) AS limit_text,
+       CASE is_significant WHEN 1 THEN 'larger than' WHEN 0 THEN 'within' END || ' the interval of +-'
+           || iif(base, printf('%.2f%%', 100.0 * margin / base), margin) AS margin_text,
        CASE regressed WHEN 1 THEN 'FAILED' WHEN 0 THEN 'ok' ELSE '' END AS verdict
 FROM judged;
 

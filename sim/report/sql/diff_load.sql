@@ -48,3 +48,15 @@ FROM counts WHERE side = ?1 AND (typeof(value) NOT IN ('integer', 'null') OR val
 
 SELECT printf('the baseline has %s%s twice', name, ' of ' || nullif(subject, ''))
 FROM counts WHERE side = ?1 GROUP BY scope, name, subject HAVING count(*) > 1;
+
+SELECT 'the baseline''s "margins" is not a list of objects that have an "of"'
+WHERE json_type(?3, '$.margins') <> 'array' OR EXISTS (
+    SELECT * FROM json_each(?3, '$.margins')
+    WHERE CASE type WHEN 'object' THEN json_type(value, '$.of') END IS NOT 'object');
+
+INSERT OR REPLACE INTO margins
+SELECT m.key, coalesce(r.value ->> 'region', ''), ?1, m.value
+FROM json_each(?3, '$.margins') r, json_each(r.value, '$.of') m;
+
+SELECT printf('the baseline''s margin of %s is not a count: %s', name, quote(margin))
+FROM margins WHERE side = ?1 AND (typeof(margin) <> 'integer' OR margin < 0);

@@ -8,7 +8,8 @@ SELECT printf('- %s: %s', side, markdown(label || coalesce(' (' || (run ->> 'nam
 FROM sides ORDER BY side;
 
 SELECT printf('| %s | %s | %s | %s | %s | %s | %s |', markdown(name), markdown(region), grouped(base),
-              grouped(new), change_text, limit_text, iif(regressed, '**FAILED**', verdict)),
+              grouped(new), change_text || coalesce(', ' || margin_text, ''), limit_text,
+              iif(regressed, '**FAILED**', verdict)),
        '| Statistic | Region | Base | New | Change | Limit | |
 |---|---|--:|--:|--:|--:|---|'
 FROM changes WHERE listed;

@@ -16,6 +16,9 @@ CREATE TABLE regions (region TEXT, side TEXT, PRIMARY KEY (region, side));
 CREATE TABLE counts (scope TEXT, name TEXT, subject TEXT, side TEXT, value);
 CREATE INDEX counts_by_name ON counts (scope, name, subject, side);
 
+-- How far an estimate may be off, 19 times in 20. The region is '' for the whole run.
+CREATE TABLE margins (name TEXT, region TEXT, side TEXT, margin, PRIMARY KEY (name, region, side));
+
 CREATE TABLE limits (name TEXT, region TEXT, millionths INTEGER, floor INTEGER, by_pattern INTEGER);
 CREATE INDEX limits_by_name ON limits (name, region);
 

@@ -3,8 +3,8 @@
 SELECT printf(' %-5s %s%s', side || ':', label, ' (' || (run ->> 'name') || ')'), ''
 FROM sides ORDER BY side;
 
-SELECT rtrim(printf('%18s %16s %11s %10s %-6s  %s%s', grouped(base), grouped(new), change_text,
-                    limit_text, verdict, name, ' in ' || region)),
+SELECT rtrim(printf('%18s %16s %11s %10s %-6s  %s%s%s', grouped(base), grouped(new), change_text,
+                    limit_text, verdict, name, ' in ' || region, ' (' || margin_text || ')')),
        '              base              new      change      limit'
 FROM changes WHERE listed;
 
