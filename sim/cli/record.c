@@ -114,6 +114,7 @@ enum status program_prepare(const struct program_choice *choice,
         .repeatable = choice->repeatable,
         .inherit_environment = choice->inherit_environment,
         .paused = choice->paused,
+        .ignores_heap = !settings.profile.enable,
         .stop = &stop_signal,
         .on_start = pass_signals_on,
         .on_process = follow,
@@ -137,6 +138,7 @@ static enum status run(void *parsed, const struct text_list *operands,
     TRY(program_prepare(&request->program, &request->machine, operands, &invocation->pool,
                         &recording, error));
     recording.output = request->output;
+    recording.ignores_heap = false;
     recording.skip = request->skip;
     recording.limit = request->limit;
     recording.on_notice = tell_notice;

@@ -25,7 +25,7 @@ struct trace_request {
 };
 
 struct tally {
-    uint64_t instructions, ops, loads, stores, branches, waits;
+    uint64_t instructions, ops, loads, stores, branches, waits, blocks, bytes;
 };
 
 static const char *const action_names[] = { "info", "dump", "convert", "bbv" };
@@ -66,6 +66,18 @@ static enum status count_thread(struct stream *stream, struct tally *total, stru
         TRY(stream->refill(stream, error));
     } while (stream->next != stream->end);
     *total = tally;
+    return STATUS_OK;
+}
+
+static enum status count_allocations(struct heap_log *log, struct tally *total, struct error *error)
+{
+    for (const struct heap_event *event; log;) {
+        TRY(heap_log_take(log, UINT64_MAX, &event, error));
+        if (!event)
+            break;
+        total->blocks += event->change == HEAP_ALLOCATE;
+        total->bytes += event->change == HEAP_ALLOCATE ? event->size : 0;
+    }
     return STATUS_OK;
 }
 
@@ -118,8 +130,10 @@ static enum status describe(struct trace *trace, struct error *error)
     const struct trace_origin origin = trace_origin(trace);
     struct tally total = { 0 };
 
-    for (uint32_t i = 0; i < trace->thread_count; i++)
+    for (uint32_t i = 0; i < trace->thread_count; i++) {
         TRY(count_thread(trace->threads[i].stream, &total, error));
+        TRY(count_allocations(trace->threads[i].stream->heap, &total, error));
+    }
     print_text("format", trace->format);
     print_text("command", origin.command);
     print_text("machine", trace->shown_machine);
@@ -140,6 +154,9 @@ static enum status describe(struct trace *trace, struct error *error)
         print_count("branches", total.branches);
     if (trace->thread_count > 1)
         print_count("waits", total.waits);
+    if (total.blocks)
+        printf("%-*s%" PRIu64 " bytes in %" PRIu64 " blocks\n", LABEL_WIDTH, "allocated",
+               total.bytes, total.blocks);
     FOR_EACH_BIT (feature, TRACE_EVERYTHING & ~trace->features)
         printf("%-*s%s: %s\n", LABEL_WIDTH, "lacks", feature_names[feature].name,
                feature_names[feature].loss);

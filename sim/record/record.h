@@ -23,6 +23,7 @@ struct record_options {
     struct shown_machine machine;
     uint64_t skip, limit; /* the instructions of each thread that the output keeps; 0 for all */
     bool repeatable, inherit_environment, paused;
+    bool ignores_heap; /* for a live run with no profile */
     /* All of the rest may be NULL. */
     const volatile sig_atomic_t *stop; /* the signal that asked pmusim to stop, once one has */
     void (*on_start)(void);            /* once nothing can hold the program's start up */

@@ -7,6 +7,7 @@
 #include "pmu/monitor.h"
 #include "record/module.h"
 #include "record/order.h"
+#include "record/paging/allocations.h"
 #include "record/paging/touches.h"
 #include "record/traffic.h"
 #include "trace/names.h"
@@ -28,6 +29,7 @@ struct transcriber {
     struct functions *functions;
     struct touches *touches;
     struct traffic *traffic;
+    struct allocations allocations;
     struct transcript transcript;
     bool paused;
     uint32_t running, thread_count;
@@ -118,7 +120,7 @@ struct transcriber *transcriber_new(struct native_writer *writer, bool paused,
         transcriber_free(self);
         return NULL;
     }
-    self->writer = writer;
+    self->writer = self->allocations.writer = writer;
     self->functions = functions;
     self->paused = paused;
     self->running = new_thread(self, 1);
@@ -137,6 +139,7 @@ void transcriber_free(struct transcriber *self)
     order_free(self->order);
     regions_free(self->regions);
     touches_free(self->touches);
+    allocations_free(&self->allocations);
     free(self);
 }
 
@@ -341,8 +344,14 @@ static void take_thread_event(struct transcriber *self, enum wire_event kind, co
         order_wake(self->order, self->running, words[0]);
 }
 
+static struct heap_moment present_moment(const struct transcriber *self)
+{
+    return (struct heap_moment){ self->running, touches_instructions(self->touches), self->paused };
+}
+
 /* An event's text, if it has one, follows its numbers. False when out of memory. */
-static bool take_event(struct transcriber *self, enum wire_event kind, const uint64_t *words)
+static bool take_event(struct transcriber *self, enum wire_event kind, const uint64_t *words,
+                       size_t count)
 {
     struct transcript *transcript = &self->transcript;
 
@@ -413,6 +422,10 @@ static bool take_event(struct transcriber *self, enum wire_event kind, const uin
         break;
     case WIRE_RECORDING:
         self->paused = !words[0];
+        allocations_resume(&self->allocations, present_moment(self));
+        break;
+    case WIRE_HEAP:
+        allocations_take(&self->allocations, present_moment(self), words, count);
         break;
     case WIRE_CONFIGURE:
         configure(self, words);
@@ -439,13 +452,13 @@ enum status transcribe(struct transcriber *self, const uint64_t *words, size_t c
         } else if (!(word & WIRE_EVENT)) {
             words = take_rep(self, words);
         } else {
-            if (!take_event(self, (uint8_t)(word >> 32), words + 1))
+            if (!take_event(self, (uint8_t)(word >> 32), words + 1, (uint32_t)word))
                 return out_of_memory(error);
             words += 1 + (uint32_t)word;
         }
     }
     if (order_exhausted(self->order) || touches_exhausted(self->touches) ||
-        self->functions->pool.exhausted)
+        self->functions->pool.exhausted || self->allocations.exhausted)
         return out_of_memory(error);
     if (words != end)
         return failure(error, "the program has overwritten the recorder's memory");

@@ -32,6 +32,7 @@ struct tree {
     uint16_t running_seat; /* these two as the transcriber has them */
     bool paused;
     bool is_refused;
+    bool follows_heap; /* the tool has told of it */
     bool seat_is_taken[TRACE_MAX_THREADS + 1];
     struct thread_address occupants[TRACE_MAX_THREADS + 1]; /* by seat, once they have run */
     struct atlas atlas;
@@ -177,9 +178,24 @@ static void end_thread(struct tree *tree, struct process *process, uint16_t thre
     process->seats[thread] = tree->running_seat = 0;
 }
 
-/* `survivor` may be 0. */
+/* Its private memory is all that the first program has below the zones, or another's own zone. */
+static void feed_whole_heap(struct tree *tree, const struct space *space, enum heap_change change,
+                            uint64_t shift)
+{
+    const uint64_t start = space->data.usual_shift;
+
+    FEED(&tree->feed, WIRE_HEAP, change, start, (uint64_t)(start ? 1 : FIRST_ZONE) << ZONE_BITS,
+         shift);
+}
+
+/* `survivor` may be 0. A program's blocks are kept if other threads may still be using them. */
 static void end_program(struct tree *tree, struct process *process, uint16_t survivor)
 {
+    if (tree->follows_heap && process->space.data.usual_shift && process->threads_made == 1 &&
+        process->seats[process->running]) {
+        run_thread(tree, process, process->running);
+        feed_whole_heap(tree, &process->space, HEAP_DROP, 0);
+    }
     for (unsigned thread = FIRST_THREAD; thread <= WIRE_MAX_THREADS; thread++)
         if (thread != survivor)
             end_thread(tree, process, thread, 0);
@@ -207,6 +223,9 @@ static void take_fork(struct tree *tree, struct process *parent, uint64_t ticket
     feed_through(&tree->feed, NULL, 0);
     child->first_thread = transcriber_transcript(tree->feed.transcriber)->newest_thread;
     space_fork(&tree->atlas, &child->space, &parent->space);
+    if (tree->follows_heap)
+        feed_whole_heap(tree, &parent->space, HEAP_COPY,
+                        child->space.data.usual_shift - parent->space.data.usual_shift);
     blocks_inherit(&tree->store, &child->blocks, &parent->blocks);
 }
 
@@ -304,6 +323,13 @@ static bool is_alone(const struct tree *tree, const struct process *process)
     return !tree->atlas.has_forked && !process->space.data.usual_shift;
 }
 
+static void move_heap_event(const struct space *space, uint64_t *words, size_t count)
+{
+    words[1] = ranges_move(&space->data, words[1]);
+    for (size_t i = SENT_HEAP_WORDS; i < count; i++)
+        words[i] = ranges_move(&space->code, words[i]);
+}
+
 /* False if it is none of these. */
 static bool take_memory_event(struct tree *tree, struct process *process, enum wire_event kind,
                               const uint64_t *words, size_t size)
@@ -338,6 +364,9 @@ static bool take_memory_event(struct tree *tree, struct process *process, enum w
     } else if (kind == WIRE_MOVE) {
         FEED(&tree->feed, kind, ranges_move(&space->data, words[0]), words[1],
              ranges_move(&space->data, words[2]));
+    } else if (kind == WIRE_HEAP) {
+        tree->follows_heap = true;
+        move_heap_event(space, feed_event(&tree->feed, kind, words, size), size / sizeof *words);
     } else if (kind == WIRE_STACK) {
         FEED(&tree->feed, kind, ranges_move(&space->code, words[0]), words[1]);
     } else {

@@ -91,6 +91,7 @@ enum wire_event {
     WIRE_RELEASE,   /* start, size: these pages are no longer present */
     WIRE_FILE,      /* start, size: a file is mapped here, and cannot be written */
     WIRE_MOVE,      /* start, size, and where those pages have gone */
+    WIRE_HEAP,      /* enum heap_change, address, size; then return addresses, or a copy's shift */
     WIRE_RECORDING, /* 1 for on, 0 for off */
     WIRE_CONFIGURE, /* enum wire_bank, then four event indexes. It wants an answer */
     WIRE_READ,      /* a counter's index. Likewise */

@@ -5,9 +5,7 @@
 #ifndef PMUSIM_TRACE_KERNEL_LOG_H
 #define PMUSIM_TRACE_KERNEL_LOG_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "trace/byte_queue.h"
 
 struct kernel_work {
     uint64_t instruction; /* that caused it, counted from 1 in its thread */
@@ -16,16 +14,14 @@ struct kernel_work {
     bool is_syscall;
 };
 
-/* A queue. All zeros is an empty one, and its owner frees `bytes`. */
+/* A queue. All zeros is an empty one, and its owner frees `queue.bytes`. */
 struct kernel_log {
-    uint8_t *bytes;
-    size_t first, end, room;
+    struct byte_queue queue;
     struct kernel_work added, taken; /* the latest of each */
 };
 
-/* Both give false when out of memory. No work may be for an earlier instruction than the last. */
+/* False when out of memory. No work may be for an earlier instruction than the last. */
 bool kernel_log_add(struct kernel_log *log, struct kernel_work work);
-bool kernel_log_add_bytes(struct kernel_log *log, const uint8_t *bytes, size_t size);
 
 /* Whether bytes from a file are whole items of work. */
 bool kernel_log_is_sound(const uint8_t *bytes, size_t size);

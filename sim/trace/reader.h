@@ -5,7 +5,9 @@
 #ifndef PMUSIM_TRACE_READER_H
 #define PMUSIM_TRACE_READER_H
 
+#include "base/list.h"
 #include "base/pool.h"
+#include "trace/heap_log.h"
 #include "trace/input.h"
 #include "trace/names.h"
 #include "trace/trace.h"
@@ -37,6 +39,7 @@ struct trace_reader {
     void *state;                   /* the format's own */
     struct pool pool;              /* freed when the trace is closed */
     struct names names;
+    LIST(struct heap_origin) heap_origins;
     _Atomic double progress; /* streams keep it up to date for trace_progress() */
     struct {
         char *text;

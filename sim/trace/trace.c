@@ -35,6 +35,7 @@ void trace_close(struct trace *trace)
         free(reader->notices[i].text);
     input_close(&reader->input);
     names_free(&reader->names);
+    free(reader->heap_origins.items);
     pool_free(&reader->pool);
     free(reader);
 }

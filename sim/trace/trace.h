@@ -38,6 +38,7 @@ struct stream {
     bool may_wait; /* a refill may stand still for the library's caller, or a live program */
     struct block_runs *runs;   /* NULL unless the format has basic blocks: see block.h */
     struct kernel_log *kernel; /* may be NULL */
+    struct heap_log *heap;     /* likewise */
     /*
      * While the consumer says that it is skipping, a span may be one op that stands for many
      * instructions, and the consumer counts `stood_for` down. Directives still come in their
@@ -98,7 +99,8 @@ struct trace {
     int stop_signal; /* that was sent to end its recording, or 0 */
     uint32_t loaded_crc; /* of the other files that it loads, as with `gpu file`; else 0 */
     struct trace_reader *reader;
-    const struct live_program *live; /* or NULL */
+    const struct live_program *live;     /* or NULL */
+    const struct relocation *relocation; /* NULL unless its addresses are moved */
     /* By the library's caller. Thread n is on core n, and is idle at first and after each wait. */
     bool is_fed;
     /* Refills need no other program and change nothing here, so any host thread may make them. */

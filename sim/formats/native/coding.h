@@ -4,6 +4,7 @@
 
 #include "base/bits.h"
 #include "formats/native/format.h"
+#include "trace/byte_queue.h"
 #include "trace/trace.h"
 
 #include <string.h>
@@ -84,17 +85,6 @@ static inline size_t get_number(const uint8_t *bytes, uint64_t *number)
     size = lowest_bit(word) + 1;
     *number = word >> size & masks[size];
     return size;
-}
-
-/* Small steps in either direction become small numbers. */
-static inline uint64_t fold_sign(uint64_t step)
-{
-    return step << 1 ^ -(step >> 63);
-}
-
-static inline uint64_t unfold_sign(uint64_t number)
-{
-    return number >> 1 ^ -(number & 1);
 }
 
 #endif

@@ -117,6 +117,18 @@ static enum status copy_ops(struct converter *converter, struct stream *stream, 
     return STATUS_OK;
 }
 
+static enum status copy_heap_log(struct heap_log *log, struct native_writer *writer,
+                                 uint32_t thread, struct error *error)
+{
+    for (const struct heap_event *event; log;) {
+        TRY(heap_log_take(log, UINT64_MAX, &event, error));
+        if (!event)
+            break;
+        native_add_heap_event(writer, thread, *event);
+    }
+    return STATUS_OK;
+}
+
 static enum status copy_thread(struct converter *converter, const struct trace_thread *source,
                                struct error *error)
 {
@@ -130,6 +142,7 @@ static enum status copy_thread(struct converter *converter, const struct trace_t
                                 : copy_ops(converter, source->stream, thread, error));
     for (struct kernel_work work; log && kernel_log_take(log, UINT64_MAX, &work);)
         native_add_kernel_work(writer, thread, work);
+    TRY(copy_heap_log(source->stream->heap, writer, thread, error));
     native_rest_thread(writer, thread);
     return STATUS_OK;
 }
@@ -140,6 +153,7 @@ static void copy_description(struct converter *converter)
     const struct trace_origin origin = trace_origin(trace);
     struct native_writer *writer = converter->writer;
     uint32_t numbers[1 + TRACE_MAX_THREADS];
+    struct heap_origin calls;
 
     define_new_names(converter);
     for (uint32_t i = 0; i < trace->barrier_count; i++) {
@@ -156,6 +170,8 @@ static void copy_description(struct converter *converter)
         native_define_text(writer, ENTRY_MACHINE, trace->shown_machine);
     if (origin.command)
         native_define_text(writer, ENTRY_COMMAND, origin.command);
+    for (size_t i = 0; (calls = trace_heap_origin(trace, i)).count; i++)
+        native_define(writer, ENTRY_ORIGIN, calls.returns, calls.count * sizeof *calls.returns);
     for (size_t i = 0; i < origin.module_count; i++)
         native_define_module(writer, &origin.modules[i]);
     for (size_t i = 0; i < origin.copy_count; i++)

@@ -199,6 +199,15 @@ static enum status take_signals(struct native *native, struct contents entry, st
     return STATUS_OK;
 }
 
+static enum status take_origin(struct native *native, struct contents entry, struct error *error)
+{
+    const struct heap_origin origin = { entry.bytes, entry.size / sizeof *origin.returns };
+
+    if (entry.size % sizeof *origin.returns || !origin.count || origin.count > MOST_ORIGIN_CALLS)
+        return bad_input(error, "the origin of an allocation is malformed");
+    return trace_add_heap_origin(&native->reader->trace, origin) ? STATUS_OK : out_of_memory(error);
+}
+
 static enum status take_barrier(struct native *native, struct contents entry, struct error *error)
 {
     uint32_t *numbers = (uint32_t *)entry.bytes;
@@ -235,6 +244,8 @@ static enum status take_entry(struct native *native, uint32_t kind, struct conte
         return take_core(native, entry, error);
     case ENTRY_SIGNALS:
         return take_signals(native, entry, error);
+    case ENTRY_ORIGIN:
+        return take_origin(native, entry, error);
     case ENTRY_BARRIER:
         return take_barrier(native, entry, error);
     case ENTRY_EXIT_STATUS:

@@ -214,6 +214,14 @@ bool excerpt_renumber(const struct excerpt *self, uint64_t *instruction)
     return true;
 }
 
+bool excerpt_renumber_lasting(const struct excerpt *self, uint64_t *instruction)
+{
+    if (*instruction > self->first)
+        return excerpt_renumber(self, instruction);
+    *instruction = 0;
+    return true;
+}
+
 void excerpt_finish(struct excerpt *self)
 {
     uint64_t longest = 0;

@@ -22,6 +22,8 @@ bool excerpt_wants_more(const struct excerpt *self, uint32_t thread);
 bool excerpt_keeps_directive(struct excerpt *self, uint32_t thread, const struct op *op);
 /* Takes an instruction's number in its thread, from 1. False if it is left out. */
 bool excerpt_renumber(const struct excerpt *self, uint64_t *instruction);
+/* The same for what outlasts its instruction, and so is put at 0 if it comes before the range. */
+bool excerpt_renumber_lasting(const struct excerpt *self, uint64_t *instruction);
 
 /* The writer's own, for what is let through. */
 void native_put_block(struct native_writer *writer, const struct native_block *block);

@@ -29,6 +29,7 @@ enum native_record_kind {
     RECORD_END,
     RECORD_KERNEL_LOG,
     RECORD_OUTLINE, /* of the chunk that follows */
+    RECORD_HEAP_LOG,
 };
 
 /* One zstd frame follows. */
@@ -60,6 +61,7 @@ enum native_entry_kind {
     ENTRY_SYMBOL,      /* struct native_symbol, the name */
     ENTRY_MACHINE,     /* text */
     ENTRY_SIGNALS,     /* two 64-bit numbers: a thread, and its signals that were left out */
+    ENTRY_ORIGIN,      /* 64-bit numbers: the return addresses of the calls behind an allocation */
 };
 
 /* `size` bytes follow, then zeros up to a multiple of 8. Text includes its closing zero. */

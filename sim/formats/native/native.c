@@ -36,25 +36,42 @@ static enum status read_at(const struct native *native, uint64_t offset, void *b
     return STATUS_OK;
 }
 
-enum status native_unpack(struct native *native, struct frame frame, uint8_t **bytes, size_t *size,
-                          size_t slack, struct error *error)
+enum status native_unpack_with(const struct native *native, struct frame_unpacker *unpacker,
+                               struct frame frame, uint8_t **bytes, size_t *size, size_t slack,
+                               struct error *error)
 {
     unsigned long long stated;
     uint8_t *grown;
 
-    TRY(read_at(native, frame.offset, native->packed, frame.size, error));
-    stated = ZSTD_getFrameContentSize(native->packed, frame.size);
+    if (!unpacker->zstd && !unpacker->packed)
+        *unpacker = (struct frame_unpacker){ ZSTD_createDCtx(), malloc(NATIVE_MAX_RECORD) };
+    if (!unpacker->zstd || !unpacker->packed)
+        return out_of_memory(error);
+    TRY(read_at(native, frame.offset, unpacker->packed, frame.size, error));
+    stated = ZSTD_getFrameContentSize(unpacker->packed, frame.size);
     if (stated == 0 || stated > NATIVE_MAX_RECORD)
         return native_corrupt(native, frame.offset, "a frame's header is damaged", error);
     grown = realloc(*bytes, stated + slack);
     if (!grown)
         return out_of_memory(error);
     *bytes = grown;
-    *size = ZSTD_decompressDCtx(native->zstd, grown, stated, native->packed, frame.size);
+    *size = ZSTD_decompressDCtx(unpacker->zstd, grown, stated, unpacker->packed, frame.size);
     if (ZSTD_isError(*size))
         return native_corrupt(native, frame.offset, ZSTD_getErrorName(*size), error);
     memset(grown + *size, 0, slack);
     return STATUS_OK;
+}
+
+enum status native_unpack(struct native *native, struct frame frame, uint8_t **bytes, size_t *size,
+                          size_t slack, struct error *error)
+{
+    return native_unpack_with(native, &native->unpacker, frame, bytes, size, slack, error);
+}
+
+static void free_unpacker(struct frame_unpacker *unpacker)
+{
+    free(unpacker->packed);
+    ZSTD_freeDCtx(unpacker->zstd);
 }
 
 /* Threads are read from different places at once, which a pipe does not allow. */
@@ -138,7 +155,7 @@ static enum status take_kernel_log(struct native *native, uint32_t thread, struc
 
     if (!status && !kernel_log_is_sound(bytes, size))
         status = native_corrupt(native, frame.offset, "a kernel log is malformed", error);
-    if (!status && (!stream || !kernel_log_add_bytes(stream->kernel, bytes, size)))
+    if (!status && (!stream || !byte_queue_add(&stream->kernel->queue, bytes, size)))
         status = out_of_memory(error);
     free(bytes);
     return status;
@@ -168,6 +185,10 @@ static enum status take_record(struct native *native, const struct native_record
                                                                          : out_of_memory(error);
     case RECORD_KERNEL_LOG:
         return take_kernel_log(native, record->thread, frame, error);
+    case RECORD_HEAP_LOG:
+        stream = native_stream(native, record->thread);
+        return stream && native_stream_add_heap_log(stream, frame) ? STATUS_OK
+                                                                   : out_of_memory(error);
     case RECORD_END:
         return take_end(native, frame, error);
     default:
@@ -240,10 +261,6 @@ enum status native_make(struct trace_reader *reader, struct error *error)
     native->reader = reader;
     native->fd = reader->input.source.fd;
     native->copy_fd = -1;
-    native->zstd = ZSTD_createDCtx();
-    native->packed = malloc(NATIVE_MAX_RECORD);
-    if (!native->zstd || !native->packed)
-        return out_of_memory(error);
     for (size_t i = 0; i < TRACE_MAX_THREADS; i++)
         native->cores[i] = ANY_CORE;
     return STATUS_OK;
@@ -278,8 +295,8 @@ static void close_native(struct trace_reader *reader)
     free(native->processes.items);
     free(native->copies.items);
     free(native->barriers.items);
-    free(native->packed);
-    ZSTD_freeDCtx(native->zstd);
+    free_unpacker(&native->unpacker);
+    free_unpacker(&native->heap_unpacker);
     if (native->copy_fd >= 0)
         close(native->copy_fd);
 }
@@ -304,6 +321,8 @@ struct trace_origin trace_origin(const struct trace *trace)
     if (trace->reader->format != &native_format || !native)
         return (struct trace_origin){ 0 };
     return (struct trace_origin){ .command = native->command,
+                                  .blocks = native->blocks.items,
+                                  .block_count = native->blocks.count,
                                   .modules = native->modules.items,
                                   .module_count = native->modules.count,
                                   .symbols = native->symbols.items,

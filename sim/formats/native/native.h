@@ -35,7 +35,8 @@ struct trace_origin {
     const struct trace_symbol *symbols;
     const struct trace_process *processes;
     const struct native_copy *copies;
-    size_t module_count, symbol_count, process_count, copy_count;
+    const struct native_block *const *blocks;
+    size_t module_count, symbol_count, process_count, copy_count, block_count;
 };
 
 /* All zeros for any other format. It lasts until the trace is closed. */

@@ -33,11 +33,16 @@ static inline uint64_t run_token(uint64_t block)
     return RUN_TOKENS_PER_BLOCK * block;
 }
 
+/* What one host thread needs to unpack frames. All zeros is one that has yet to be used. */
+struct frame_unpacker {
+    ZSTD_DCtx *zstd;
+    uint8_t *packed;
+};
+
 struct native {
     struct trace_reader *reader;
     int fd, copy_fd; /* a pipe or a compressed file is first copied to a temporary file */
-    ZSTD_DCtx *zstd;
-    uint8_t *packed;
+    struct frame_unpacker unpacker, heap_unpacker; /* chunks may be read ahead on another thread */
     uint64_t chunk_bytes, chunk_bytes_read;
     struct native_stream *streams[TRACE_MAX_THREADS];
     uint32_t threads_named; /* by any record or entry */
@@ -67,6 +72,9 @@ enum status native_make_room_for_templates(struct native *native, struct error *
 /* The contents go to *bytes, which grows to hold them and then `slack` zeros. */
 enum status native_unpack(struct native *native, struct frame frame, uint8_t **bytes, size_t *size,
                           size_t slack, struct error *error);
+enum status native_unpack_with(const struct native *native, struct frame_unpacker *unpacker,
+                               struct frame frame, uint8_t **bytes, size_t *size, size_t slack,
+                               struct error *error);
 /* Always STATUS_BAD_INPUT. */
 enum status native_corrupt(const struct native *native, uint64_t offset, const char *cause,
                            struct error *error);
@@ -87,6 +95,7 @@ void native_free_templates(struct native *native);
 struct stream *native_stream(struct native *native, uint32_t thread);
 /* An outline of size 0 is none. */
 bool native_stream_add_chunk(struct stream *stream, struct frame chunk, struct frame outline);
+bool native_stream_add_heap_log(struct stream *stream, struct frame frame);
 void native_stream_forget_templates(struct native_stream *self);
 void native_stream_free(struct native_stream *self);
 

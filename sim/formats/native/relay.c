@@ -56,10 +56,12 @@ static enum status take_record(struct record_taker *taker, enum native_record_ki
                    ? STATUS_OK
                    : bad_input(error, "%s: the trace is empty: no instruction was recorded",
                                native->reader->trace.path);
-    if (kind == RECORD_KERNEL_LOG) {
+    if (kind == RECORD_KERNEL_LOG || kind == RECORD_HEAP_LOG) {
         struct stream *stream = native_stream(native, thread);
 
-        return stream && kernel_log_add_bytes(stream->kernel, parts->bytes, parts->size)
+        return stream && byte_queue_add(kind == RECORD_HEAP_LOG ? &stream->heap->queue
+                                                                : &stream->kernel->queue,
+                                        parts->bytes, parts->size)
                    ? STATUS_OK
                    : out_of_memory(error);
     }
@@ -115,9 +117,10 @@ static void drop_first(struct relay *relay, struct chunk_queue *queue)
 
 void relay_discard(struct relay *relay, uint32_t thread)
 {
-    struct kernel_log *log = &relay->native->streams[thread]->kernel;
+    struct native_stream *stream = relay->native->streams[thread];
 
-    log->first = log->end;
+    stream->kernel.queue.first = stream->kernel.queue.end;
+    stream->heap.queue.first = stream->heap.queue.end;
     while (relay->queues[thread].first)
         drop_first(relay, &relay->queues[thread]);
 }

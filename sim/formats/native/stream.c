@@ -239,6 +239,7 @@ struct stream *native_stream(struct native *native, uint32_t thread)
         (*self)->stream.refill = refill;
         (*self)->stream.runs = &(*self)->runs;
         (*self)->stream.kernel = &(*self)->kernel;
+        (*self)->stream.heap = &(*self)->heap;
         (*self)->runs = (struct block_runs){ .refill = native_refill_runs, .describe = describe };
         (*self)->native = native;
         native->threads_named = (uint32_t)max_u64(native->threads_named, thread + 1);
@@ -258,5 +259,7 @@ void native_stream_free(struct native_stream *self)
         return;
     native_stream_release_buffers(self);
     free(self->frames.items);
-    free(self->kernel.bytes);
+    free(self->kernel.queue.bytes);
+    free(self->heap.queue.bytes);
+    free(self->heap_frames.items);
 }

@@ -46,6 +46,9 @@ struct native_stream {
     uint64_t *run_words;
     struct held_passes held;
     struct kernel_log kernel;
+    struct heap_log heap;
+    LIST(struct frame) heap_frames;
+    size_t heap_frames_read;
     struct outline_place outline;
 
     uint8_t *chunk;

@@ -19,7 +19,7 @@ enum {
     ROOM_PER_BLOCK = 32,
     ROOMY_THREADS = 4, /* after these, the room halves each time that the threads double */
     DEFINITION_BYTES = 256 << 10,
-    KERNEL_LOG_BYTES = 16 << 10,
+    LOG_BYTES = 16 << 10,
     PREFETCH_WORDS = 128, /* the words were written on another core */
 };
 
@@ -57,6 +57,7 @@ struct native_writer {
     struct chunk *chunks[TRACE_MAX_THREADS];
     uint32_t ranks[TRACE_MAX_THREADS];
     struct kernel_log kernel_logs[TRACE_MAX_THREADS]; /* what is yet to be written */
+    struct heap_log *heap_logs[TRACE_MAX_THREADS];    /* likewise; NULL until a thread has one */
     size_t defined;
     uint8_t definitions[DEFINITION_BYTES];
 };
@@ -223,16 +224,34 @@ uint32_t native_add_thread(struct native_writer *writer)
     return writer->thread_count++;
 }
 
-static void flush_kernel_log(struct native_writer *writer, uint32_t thread)
+static void flush_log(struct native_writer *writer, enum native_record_kind kind, uint32_t thread,
+                      struct byte_queue *log)
 {
-    struct kernel_log *log = &writer->kernel_logs[thread];
-
     if (!log->end)
         return;
-    native_file_add(&writer->file, RECORD_KERNEL_LOG, thread,
-                    &(struct part){ log->bytes, log->end }, 1);
+    flush_definitions(writer);
+    native_file_add(&writer->file, kind, thread, &(struct part){ log->bytes, log->end }, 1);
     free(log->bytes);
-    *log = (struct kernel_log){ .added = log->added };
+    *log = (struct byte_queue){ 0 };
+}
+
+static void flush_logs(struct native_writer *writer, uint32_t thread)
+{
+    flush_log(writer, RECORD_KERNEL_LOG, thread, &writer->kernel_logs[thread].queue);
+    if (writer->heap_logs[thread])
+        flush_log(writer, RECORD_HEAP_LOG, thread, &writer->heap_logs[thread]->queue);
+}
+
+void native_add_heap_event(struct native_writer *writer, uint32_t thread, struct heap_event event)
+{
+    struct heap_log **log = &writer->heap_logs[thread];
+
+    if (writer->excerpt && !excerpt_renumber_lasting(writer->excerpt, &event.instruction))
+        return;
+    if ((!*log && !(*log = calloc(1, sizeof **log))) || !heap_log_add(*log, &event))
+        (void)out_of_memory(&writer->file.error);
+    else if ((*log)->queue.end >= LOG_BYTES)
+        flush_logs(writer, thread);
 }
 
 void native_add_kernel_work(struct native_writer *writer, uint32_t thread, struct kernel_work work)
@@ -241,8 +260,8 @@ void native_add_kernel_work(struct native_writer *writer, uint32_t thread, struc
         return;
     if (!kernel_log_add(&writer->kernel_logs[thread], work))
         (void)out_of_memory(&writer->file.error);
-    if (writer->kernel_logs[thread].end >= KERNEL_LOG_BYTES)
-        flush_kernel_log(writer, thread);
+    if (writer->kernel_logs[thread].queue.end >= LOG_BYTES)
+        flush_logs(writer, thread);
 }
 
 /* Returns the instructions since it was last called. */
@@ -290,7 +309,7 @@ static void flush_chunk(struct native_writer *writer, uint32_t thread)
     };
 
     flush_definitions(writer);
-    flush_kernel_log(writer, thread);
+    flush_logs(writer, thread);
     if (has_outlines(writer))
         flush_outline(writer, thread);
     native_file_add(&writer->file, RECORD_CHUNK, thread, parts, ARRAY_LEN(parts));
@@ -495,7 +514,7 @@ void native_writer_end_chunk(struct native_writer *writer, uint32_t thread)
 
 void native_rest_thread(struct native_writer *writer, uint32_t thread)
 {
-    flush_kernel_log(writer, thread);
+    flush_logs(writer, thread);
     native_writer_end_chunk(writer, thread);
     free_chunk(&writer->chunks[thread]);
 }
@@ -522,7 +541,10 @@ void native_writer_close(struct native_writer *writer)
         return;
     for (uint32_t thread = 0; thread < writer->thread_count; thread++) {
         free_chunk(&writer->chunks[thread]);
-        free(writer->kernel_logs[thread].bytes);
+        free(writer->kernel_logs[thread].queue.bytes);
+        if (writer->heap_logs[thread])
+            free(writer->heap_logs[thread]->queue.bytes);
+        free(writer->heap_logs[thread]);
     }
     excerpt_free(writer->excerpt);
     free(writer->blocks.items);

@@ -6,6 +6,7 @@
 #include "formats/native/format.h"
 #include "formats/native/native.h"
 #include "formats/native/run.h"
+#include "trace/heap_log.h"
 #include "trace/kernel_log.h"
 
 #include <stdbool.h>
@@ -65,6 +66,7 @@ bool native_pass_over(struct native_writer *writer, uint32_t thread, uint64_t in
 bool native_wants_more(const struct native_writer *writer, uint32_t thread);
 void native_add_directive(struct native_writer *writer, uint32_t thread, const struct op *op);
 void native_add_kernel_work(struct native_writer *writer, uint32_t thread, struct kernel_work work);
+void native_add_heap_event(struct native_writer *writer, uint32_t thread, struct heap_event event);
 
 /* Copies a whole trace of any format, which it reads to its end. */
 enum status native_convert(struct trace *trace, struct native_writer *writer, struct error *error);

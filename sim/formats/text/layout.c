@@ -12,6 +12,7 @@ struct text_thread {
     struct spool *spool;
     unsigned depth; /* a repeat begins in a core's spool only when it first gives that core an op */
     struct kernel_log kernel;
+    struct heap_log heap;
     struct regions open;
     struct regions open_before[MAX_LOOP_DEPTH + 1]; /* each repeat */
 };
@@ -172,6 +173,20 @@ enum status text_add_kernel_work(struct text *text, struct kernel_work work, str
     return kernel_log_add(log, work) ? STATUS_OK : out_of_memory(error);
 }
 
+enum status text_add_heap_event(struct text *text, const struct heap_event *event,
+                                struct error *error)
+{
+    struct heap_log *log;
+
+    TRY(prepare_thread(text, error));
+    log = &text->threads[text->core]->heap;
+    if (event->instruction < log->added.instruction)
+        return bad_input(
+            error, "'heap' lines must be in order, and one before follows instruction %" PRIu64,
+            log->added.instruction);
+    return heap_log_add(log, event) ? STATUS_OK : out_of_memory(error);
+}
+
 bool text_takes_shaped(const struct text *text)
 {
     return !text->repeats[text->depth].down && text->repeats[text->depth].up <= INT64_MAX;
@@ -313,6 +328,7 @@ enum status text_finish(struct text *text, struct error *error)
             continue;
         TRY(spool_play(text->threads[core]->spool, 1 / text->total_ops, &thread.stream, error));
         thread.stream->kernel = &text->threads[core]->kernel;
+        thread.stream->heap = &text->threads[core]->heap;
         trace->threads[trace->thread_count++] = thread;
     }
     return list_barriers(text, error);
@@ -324,6 +340,7 @@ void text_free(struct text *text)
         if (!text->threads[core])
             continue;
         spool_free(text->threads[core]->spool);
-        free(text->threads[core]->kernel.bytes);
+        free(text->threads[core]->kernel.queue.bytes);
+        free(text->threads[core]->heap.queue.bytes);
     }
 }

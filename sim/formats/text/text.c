@@ -100,6 +100,41 @@ static enum status parse_kernel(struct text *text, const struct keyword *keyword
     return text_add_kernel_work(text, work, error);
 }
 
+static enum status parse_heap(struct text *text, const struct keyword *keyword, struct slice *line,
+                              struct error *error)
+{
+    static const struct vocabulary changes = VOCABULARY("change to the heap", heap_change_names);
+    struct heap_event event = { 0 };
+    uint64_t *const optional[] = { &event.size, &event.origin, &event.order };
+    static const char *const names[] = { "the size", "the origin", "the order" };
+    size_t change;
+
+    (void)keyword;
+    TRY(words_number(line, "the count of instructions", 0, LAST_HEAP_INSTRUCTION,
+                     &event.instruction, error));
+    TRY(words_look_up(&changes, words_take(line, ' '), &change, error));
+    event.change = (enum heap_change)change;
+    TRY(words_number(line, "the address", 0, UINT64_MAX, &event.address, error));
+    for (size_t i = 0; i < ARRAY_LEN(optional) && !words_ended(line); i++)
+        TRY(words_number(line, names[i], 0, UINT64_MAX, optional[i], error));
+    return text_add_heap_event(text, &event, error);
+}
+
+static enum status parse_origin(struct text *text, const struct keyword *keyword,
+                                struct slice *line, struct error *error)
+{
+    uint64_t *returns = POOL_NEW(&text->reader->pool, uint64_t, MOST_ORIGIN_CALLS);
+    struct heap_origin origin = { returns, 0 };
+
+    (void)keyword;
+    if (!returns)
+        return out_of_memory(error);
+    do
+        TRY(words_number(line, "a return address", 0, UINT64_MAX, &returns[origin.count++], error));
+    while (origin.count < MOST_ORIGIN_CALLS && !words_ended(line));
+    return trace_add_heap_origin(&text->reader->trace, origin) ? STATUS_OK : out_of_memory(error);
+}
+
 static enum status parse_repeat(struct text *text, const struct keyword *keyword,
                                 struct slice *line, struct error *error)
 {
@@ -327,6 +362,8 @@ static const struct keyword keyword_rows[] = {
     { "exit-status", parse_exit_status, 0, false },
     { "gap", parse_gap, 0, false },
     { "kernel", parse_kernel, 0, false },
+    { "heap", parse_heap, 0, false },
+    { "origin", parse_origin, 0, false },
 };
 #undef X
 

@@ -86,6 +86,8 @@ const char *text_directive_keyword(enum directive_kind kind);
 /* Gives the op to the current core. A barrier needs only its name. */
 enum status text_add(struct text *text, struct op *op, struct error *error);
 enum status text_add_kernel_work(struct text *text, struct kernel_work work, struct error *error);
+enum status text_add_heap_event(struct text *text, const struct heap_event *event,
+                                struct error *error);
 
 /* Whether no pass of the open repeats can take a shaped op's address out of the address space. */
 bool text_takes_shaped(const struct text *text);

@@ -205,11 +205,36 @@ static void write_kernel_log(const struct trace *trace, uint32_t thread, FILE *o
 
     if (!log || !(trace->features & TRACE_KERNEL_LOG))
         return;
-    if (!thread && log->first == log->end)
+    if (!thread && log->queue.first == log->queue.end)
         fputs("kernel 0 0 0 0\n", out);
     while (kernel_log_take(log, UINT64_MAX, &work))
         fprintf(out, "kernel %" PRIu64 " 0x%" PRIx64 " %d %" PRIu32 "\n", work.instruction, work.pc,
                 work.is_syscall, work.page_faults);
+}
+
+static enum status write_heap_log(struct heap_log *log, FILE *out, struct error *error)
+{
+    for (const struct heap_event *event; log && !ferror(out);) {
+        TRY(heap_log_take(log, UINT64_MAX, &event, error));
+        if (!event)
+            break;
+        fprintf(out, "heap %" PRIu64 " %s 0x%" PRIx64 " %" PRIu64 " %" PRIu64 " %" PRIu64 "\n",
+                event->instruction, heap_change_names[event->change], event->address, event->size,
+                event->origin, event->order);
+    }
+    return STATUS_OK;
+}
+
+static void write_heap_origins(const struct trace *trace, FILE *out)
+{
+    struct heap_origin origin;
+
+    for (size_t number = 0; (origin = trace_heap_origin(trace, number)).count; number++) {
+        fputs("origin", out);
+        for (size_t i = 0; i < origin.count; i++)
+            fprintf(out, " 0x%" PRIx64, origin.returns[i]);
+        fputc('\n', out);
+    }
 }
 
 /* Without these, a dump of a crash would pass for a whole run. */
@@ -240,9 +265,12 @@ enum status text_write(struct trace *trace, FILE *out, struct error *error)
             fprintf(out, "core %d\n", thread->core);
         status = write_thread(trace, thread->stream, &gpu, out, error);
         write_kernel_log(trace, i, out);
+        if (!status)
+            status = write_heap_log(thread->stream->heap, out, error);
     }
     pool_free(&gpu.pool);
     TRY(status);
+    write_heap_origins(trace, out);
     /* Last, since a reader may know these only at the end. */
     FOR_EACH_BIT (feature, TRACE_EVERYTHING & ~trace->features)
         fprintf(out, "lacks %s\n", feature_names[feature].name);

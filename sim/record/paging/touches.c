@@ -357,6 +357,11 @@ const uint64_t *touches_take_runs(struct touches *self, const uint64_t *words, c
     return words;
 }
 
+uint64_t touches_instructions(const struct touches *self)
+{
+    return self->running->instructions;
+}
+
 void touches_by_kernel(struct touches *self, uint64_t start, uint64_t size, bool is_recorded)
 {
     const struct toucher *thread = self->running;

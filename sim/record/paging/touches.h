@@ -31,6 +31,9 @@ void touches_start_program(struct touches *self);
 const uint64_t *touches_take_runs(struct touches *self, const uint64_t *words, const uint64_t *end,
                                   bool are_recorded);
 
+/* Those that the running thread has in the trace so far. */
+uint64_t touches_instructions(const struct touches *self);
+
 /* The running thread's latest system call has touched this memory. */
 void touches_by_kernel(struct touches *self, uint64_t start, uint64_t size, bool is_recorded);
 /* Both are for whole pages of the running process. */

@@ -33,8 +33,8 @@ IRSB *__wrap_do_iropt_BB(IRSB *block, void *specialise, void *is_precise,
     instrumented = True;
     if (handles_faults)
         updates = VexRegUpdAllregsAtMemAccess;
-    return __real_do_iropt_BB(marks_instrument(instrument(block)), specialise, is_precise, updates,
-                              address, architecture);
+    return __real_do_iropt_BB(heap_instrument(marks_instrument(instrument(block)), address),
+                              specialise, is_precise, updates, address, architecture);
 }
 
 /* No symbols are needed. Reading them is slow, and Valgrind 3.19 aborts on some of clang's. */
@@ -67,7 +67,15 @@ static void mapped(Addr start, SizeT size, Bool readable, Bool writable, Bool ex
         const ULong words[] = { start, start + size, mapping->offset + (start - mapping->start) };
 
         output_event(WIRE_MODULE, words, 3, path, VG_(strlen)(path) + 1);
+        if (heap_is_followed)
+            allocators_find(path, (struct mapped_code){ start, size, words[2] });
     }
+}
+
+static void unmapped(Addr start, SizeT size)
+{
+    allocators_forget(start, size);
+    family_unmapped(start, size);
 }
 
 /*
@@ -104,12 +112,14 @@ static void after_syscall(ThreadId thread, UInt call, UWord *arguments, UInt cou
     channels_leave_kernel(thread, call, arguments, result);
     family_leave_kernel(call, arguments, result);
     paging_leave_kernel(call, arguments, result);
+    heap_leave_kernel(thread, call, arguments, result);
     spawn_leave_kernel(call, arguments, result);
 }
 
 static void create_thread(ThreadId parent, ThreadId child)
 {
     threads_create(parent, child);
+    heap_create_thread(child);
     system_create_thread(parent, child);
 }
 
@@ -122,6 +132,7 @@ static void starts_running(ThreadId thread, ULong blocks)
     if (!has_run)
         paging_start_process();
     has_run = True;
+    heap_run_thread(thread);
     cpus_run_thread(thread);
 }
 
@@ -183,7 +194,8 @@ static Bool answer_request(ThreadId thread, UWord *request, UWord *answer)
 static Bool take_option(const HChar *option)
 {
     return VG_INT_CLO(option, "--hub-fd", hub_fd) || VG_INT_CLO(option, "--ticket", ticket) ||
-           VG_BOOL_CLO(option, "--follow-stack", marks_follow_stack) || exec_owns_option(option) ||
+           VG_BOOL_CLO(option, "--follow-stack", marks_follow_stack) ||
+           VG_BOOL_CLO(option, "--follow-heap", heap_is_followed) || exec_owns_option(option) ||
            system_take_option(option);
 }
 
@@ -238,7 +250,7 @@ static void describe_tool(void)
     VG_(needs_syscall_wrapper)(before_syscall, after_syscall);
     VG_(track_new_mem_startup)(mapped);
     VG_(track_new_mem_mmap)(mapped);
-    VG_(track_die_mem_munmap)(family_unmapped);
+    VG_(track_die_mem_munmap)(unmapped);
     VG_(track_copy_mem_remap)(family_remapping);
     VG_(track_post_mem_write)(paging_written);
     VG_(track_pre_deliver_signal)(channels_take_signal);

@@ -22,6 +22,16 @@
 #include "formats/native/format.h"
 #include "record/wire.h"
 
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
+/* What follows `start` in the text, or NULL if the text starts otherwise. */
+static inline const HChar *after_start(const HChar *text, const HChar *start)
+{
+    SizeT length = VG_(strlen)(start);
+
+    return VG_(strncmp)(text, start, length) ? NULL : text + length;
+}
+
 /* The program shares the tool's address space. */
 static inline const UChar *guest_memory(Addr address)
 {
@@ -104,6 +114,24 @@ UInt cpuid_hash(void); /* of all that CPUID shows */
 void cpus_run_thread(ThreadId thread);
 void file_limit_pass_on(void); /* to the next program */
 Bool vdso_answer(ThreadId thread, const UWord *request, UWord *answer);
+
+/* allocators.c */
+struct mapped_code {
+    Addr start;
+    SizeT size;
+    ULong offset; /* in its file */
+};
+
+void allocators_find(const HChar *path, struct mapped_code place);
+void allocators_forget(Addr start, SizeT size);
+
+/* heap.c */
+extern Bool heap_is_followed;
+
+IRSB *heap_instrument(IRSB *block, Addr pc);
+void heap_create_thread(ThreadId thread);
+void heap_run_thread(ThreadId thread);
+void heap_leave_kernel(ThreadId thread, UInt call, const UWord *arguments, SysRes result);
 
 /* channels.c */
 void channels_enter_kernel(ThreadId thread, UInt call, const UWord *arguments);

@@ -13,8 +13,6 @@
 #include <pub_tool_vki.h>
 #include <pub_tool_vkiscnums.h>
 
-#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
-
 /* As Valgrind hands it to its own handlers. */
 struct call {
     Word number;
@@ -53,14 +51,6 @@ static inline Bool copy_from_guest(void *bytes, Addr address, SizeT size)
     if (is_valid)
         VG_(memcpy)(bytes, guest_bytes(address), size);
     return is_valid;
-}
-
-/* What follows `start` in the text, or NULL if the text starts otherwise. */
-static inline const HChar *after_start(const HChar *text, const HChar *start)
-{
-    SizeT length = VG_(strlen)(start);
-
-    return VG_(strncmp)(text, start, length) ? NULL : text + length;
 }
 
 /* system.c. What the rest of the tool calls is in tool.h. */
