@@ -32,6 +32,48 @@ static inline double clock_hertz(void)
     return best;
 }
 
+/*
+ * An EPYC limits the ops that a core issues to about what it has lately used. The limit moves each
+ * millisecond, and can halve the rate of a tight loop. This busy loop lifts it.
+ */
+static inline void heat_core(double seconds)
+{
+    static uint64_t words[16];
+
+    for (size_t i = 0; i < 16; i++)
+        words[i] = (i + 1) * UINT64_C(0x9e3779b97f4a7c15);
+    for (double end = seconds_now() + seconds; seconds_now() < end;) {
+        uint64_t left = 1000;
+
+        __asm__ volatile(
+            ".p2align 6\n1: .irp n,0,8,16,24\n mov \\n(%[words]), %%r8\n"
+            "mov 32+\\n(%[words]), %%r9\n imul %%r8, %%r9\n add %%r9, %%rax\n"
+            "xor %%r8, %%rdx\n mov %%rax, 64+\\n(%[words])\n .endr\n dec %[left]\n jnz 1b"
+            : [left] "+r"(left)
+            : [words] "r"(words)
+            : "rax", "rdx", "r8", "r9", "cc", "memory");
+    }
+}
+
+/* For a pass of a loop that both that limit and another thread on the core slow down. */
+static inline double gauge_seconds(void)
+{
+    enum { ROUNDS = 8, PASSES = 1024 };
+    static const uint8_t bytes[64];
+    double start = seconds_now();
+
+    for (int round = 0; round < ROUNDS; round++) {
+        uint64_t pass = 0;
+
+        __asm__ volatile(".p2align 6\n1: mov (%[bytes]), %%eax\n imul %%rax, %%rax\n shr %%rax\n"
+                         "add %%rax, %%rdx\n add $1, %[pass]\n cmp %[end], %[pass]\n jne 1b"
+                         : [pass] "+r"(pass)
+                         : [bytes] "r"(bytes), [end] "i"(PASSES)
+                         : "rax", "rdx", "cc");
+    }
+    return (seconds_now() - start) / (ROUNDS * PASSES);
+}
+
 /* The nth CPU of the set, or its last. */
 static inline int nth_cpu(const cpu_set_t *cpus, int nth)
 {

@@ -22,6 +22,26 @@ def prose(random: Random, lines: int, length: int = 9) -> bytes:
     ).encode()
 
 
+def tcl_script(random: Random, lines: int) -> bytes:
+    counting = b"""
+foreach line [split $text \\n] {
+  foreach word [split [string tolower $line]] { dict incr counts [string range $word 0 3] }
+}
+puts [lrange [lsort -stride 2 -index 1 -integer -decreasing $counts] 0 19]
+"""
+    return b"set text {" + prose(random, lines) + b"}" + counting
+
+
+def digits_of_pi(random: Random, digits: int) -> bytes:
+    return f"scale = {digits}; 4 * a(1); sqrt({random.randrange(2, 99)}.5)\n".encode()
+
+
+def points(random: Random, count: int) -> bytes:
+    """In a cube, as Qhull reads them."""
+    rows = (" ".join(f"{random.random():.6f}" for _ in range(3)) for _ in range(count))
+    return "\n".join(["3", str(count), *rows, ""]).encode()
+
+
 def numbers(random: Random, lines: int) -> bytes:
     return "".join(f"{random.getrandbits(48):x}\n" for _ in range(lines)).encode()
 
@@ -80,7 +100,7 @@ def picture(random: Random, side: int) -> bytes:
         bytes(level + grain % 24 for level, grain in zip(wave[y:], random.randbytes(3 * side)))
         for y in range(side)
     )
-    return f"P6 {side} {side} 255\n".encode() + b"".join(rows)
+    return f"P6\n{side} {side}\n255\n".encode() + b"".join(rows)
 
 
 def clauses(random: Random, variables: int) -> bytes:
@@ -113,6 +133,11 @@ def c_source(random: Random, functions: int) -> bytes:
         f" return {value(2)};\n}}\n"
         for n in range(functions)
     ).encode()
+
+
+def c_program(random: Random, functions: int) -> bytes:
+    main = b'int printf(); int p[8]; int main(void) { printf("%d", f0(p, 1, 8)); return 0; }\n'
+    return c_source(random, functions) + main
 
 
 def cpp_source(random: Random, classes: int) -> bytes:

@@ -9,10 +9,11 @@ from typing import Sequence
 
 import timing
 from bench import ENVIRONMENT, HERE, Bench, Problem, digest, output_of
+from calm import Usher
 from drawing import scatter
-from suite import Case, Result, is_untouched, marked_name, mean_error
+from suite import Case, Result, marked_name, mean_error
 from tables import table
-from workloads import KINDS, Workload
+from workloads import TUNING, UNTOUCHED, Workload
 
 TITLE = "Whole programs"
 MEAN_LIMIT, WORST_LIMIT = 10, 25  # percent
@@ -20,8 +21,10 @@ SAMPLED_EVERY = 5  # rounds
 CONTROL = "faults"
 
 WORKLOADS = {
-    Case(workload.name, kind, is_untouched(position)): workload
-    for position, (kind, workload) in enumerate((k, w) for k in KINDS for w in KINDS[k])
+    Case(workload.name, kind, kinds is UNTOUCHED): workload
+    for kinds in (UNTOUCHED, TUNING)
+    for kind, workloads in kinds.items()
+    for workload in workloads
 }
 
 
@@ -55,11 +58,10 @@ def native_output(bench: Bench, prepared: Prepared) -> Path:
     return bench.timings_file(prepared.key).with_suffix(".out")
 
 
-def time_once(bench: Bench, prepared: Prepared, threads: int, turn: int, is_sampled: bool) -> int:
+def time_once(bench: Bench, prepared: Prepared, cpus: set[int], is_sampled: bool) -> int:
     """Returns its exit status."""
     stopwatch = bench.build("stopwatch", [HERE / "stopwatch.c"])
     options = ["sampled" if is_sampled else "plain", str(native_output(bench, prepared))]
-    cpus = timing.cpus_for(threads, turn)
     printed = output_of([stopwatch, *options, *prepared.command], prepared.folder, cpus)
     status, spent, before, after, share, faults = map(float, printed.split())
     run = timing.Run(spent, before, after, share if is_sampled else None, round(faults))
@@ -70,10 +72,12 @@ def time_once(bench: Bench, prepared: Prepared, threads: int, turn: int, is_samp
 def time_host(bench: Bench, seconds: float) -> None:
     ready = {workload: prepare(bench, workload) for workload in WORKLOADS.values()}
     control = Prepared([str(bench.build(CONTROL, [HERE / "faults.c"]))], bench.cache, CONTROL)
+    usher, patience = Usher(bench), seconds / timing.FEWEST_ROUNDS / len(ready) / 2
     for turn in timing.rounds(seconds):
-        time_once(bench, control, 1, turn // 2, turn % 2 == 0)
+        time_once(bench, control, usher.calm_cpus(1, patience), turn % 2 == 0)
         for workload, prepared in ready.items():
-            status = time_once(bench, prepared, workload.threads, turn, turn % SAMPLED_EVERY == 0)
+            cpus = usher.calm_cpus(workload.threads, patience)
+            status = time_once(bench, prepared, cpus, turn % SAMPLED_EVERY == 0)
             if status not in workload.statuses:
                 raise Problem(f"{workload.name} exited with {status}, in {prepared.folder}")
 

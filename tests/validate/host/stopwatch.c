@@ -22,6 +22,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#define HEAT_SECONDS 0.005
+
 enum { PERIOD_NS = 100000, RING_PAGES = 32, MOST_CPUS = 2 };
 
 typedef struct perf_event_mmap_page ring;
@@ -91,6 +93,7 @@ int main(int argc, char **argv)
     for (int i = 0; i < CPU_COUNT(&cpus) && !strcmp(argv[1], "sampled"); i++)
         rings[i] = start_sampling(nth_cpu(&cpus, i));
     before = clock_hertz();
+    heat_core(HEAT_SECONDS);
     if (!run(argv[2], argv + 3, &status, &usage)) {
         fprintf(stderr, "stopwatch: %s did not run to its end\n", argv[3]);
         return 1;

@@ -15,11 +15,6 @@ class Case:
     untouched: bool  # no setting or mechanism may be chosen by looking at its error
 
 
-def is_untouched(position: int) -> bool:
-    """The rule that splits a suite: every second case, in the order in which they were written."""
-    return position % 2 == 1
-
-
 @dataclass(frozen=True)
 class Result:
     case: Case

@@ -16,6 +16,8 @@ class Run:
     hertz_after: float
     user_share: float | None = None  # only a sampled run has one
     faults: int = 0
+    gauge: float = 0  # seconds of clock.h's gauge, beside the run
+    trip: float = 0  # seconds to a second thread and back
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ def user_share(runs: Sequence[Run]) -> float:
 def summarise(runs: Sequence[Run]) -> Timing:
     """Neighbours only ever add time, so take the second-fastest run: the fastest may be a fluke."""
     cycles = cycles_of([run for run in runs if run.user_share is None])
-    even, odd = (sorted(cycles[first::2])[1] for first in (0, 1))
+    even, odd = (sorted(cycles[first::2])[len(cycles) >= FEWEST_ROUNDS] for first in (0, 1))
     return Timing(sorted(cycles)[1] * user_share(runs), 100 * (max(even, odd) / min(even, odd) - 1))
 
 

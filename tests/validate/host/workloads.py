@@ -1,4 +1,4 @@
-"""Real programs, as Debian builds them. Their order decides their half, so add only at the end."""
+"""Real programs, as Debian builds them. No model may be tuned on those of UNTOUCHED."""
 
 from dataclasses import dataclass
 from random import Random
@@ -58,6 +58,7 @@ SELECT a.name, count(*), avg(b.price) FROM item a JOIN item b ON b.price BETWEEN
 GROUP BY a.name ORDER BY 2 DESC, 1 LIMIT 20;
 """
 
+SED = r"s/([a-z]+)a ([a-z]+)/\2 \1/g; y/aeiou/eioua/"
 XPATH = "sum(//item[tag = preceding-sibling::item[1]/tag or starts-with(@name, 'st')]/price)"
 PATTERN = r"\b([a-z]+) [a-z]+ \1\b|(st|th)[aeiou]+r[a-z]*\.$"
 
@@ -76,7 +77,7 @@ class Workload:
 
 
 # fmt: off
-KINDS = {
+TUNING = {
     "Compressor": (
         Workload("gzip", "gzip", inputs.prose, 5000, "gzip -6nc input"),
         Workload("bzip2", "bzip2", inputs.prose, 3500, "bzip2 -c input"),
@@ -116,6 +117,34 @@ KINDS = {
         Workload("grep", "grep", inputs.prose, 3000, "grep -cE $ input", PATTERN),
         Workload("cjpeg", "libjpeg-turbo-progs", inputs.picture, 750, "cjpeg -progressive input"),
         Workload("minisat", "minisat", inputs.clauses, 150, "minisat -verb=0 input", statuses=(10, 20)),
+    ),
+}
+UNTOUCHED = {
+    "Compressor": (
+        Workload("lz4", "lz4", inputs.prose, 2500, "lz4 -9c input"),
+        Workload("lzip", "lzip", inputs.prose, 600, "lzip -c input"),
+    ),
+    "Interpreter": (
+        Workload("tcl", "tcl", inputs.tcl_script, 500, "tclsh input"),
+        Workload("bc", "bc", inputs.digits_of_pi, 230, "bc -lq input"),
+    ),
+    "Compiler": (
+        Workload("tcc", "tcc", inputs.c_program, 700, "tcc -run input"),
+    ),
+    "Floating point": (
+        Workload("opusenc", "opus-tools", inputs.sound, 0.6, "opusenc --quiet --serial 1 input -"),
+        Workload("qhull", "qhull-bin", inputs.points, 700, "qdelaunay i TI input"),
+    ),
+    "Memory-bound": (
+        Workload("gawk", "gawk", inputs.numbers, 18000, "gawk $ input", "{ seen[$1]++ } END { print length(seen) }"),
+    ),
+    "Two threads": (
+        Workload("pbzip2", "pbzip2", inputs.prose, 2500, "pbzip2 -c -p2 -b1 input", threads=2),
+    ),
+    "Other": (
+        Workload("cwebp", "webp", inputs.picture, 250, "cwebp -quiet input -o -"),
+        Workload("sed", "sed", inputs.prose, 2000, "sed -E $ input", SED),
+        Workload("ptx", "coreutils", inputs.prose, 1200, "ptx input"),
     ),
 }
 # fmt: on

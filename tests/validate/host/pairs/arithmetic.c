@@ -30,7 +30,7 @@ static inline uint64_t sum_quotients(uint32_t divisor)
 {
     uint64_t sum = 0;
 
-    REPEAT(70)
+    REPEAT(12)
         for (size_t i = 0; i < COUNT; i++)
             sum += words[i] / divisor;
     return sum;
@@ -53,7 +53,7 @@ static inline uint64_t walk_ring(size_t size)
 {
     uint64_t sum = 0;
 
-    for (size_t i = 0, at = 0; i < 250000; i++) {
+    for (size_t i = 0, at = 0; i < 40000; i++) {
         at = (at + 7) % size;
         sum += words[at];
     }
@@ -75,7 +75,7 @@ WAY(mask)
 
 WAY(divided)
 {
-    REPEAT(80)
+    REPEAT(12)
         for (size_t i = 0; i < COUNT; i++)
             scaled[i] = reals[i] / 3.7;
     return (uint64_t)scaled[9];
@@ -83,7 +83,7 @@ WAY(divided)
 
 WAY(reciprocal)
 {
-    REPEAT(80)
+    REPEAT(12)
         for (size_t i = 0; i < COUNT; i++)
             scaled[i] = reals[i] * (1 / 3.7);
     return (uint64_t)scaled[9];
@@ -93,7 +93,7 @@ WAY(shifts_and_masks)
 {
     uint64_t sum = 0;
 
-    REPEAT(60)
+    REPEAT(12)
         for (size_t i = 0; i < COUNT; i++) {
             uint32_t bits = words[i] - (words[i] >> 1 & 0x55555555);
 
@@ -108,7 +108,7 @@ WAY(popcnt)
 {
     uint64_t sum = 0;
 
-    REPEAT(60)
+    REPEAT(12)
         for (size_t i = 0; i < COUNT; i++)
             sum += __builtin_popcount(words[i]);
     return sum;
@@ -158,7 +158,7 @@ WAY(crc_by_table)
     const uint8_t *bytes = (const uint8_t *)words;
     uint32_t crc = 0;
 
-    REPEAT(30)
+    REPEAT(5)
         for (size_t i = 0; i < COUNT * sizeof *words; i++)
             crc = crc >> 8 ^ crc_table[(crc ^ bytes[i]) & 0xff];
     return crc;
@@ -168,7 +168,7 @@ WAY(crc_instruction)
 {
     uint32_t crc = 0;
 
-    REPEAT(30)
+    REPEAT(5)
         for (size_t i = 0; i < COUNT; i++)
             crc = _mm_crc32_u32(crc, words[i]);
     return crc;

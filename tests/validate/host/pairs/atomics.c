@@ -1,13 +1,11 @@
 /* Locked instructions, alone and between two threads. */
-#include "../clock.h"
 #include "pair.h"
 
-#include <immintrin.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
-enum { COUNT = 1 << 18, SHARED_COUNT = 100000, APART = 64, ROUNDS = 2 };
+enum { COUNT = 1 << 16, SHARED_COUNT = 30000, APART = 64 };
 
 static uint32_t *words;
 static atomic_ulong *counters;
@@ -75,60 +73,33 @@ WAY(compare_and_swap)
     return *counters;
 }
 
-/* The second thread spins between jobs, so that no time in the kernel is part of one. */
-static struct {
-    _Alignas(128) atomic_int started;
-    void (*job)(atomic_ulong *counter);
-    atomic_ulong *counter;
-    _Alignas(128) atomic_int finished;
-    int cpu;
-} helper;
-
-static void *help(void *unused)
+static void make_shared(void)
 {
-    move_to_cpu(helper.cpu);
-    for (int round = 1; round <= ROUNDS; round++) {
-        while (helper.started != round)
-            _mm_pause();
-        helper.job(helper.counter);
-        helper.finished = round;
-    }
-    return unused;
-}
-
-static void start_helper(void)
-{
-    pthread_t thread;
-    cpu_set_t cpus;
-
     make_counters();
-    if (sched_getaffinity(0, sizeof cpus, &cpus))
-        abort();
-    helper.cpu = nth_cpu(&cpus, 1);
-    if (pthread_create(&thread, NULL, help, NULL))
-        abort();
-    move_to_cpu(nth_cpu(&cpus, 0));
+    start_helper();
 }
 
-static uint64_t on_both(void (*job)(atomic_ulong *counter), size_t distance)
+static size_t distance; /* from the first thread's counter to the second's */
+
+static uint64_t on_both(void (*job)(size_t thread), size_t apart)
 {
-    helper.job = job;
-    helper.counter = counters + distance;
-    helper.started++;
-    job(counters);
-    while (helper.finished != helper.started)
-        _mm_pause();
+    distance = apart;
+    on_both_threads(job);
     return counters[0] + (distance ? counters[distance] : 0);
 }
 
-static void add_each(atomic_ulong *counter)
+static void add_each(size_t thread)
 {
+    atomic_ulong *counter = counters + thread * distance;
+
     for (size_t i = 0; i < SHARED_COUNT; i++)
         atomic_fetch_add(counter, words[i]);
 }
 
-static void add_batches(atomic_ulong *counter)
+static void add_batches(size_t thread)
 {
+    atomic_ulong *counter = counters + thread * distance;
+
     for (size_t i = 0; i < SHARED_COUNT; i += 100) {
         uint64_t sum = 0;
 
@@ -161,7 +132,7 @@ WAY(in_batches)
 const struct pair atomic_pairs[] = {
     PAIR("counting", make_counters, atomic_adds, plain_adds),
     PAIR("locking", make_threaded, mutex, compare_and_swap),
-    PAIR("false-sharing", start_helper, one_line, own_lines),
-    PAIR("shared-total", start_helper, each_item, in_batches),
+    PAIR("false-sharing", make_shared, one_line, own_lines),
+    PAIR("shared-total", make_shared, each_item, in_batches),
     { 0 },
 };

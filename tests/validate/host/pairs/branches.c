@@ -91,7 +91,7 @@ WAY(switched)
 {
     uint64_t a = 1, b = 2;
 
-    REPEAT(400)
+    REPEAT(100)
         for (const uint32_t *next = words; *next != HALT; next++)
             switch (*next) {
 #define X(code, work) \
@@ -113,7 +113,7 @@ WAY(threaded)
 #undef X
     uint64_t a = 1, b = 2;
 
-    REPEAT(400) {
+    REPEAT(100) {
         const uint32_t *next = words;
 
         goto *labels[*next++];
@@ -201,7 +201,7 @@ WAY(recursion)
 {
     uint64_t sum = 0;
 
-    REPEAT(60)
+    REPEAT(20)
         sum += sum_tree(root);
     return sum;
 }
@@ -211,7 +211,7 @@ WAY(own_stack)
     const struct tree *stack[128];
     uint64_t sum = 0;
 
-    REPEAT(60) {
+    REPEAT(20) {
         stack[0] = root;
         for (size_t depth = 1; depth;) {
             const struct tree *node = stack[--depth];

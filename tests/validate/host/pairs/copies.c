@@ -23,7 +23,7 @@ WAY(word_loop)
     const uint64_t *source = (const void *)from;
     uint64_t *target = (void *)to;
 
-    REPEAT(100)
+    REPEAT(12)
         for (size_t i = 0; i < BLOCK / sizeof *source; i++, forget_memory())
             target[i] = source[i];
     return to[99];
@@ -34,14 +34,14 @@ WAY(library_copy)
     size_t size = BLOCK;
 
     HIDE(size);
-    REPEAT(100)
+    REPEAT(12)
         memcpy(to, from, size);
     return to[99];
 }
 
 WAY(rep_movsb)
 {
-    REPEAT(12)
+    REPEAT(4)
         for (size_t i = 0; i < PIECES; i++) {
             const uint8_t *source = from + 4 * i;
             uint8_t *target = to + 3 * i;
@@ -54,7 +54,7 @@ WAY(rep_movsb)
 
 WAY(short_memcpy)
 {
-    REPEAT(12)
+    REPEAT(4)
         for (size_t i = 0; i < PIECES; i++) {
             size_t size = 8 + words[i] % 64;
 
@@ -88,7 +88,7 @@ WAY(through_memory)
 {
     uint64_t sum = 0;
 
-    REPEAT(10)
+    REPEAT(3)
         for (size_t i = 0; i < BLOCK / 4; i++) {
             uint8_t parts[4] = { from[i + 9], from[i], from[i + 5], from[i + 2] };
             volatile uint8_t *staged = to;
@@ -106,7 +106,7 @@ WAY(by_shifts)
 {
     uint64_t sum = 0;
 
-    REPEAT(10)
+    REPEAT(3)
         for (size_t i = 0; i < BLOCK / 4; i++)
             sum += from[i + 9] | from[i] << 8 | from[i + 5] << 16 | (uint32_t)from[i + 2] << 24;
     return sum;
@@ -128,7 +128,7 @@ WAY(malloc_and_free)
 {
     uint64_t sum = 0;
 
-    REPEAT(10)
+    REPEAT(3)
         for (size_t i = 0; i < PIECES; i++) {
             union cell **cell = &live[words[i] % LIVE];
 
@@ -146,7 +146,7 @@ WAY(free_list)
 {
     uint64_t sum = 0;
 
-    REPEAT(10)
+    REPEAT(3)
         for (size_t i = 0; i < PIECES; i++) {
             union cell **cell = &live[words[i] % LIVE];
 

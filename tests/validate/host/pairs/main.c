@@ -1,26 +1,39 @@
 /*
- * With no arguments, lists the pairs. `pairs NAME WAY` prepares one, runs that way to warm up, and
- * runs it again between two readings of the clock, which is the region "timed". It prints the
- * answer, the seconds, and the clock rate before and after.
+ *   pairs                    lists the pairs
+ *   pairs NAME WAY           warms that way up, runs it in the region "timed", and prints its
+ * answer pairs NAME WAY SECONDS   warms it up, and runs it again and again for so long. It prints
+ * the answer, the clock rate before and after, and a `struct lap`
  */
 #include "../clock.h"
 #include "pair.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <pmusim/pix3.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
+enum { WARMING_RUNS = 2, FEWEST_LAPS = 2 };
+
 static const struct kind {
     const char *name;
     const struct pair *pairs;
+    bool is_untouched;
 } kinds[] = {
-    { "Layouts", layout_pairs },        { "Memory", memory_pairs },
-    { "Branches", branch_pairs },       { "Vectors", vector_pairs },
-    { "Arithmetic", arithmetic_pairs }, { "Atomics", atomic_pairs },
-    { "Copies", copy_pairs },           { 0 },
+    { "Layouts", layout_pairs },
+    { "Memory", memory_pairs },
+    { "Branches", branch_pairs },
+    { "Vectors", vector_pairs },
+    { "Arithmetic", arithmetic_pairs },
+    { "Atomics", atomic_pairs },
+    { "Copies", copy_pairs },
+    { "Containers", container_pairs, true },
+    { "Numerics", numeric_pairs, true },
+    { "Text", text_pairs, true },
+    { "Sharing", sharing_pairs, true },
+    { 0 },
 };
 
 uint32_t random_below(uint32_t bound)
@@ -73,22 +86,63 @@ uint8_t *random_text(size_t bytes)
     return text;
 }
 
-static void time_way(const struct pair *pair, const struct way *way)
+static uint64_t warm_up(const struct way *way)
 {
-    double before, start, seconds;
+    uint64_t answer = 0;
+
+    for (int run = 0; run < WARMING_RUNS; run++)
+        answer = way->run();
+    return answer;
+}
+
+static void record_way(const struct way *way)
+{
     uint64_t answer;
 
-    pair->prepare();
-    before = clock_hertz();
     PmusimRecordingOn();
-    way->run();
-    start = seconds_now();
+    answer = warm_up(way);
     PIXBeginEvent(0, "timed");
-    answer = way->run();
+    way->run();
     PIXEndEvent();
-    seconds = seconds_now() - start;
     PmusimRecordingOff();
-    printf("%" PRIu64 " %.9f %.0f %.0f\n", answer, seconds, before, clock_hertz());
+    printf("%" PRIu64 "\n", answer);
+}
+
+/* One run, the slower of the gauges before and after it, and a trip to the helper. In seconds. */
+struct lap {
+    double run, gauge, trip;
+};
+
+static struct lap fastest_lap(const struct way *way, double seconds)
+{
+    const double longest_heat = 0.0003; /* an L3 that is shared loses idle lines */
+    struct lap fastest = { .run = INFINITY };
+    double end = seconds_now() + seconds;
+
+    for (int laps = 0; laps < FEWEST_LAPS || seconds_now() < end; laps++) {
+        double before, start, run, after;
+
+        heat_core(fastest.run < longest_heat ? fastest.run : longest_heat);
+        before = gauge_seconds();
+        start = seconds_now();
+        way->run();
+        run = seconds_now() - start;
+        after = gauge_seconds();
+        if (run < fastest.run)
+            fastest =
+                (struct lap){ run, before > after ? before : after, seconds_to_helper_and_back() };
+    }
+    return fastest;
+}
+
+static void time_way(const struct way *way, double seconds)
+{
+    double hertz = clock_hertz();
+    uint64_t answer = warm_up(way);
+    struct lap lap = fastest_lap(way, seconds);
+
+    printf("%" PRIu64 " %.0f %.0f %g %g %g\n", answer, hertz, clock_hertz(), lap.run, lap.gauge,
+           lap.trip);
 }
 
 int main(int argc, char **argv)
@@ -96,15 +150,20 @@ int main(int argc, char **argv)
     for (const struct kind *kind = kinds; kind->name; kind++)
         for (const struct pair *pair = kind->pairs; pair->name; pair++) {
             if (argc == 1)
-                printf("%s %s %s %s\n", kind->name, pair->name, pair->ways[0].name,
-                       pair->ways[1].name);
-            for (const struct way *way = pair->ways; argc == 3 && way < pair->ways + 2; way++)
+                printf("%s %s %s %s %s\n", kind->name, kind->is_untouched ? "untouched" : "tuning",
+                       pair->name, pair->ways[0].name, pair->ways[1].name);
+            for (const struct way *way = pair->ways; argc > 2 && way < pair->ways + 2; way++)
                 if (!strcmp(argv[1], pair->name) && !strcmp(argv[2], way->name)) {
-                    time_way(pair, way);
+                    pair->prepare();
+                    if (argc > 3)
+                        time_way(way, strtod(argv[3], NULL));
+                    else
+                        record_way(way);
+                    stop_helper();
                     return 0;
                 }
         }
     if (argc > 1)
-        fputs("Usage: pairs [NAME WAY]\n", stderr);
+        fputs("Usage: pairs [NAME WAY [SECONDS]]\n", stderr);
     return argc > 1 ? 2 : 0;
 }

@@ -120,7 +120,7 @@ static inline uint64_t bump_each_line(uint8_t *first)
 {
     uint64_t value = 0;
 
-    REPEAT(1500)
+    REPEAT(200)
         for (uint8_t *at = first; at < first + (size_t)4 * SMALL; at += 64) {
             memcpy(&value, at, sizeof value);
             value++;
@@ -179,7 +179,7 @@ static void make_terms(void)
 
 WAY(in_memory)
 {
-    REPEAT(80)
+    REPEAT(8)
         for (size_t i = 0; i < SMALL; i++, forget_memory())
             *total += terms[i];
     return (uint64_t)*total;
@@ -189,7 +189,7 @@ WAY(in_a_register)
 {
     double sum = *total;
 
-    REPEAT(80)
+    REPEAT(8)
         for (size_t i = 0; i < SMALL; i++)
             sum += terms[i];
     *total = sum;

@@ -2,6 +2,7 @@
 #ifndef PMUSIM_VALIDATE_PAIR_H
 #define PMUSIM_VALIDATE_PAIR_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -30,7 +31,8 @@ struct pair {
 
 /* Each ends with a NULL name. */
 extern const struct pair layout_pairs[], memory_pairs[], branch_pairs[], vector_pairs[],
-    arithmetic_pairs[], atomic_pairs[], copy_pairs[];
+    arithmetic_pairs[], atomic_pairs[], copy_pairs[], container_pairs[], numeric_pairs[],
+    text_pairs[], sharing_pairs[];
 
 static inline void forget_memory(void)
 {
@@ -45,5 +47,11 @@ void *zeros(size_t bytes);
 uint32_t *random_words(size_t count, uint32_t bound);
 uint32_t *shuffled(size_t count);
 uint8_t *random_text(size_t bytes);
+
+/* The helper is thread 1, on the second CPU that is allowed. */
+void start_helper(void);
+void stop_helper(void);
+void on_both_threads(void (*job)(size_t thread));
+double seconds_to_helper_and_back(void); /* 0 if there is none */
 
 #endif

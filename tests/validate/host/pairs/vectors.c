@@ -41,7 +41,7 @@ WAY(scalar_sum)
 {
     uint32_t sum = 0;
 
-    REPEAT(600)
+    REPEAT(100)
         for (size_t i = 0; i < COUNT; i++)
             sum += words[i];
     return sum;
@@ -51,7 +51,7 @@ WAY(vector_sum)
 {
     __m256i sum = _mm256_setzero_si256();
 
-    REPEAT(600)
+    REPEAT(100)
         for (size_t i = 0; i < COUNT; i += 8)
             sum = _mm256_add_epi32(sum, load(words + i));
     return sum_lanes(sum);
@@ -61,7 +61,7 @@ WAY(one_sum)
 {
     float sum = 0;
 
-    REPEAT(250)
+    REPEAT(30)
         for (size_t i = 0; i < COUNT; i++)
             sum += xs[i] * ys[i];
     return (uint64_t)sum;
@@ -71,7 +71,7 @@ WAY(four_sums)
 {
     float a = 0, b = 0, c = 0, d = 0;
 
-    REPEAT(250)
+    REPEAT(30)
         for (size_t i = 0; i < COUNT; i += 4) {
             a += xs[i] * ys[i];
             b += xs[i + 1] * ys[i + 1];
@@ -86,7 +86,7 @@ WAY(bits_128)
     const float *x = xs;
     float *y = ys;
 
-    REPEAT(1000)
+    REPEAT(150)
         for (size_t i = 0; i < COUNT; i += 4)
             _mm_store_ps(y + i,
                          _mm_fmadd_ps(_mm_set1_ps(3), _mm_load_ps(x + i), _mm_load_ps(y + i)));
@@ -98,7 +98,7 @@ WAY(bits_256)
     const float *x = xs;
     float *y = ys;
 
-    REPEAT(1000)
+    REPEAT(150)
         for (size_t i = 0; i < COUNT; i += 8)
             _mm256_store_ps(y + i, _mm256_fmadd_ps(_mm256_set1_ps(3), _mm256_load_ps(x + i),
                                                    _mm256_load_ps(y + i)));
@@ -109,7 +109,7 @@ WAY(scalar_count)
 {
     uint64_t lines = 0;
 
-    REPEAT(100)
+    REPEAT(40)
         for (size_t i = 0; i < LETTERS; i++)
             lines += text[i] == '\n';
     return lines;
@@ -119,7 +119,7 @@ WAY(vector_count)
 {
     uint64_t lines = 0;
 
-    REPEAT(100)
+    REPEAT(40)
         for (size_t i = 0; i < LETTERS; i += 32)
             lines += __builtin_popcount(
                 _mm256_movemask_epi8(_mm256_cmpeq_epi8(load(text + i), _mm256_set1_epi8('\n'))));
@@ -130,7 +130,7 @@ WAY(scalar_loads)
 {
     uint32_t sum = 0;
 
-    REPEAT(300)
+    REPEAT(40)
         for (size_t i = 0; i < COUNT; i++)
             sum += words[words[i]];
     return sum;
@@ -140,7 +140,7 @@ WAY(gathers)
 {
     __m256i sum = _mm256_setzero_si256();
 
-    REPEAT(300)
+    REPEAT(40)
         for (size_t i = 0; i < COUNT; i += 8)
             sum = _mm256_add_epi32(sum,
                                    _mm256_i32gather_epi32((const int *)words, load(words + i), 4));
@@ -152,7 +152,7 @@ WAY(horner)
 {
     double x = xs[0] / 8;
 
-    REPEAT(100000)
+    REPEAT(10000)
         x = 0.1 +
             x * (0.2 + x * (0.1 + x * (0.05 + x * (0.04 + x * (0.03 + x * (0.02 + x * 0.01))))));
     return (uint64_t)(x * 1e6);
@@ -162,7 +162,7 @@ WAY(estrin)
 {
     double x = xs[0] / 8;
 
-    REPEAT(100000) {
+    REPEAT(10000) {
         double square = x * x, low = (0.1 + 0.2 * x) + square * (0.1 + 0.05 * x);
 
         x = low + square * square * ((0.04 + 0.03 * x) + square * (0.02 + 0.01 * x));
@@ -175,7 +175,7 @@ WAY(scalar_case)
     const uint8_t *from = text;
     uint8_t *to = changed;
 
-    REPEAT(60)
+    REPEAT(20)
         for (size_t i = 0; i < LETTERS; i++)
             to[i] = from[i] - 32 * ((uint8_t)(from[i] - 'a') < 26);
     return to[5] + to[77];
@@ -186,7 +186,7 @@ WAY(vector_case)
     const uint8_t *from = text;
     uint8_t *to = changed;
 
-    REPEAT(60)
+    REPEAT(20)
         for (size_t i = 0; i < LETTERS; i += 16) {
             __m128i letters = _mm_load_si128((const void *)(from + i));
             __m128i lower = _mm_and_si128(_mm_cmpgt_epi8(letters, _mm_set1_epi8('a' - 1)),
@@ -200,7 +200,7 @@ WAY(vector_case)
 
 WAY(scalar_prefix)
 {
-    REPEAT(300)
+    REPEAT(40)
         for (uint32_t i = 0, sum = 0; i < COUNT; i++)
             results[i] = sum += words[i];
     return results[COUNT - 1];
@@ -211,7 +211,7 @@ WAY(vector_prefix)
     const uint32_t *from = words;
     uint32_t *to = results;
 
-    REPEAT(300) {
+    REPEAT(40) {
         __m128i carry = _mm_setzero_si128();
 
         for (size_t i = 0; i < COUNT; i += 4) {
