@@ -77,6 +77,7 @@ include sim/wide/cracker/local.am
 include sim/wide/local.am
 include sim/x86/local.am
 include sim/api/local.am
+include sim/plugin/local.am
 include sim/sweep/local.am
 include docs/local.am
 include install/local.am

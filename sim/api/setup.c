@@ -65,7 +65,7 @@ static enum status check_cracker_stays(struct pmusim *self, const struct setting
 
 static enum status load_machine(struct pmusim *self, const char *name)
 {
-    TRY(settings_load_origin(&self->origin, name, &self->error));
+    TRY(settings_load_origin(&self->origin, name, &self->plugins, &self->error));
     TRY(check_cracker_stays(self, &self->origin.described));
     self->settings = self->origin.described;
     self->options.origin = &self->origin;
@@ -76,6 +76,12 @@ static enum status load_machine(struct pmusim *self, const char *name)
 enum status simulation_load_settings(struct pmusim *self)
 {
     return self->machine_name ? STATUS_OK : load_machine(self, DEFAULT_MACHINE);
+}
+
+static enum status take_plugin(struct pmusim *self, const struct option *option, char *value)
+{
+    (void)option;
+    return plugins_load(&self->plugins, value, &self->error);
 }
 
 static enum status take_machine(struct pmusim *self, const struct option *option, char *value)
@@ -164,6 +170,7 @@ static enum status take_database(struct pmusim *self, const struct option *optio
 
 #define AT(field) offsetof(struct pmusim, field)
 static const struct option options[] = {
+    { "--plugin", take_plugin, 0 },
     { "--machine", take_machine, 0 },
     { "--set", take_setting, 0 },
     { "--event", take_events, 0 },

@@ -281,6 +281,7 @@ void pmusim_free(struct pmusim *self)
     if (self->coroutine.started && !self->coroutine.ended)
         abandon_run(self);
     machine_free(self->machine);
+    plugins_close(&self->plugins);
     feeder_free(self->feeder);
     for (size_t i = 0; i < self->trace_count; i++)
         trace_close(self->traces[i]);

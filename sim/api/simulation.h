@@ -10,6 +10,7 @@
 #include "base/list.h"
 #include "db/db.h"
 #include "machine/control.h"
+#include "settings/plugins.h"
 
 enum progress_of_run { RUN_IS_UNBUILT, RUN_IS_UNDER_WAY, RUN_HAS_FINISHED, RUN_HAS_FAILED };
 
@@ -24,6 +25,7 @@ struct pmusim {
 
     const char *machine_name; /* NULL until the settings are loaded */
     const char *name, *trace_paths;
+    struct plugins plugins;
     struct settings settings;
     struct settings_origin origin;
     struct replay_options options;

@@ -32,10 +32,12 @@ void l1_note_policies(struct l1 *l1)
 {
     const struct replacement *replacement = &l1->tags.replacement;
 
-    if (replacement->policy.hit || prefetcher_sees_plain_hits(&l1->prefetcher))
+    if (prefetcher_sees_plain_hits(&l1->prefetcher))
         l1->hit_effect = HIT_CALLS_HOOKS;
+    else if (replacement_is_lru(replacement) || replacement->policy.ignores_repeats)
+        l1->hit_effect = HIT_RENEWS;
     else
-        l1->hit_effect = replacement_is_lru(replacement) ? HIT_RENEWS : HIT_DOES_NOTHING;
+        l1->hit_effect = replacement->policy.hit ? HIT_CALLS_HOOKS : HIT_DOES_NOTHING;
 }
 
 bool l1_oldest_is_filling(const struct l1 *l1, uint64_t line)
@@ -186,11 +188,15 @@ ALWAYS_INLINE void count_look_up(struct l1 *l1, enum port port, struct way *way,
 ALWAYS_INLINE void end_look_up(struct l1 *l1, enum port port, struct way *way,
                                const struct access *access, bool write, unsigned outcome)
 {
-    struct prefetch_event event = { access->pc, access->address, outcome != STAT_l1_misses, false };
+    struct requester by = { .pc = access->pc,
+                            .port = port,
+                            .kind = write ? MESSAGE_READ_EXCLUSIVE : MESSAGE_READ };
+    struct prefetch_event event =
+        prefetch_event_of(by, access->address, outcome != STAT_l1_misses, false);
 
     count_look_up(l1, port, way, access, write, outcome);
     if (event.hit) {
-        tags_touch(&l1->tags, way);
+        cache_touch(&l1->tags, way, by);
         tags_hint(&l1->tags, way);
         event.was_prefetched = way->prefetched == BY_HARDWARE;
         if (way->prefetched)
@@ -276,12 +282,12 @@ enum l1_result l1_finish_write(struct l1 *l1, uint64_t address)
     return way && way->busy ? L1_WAIT : L1_BLOCKED;
 }
 
-void l1_touch(struct l1 *l1, uint64_t address)
+void l1_touch(struct l1 *l1, uint64_t address, uint64_t pc)
 {
     struct way *way = tags_find(&l1->tags, address >> l1->line_shift);
 
     if (way)
-        tags_touch(&l1->tags, way);
+        cache_touch(&l1->tags, way, (struct requester){ .pc = pc });
 }
 
 bool l1_is_filling(const struct l1 *l1, uint64_t address)
@@ -302,6 +308,9 @@ uint64_t l1_fill(struct l1 *l1, const struct message *fill)
 {
     const struct miss_buffer *buffer = &l1->buffers[fill->tag];
 
+    if (UNLIKELY(l1->prefetcher.policy.arrived) && buffer->way->state == INVALID)
+        prefetch_note_arrival(&l1->prefetcher.policy, way_key(buffer->way),
+                              fill->cause == CAUSE_L1_PREFETCH);
     buffer->way->state = accept_fill(l1, fill, buffer->way->state, buffer->writes);
     release_buffers(l1, bit(fill->tag));
     l1->misses_in_flight--;
@@ -326,6 +335,7 @@ bool l1_probe(struct l1 *l1, const struct message *probe)
     }
     l1->stats[STAT_l1_invalidations]++;
     count_if_unused(l1->stats, way);
+    prefetch_note_leaving(&l1->prefetcher.policy, way_key(way), way->prefetched == BY_HARDWARE);
     if (l1->uplink->outbox && l1->port == PORT_DATA && probe->cause == CAUSE_INVALIDATION &&
         !way->busy)
         outbox_loss(l1->uplink->outbox, way_key(way));

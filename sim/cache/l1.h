@@ -78,7 +78,7 @@ void l1_prefetch_code(struct l1 *l1, const struct access *access);
 enum l1_result l1_finish_write(struct l1 *l1, uint64_t address);
 
 /* Nor is this: only the replacement policy hears of the hit, if the line is here. */
-void l1_touch(struct l1 *l1, uint64_t address);
+void l1_touch(struct l1 *l1, uint64_t address, uint64_t pc);
 
 /* Whether a miss in the line's set would pass over its oldest line, which is still on its way. */
 bool l1_oldest_is_filling(const struct l1 *l1, uint64_t line);

@@ -46,6 +46,8 @@ ALWAYS_INLINE void evict(struct l1 *l1, enum port port, enum delivery delivery,
                               .state = way->state };
 
     count_if_unused(stats, way);
+    if (delivery == BY_MESSAGE)
+        prefetch_note_leaving(&l1->prefetcher.policy, way_key(way), way->prefetched == BY_HARDWARE);
     stats[STAT_l1_evictions]++;
     if (port == PORT_DATA) {
         stats[STAT_l1_evicted_s + notice.state - SHARED]++;
@@ -70,15 +72,16 @@ ALWAYS_INLINE bool must_wait_for(struct l1 *l1, const struct way *victim, uint64
 
 /* Gives the line a way, or returns NULL. With no time, no older access is left to wait for. */
 ALWAYS_INLINE struct way *make_room(struct l1 *l1, enum port port, enum delivery delivery,
-                                    uint64_t line, enum l1_use use, uint64_t waiter)
+                                    uint64_t line, struct requester by, enum l1_use use,
+                                    uint64_t waiter)
 {
-    struct way *way = tags_victim(&l1->tags, line);
+    struct way *way = cache_victim(&l1->tags, line, by);
 
     if (!way || (delivery == BY_MESSAGE && must_wait_for(l1, way, line, use, waiter)))
         return NULL;
     if (LIKELY(way->state != INVALID))
         evict(l1, port, delivery, way);
-    tags_install(&l1->tags, way, line, 0);
+    cache_install(&l1->tags, way, line, by);
     return way;
 }
 
@@ -162,7 +165,7 @@ ALWAYS_INLINE struct way *start_fill(struct l1 *l1, enum port port, enum deliver
     if (!l1->free_buffers ||
         (delivery == AT_ONCE && !l2_can_grant_at_once(l2, way_in_l2, &request)))
         return NULL;
-    if (!way && !(way = make_room(l1, port, delivery, line, use, waiter)))
+    if (!way && !(way = make_room(l1, port, delivery, line, requester_of(&request), use, waiter)))
         return NULL;
     request.tag = (uint16_t)take_buffer(l1, way, use == L1_WRITE);
     if (delivery == AT_ONCE) {

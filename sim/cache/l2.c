@@ -85,6 +85,7 @@ static void drop_line(struct l2 *l2, struct way *way)
 {
     if (way->prefetched)
         count_unused_prefetch(l2->stats + STAT_l2_prefetches);
+    prefetch_note_leaving(&l2->prefetcher.policy, way_key(way), way->prefetched);
     way_clear(way);
 }
 
@@ -121,7 +122,7 @@ ALWAYS_INLINE void count_lookup(struct l2 *l2, struct message *request, struct w
         return;
     request->state |= COUNTED;
     if (outcome != STAT_l2_misses)
-        tags_touch(&l2->tags, way);
+        cache_touch(&l2->tags, way, requester_of(request));
     if (request->cause == CAUSE_L2_PREFETCH) {
         way->prefetched = BY_HARDWARE;
         l2_count(l2, request, STAT_l2_prefetches);
@@ -148,7 +149,9 @@ static bool lacks_room(struct message *request)
 
 static bool serve_miss(struct l2 *l2, struct message *request)
 {
-    struct way *way = has_room(l2, request) ? tags_victim(&l2->tags, line_of(l2, request)) : NULL;
+    struct way *way = has_room(l2, request)
+                          ? cache_victim(&l2->tags, line_of(l2, request), requester_of(request))
+                          : NULL;
     struct way victim;
 
     if (!way)
@@ -162,7 +165,7 @@ static bool serve_miss(struct l2 *l2, struct message *request)
     way_clear(way);
     if (victim.state != INVALID && !l2->l3)
         evict(l2, request, &victim);
-    tags_install(&l2->tags, way, line_of(l2, request), 0);
+    cache_install(&l2->tags, way, line_of(l2, request), requester_of(request));
     count_lookup(l2, request, way);
     ask_home(l2, request, way);
     if (victim.state != INVALID && l2->l3) /* second, or every hit there would wait for its data */
@@ -322,6 +325,8 @@ static void take_fill(struct l2 *l2, const struct message *fill)
         if (fill->source == SOURCE_SAME_CLUSTER || fill->source == SOURCE_OTHER_MODULE)
             l2_count(l2, request, STAT_l2_from_other_module);
         count_origin(l2, request, fill);
+        prefetch_note_arrival(&l2->prefetcher.policy, way_key(transaction->way),
+                              request->cause == CAUSE_L2_PREFETCH);
         l2_count_span(l2, request, STAT_l2_transfer_cycles, 0, l2->receiving.cycles);
         l2_count_many(l2, request, STAT_l2_receive_clocks, l2->receiving.home_clocks);
     }
@@ -353,7 +358,10 @@ static bool issue_prefetch(void *context, uint64_t line)
                                .core = trigger->request->core,
                                .cause = CAUSE_L2_PREFETCH };
 
-    return serve(trigger->l2, &request, way_of(trigger->l2, &request));
+    if (serve(trigger->l2, &request, way_of(trigger->l2, &request)))
+        return true;
+    l2_add(trigger->l2, &request, STAT_l2_prefetch_refusals, 1);
+    return false;
 }
 
 /* It is taken to have the core's translations at no cost. */
@@ -373,8 +381,8 @@ static void take_request(struct l2 *l2, struct message request)
 {
     struct way *way = way_of(l2, &request);
     struct trigger trigger = { .l2 = l2, .request = &request };
-    struct prefetch_event event = { request.pc, request.address, way != NULL,
-                                    way && way->prefetched };
+    struct prefetch_event event = prefetch_event_of(requester_of(&request), request.address,
+                                                    way != NULL, way && way->prefetched);
 
     if (way)
         use_if_prefetched(l2, way, way->state == INVALID);

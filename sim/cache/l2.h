@@ -51,6 +51,7 @@ struct l2 {
     uint64_t home_link_free_at; /* picoseconds */
     struct line_transfer sending, receiving;
     struct prefetcher prefetcher;
+    bool needs_messages[2]; /* by port: a prefetcher here or in the L1s must see each step */
 
     /* Masks of statistics that cores' counters want to hear of. */
     uint64_t subscribed, own_subscription[MAX_CORES], any_subscription[MAX_CORES];

@@ -35,11 +35,11 @@ void l2_signal(struct l2 *l2, enum message_kind kind, unsigned for_core, unsigne
 {
     struct message signal = { .kind = kind, .tag = (uint16_t)stat, .value = amount };
 
-    if (l2->own_subscription[for_core] & bit(stat))
+    if (l2->own_subscription[for_core] & l2_stat_bit(stat))
         unit_send(&l2->unit, l2->cores[for_core], &signal, delay);
     signal.tag += L2_STAT_COUNT;
     FOR_EACH_BIT (core, l2->any_subscribers)
-        if (l2->any_subscription[core] & bit(stat))
+        if (l2->any_subscription[core] & l2_stat_bit(stat))
             unit_send(&l2->unit, l2->cores[core], &signal, delay);
 }
 

@@ -26,7 +26,7 @@ ALWAYS_INLINE void l2_count_many(struct l2 *l2, const struct message *cause, uns
                                  uint64_t amount)
 {
     l2_add(l2, cause, stat, amount);
-    if (UNLIKELY(l2->subscribed & bit(stat)))
+    if (UNLIKELY(l2->subscribed & l2_stat_bit(stat)))
         l2_signal(l2, MESSAGE_SIGNAL, cause->core, stat, amount, 0);
 }
 
@@ -42,7 +42,7 @@ void l2_count_sending(struct l2 *l2, const struct message *message, uint64_t del
 ALWAYS_INLINE void l2_change_level(struct l2 *l2, const struct message *cause, unsigned stat,
                                    int change, uint64_t delay)
 {
-    if (UNLIKELY(l2->subscribed & bit(stat)))
+    if (UNLIKELY(l2->subscribed & l2_stat_bit(stat)))
         l2_signal(l2, MESSAGE_SIGNAL_LEVEL, cause->core, stat, (uint64_t)(int64_t)change, delay);
 }
 

@@ -115,15 +115,14 @@ ALWAYS_INLINE bool l2_can_grant_at_once(const struct l2 *l2, const struct way *w
                                         const struct message *request)
 {
     return way && !way->busy && !rivals_of(way, request) && !needs_upgrade(way, request) &&
-           !way->prefetched &&
-           !(request->port == PORT_DATA && prefetcher_sees_plain_hits(&l2->prefetcher));
+           !way->prefetched && !l2->needs_messages[request->port];
 }
 
 /* Serves such a request, when messages take no time. Returns the state granted. */
 ALWAYS_INLINE uint8_t l2_grant_at_once(struct l2 *l2, const struct message *request,
                                        struct way *way)
 {
-    tags_touch(&l2->tags, way);
+    cache_touch(&l2->tags, way, requester_of(request));
     count_found(l2, request, way, STAT_l2_hits);
     use_bank(l2, request, STAT_l2_read_cycles);
     return add_holder(way, request);

@@ -71,10 +71,9 @@ static enum status refuse_pattern(const char *pattern, bool catalog_named, struc
     return STATUS_BAD_INPUT;
 }
 
-static enum status run(void *parsed, const struct text_list *operands,
-                       struct invocation *invocation, struct error *error)
+static enum status list(const struct list_request *request, const struct text_list *operands,
+                        struct plugins *plugins, struct error *error)
 {
-    const struct list_request *request = parsed;
     struct listing listing = { .pattern = "" };
     size_t only = CATALOG_COUNT;
     struct settings settings;
@@ -82,14 +81,14 @@ static enum status run(void *parsed, const struct text_list *operands,
         operands->count && options_choose("a list", operands->items[0], catalog_names,
                                           CATALOG_COUNT, &only, error) == STATUS_OK;
 
-    (void)invocation;
     if (operands->count > 2)
         return bad_input(error, "list takes one pattern; put a glob in quotes");
     if (operands->count == 2 && !catalog_named)
         return STATUS_BAD_INPUT;
     if (operands->count > catalog_named)
         listing.pattern = operands->items[operands->count - 1];
-    TRY(machine_choice_load(&request->machine, &settings, error));
+    TRY(machine_choice_open(&request->machine, plugins, &settings, error));
+    TRY(settings_check(&settings, error));
 
     for (enum catalog catalog = 0; catalog < CATALOG_COUNT; catalog++) {
         if (catalog_named && catalog != only)
@@ -102,6 +101,17 @@ static enum status run(void *parsed, const struct text_list *operands,
     return listing.matches || !*listing.pattern
                ? STATUS_OK
                : refuse_pattern(listing.pattern, catalog_named, error);
+}
+
+static enum status run(void *parsed, const struct text_list *operands,
+                       struct invocation *invocation, struct error *error)
+{
+    struct plugins plugins = { 0 };
+    enum status status = list(parsed, operands, &plugins, error);
+
+    (void)invocation;
+    plugins_close(&plugins);
+    return status;
 }
 
 const struct command list_command = {

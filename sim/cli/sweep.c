@@ -82,7 +82,8 @@ static enum status spell_options(const struct sweep_request *request, const stru
         const void *field = (const char *)choice + option->offset;
         struct text_list values = { (const char **)field, 1 };
 
-        if (field == &choice->machine.name || field == &choice->machine.assignments)
+        if (field == &choice->machine.name || field == &choice->machine.assignments ||
+            field == &choice->machine.plugins)
             continue;
         if (option->kind == OPTION_LIST)
             values = *(const struct text_list *)field;

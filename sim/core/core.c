@@ -80,7 +80,7 @@ void core_init(struct core *core, unsigned index, const struct settings *setting
     core->line_mask = settings->machine.line - 1;
     core->page_mask = low_bits(core->dtlb.map.page_shift);
     predictor_init(&core->predictor, &settings->branch, core->block_mask + 1, pool, stats);
-    if (settings->branch.predictor == PREDICTOR_TAGE) {
+    if (built_in_part(settings->branch.predictor) == PREDICTOR_TAGE) {
         struct prediction_policy tage = tage_new(&settings->branch, pool);
 
         predictor_use(&core->predictor, &tage);

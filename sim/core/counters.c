@@ -37,7 +37,7 @@ static void subscribe(struct core *core, const struct signal *signal)
 
         core->counters.watching |= is_watched(stat);
         if (remote < REMOTE_SIGNALS)
-            masks[remote / L2_STAT_COUNT] |= bit(remote % L2_STAT_COUNT);
+            masks[remote / L2_STAT_COUNT] |= l2_stat_bit(remote % L2_STAT_COUNT);
     }
     for (unsigned i = 0;
          i < core->wiring->l2_count && (own != masks[OWN] || anyone != masks[ANYONE]); i++)
@@ -81,7 +81,8 @@ void counters_take_signal(struct core *core, const struct message *signal)
     } else if (core->unit.fabric->pace != PACE_INSTANT && (*level || signal->value == 1)) {
         /* A fall with nothing raised belongs to a rise from before the subscription. */
         *level += signal->value;
-        counters->level_mask[signal->tag / L2_STAT_COUNT] |= bit(signal->tag % L2_STAT_COUNT);
+        counters->level_mask[signal->tag / L2_STAT_COUNT] |=
+            l2_stat_bit(signal->tag % L2_STAT_COUNT);
         counters->every_cycle = true;
     }
 }
@@ -183,10 +184,12 @@ void counters_step(struct core *core, uint64_t first_cycle, uint64_t cycles)
     struct core_counters *counters = &core->counters;
 
     for (size_t whose = 0; whose < WHOSE_COUNT; whose++) {
-        FOR_EACH_BIT (stat, counters->level_mask[whose]) {
-            size_t signal = whose * L2_STAT_COUNT + stat;
+        FOR_EACH_BIT (first, counters->level_mask[whose]) {
+            for (size_t stat = first; stat < L2_STAT_COUNT; stat += 64) {
+                size_t signal = whose * L2_STAT_COUNT + stat;
 
-            core->stats[CORE_STAT_COUNT + signal] += counters->levels[signal] * cycles;
+                core->stats[CORE_STAT_COUNT + signal] += counters->levels[signal] * cycles;
+            }
         }
     }
     if (core->monitor.stepping)

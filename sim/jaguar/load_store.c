@@ -178,7 +178,7 @@ static void forward(struct jaguar *self, uint64_t index, const struct op *op)
     }
     count_loads(&self->core, STAT_load_hits, false, 1);
     if (store->looked_up) /* or else the store's own look-up is the later use */
-        l1_touch(&self->core.l1d, self->window.slots[index].physical);
+        l1_touch(&self->core.l1d, self->window.slots[index].physical, op->pc);
     if (facts)
         facts->forwarded = true;
     finish_piece(self, index, op, forward_latency(self, store));

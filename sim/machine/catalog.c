@@ -162,7 +162,25 @@ static void list_events(struct walk *walk, const struct settings *settings)
         walk->visit(walk->context, &ibs[i]);
 }
 
-static void list_stats(struct walk *walk)
+static void list_plugin_stats(struct walk *walk, const struct settings *settings)
+{
+    static const char *const owners[PLUGIN_LEVELS] = { "core", "core", "l2", "l3 or mem", "core" };
+
+    for (struct candidate each = { 0 }; next_candidate(settings, &each);) {
+        for (unsigned i = 0; i < each.policy->statistic_count; i++) {
+            const struct pmusim_policy_statistic *stat = &each.policy->declared->statistics[i];
+
+            ADD(walk, name, "%s", candidate_key(each, stat->name).text);
+            ADD(walk, facts, "%s, in %s", owners[each.slot->level],
+                stat->unit ? stat->unit : "events");
+            if (stat->meaning)
+                ADD(walk, meaning, "%s.", stat->meaning);
+            emit(walk);
+        }
+    }
+}
+
+static void list_stats(struct walk *walk, const struct settings *settings)
 {
     static const struct stat_set *const sets[] = { &core_stat_set,       &l2_stat_set,
                                                    &l3_stat_set,         &northbridge_stat_set,
@@ -181,6 +199,29 @@ static void list_stats(struct walk *walk)
             emit(walk);
         }
     }
+    list_plugin_stats(walk, settings);
+}
+
+static void list_plugin_settings(struct walk *walk, const struct settings *settings)
+{
+    for (struct plugin_setting each = { 0 }; next_plugin_setting(settings, &each);) {
+        ADD(walk, name, "%s", plugin_setting_key(each).text);
+        ADD(walk, facts, "%s; %s", plugin_setting_value(settings, each).text,
+            plugin_setting_range(each.declared).text);
+        if (each.declared->meaning)
+            ADD(walk, meaning, "%s.", each.declared->meaning);
+        emit(walk);
+    }
+}
+
+static void add_policies(struct walk *walk, const struct settings *settings,
+                         const struct policy_slot *slot)
+{
+    ADD(walk, facts, "%s", policy_names(settings, slot).text);
+    for (struct candidate each = { 0 }; next_candidate(settings, &each);)
+        if (each.slot == slot && each.policy->declared->meaning)
+            ADD(walk, meaning, " %s: %s.", each.policy->declared->name,
+                each.policy->declared->meaning);
 }
 
 static void list_settings(struct walk *walk, const struct settings *settings)
@@ -190,8 +231,11 @@ static void list_settings(struct walk *walk, const struct settings *settings)
         ADD(walk, facts, "%s; %s", setting_value(settings, setting).text,
             setting_range(setting).text);
         ADD(walk, meaning, "%s.", setting_meaning(setting));
+        if (policy_slot_of(setting))
+            add_policies(walk, settings, policy_slot_of(setting));
         emit(walk);
     }
+    list_plugin_settings(walk, settings);
 }
 
 static void list_machines(struct walk *walk)
@@ -214,7 +258,7 @@ void catalog_walk(enum catalog catalog, const struct settings *settings, catalog
     if (catalog == CATALOG_EVENTS)
         list_events(&walk, settings);
     else if (catalog == CATALOG_STATS)
-        list_stats(&walk);
+        list_stats(&walk, settings);
     else if (catalog == CATALOG_SETTINGS)
         list_settings(&walk, settings);
     else

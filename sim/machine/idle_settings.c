@@ -2,6 +2,7 @@
 #include "machine/notices.h"
 
 #include "base/text.h"
+#include "machine/plugins.h"
 #include "settings/forms_choice.h"
 #include "settings/setting_table.h"
 
@@ -27,6 +28,7 @@ static const char *part_is_off(const struct machine *machine, const char *key, u
 {
     const struct settings *settings = &machine->settings;
     bool large_pages = has_large_pages(&settings->page);
+    uint64_t predictor = settings->branch.predictor;
 
     if (needs & IF_L3 && !settings->l3.size)
         return "l3.size is 0, so there is no L3";
@@ -36,6 +38,10 @@ static const char *part_is_off(const struct machine *machine, const char *key, u
         return "l3.placement is memory";
     if (needs & IF_PREFETCHING && !sibling(machine, key, "prefetch"))
         return "that cache's prefetch is off";
+    if (needs & IF_PREFETCHING && is_plugin(sibling(machine, key, "prefetcher")) &&
+        !strstr(key, "prefetcher") && !strstr(key, "across_pages") &&
+        (!strstr(key, "prefetch_lines") || sibling(machine, key, "prefetch_lines")))
+        return "that cache's prefetcher is a plug-in";
     if (needs & IF_BY_PC &&
         !(sibling(machine, key, "prefetcher") & (bit(PREFETCHER_STRIDE) | bit(PREFETCHER_REGION))))
         return "that cache's prefetcher has neither stride nor region";
@@ -52,8 +58,10 @@ static const char *part_is_off(const struct machine *machine, const char *key, u
         return "that TLB has no second-level entries for this page.size";
     if (needs & (settings->core.engine == ENGINE_WIDE ? IF_JAGUAR : IF_WIDE))
         return needs & IF_WIDE ? "core.engine is jaguar" : "core.engine is wide";
-    if (needs & (settings->branch.predictor == PREDICTOR_TAGE ? IF_PERCEPTRON : IF_TAGE))
-        return needs & IF_TAGE ? "branch.predictor is perceptron" : "branch.predictor is tage";
+    if (needs & (built_in_part(predictor) == PREDICTOR_TAGE ? IF_PERCEPTRON : IF_TAGE))
+        return !(needs & IF_TAGE)     ? "branch.predictor is tage"
+               : is_plugin(predictor) ? "branch.predictor is a plug-in"
+                                      : "branch.predictor is perceptron";
     if (needs & IF_NODES && settings->machine.nodes == 1)
         return "nodes is 1";
     if (needs & IF_CONTROLLERS && settings->mem.controllers == 1)
@@ -216,6 +224,7 @@ void notice_idle_settings(const struct machine *machine)
     const char *reasons[SETTING_COUNT];
 
     notice_idle_form_timings(machine);
+    notice_idle_plugins(machine);
     for (size_t setting = 0; setting < SETTING_COUNT; setting++)
         reasons[setting] = machine->options.origin ? why_idle(machine, setting) : NULL;
     for (size_t first = 0; first < SETTING_COUNT; first++) {

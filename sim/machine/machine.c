@@ -3,6 +3,7 @@
 
 #include "functional/functional.h"
 #include "jaguar/jaguar.h"
+#include "machine/plugins.h"
 #include "pmu/banks/banks.h"
 #include "pmu/driver.h"
 #include "profile/profile.h"
@@ -236,7 +237,10 @@ enum status machine_build(struct machine **built, const struct settings *setting
         return out_of_memory(error);
     add_units(machine, cores, l2s);
     init_units(machine, traces, trace_count);
-    if (machine->pool.exhausted || !start_engines(machine))
+    if (machine->pool.exhausted)
+        return out_of_memory(error);
+    TRY(start_plugins(machine, error));
+    if (!start_engines(machine))
         return out_of_memory(error);
     link_units(machine);
     TRY(place_threads(machine, error));
@@ -254,6 +258,7 @@ void machine_free(struct machine *machine)
         machine->functional->type->stop(machine->functional);
     if (machine->timed)
         machine->timed->type->stop(machine->timed);
+    stop_plugins(machine);
     for (unsigned i = 0; i < machine->wiring.core_count; i++)
         core_free(machine->cores[i]);
     for (unsigned i = 0; i < machine->wiring.l2_count; i++)

@@ -33,6 +33,7 @@ struct machine {
     struct northbridge *northbridges;
     struct gpu *gpu;
     struct scheduler scheduler;
+    struct instance *instances; /* of plug-ins' policies: a list */
 
     struct monitor *monitors[KERNEL_MAX_UNITS]; /* one for each unit, the cores' first */
     unsigned monitor_count;

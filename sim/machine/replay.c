@@ -3,6 +3,7 @@
 
 #include "base/nearest.h"
 #include "machine/notices.h"
+#include "machine/plugins.h"
 #include "machine/results.h"
 #include "profile/profile.h"
 #include "settings/setting_table.h"
@@ -111,6 +112,7 @@ static void store_results(struct machine *machine, uint64_t end)
         sink->add_row(sink, &settings_table,
                       (struct value[]){ text_value(key.text), text_value(value.text) });
     }
+    store_plugins(machine);
     for (unsigned i = 0; i < machine->monitor_count; i++) {
         for (unsigned other = 0; other < machine->monitor_count; other++)
             monitor_drop_defaults(machine->monitors[i], machine->monitors[other]);

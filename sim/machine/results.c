@@ -5,15 +5,25 @@
 #include "profile/tables.h"
 
 const struct table *const result_tables[] = {
-    &settings_table,       &stats_table,
-    &counters_table,       &reads_table,
-    &interval_spans_table, &interval_values_table,
-    &regions_table,        &samples_table,
-    &ibs_fetch_table,      &ibs_op_table,
-    &gpu_reports_table,    &gpu_draws_table,
-    &notices_table,        &processes_table,
-    &estimates_table,      &region_estimates_table,
-    PROFILE_TABLES,        NULL,
+    &settings_table,
+    &stats_table,
+    &counters_table,
+    &reads_table,
+    &interval_spans_table,
+    &interval_values_table,
+    &regions_table,
+    &samples_table,
+    &ibs_fetch_table,
+    &ibs_op_table,
+    &gpu_reports_table,
+    &gpu_draws_table,
+    &notices_table,
+    &processes_table,
+    &plugins_table,
+    &estimates_table,
+    &region_estimates_table,
+    PROFILE_TABLES,
+    NULL,
 };
 
 const char *const result_views[] = {
@@ -33,6 +43,19 @@ const char *const result_views[] = {
     "      AND v.pmu IS n.pmu AND v.name = n.name) END AS value -- Counters are not scaled\n"
     "FROM interval_spans s JOIN (SELECT run, unit, NULL AS pmu, name, value FROM stats\n"
     "  UNION ALL SELECT run, unit, pmu, event, value FROM counters) n USING (run)",
+
+    "CREATE VIEW prefetching AS -- How well each level's prefetcher did\n"
+    "SELECT *, 1.0 * hits / (hits + misses) AS coverage, 1.0 * hits / prefetches AS accuracy\n"
+    "FROM (SELECT run, level,\n"
+    "  sum(value) FILTER (WHERE name IN (level || '_prefetches', level || '_prefetch_inherited'))\n"
+    "    AS prefetches, -- With those that were waiting when measuring began\n"
+    "  sum(value) FILTER (WHERE name = level || '_prefetch_hits') AS hits,\n"
+    "  sum(value) FILTER (WHERE name = level || '_prefetch_late') AS late,\n"
+    "  sum(value) FILTER (WHERE name IN ('l1i_misses', 'l1d_misses', 'l2_load_found_i',\n"
+    "    'l2_store_found_i', 'l3_misses')) AS misses -- Those that it could have prevented\n"
+    "  FROM (SELECT *, substr(name, 1, instr(name, '_') - 1) AS level FROM totals)\n"
+    "  WHERE level IN ('l1i', 'l1d', 'l2', 'l3') GROUP BY run, level\n"
+    "  HAVING max(name = level || '_prefetches'))",
 
     ibs_fetch_events_view,
     gpu_deltas_view,

@@ -29,6 +29,8 @@ static void start_measuring(struct machine *machine)
     }
     for (unsigned i = 0; i < machine->wiring.node_count; i++)
         memset(machine->northbridges[i].stats, 0, sizeof machine->northbridges[i].stats);
+    for (unsigned i = 0; i < machine->monitor_count; i++)
+        monitor_clear_added(machine->monitors[i]);
     gpu_start_measuring(machine->gpu);
     memset(machine->scheduler.stats, 0, sizeof machine->scheduler.stats);
     for (unsigned id = 0; id < machine->fabric.unit_count; id++)

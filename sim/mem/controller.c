@@ -72,15 +72,20 @@ static inline void access_dram(struct controller *controller, enum message_kind 
     }
 }
 
-static struct way *allocate(struct controller *controller, uint64_t line)
+/* NULL if the line bypasses the slice. */
+static struct way *allocate(struct controller *controller, uint64_t line, struct requester by)
 {
-    struct way *way = tags_victim(&controller->l3, line);
+    struct way *way = cache_victim(&controller->l3, line, by);
 
+    if (!way) {
+        controller->stats[STAT_l3_bypasses]++;
+        return NULL;
+    }
     controller->stats[STAT_l3_evictions] += way->state != INVALID;
     if (is_dirty(way->state))
         access_dram(controller, MESSAGE_EVICT, way_key(way) << controller->line_shift,
                     NO_TRANSACTION);
-    tags_install(&controller->l3, way, line, 0);
+    cache_install(&controller->l3, way, line, by);
     way->state = EXCLUSIVE;
     return way;
 }
@@ -95,24 +100,28 @@ static uint64_t use_slice(struct controller *controller)
     return controller->l3_free_at + controller->l3_latency;
 }
 
-static NEVER_INLINE bool access_slice(struct controller *controller, enum message_kind kind,
+static NEVER_INLINE bool access_slice(struct controller *controller, const struct message *request,
                                       uint64_t offset, uint16_t tag)
 {
+    enum message_kind kind = request->kind;
+    struct requester by = requester_of(request);
     uint64_t line = offset >> controller->line_shift;
     struct way *way = tags_find(&controller->l3, line);
     bool is_fill = kind == MESSAGE_READ || kind == MESSAGE_READ_EXCLUSIVE;
 
     if (kind == MESSAGE_EVICT) {
-        if (way)
-            tags_touch(&controller->l3, way);
-        else
-            way = allocate(controller, line);
+        if (way) {
+            cache_touch(&controller->l3, way, by);
+        } else if (!(way = allocate(controller, line, by))) {
+            access_dram(controller, kind, offset, NO_TRANSACTION);
+            return false;
+        }
         way->state = MODIFIED;
         use_slice(controller);
         return false;
     }
     if (way && !writes_memory(kind)) {
-        tags_touch(&controller->l3, way);
+        cache_touch(&controller->l3, way, by);
         controller->stats[STAT_l3_hits] += is_fill;
         set_timer(controller->unit, TIMER_MEMORY_DONE, tag, use_slice(controller));
         return is_fill;
@@ -120,20 +129,20 @@ static NEVER_INLINE bool access_slice(struct controller *controller, enum messag
     access_dram(controller, kind, offset, tag);
     controller->stats[STAT_l3_misses] += is_fill;
     if (is_fill) {
-        allocate(controller, line);
-        use_slice(controller);
+        if (allocate(controller, line, by))
+            use_slice(controller);
     } else if (way) { /* the write has carried any dirty bytes to DRAM */
         way_clear(way);
     }
     return false;
 }
 
-bool controller_access(struct controller *controller, enum message_kind kind, uint64_t offset,
-                       uint16_t tag)
+bool controller_access(struct controller *controller, const struct message *request,
+                       uint64_t offset, uint16_t tag)
 {
     if (controller->l3.ways)
-        return access_slice(controller, kind, offset, tag);
-    access_dram(controller, kind, offset, tag);
+        return access_slice(controller, request, offset, tag);
+    access_dram(controller, request->kind, offset, tag);
     return false;
 }
 

@@ -20,6 +20,7 @@ enum home_timer { TIMER_CONTROLLER, TIMER_MEMORY_DONE };
     X(l3_hits,      "lines", HAS_L3 | ACCESSES, "The L2s' reads that the L3 slice served")         \
     X(l3_misses,    "lines", HAS_L3 | ACCESSES, "The L2s' reads that went on to DRAM")             \
     X(l3_evictions, "lines", HAS_L3 | ACCESSES, "Lines displaced from the L3 slice, clean or dirty") \
+    X(l3_bypasses,  "lines", HAS_L3 | ACCESSES, "Lines that the replacement policy kept out of the L3 slice") \
     X(l3_shared_hits, "lines", UNLISTED | HAS_L3 | ACCESSES, "The hits on a line that some L2 held")
 
 /* The three forwards are in the order of enum cause. */
@@ -75,8 +76,8 @@ void controller_init(struct controller *controller, const struct settings *setti
  * Reads or writes the line at `offset` among the controller's own bytes. Unless `tag` is
  * NO_TRANSACTION, a TIMER_MEMORY_DONE follows. Returns whether the L3 served an L2's read.
  */
-bool controller_access(struct controller *controller, enum message_kind kind, uint64_t offset,
-                       uint16_t tag);
+bool controller_access(struct controller *controller, const struct message *request,
+                       uint64_t offset, uint16_t tag);
 
 /* For a TIMER_CONTROLLER. */
 void controller_run(struct controller *controller);

@@ -10,7 +10,7 @@
 #include "kernel/fabric.h"
 #include "mem/directory.h"
 #include "pmu/monitor.h"
-#include "policy/tags.h"
+#include "policy/prefetch.h"
 #include "stats/l3_stats.h"
 
 /* Requests and probes have their own transactions, so that neither can starve the other. */
@@ -44,6 +44,8 @@ struct l3 {
     uint64_t link_free_at[MAX_CORES], link_busy, forward_latency, lifetime; /* cycles */
     uint64_t array_free_at, array_line_time;                                /* picoseconds */
     uint64_t home_link_free_at, home_line_time;
+
+    struct prefetch_policy prefetching; /* only a plug-in fills it in */
 
     uint64_t resident_at_start;
     uint64_t stats[CLUSTER_STAT_COUNT];

@@ -41,7 +41,7 @@ static bool access_memory(struct northbridge *nb, const struct message *request,
     uint64_t offset = chunk >> lowest_bit(nb->controller_count) << nb->interleave_shift |
                       (address & low_bits(nb->interleave_shift));
 
-    return controller_access(controller_of(nb, address), request->kind, offset, tag);
+    return controller_access(controller_of(nb, address), request, offset, tag);
 }
 
 static uint64_t use_crossbar(struct northbridge *nb)

@@ -56,6 +56,36 @@ void monitor_add_banks(struct monitor *monitor, enum bank_home home)
     }
 }
 
+void monitor_add_statistics(struct monitor *monitor, const struct stat_info *rows, uint64_t *values,
+                            unsigned count)
+{
+    struct pool *pool = monitor->measurement->pool;
+    const struct stat_set *old = monitor->set;
+    struct stat_set *set = POOL_NEW(pool, struct stat_set, 1);
+    struct stat_info *all = POOL_NEW(pool, struct stat_info, old->count + count);
+    uint64_t **added = POOL_NEW(pool, uint64_t *, monitor->added_count + count);
+
+    if (pool->exhausted)
+        return;
+    for (unsigned i = 0; i < old->count + count; i++)
+        all[i] = i < old->count ? old->stats[i] : rows[i - old->count];
+    for (unsigned i = 0; i < monitor->added_count + count; i++)
+        added[i] = i < monitor->added_count ? monitor->added[i] : values++;
+    *set = (struct stat_set){ old->owner, all, old->count + count };
+    monitor->set = set;
+    monitor->added = added;
+    monitor->added_count += count;
+    monitor->scratch = new_sums(monitor);
+    monitor->interval_base = new_sums(monitor);
+}
+
+void monitor_clear_added(struct monitor *monitor)
+{
+    for (; monitor; monitor = monitor->next)
+        for (unsigned i = 0; i < monitor->added_count; i++)
+            *monitor->added[i] = 0;
+}
+
 struct bank *monitor_bank(struct monitor *monitor, const struct bank_type *type)
 {
     for (unsigned i = 0; i < monitor->bank_count; i++)
@@ -112,8 +142,10 @@ static uint64_t *read_everything(struct monitor *monitor)
     uint64_t *out = monitor->scratch;
 
     sync_banks(monitor);
-    for (unsigned i = 0; i < monitor->set->count; i++)
+    for (unsigned i = 0; i < monitor->set->count - monitor->added_count; i++)
         *out++ = monitor->measurement->live ? monitor->stats[i] : 0;
+    for (unsigned i = 0; i < monitor->added_count; i++)
+        *out++ = monitor->measurement->live ? *monitor->added[i] : 0;
     for (unsigned i = 0; i < monitor->tally_count; i++) {
         const struct tally *tally = &monitor->tallies[i];
 

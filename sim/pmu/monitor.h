@@ -83,6 +83,8 @@ struct monitor {
     unsigned chip;         /* a memory controller's place in its node */
     const struct stat_set *set;
     uint64_t *stats;
+    uint64_t **added; /* where the set's last `added_count` are kept, in place of `stats` */
+    unsigned added_count;
     const uint64_t *elapsed; /* core cycles; the time base, unless the unit can halt */
     struct signal_map signals;
     unsigned has;
@@ -114,6 +116,13 @@ void monitor_init(struct monitor *monitor, const struct measurement *measurement
                   unsigned index);
 void monitor_add_signals(struct monitor *monitor, struct signal_group group);
 void monitor_add_banks(struct monitor *monitor, enum bank_home home);
+
+/* A plug-in's, before anything is measured. `values` must last. Check the pool afterwards. */
+void monitor_add_statistics(struct monitor *monitor, const struct stat_info *rows, uint64_t *values,
+                            unsigned count);
+
+/* Of the whole chain. */
+void monitor_clear_added(struct monitor *monitor);
 
 /* NULL if the monitor has no such bank. */
 struct bank *monitor_bank(struct monitor *monitor, const struct bank_type *type);

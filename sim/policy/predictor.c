@@ -25,8 +25,9 @@ void predictor_init(struct predictor *predictor, const struct branch_settings *s
 void predictor_use(struct predictor *predictor, const struct prediction_policy *policy)
 {
     predictor->policy = *policy;
-    predictor->inlined_kind =
-        policy->predict_direction || policy->note_taken ? NO_KIND : BRANCH_CONDITIONAL;
+    predictor->inlined_kind = policy->predict_direction || policy->note_taken || policy->note_branch
+                                  ? NO_KIND
+                                  : BRANCH_CONDITIONAL;
 }
 
 ALWAYS_INLINE bool guess_direction(const struct predictor *predictor, uint64_t pc)
@@ -155,6 +156,13 @@ static inline void note_taken(const struct predictor *predictor, uint64_t pc, ui
         predictor->policy.note_taken(predictor->policy.state, pc, target);
 }
 
+static inline void note_branch(const struct predictor *predictor, const struct branch *branch,
+                               uint64_t target, bool in_btb)
+{
+    if (UNLIKELY(predictor->policy.note_branch))
+        predictor->policy.note_branch(predictor->policy.state, branch, target, in_btb);
+}
+
 enum prediction predictor_run_known(struct predictor *predictor, const struct branch *branch,
                                     uint64_t target, struct way *entry, uint64_t *wrong_path)
 {
@@ -165,6 +173,7 @@ enum prediction predictor_run_known(struct predictor *predictor, const struct br
         entry->payload = btb_payload(branch->kind, target);
         note_taken(predictor, branch->pc, target);
     }
+    note_branch(predictor, branch, target, true);
     return result;
 }
 
@@ -178,10 +187,13 @@ enum prediction predictor_run_unhinted(struct predictor *predictor, const struct
         *hint = hint_at(&predictor->btb, entry);
         return predictor_run_known(predictor, branch, target, entry, wrong_path);
     }
-    if (!branch->taken)
+    if (!branch->taken) {
+        note_branch(predictor, branch, target, false);
         return PREDICTED;
+    }
     result = predict(predictor, branch, target, NULL, wrong_path);
     note_taken(predictor, branch->pc, target);
+    note_branch(predictor, branch, target, false);
     entry = tags_victim(&predictor->btb, branch->btb_key);
     tags_install(&predictor->btb, entry, branch->btb_key, btb_payload(branch->kind, target));
     *hint = hint_at(&predictor->btb, entry);

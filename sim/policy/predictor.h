@@ -24,6 +24,8 @@ enum prediction {
     MISPREDICTED,
 };
 
+struct branch;
+
 /*
  * What may stand in for the perceptron, for the table of indirect targets, or for both. A pair of
  * hooks may be left out. Each branch is predicted and then learnt, but the wrong path only
@@ -37,6 +39,8 @@ struct prediction_policy {
     void (*learn_target)(void *state, uint64_t pc, uint64_t target);
     /* Hears of every taken branch, after it has been learnt. */
     void (*note_taken)(void *state, uint64_t pc, uint64_t target);
+    /* Likewise of every branch, even one that has never been taken. */
+    void (*note_branch)(void *state, const struct branch *branch, uint64_t target, bool in_btb);
     void *state;
 };
 

@@ -14,7 +14,8 @@ void prefetcher_init_next_lines(struct prefetcher *prefetcher, uint64_t lines, u
 void prefetcher_init(struct prefetcher *prefetcher, const struct prefetch_settings *settings,
                      uint64_t line_size, struct pool *pool)
 {
-    uint64_t kinds = settings->prefetch ? settings->prefetcher : 0;
+    uint64_t kinds =
+        settings->prefetch ? settings->prefetcher : 0; /* a plug-in's are above the rest */
 
     prefetcher_init_next_lines(prefetcher, settings->prefetch ? settings->prefetch_lines : 0,
                                line_size);

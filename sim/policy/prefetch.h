@@ -11,11 +11,12 @@
 
 enum { PREFETCH_BOUNDARY = 4096 };
 
-/* A demand look-up of an L1, or an L1D's request to its L2. */
+/* A demand look-up of an L1, an L1D's request to its L2, or any request to a cluster's L3. */
 struct prefetch_event {
-    uint64_t pc, address; /* physical, unless prefetcher_is_virtual() */
-    bool hit;             /* the line was there, or on its way */
-    bool was_prefetched;  /* by this prefetcher, and this is its first use */
+    uint64_t pc, address;            /* physical, unless prefetcher_is_virtual() */
+    bool hit;                        /* the line was there, or on its way */
+    bool was_prefetched;             /* by this prefetcher, and this is its first use */
+    uint8_t core, port, cause, kind; /* as in a struct requester */
 };
 
 /* What may stand in for the built-in prefetcher. It sees every event, plain hits included. */
@@ -23,7 +24,31 @@ struct prefetch_policy {
     void (*observe)(void *state, const struct prefetch_event *event, prefetch_issuer *issue,
                     void *cache);
     void *state;
+    /* These two may be NULL. Their lines are physical. */
+    void (*arrived)(void *state, uint64_t line, bool was_prefetched);
+    void (*leaving)(void *state, uint64_t line, bool is_unused_prefetch);
 };
+
+static inline struct prefetch_event prefetch_event_of(struct requester by, uint64_t address,
+                                                      bool hit, bool was_prefetched)
+{
+    return (struct prefetch_event){ by.pc,   address, hit,      was_prefetched,
+                                    by.core, by.port, by.cause, by.kind };
+}
+
+ALWAYS_INLINE void prefetch_note_arrival(const struct prefetch_policy *policy, uint64_t line,
+                                         bool was_prefetched)
+{
+    if (UNLIKELY(policy->arrived))
+        policy->arrived(policy->state, line, was_prefetched);
+}
+
+ALWAYS_INLINE void prefetch_note_leaving(const struct prefetch_policy *policy, uint64_t line,
+                                         bool is_unused_prefetch)
+{
+    if (UNLIKELY(policy->leaving))
+        policy->leaving(policy->state, line, is_unused_prefetch);
+}
 
 struct prefetch_stream {
     int32_t last, stride, next; /* lines within the page */
@@ -61,8 +86,8 @@ static inline bool prefetcher_sees_plain_hits(const struct prefetcher *prefetche
 static inline bool prefetcher_is_virtual(const struct prefetcher *prefetcher,
                                          struct prefetch_event event)
 {
-    return prefetcher->crosses_pages && (!event.hit || event.was_prefetched) &&
-           !prefetcher->policy.observe;
+    return prefetcher->crosses_pages &&
+           (!event.hit || event.was_prefetched || prefetcher->policy.observe);
 }
 
 ALWAYS_INLINE void prefetcher_observe(struct prefetcher *prefetcher, struct prefetch_event event,

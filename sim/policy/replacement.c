@@ -7,21 +7,39 @@ void replacement_use(struct replacement *replacement, const struct replacement_p
 {
     assert(!(policy->hit_renews && policy->hit));
     replacement->policy = *policy;
+    if (policy->victim)
+        replacement->busy = POOL_NEW(pool, bool, replacement->ways_per_set);
     replacement->state = policy->create ? policy->create(replacement, pool) : NULL;
 }
 
-static uint64_t set_number(const struct replacement *replacement, const struct way *way)
+void replacement_call(struct replacement *replacement, replacement_hook *hook,
+                      const struct way *way, struct requester by)
 {
-    assert(replacement->ways_per_set);
-    return (uint64_t)(way - replacement->ways) / replacement->ways_per_set;
+    uint64_t set = ~way->tag & (replacement->sets - 1);
+
+    replacement->key = ~way->tag;
+    replacement->by = by;
+    hook(replacement, set, (uint32_t)(way - &replacement->ways[set * replacement->ways_per_set]));
 }
 
-void replacement_call(struct replacement *replacement, replacement_hook *hook,
-                      const struct way *way)
+struct way *replacement_ask(struct replacement *replacement, struct way *set, uint64_t key,
+                            struct requester by)
 {
-    uint64_t set = set_number(replacement, way);
+    uint32_t count = replacement->ways_per_set, chosen;
+    bool *busy = replacement->busy, all_are_busy = true;
 
-    hook(replacement, set, (uint32_t)(way - &replacement->ways[set * replacement->ways_per_set]));
+    for (uint32_t way = 0; way < count; way++) {
+        if (!set[way].used)
+            return set + way;
+        all_are_busy &= busy[way] = set[way].busy;
+    }
+    if (all_are_busy)
+        return NULL;
+    replacement->key = key;
+    replacement->by = by;
+    chosen = replacement->policy.victim(replacement, key & (replacement->sets - 1));
+    assert(chosen == NO_VICTIM || (chosen < count && !busy[chosen]));
+    return chosen == NO_VICTIM ? NULL : set + chosen;
 }
 
 bool replacement_oldest_is_busy(const struct replacement *replacement, const struct way *set)
@@ -33,7 +51,8 @@ bool replacement_oldest_is_busy(const struct replacement *replacement, const str
     return oldest->busy;
 }
 
-static struct way *oldest_not_busy(const struct replacement *replacement, struct way *set)
+static NEVER_INLINE struct way *oldest_not_busy(const struct replacement *replacement,
+                                                struct way *set)
 {
     struct way *victim = NULL;
     uint64_t oldest = UINT64_MAX;
@@ -65,20 +84,6 @@ static struct way *oldest_of_groups(struct way *set, uint32_t count)
     return victim;
 }
 
-static NEVER_INLINE struct way *choose_with_care(struct replacement *replacement, struct way *set)
-{
-    struct way *oldest = oldest_not_busy(replacement, set);
-    uint64_t number;
-    uint32_t way;
-
-    if (!replacement->policy.victim || !oldest || !oldest->used)
-        return oldest;
-    number = set_number(replacement, set);
-    way = replacement->policy.victim(replacement, number);
-    assert(way < replacement->ways_per_set && !replacement_is_busy(replacement, number, way));
-    return set + way;
-}
-
 struct way *replacement_any_victim(struct replacement *replacement, struct way *set)
 {
     if (FAST_PATHS && replacement->ways_per_set % WAYS_AT_ONCE == 0) {
@@ -87,5 +92,5 @@ struct way *replacement_any_victim(struct replacement *replacement, struct way *
         if (oldest_is_victim(replacement, oldest))
             return oldest;
     }
-    return choose_with_care(replacement, set);
+    return oldest_not_busy(replacement, set);
 }

@@ -16,9 +16,13 @@ struct replacement;
 
 typedef void replacement_hook(struct replacement *replacement, uint64_t set, uint32_t way);
 
+/* From `victim`, only in an L3 that need not hold what passes through it. */
+#define NO_VICTIM UINT32_MAX
+
 /* replacement/NAME.c defines one as NAME_replacement. Any member may be left out. */
 struct replacement_policy {
-    bool hit_renews; /* in place of `hit`: a way is as old as its last use, and not its fill */
+    bool hit_renews;      /* in place of `hit`: a way is as old as its last use, and not its fill */
+    bool ignores_repeats; /* the array's hints name only ways whose `hit` would do nothing */
     /* Returns its `state`. If the pool fails, no other hook is called. */
     void *(*create)(const struct replacement *replacement, struct pool *pool);
     /* The way has a new line. The access that brought it is not also a hit. */
@@ -45,25 +49,25 @@ struct replacement {
     uint32_t ways_per_set;
     struct random random;
     void *state;
+
+    /* For the hook that is being called. */
+    uint64_t key;
+    struct requester by;
+    bool *busy; /* for `victim`: of each way of the set */
 };
 
 /* Before the first fill. */
 void replacement_use(struct replacement *replacement, const struct replacement_policy *policy,
                      struct pool *pool);
 
-static inline bool replacement_is_busy(const struct replacement *replacement, uint64_t set,
-                                       uint32_t way)
-{
-    return replacement->holds_lines &&
-           replacement->ways[set * replacement->ways_per_set + way].busy;
-}
-
 /* Whether the oldest way of the set, which is the proper victim of LRU and FIFO, is busy. */
 bool replacement_oldest_is_busy(const struct replacement *replacement, const struct way *set);
 
 /* The parts of what follows that are not inlined. */
-__attribute__((cold)) void replacement_call(struct replacement *replacement, replacement_hook *hook,
-                                            const struct way *way);
+void replacement_call(struct replacement *replacement, replacement_hook *hook,
+                      const struct way *way, struct requester by);
+struct way *replacement_ask(struct replacement *replacement, struct way *set, uint64_t key,
+                            struct requester by);
 struct way *replacement_any_victim(struct replacement *replacement, struct way *set);
 
 /*
@@ -101,19 +105,13 @@ static inline bool replacement_has_filled(const struct replacement *replacement)
     return replacement->clock != 0;
 }
 
-ALWAYS_INLINE void replacement_hit(struct replacement *replacement, struct way *way)
+ALWAYS_INLINE void replacement_hit(struct replacement *replacement, struct way *way,
+                                   struct requester by)
 {
     if (LIKELY(replacement_is_lru(replacement)))
         lru_renew(replacement, way);
-    else if (replacement->policy.hit)
-        replacement_call(replacement, replacement->policy.hit, way);
-}
-
-ALWAYS_INLINE void replacement_fill(struct replacement *replacement, struct way *way)
-{
-    lru_renew(replacement, way);
-    if (UNLIKELY(replacement->policy.fill))
-        replacement_call(replacement, replacement->policy.fill, way);
+    else if (UNLIKELY(replacement->policy.hit))
+        replacement_call(replacement, replacement->policy.hit, way, by);
 }
 
 enum { WAYS_AT_ONCE = 8 };
@@ -131,12 +129,11 @@ ALWAYS_INLINE uint64_t oldest_time_and_way(const struct way *ways, unsigned coun
 
 static inline bool oldest_is_victim(const struct replacement *replacement, const struct way *oldest)
 {
-    return LIKELY(!replacement->policy.victim) &&
-           (LIKELY(!oldest->busy) || !replacement->holds_lines);
+    return LIKELY(!oldest->busy) || !replacement->holds_lines;
 }
 
-/* NULL if every way is busy. The usual sizes of set are unrolled. */
-ALWAYS_INLINE struct way *replacement_victim(struct replacement *replacement, struct way *set,
+/* The oldest way that is not busy, or NULL. The usual sizes of set are unrolled. */
+ALWAYS_INLINE struct way *replacement_oldest(struct replacement *replacement, struct way *set,
                                              uint32_t ways)
 {
     struct way *oldest;

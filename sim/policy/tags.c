@@ -22,7 +22,8 @@ void tags_init_cache(struct tags *tags, struct pool *pool, const struct cache_se
     tags_init(tags, pool, cache->size / line, cache->ways);
     tags->replacement.holds_lines = true;
     tags->replacement.random = random;
-    replacement_use(&tags->replacement, replacement_policies[cache->replacement], pool);
+    replacement_use(&tags->replacement, replacement_policies[built_in_part(cache->replacement)],
+                    pool);
 }
 
 void tags_add_hints(struct tags *tags, struct pool *pool)

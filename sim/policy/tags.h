@@ -118,26 +118,53 @@ static inline void tags_hint(struct tags *tags, struct way *way)
     *tags_hint_for(tags, way->tag) = hint_at(tags, way);
 }
 
-/* An empty way if there is one. NULL if every way of the set is busy. */
-ALWAYS_INLINE struct way *tags_victim(struct tags *tags, uint64_t key)
+/* An empty way if there is one. NULL if every way is busy, or if the line is to bypass an L3. */
+ALWAYS_INLINE struct way *cache_victim(struct tags *tags, uint64_t key, struct requester by)
 {
-    return replacement_victim(&tags->replacement, tags_set(tags, key), tags->ways_per_set);
+    if (UNLIKELY(tags->replacement.policy.victim))
+        return replacement_ask(&tags->replacement, tags_set(tags, key), key, by);
+    return replacement_oldest(&tags->replacement, tags_set(tags, key), tags->ways_per_set);
 }
 
 /* A hit. The access that installs a way must not also touch it. */
-ALWAYS_INLINE void tags_touch(struct tags *tags, struct way *way)
+ALWAYS_INLINE void cache_touch(struct tags *tags, struct way *way, struct requester by)
 {
-    replacement_hit(&tags->replacement, way);
+    replacement_hit(&tags->replacement, way, by);
 }
 
-static inline void tags_install(struct tags *tags, struct way *way, uint64_t key, uint64_t payload)
+ALWAYS_INLINE void install_for(struct tags *tags, struct way *way, uint64_t key, uint64_t payload,
+                               struct requester by)
 {
     way->tag = ~key;
     way->payload = payload;
     if (tags->hints)
         tags_hint(tags, way);
     tags->fingerprints[way - tags->ways] = key_fingerprint(key);
-    replacement_fill(&tags->replacement, way);
+    lru_renew(&tags->replacement, way);
+    if (UNLIKELY(tags->replacement.policy.fill))
+        replacement_call(&tags->replacement, tags->replacement.policy.fill, way, by);
+}
+
+ALWAYS_INLINE void cache_install(struct tags *tags, struct way *way, uint64_t key,
+                                 struct requester by)
+{
+    install_for(tags, way, key, 0, by);
+}
+
+/* The same three, for no one in particular. */
+ALWAYS_INLINE struct way *tags_victim(struct tags *tags, uint64_t key)
+{
+    return cache_victim(tags, key, (struct requester){ 0 });
+}
+
+ALWAYS_INLINE void tags_touch(struct tags *tags, struct way *way)
+{
+    cache_touch(tags, way, (struct requester){ 0 });
+}
+
+static inline void tags_install(struct tags *tags, struct way *way, uint64_t key, uint64_t payload)
+{
+    install_for(tags, way, key, payload, (struct requester){ 0 });
 }
 
 static inline void way_clear(struct way *way)

@@ -2,7 +2,19 @@
 #ifndef PMUSIM_POLICY_WAY_H
 #define PMUSIM_POLICY_WAY_H
 
-#include <stdint.h>
+#include "kernel/message.h"
+
+/* Whom an access to a cache is for, in a message's terms. Only plug-ins look at it. */
+struct requester {
+    uint64_t pc;
+    uint8_t core, port, cause, kind; /* an L1 leaves out the core */
+};
+
+static inline struct requester requester_of(const struct message *message)
+{
+    return (struct requester){ message->pc, message->core, message->port, message->cause,
+                               message->kind };
+}
 
 struct way {
     uint64_t tag;         /* tags.h's: the key inverted, so that zeroed memory is an empty array */

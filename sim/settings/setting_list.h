@@ -40,10 +40,25 @@ enum {
     MAX_GPU_ENTRIES = 256,
     MAX_GPU_REQUESTS = 256,
     MAX_VERTEX_CACHE = 128,
+    MAX_PLUGIN_SETTINGS = 64,
 };
 
 /* The build makes this from the list in sim/policy/local.am. */
 extern const char replacement_names[];
+
+/* A setting that chooses a plug-in's policy has one more than its number above the built-in part.
+ */
+enum { PLUGIN_SHIFT = 32, PLUGIN_LEVELS = 5 };
+
+static inline bool is_plugin(uint64_t choice)
+{
+    return choice >> PLUGIN_SHIFT;
+}
+
+static inline uint64_t built_in_part(uint64_t choice)
+{
+    return choice & ((UINT64_C(1) << PLUGIN_SHIFT) - 1);
+}
 
 enum coherence { COHERENCE_MOESI, COHERENCE_MESI };
 enum snooping { SNOOPING_DIRECTORY, SNOOPING_BUS };
@@ -227,6 +242,7 @@ enum setting_need {
 #define L1I_SETTINGS(X)                                                                            \
     X(miss_buffers,   COUNT(1, MAX_MISS_BUFFERS), "Fills in flight")                               \
     X(prefetch,       SWITCH,                     "Ask for the following lines on a miss")         \
+    X(prefetcher,     CHOICE("next"),             "Its kind", IF_PREFETCHING)                      \
     X(prefetch_lines, COUNT(1, 8),                "How many following lines", IF_PREFETCHING)
 
 #define L1D_SETTINGS(X)                                                                            \
@@ -260,6 +276,7 @@ enum setting_need {
     X(placement,   CHOICE("memory cluster"),  "In front of DRAM, or between a cluster's L2s and the northbridge", IF_L3) \
     X(ways,        COUNT(1, 4096),            "Associativity", IF_L3)                              \
     X(replacement, CHOICE(replacement_names), "Which line a fill displaces", IF_L3 | IF_EVICTING)  \
+    X(prefetcher,  CHOICE("none"),            "A plug-in's prefetcher, in a cluster's L3", IF_L3)  \
     X(latency,     TIME(0, 10000 * NS),       "Time that a hit in a slice takes, in place of a DRAM access", IF_L3 | IF_MEMORY_L3 | IF_TIMED) \
     X(hit_latency, COUNT(5, 2000),            "Load-to-use cycles for a hit in a cluster's L3", IF_L3 | IF_CLUSTER_L3 | IF_TIMED) \
     X(forward_latency, COUNT(0, 2000),        "Extra cycles for a line that is in another L2 of the cluster", IF_L3 | IF_CLUSTER_L3 | IF_TIMED) \
@@ -467,6 +484,8 @@ struct settings {
 #undef X
     struct op_settings op[CLASS_COUNT];
     struct setting_text forms_name; /* the value of core.forms is a hash of what this names */
+    const struct plugins *plugins;  /* those that may be chosen, or NULL */
+    uint64_t plugin_changes[PLUGIN_LEVELS][MAX_PLUGIN_SETTINGS]; /* each value less its default */
 };
 
 /* A TLB's entry covers the smaller of the guest's page and the host's. */

@@ -3,6 +3,7 @@
 #include "base/bits.h"
 #include "base/nearest.h"
 #include "base/quantity.h"
+#include "base/text.h"
 #include "settings/forms_choice.h"
 
 #include <assert.h>
@@ -130,6 +131,19 @@ static struct setting_text join_words(const char *words, uint64_t chosen, const 
     return out;
 }
 
+/* A predictor may leave a part of its work to a built-in one, as in tage+gshare. */
+static struct setting_text spell_policy(const struct settings *settings, size_t setting)
+{
+    uint64_t built_in = built_in_part(setting_number(settings, setting));
+    struct setting_text out = { "" };
+
+    if (built_in)
+        TEXT_APPEND(out.text, "%s+",
+                    join_words(field_of(setting, NULL)->words, bit(built_in), "").text);
+    TEXT_APPEND(out.text, "%s", chosen_policy(settings, policy_slot_of(setting))->declared->name);
+    return out;
+}
+
 struct setting_text setting_value(const struct settings *settings, size_t setting)
 {
     const struct field *field = field_of(setting, NULL);
@@ -138,15 +152,16 @@ struct setting_text setting_value(const struct settings *settings, size_t settin
 
     if (field->names_forms)
         return settings->forms_name;
+    if (policy_slot_of(setting) && is_plugin(value))
+        return spell_policy(settings, setting);
     if (field->words)
         return join_words(field->words, field->is_set ? value : bit(value), "+");
     snprintf(out.text, sizeof out.text, "%s", quantity_format(field->quantity, value).text);
     return out;
 }
 
-struct setting_text setting_range(size_t setting)
+static struct setting_text range_of(const struct field *field)
 {
-    const struct field *field = field_of(setting, NULL);
     struct setting_text out;
 
     if (field->names_forms)
@@ -158,6 +173,24 @@ struct setting_text setting_range(size_t setting)
              quantity_format(field->quantity, field->least).text,
              quantity_format(field->quantity, field->most).text);
     return out;
+}
+
+struct setting_text setting_range(size_t setting)
+{
+    return range_of(field_of(setting, NULL));
+}
+
+static struct field plugin_field(const struct pmusim_policy_setting *setting)
+{
+    return (struct field){ COUNT(setting->least, setting->most),
+                           .power_of_two = setting->power_of_two };
+}
+
+struct setting_text plugin_setting_range(const struct pmusim_policy_setting *setting)
+{
+    const struct field field = plugin_field(setting);
+
+    return range_of(&field);
 }
 
 static bool find_word(const char *words, const char *text, size_t length, uint64_t *index)
@@ -186,11 +219,20 @@ static bool parse_words(const struct field *field, const char *text, uint64_t *v
     return *value != 0;
 }
 
-static enum status parse_value(size_t setting, const char *text, uint64_t *value,
+bool names_built_in_policy(const char *name)
+{
+    uint64_t index;
+
+    for (size_t setting = 0; setting < SETTING_COUNT; setting++)
+        if (policy_slot_of(setting) &&
+            find_word(field_of(setting, NULL)->words, name, strlen(name), &index))
+            return true;
+    return false;
+}
+
+static enum status parse_value(const struct field *field, const char *text, uint64_t *value,
                                struct error *error)
 {
-    const struct field *field = field_of(setting, NULL);
-
     if (field->words) {
         if (parse_words(field, text, value))
             return STATUS_OK;
@@ -201,23 +243,55 @@ static enum status parse_value(size_t setting, const char *text, uint64_t *value
             return STATUS_OK;
     }
     return bad_input(error, "'%s' is not allowed: use %s%s", text,
-                     field->is_set ? "none, or some of " : "", setting_range(setting).text);
+                     field->is_set ? "none, or some of " : "", range_of(field).text);
 }
 
-static enum status refuse_key(const char *key, struct error *error)
+static enum status parse_policy(const struct settings *settings, size_t setting, const char *text,
+                                uint64_t *value, struct error *error)
 {
-    struct setting_text keys[SETTING_COUNT];
-    struct nearest nearest = { .wanted = key };
+    const struct policy_slot *slot = policy_slot_of(setting);
+    const struct field *field = field_of(setting, NULL);
+    const char *plus = slot->kind == PMUSIM_PREDICTOR ? strchr(text, '+') : NULL;
+    struct setting_text names = policy_names(settings, slot);
+    uint64_t choice = policy_choice(settings, slot, plus ? plus + 1 : text), built_in = 0;
 
-    for (size_t setting = 0; setting < SETTING_COUNT; setting++) {
-        keys[setting] = setting_key(setting);
-        nearest_offer(&nearest, keys[setting].text);
+    if (choice && (!plus || find_word(field->words, text, (size_t)(plus - text), &built_in))) {
+        *value = choice | built_in;
+        return STATUS_OK;
     }
+    if (parse_value(field, text, value, error) == STATUS_OK)
+        return STATUS_OK;
+    if (*names.text)
+        error_append(error, ",%s", names.text);
+    else
+        error_append(error, ", or load a %s with --plugin", policy_kind_name(slot->kind));
+    return error->status;
+}
+
+static void offer_key(struct nearest *nearest, struct setting_text *best, struct setting_text key)
+{
+    nearest_offer(nearest, key.text);
+    if (nearest->best == key.text) {
+        *best = key;
+        nearest->best = best->text;
+    }
+}
+
+/* `settings` may be NULL. */
+static enum status refuse_key(const struct settings *settings, const char *key, struct error *error)
+{
+    struct nearest nearest = { .wanted = key };
+    struct setting_text best;
+
+    for (size_t setting = 0; setting < SETTING_COUNT; setting++)
+        offer_key(&nearest, &best, setting_key(setting));
+    for (struct plugin_setting each = { 0 }; settings && next_plugin_setting(settings, &each);)
+        offer_key(&nearest, &best, plugin_setting_key(each));
     return bad_input(error, "unknown setting '%s'; the nearest is '%s' (see pmusim list settings)",
                      key, nearest.best);
 }
 
-enum status setting_find(const char *key, size_t *setting, struct error *error)
+static bool find_key(const char *key, size_t *setting)
 {
     size_t first = 0;
 
@@ -229,23 +303,66 @@ enum status setting_find(const char *key, size_t *setting, struct error *error)
         for (size_t i = 0; i < group->count; i++) {
             if (!strcasecmp(key + length, group->fields[i].name)) {
                 *setting = first + i;
-                return STATUS_OK;
+                return true;
             }
         }
     }
-    return refuse_key(key, error);
+    return false;
+}
+
+enum status setting_find(const char *key, size_t *setting, struct error *error)
+{
+    return find_key(key, setting) ? STATUS_OK : refuse_key(NULL, key, error);
+}
+
+enum status setting_get(const struct settings *settings, const char *key,
+                        struct setting_text *proper_key, struct setting_text *value,
+                        struct error *error)
+{
+    struct plugin_setting added;
+    size_t setting;
+
+    if (find_key(key, &setting)) {
+        *proper_key = setting_key(setting);
+        *value = setting_value(settings, setting);
+    } else if (plugin_setting_find(settings, key, &added)) {
+        *proper_key = plugin_setting_key(added);
+        *value = plugin_setting_value(settings, added);
+    } else {
+        return refuse_key(settings, key, error);
+    }
+    return STATUS_OK;
+}
+
+static enum status set_for_plugin(struct settings *settings, const char *key, const char *text,
+                                  struct error *error)
+{
+    struct plugin_setting setting;
+    struct field field;
+    uint64_t value;
+
+    if (!plugin_setting_find(settings, key, &setting))
+        return refuse_key(settings, key, error);
+    field = plugin_field(setting.declared);
+    if (parse_value(&field, text, &value, error) != STATUS_OK)
+        return error_locate(error, "%s", key);
+    plugin_setting_put(settings, setting, value);
+    return STATUS_OK;
 }
 
 enum status setting_set(struct settings *settings, const char *key, const char *text,
                         struct error *error)
 {
+    const struct field *field;
     size_t setting = 0;
     uint64_t value;
 
-    TRY(setting_find(key, &setting, error));
-    if ((field_of(setting, NULL)->names_forms
-             ? forms_choose(text, &settings->forms_name, &value, error)
-             : parse_value(setting, text, &value, error)) != STATUS_OK)
+    if (!find_key(key, &setting))
+        return set_for_plugin(settings, key, text, error);
+    field = field_of(setting, NULL);
+    if ((field->names_forms        ? forms_choose(text, &settings->forms_name, &value, error)
+         : policy_slot_of(setting) ? parse_policy(settings, setting, text, &value, error)
+                                   : parse_value(field, text, &value, error)) != STATUS_OK)
         return error_locate(error, "%s", key);
     memcpy((char *)settings + setting * sizeof value, &value, sizeof value);
     return STATUS_OK;

@@ -82,10 +82,11 @@ static enum status load_preset(struct settings *settings, const char *name, stru
 }
 
 enum status settings_load_origin(struct settings_origin *origin, const char *machine,
-                                 struct error *error)
+                                 const struct plugins *plugins, struct error *error)
 {
     FILE *file;
 
+    origin->preset = (struct settings){ .plugins = plugins };
     TRY(load_preset(&origin->preset, DEFAULT_MACHINE, error));
     if (settings_are_built_in(machine))
         TRY(load_preset(&origin->preset, machine, error));
@@ -103,7 +104,7 @@ enum status settings_load(struct settings *settings, const char *machine, struct
 {
     struct settings_origin origin;
 
-    TRY(settings_load_origin(&origin, machine, error));
+    TRY(settings_load_origin(&origin, machine, NULL, error));
     *settings = origin.described;
     return STATUS_OK;
 }

@@ -19,8 +19,9 @@ struct settings_origin {
     struct settings described; /* with the file's own lines, but no assignment */
 };
 
+/* `plugins` may be NULL. It must outlast the settings, and may gain policies meanwhile. */
 enum status settings_load_origin(struct settings_origin *origin, const char *machine,
-                                 struct error *error);
+                                 const struct plugins *plugins, struct error *error);
 
 /* Applies one "KEY=VALUE". */
 enum status settings_assign(struct settings *settings, const char *assignment, struct error *error);

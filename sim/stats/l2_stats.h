@@ -23,6 +23,7 @@
     L2_FOUND_STATS(X, load,  ACCESSES, "Data and page table reads")                                \
     L2_FOUND_STATS(X, store, ACCESSES, "Requests for ownership")                                   \
     PREFETCH_STATS(X, l2_prefetch, ACCESSES, "the L2's own prefetcher")                            \
+    X(l2_prefetch_refusals, "lines", ACCESSES, "Prefetches that found no free transaction or way") \
     X(l2_fills,         "lines", ACCESSES, "Lines brought in, for any reason")                     \
     X(l2_fills_m,       "lines", ACCESSES, "Fills for ownership")                                  \
     X(l2_granted_s,     "lines", ACCESSES, "Fills that came Shared")                               \
@@ -67,7 +68,12 @@
 enum { L2_STATS(STAT_ENUM) L2_STAT_COUNT };
 
 _Static_assert(STAT_l2_time == 0, "the time base comes first");
-_Static_assert(L2_STAT_COUNT <= 64, "a core subscribes to L2 statistics with a 64-bit mask");
+
+/* Its bit in a mask. Where two share one, a core that watches either also hears of the other. */
+static inline uint64_t l2_stat_bit(uint64_t stat)
+{
+    return bit(stat % 64);
+}
 
 /* The L2I counters can pick out cores and banks, so counts are also kept by these. */
 enum { L2_SLICE_CORES = 4, L2_SLICE_BANKS = 4, L2_SLICES = L2_SLICE_CORES * L2_SLICE_BANKS };

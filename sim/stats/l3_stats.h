@@ -2,7 +2,7 @@
 #ifndef PMUSIM_STATS_L3_STATS_H
 #define PMUSIM_STATS_L3_STATS_H
 
-#include "stats/stat.h"
+#include "stats/prefetch_stats.h"
 
 /* clang-format off */
 #define CLUSTER_STATS(X)                                                                           \
@@ -15,6 +15,8 @@
     X(l3_demand_lookups, "lines", ACCESSES, "The look-ups that were for no prefetch")              \
     X(l3_demand_misses, "lines", ACCESSES, "The misses that were for no prefetch")                 \
     X(l3_fills,         "lines", ACCESSES, "Lines put in the L3")                                  \
+    X(l3_bypasses,      "lines", ACCESSES, "Lines that the replacement policy kept out of a cluster's L3") \
+    PREFETCH_STATS(X, l3_prefetch, ACCESSES, "the L3's own prefetcher")                            \
     X(l3_evictions,     "lines", ACCESSES, "Lines displaced from a cluster's L3, clean or dirty")  \
     X(l3_removals,      "lines", ACCESSES, "Lines that moved up to an L2, or that a probe took")   \
     X(l3_writebacks,    "lines", ACCESSES, "Dirty lines that left the cluster for memory")         \

@@ -9,6 +9,12 @@ DEFINE_TABLE(settings, "Every effective setting", 0,
     { "key",   VALUE_TEXT, "As --set spells it" },
     { "value", VALUE_TEXT, "As --set would take it" });
 
+DEFINE_TABLE(plugins, "The policies that the settings chose from plug-ins", 0,
+    { "key",    VALUE_TEXT, "The setting that chose it, such as l2.prefetcher" },
+    { "policy", VALUE_TEXT, "Its name" },
+    { "file",   VALUE_TEXT, "As --plugin gave it" },
+    { "hash",   VALUE_TEXT, "Of that file, as xxh128sum prints it" });
+
 DEFINE_TABLE(stats, "The model's exact counts; `pmusim list stats` explains each", 0,
     UNIT_COLUMN,
     { "name",  VALUE_TEXT,    "The statistic" },

@@ -28,12 +28,12 @@ static enum status too_many(struct error *error)
 }
 
 /* Turns KEY=A,B into KEY=A and KEY=B, spelt as the table `settings` has them. */
-static enum status parse_variation(struct plan *plan, const char *given, struct text_list *choices,
-                                   struct pool *pool, struct error *error)
+static enum status parse_variation(struct plan *plan, struct settings scratch, const char *given,
+                                   struct text_list *choices, struct pool *pool,
+                                   struct error *error)
 {
     char *rest = pool_printf(pool, "%s", given), *key;
-    struct settings scratch;
-    size_t setting;
+    struct setting_text proper_key, value;
 
     choices->items = POOL_NEW(pool, const char *, strlen(given));
     if (!rest || !choices->items)
@@ -41,17 +41,15 @@ static enum status parse_variation(struct plan *plan, const char *given, struct 
     key = trim(strsep(&rest, "="));
     if (!rest)
         return bad_input(error, "'%s' is not KEY=VALUE,..., such as l2.size=512K,1M", given);
-    TRY(setting_find(key, &setting, error));
+    TRY(setting_get(&scratch, key, &proper_key, &value, error));
     while (rest) {
         if (choices->count == MAX_POINTS)
             return too_many(error);
         TRY(setting_set(&scratch, key, trim(strsep(&rest, ",")), error));
-        TRY(add_once(choices,
-                     pool_printf(pool, "%s=%s", setting_key(setting).text,
-                                 setting_value(&scratch, setting).text),
-                     error));
+        TRY(setting_get(&scratch, key, &proper_key, &value, error));
+        TRY(add_once(choices, pool_printf(pool, "%s=%s", proper_key.text, value.text), error));
     }
-    return add_once(&plan->keys, pool_printf(pool, "%s", setting_key(setting).text), error);
+    return add_once(&plan->keys, pool_printf(pool, "%s", proper_key.text), error);
 }
 
 /* A trace is known by its content and its name, but not by its folder. */
@@ -70,6 +68,8 @@ static const char *last_part(const char *path, struct pool *pool)
 struct planner {
     struct plan *plan;
     struct pool *pool;
+    struct plugins plugins;
+    bool machine_needs_plugins;
     struct settings settings;  /* before any is varied */
     struct text_list *choices; /* for each varied setting */
     size_t per_trace;          /* points */
@@ -106,6 +106,45 @@ static enum status identify_trace(struct planner *planner, size_t index, uint32_
     return STATUS_OK;
 }
 
+static bool names_policy_of(const struct plugins *plugins, const struct plugin_file *file,
+                            const struct text_list *texts)
+{
+    for (unsigned policy = 0; policy < plugins->policy_count; policy++)
+        for (size_t i = 0; i < texts->count && plugins->policies[policy].file == file; i++)
+            if (strcasestr(texts->items[i], plugins->policies[policy].declared->name))
+                return true;
+    return false;
+}
+
+/* A point does without a plug-in that only other points name, or it would say that it was idle. */
+static enum status choose_plugins(const struct planner *planner, struct point *point,
+                                  struct error *error)
+{
+    const struct plan_request *request = planner->plan->request;
+    const struct plugins *plugins = &planner->plugins;
+
+    if (!(point->plugins.items = POOL_NEW(planner->pool, const char *, plugins->file_count)))
+        return out_of_memory(error);
+    for (const struct plugin_file *file = plugins->files;
+         file < plugins->files + plugins->file_count; file++)
+        if (!names_policy_of(plugins, file, &request->variations) ||
+            names_policy_of(plugins, file, &point->assignments) ||
+            names_policy_of(plugins, file, &request->machine.assignments) ||
+            planner->machine_needs_plugins)
+            point->plugins.items[point->plugins.count++] = file->path;
+    return STATUS_OK;
+}
+
+/* So when a plug-in is built again, only the points that choose it are run again. */
+static const char *identify_settings(struct settings settings, struct pool *pool)
+{
+    const char *of_plugins = describe_plugins(&settings, pool);
+
+    settings_forget_plugins(&settings);
+    return pool_join(pool, pool_printf(pool, "%s", digest_bytes(&settings, sizeof settings).text),
+                     " ", of_plugins);
+}
+
 /* `combination` is a number with one digit for each varied setting. `opened` may be NULL. */
 static enum status plan_point(struct planner *planner, size_t trace, size_t combination,
                               struct trace *opened, struct error *error)
@@ -128,11 +167,11 @@ static enum status plan_point(struct planner *planner, size_t trace, size_t comb
         TRY(settings_assign(&settings, words[key + 1], error));
     }
     point->label = text_list_join(pool, &(struct text_list){ words, plan->keys.count + 1 }, " ");
-    identity = pool_printf(pool, "%s %s %s/%s", PACKAGE_VERSION,
-                           digest_bytes(&settings, sizeof settings).text,
-                           planner->identities[trace], plan->options);
-    if (!point->label || !identity)
+    identity = identify_settings(settings, pool);
+    if (pool->exhausted || !(identity = pool_printf(pool, "%s %s %s/%s", PACKAGE_VERSION, identity,
+                                                    planner->identities[trace], plan->options)))
         return out_of_memory(error);
+    TRY(choose_plugins(planner, point, error));
     point->identity = digest_bytes(identity, strlen(identity));
     if (opened && !planner->can_start)
         note_trial(planner, simulation_try_build(planner->trial, settings, opened, &cause), &cause);
@@ -187,23 +226,51 @@ static enum status machine_times(const struct plan *plan, struct digest *times, 
     return digest_times((const char *[]){ machine, NULL }, times, error);
 }
 
+static enum status plugin_times(const struct plan *plan, size_t index, struct digest *times,
+                                struct error *error)
+{
+    return digest_times((const char *[]){ plan->request->machine.plugins.items[index], NULL },
+                        times, error);
+}
+
 static enum status read_settings(struct planner *planner, struct error *error)
 {
     struct plan *plan = planner->plan;
     const struct plan_request *request = plan->request;
 
-    TRY(settings_load(&planner->settings, request->machine.name, error));
+    planner->machine_needs_plugins =
+        request->machine.plugins.count &&
+        settings_load(&planner->settings, request->machine.name, error) != STATUS_OK;
+    TRY(machine_choice_open(&request->machine, &planner->plugins, &planner->settings, error));
     TRY(machine_times(plan, &plan->machine_times, error));
-    for (size_t i = 0; i < request->machine.assignments.count; i++)
-        TRY(settings_assign(&planner->settings, request->machine.assignments.items[i], error));
+    for (size_t i = 0; i < request->machine.plugins.count; i++)
+        TRY(plugin_times(plan, i, &plan->plugin_times[i], error));
     planner->per_trace = 1;
     for (size_t i = 0; i < request->variations.count && planner->per_trace <= MAX_POINTS; i++) {
-        if (parse_variation(plan, request->variations.items[i], &planner->choices[i], planner->pool,
-                            error) != STATUS_OK)
+        if (parse_variation(plan, planner->settings, request->variations.items[i],
+                            &planner->choices[i], planner->pool, error) != STATUS_OK)
             return error_locate(error, "--vary");
         planner->per_trace *= planner->choices[i].count;
     }
     return STATUS_OK;
+}
+
+static enum status plan_points(struct planner *planner, struct error *error)
+{
+    struct plan *plan = planner->plan;
+    size_t trace_count = plan->request->traces.count;
+
+    TRY(read_settings(planner, error));
+    if (planner->per_trace * trace_count > MAX_POINTS)
+        return too_many(error);
+    if (!(plan->points = POOL_NEW(planner->pool, struct point, planner->per_trace * trace_count)))
+        return out_of_memory(error);
+    for (size_t trace = 0; trace < trace_count; trace++)
+        TRY(plan_trace(planner, trace, error));
+    if (planner->can_start)
+        return STATUS_OK;
+    *error = planner->refusal;
+    return plan->point_count > 1 ? error_locate(error, "no point can run") : error->status;
 }
 
 enum status plan_make(struct plan *plan, const struct plan_request *request, struct pmusim *trial,
@@ -216,23 +283,18 @@ enum status plan_make(struct plan *plan, const struct plan_request *request, str
                                .traces = POOL_NEW(pool, struct planned_trace, trace_count),
                                .identities = POOL_NEW(pool, const char *, trace_count),
                                .trial = trial };
+    enum status status;
 
     *plan = (struct plan){ .request = request,
                            .keys.items = POOL_NEW(pool, const char *, key_count + 1),
+                           .plugin_times =
+                               POOL_NEW(pool, struct digest, request->machine.plugins.count),
                            .options = text_list_quote_for_shell(pool, &request->options) };
     if (pool->exhausted)
         return out_of_memory(error);
-    TRY(read_settings(&planner, error));
-    if (planner.per_trace * trace_count > MAX_POINTS)
-        return too_many(error);
-    if (!(plan->points = POOL_NEW(pool, struct point, planner.per_trace * trace_count)))
-        return out_of_memory(error);
-    for (size_t trace = 0; trace < trace_count; trace++)
-        TRY(plan_trace(&planner, trace, error));
-    if (planner.can_start)
-        return STATUS_OK;
-    *error = planner.refusal;
-    return plan->point_count > 1 ? error_locate(error, "no point can run") : error->status;
+    status = plan_points(&planner, error);
+    plugins_close(&planner.plugins);
+    return status;
 }
 
 enum status plan_check_unchanged(const struct plan *plan, const struct point *point,
@@ -246,6 +308,12 @@ enum status plan_check_unchanged(const struct plan *plan, const struct point *po
     TRY(machine_times(plan, &times, error));
     if (strcmp(times.text, plan->machine_times.text) != 0)
         return bad_input(error, "%s changed during the sweep", plan->request->machine.name);
+    for (size_t i = 0; i < plan->request->machine.plugins.count; i++) {
+        TRY(plugin_times(plan, i, &times, error));
+        if (strcmp(times.text, plan->plugin_times[i].text) != 0)
+            return bad_input(error, "%s changed during the sweep",
+                             plan->request->machine.plugins.items[i]);
+    }
     return STATUS_OK;
 }
 
@@ -263,7 +331,7 @@ struct text_list plan_words(const struct plan *plan, const struct point *point,
     const struct plan_request *request = plan->request;
     const char *machine = request->machine.name;
     size_t room = first->count + 2 + request->machine.assignments.count + plan->keys.count +
-                  request->options.count + 3;
+                  point->plugins.count + request->options.count + 3;
     struct text_list words = { POOL_NEW(pool, const char *, room), 0 };
 
     if (!words.items)
@@ -271,6 +339,7 @@ struct text_list plan_words(const struct plan *plan, const struct point *point,
     for (size_t i = 0; i < first->count; i++)
         words.items[words.count++] = first->items[i];
     add_option(&words, "--trace", &(struct text_list){ &point->trace->path, 1 }, pool);
+    add_option(&words, "--plugin", &point->plugins, pool);
     add_option(&words, "--machine", &(struct text_list){ &machine, 1 }, pool);
     add_option(&words, "--set", &request->machine.assignments, pool);
     add_option(&words, assign, &point->assignments, pool);

@@ -25,6 +25,7 @@ struct planned_trace {
 struct point {
     struct planned_trace *trace;
     struct text_list assignments; /* a KEY=VALUE for each varied setting */
+    struct text_list plugins;     /* those of the request's that it needs */
     const char *label;            /* the trace and those, for people */
     struct digest identity;
     enum { POINT_WAITING, POINT_FINISHED, POINT_FAILED } state;
@@ -34,7 +35,7 @@ struct plan {
     const struct plan_request *request;
     struct text_list keys; /* of the varied settings */
     const char *options;   /* the request's, as one text */
-    struct digest machine_times;
+    struct digest machine_times, *plugin_times;
     struct point *points; /* the last key varies fastest, and the trace slowest */
     size_t point_count;
 };
@@ -46,7 +47,7 @@ struct plan {
 enum status plan_make(struct plan *plan, const struct plan_request *request, struct pmusim *trial,
                       struct pool *pool, struct error *error);
 
-/* Refuses a point whose trace or machine file has changed since the plan was made. */
+/* Refuses a point whose trace, machine file or plug-in has changed since the plan was made. */
 enum status plan_check_unchanged(const struct plan *plan, const struct point *point,
                                  struct error *error);
 

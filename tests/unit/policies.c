@@ -41,7 +41,7 @@ static uint32_t victim(struct replacement *replacement, uint64_t set)
     uint32_t way = ((uint32_t *)replacement->state)[set];
 
     TELL("victim %u, ", (unsigned)set);
-    return replacement_is_busy(replacement, set, way) ? 1 - way : way;
+    return replacement->busy[way] ? 1 - way : way;
 }
 
 static const struct replacement_policy latest = {
@@ -149,32 +149,34 @@ START_TEST(an_l3_tells_its_replacement_policy_of_each_access_once)
     static const uint64_t addresses[] = { A, B, A, C, B };
     uint64_t counts[CONTROLLER_STAT_COUNT] = { 0 };
     struct controller controller = { .unit = &home, .stats = counts };
+    const struct message request = { .kind = _i ? MESSAGE_EVICT : MESSAGE_READ };
 
     test_fabric.pace = PACE_INSTANT;
     controller_init(&controller, &settings, &pool, (struct random){ 1 });
     replacement_use(&controller.l3.replacement, &latest, &pool);
     for (size_t i = 0; i < ARRAY_LEN(addresses); i++)
-        controller_access(&controller, _i ? MESSAGE_EVICT : MESSAGE_READ, addresses[i], 0);
+        controller_access(&controller, &request, addresses[i], 0);
     ck_assert_str_eq(told, STORY);
 }
 END_TEST
 
 START_TEST(a_replacement_policy_is_not_asked_when_every_way_is_busy)
 {
+    const struct requester anyone = { 0 };
     struct tags tags;
 
     tags_init_cache(&tags, &pool, &settings.l1d_cache, LINE, (struct random){ 1 });
     replacement_use(&tags.replacement, &latest, &pool);
     for (uint64_t key = 0; key <= 2; key += 2) {
-        struct way *way = tags_victim(&tags, key);
+        struct way *way = cache_victim(&tags, key, anyone);
 
-        tags_install(&tags, way, key, 0);
+        cache_install(&tags, way, key, anyone);
         way->busy = 1;
     }
-    ck_assert_ptr_null(tags_victim(&tags, 4));
+    ck_assert_ptr_null(cache_victim(&tags, 4, anyone));
     ck_assert_str_eq(told, "fill 0.0, fill 0.1, ");
     tags_find(&tags, 0)->busy = 0;
-    ck_assert_ptr_eq(tags_victim(&tags, 4), tags_find(&tags, 0));
+    ck_assert_ptr_eq(cache_victim(&tags, 4, anyone), tags_find(&tags, 0));
 }
 END_TEST
 
@@ -198,7 +200,9 @@ START_TEST(a_prefetcher_sees_every_access_and_may_act_on_a_hit)
     if (at_l2)
         shrink_l1_to_a_line();
     build_caches(_i % 2);
-    (at_l2 ? &l2.prefetcher : &l1.prefetcher)->policy = (struct prefetch_policy){ observe, &pc };
+    (at_l2 ? &l2.prefetcher : &l1.prefetcher)->policy =
+        (struct prefetch_policy){ .observe = observe, .state = &pc };
+    l2.needs_messages[PORT_DATA] = true;
     l1_note_policies(&l1);
     LOAD(A, B + 8, A + 16, A + LINE, B);
     ck_assert_str_eq(told, "1 1040 miss, 2 10c8 miss, 3 1050 hit, 4 1080 prefetched, 5 10c0 hit, ");

@@ -451,6 +451,8 @@ START_TEST(every_setting_has_a_row)
 
     /* These act on instructions' bytes, and forms.c changes each. */
     found |= setting_needs((size_t)_i) & IF_FORMS || !strcmp(key.text, "core.forms");
+    /* Only a plug-in gives these a second value, and plugins/prefetchers.sh loads one. */
+    found |= !strcmp(key.text, "l1i.prefetcher") || !strcmp(key.text, "l3.prefetcher");
     for (size_t row = 0; row < ARRAY_LEN(effects); row++)
         found |= is_row_for(&effects[row], key.text);
     ck_assert_msg(found, "%s has no row in " __FILE__, key.text);

@@ -48,7 +48,8 @@ const char *pmusim_notice(const struct pmusim *self, size_t index);
 /* Setting up. These two must come before any feeding, running, registers or results. */
 
 /*
- * An option of the command line, spelt as there: --machine, --set, --event, --mode, --seed,
+ * An option of the command line, spelt as there: --plugin, --machine, --set, --event, --mode,
+ * --seed,
  * --skip, --warmup, --limit, --region, --pin, --interval, --name or --db.
  */
 enum pmusim_status pmusim_option(struct pmusim *self, const char *name, const char *value);

@@ -5,9 +5,10 @@ static uint32_t victim(struct replacement *replacement, uint64_t set)
 {
     uint32_t way;
 
+    (void)set;
     do
         way = (uint32_t)random_below(&replacement->random, replacement->ways_per_set);
-    while (replacement_is_busy(replacement, set, way));
+    while (replacement->busy[way]);
     return way;
 }
 

@@ -37,6 +37,14 @@ END
 eval "${CC:-cc} -Wall -Werror -o user user.c $(pkg-config --cflags --libs pmusim)"
 expect "a program that uses the library" "$(./user)" "$(pmusim --version)"
 
+for row in ip_stride:l1d.prefetcher=ip_stride best_offset:l2.prefetcher=best_offset lru:l2.replacement=plain_lru \
+    rrip:l2.replacement=drrip ship:l2.replacement=ship gshare:branch.predictor=gshare; do
+    eval "${CC:-cc} -O2 -Wall -Wextra -Werror -shared -fPIC $(pkg-config --cflags pmusim)" \
+        '-o example.so "$manual/examples/${row%:*}.c"'
+    replay --plugin example.so --set "${row#*:}" --trace "$sample" --limit 1k
+    expect "the example $row" "$(sql "SELECT key || '=' || policy FROM plugins WHERE run IN last")" "${row#*:}"
+done
+
 if pmusim record -o true.trace -- true 2>said.txt; then
     replay --trace true.trace
     expect_true "a recording" "$(total instructions) > 10000"

@@ -5,6 +5,7 @@ need_program cc
 
 mkdir traces
 ln -s "$PMUSIM" pmusim
+ln -s "$SOURCE_DIR"/{sim,examples} .
 ln -s "$SOURCE_DIR"/traces/*.trace "$examples"/{chase,matrix,particles,sharing} traces/
 
 # query DATABASE: the query on standard input must give a row.
@@ -31,6 +32,8 @@ follow() {
 follow README.md pmusim.db
 follow docs/sql-recipes.md recipes.db
 follow docs/sweeps.md l1.db blocks
+follow docs/plugin-tutorial.md prefetch.db
+expect "its chart has three bars for each point but the baselines" "$(grep -c '^<rect' chart.svg)" 36
 follow docs/tutorial.md tutorial.db
 
 # What the tutorial says that the reader will see.
