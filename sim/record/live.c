@@ -3,7 +3,7 @@
  * buffers until some are its own. If it sleeps in the kernel, that could take any time, so it looks
  * only a window ahead, and is then parked: it leaves its core until it has more.
  *
- * A thread that is slow to replay piles up chunks while a fast one takes buffers, so it is held:
+ * A thread that is slow to replay piles up words while a fast one takes buffers, so it is held:
  * the tool runs only the others. It does the same while a thread awaits the value of a counter.
  */
 #include "record/live.h"
@@ -17,16 +17,17 @@
 #include <stdlib.h>
 
 enum {
-    WINDOW = 4 << 20,          /* bytes of chunks, which hold some millions of instructions */
+    WINDOW = 12 << 20,         /* bytes of runs, which hold some millions of instructions */
     HOLD_BACKLOG = 2 * WINDOW, /* beyond it, a thread is held if it has its share of a window */
-    PATIENCE_MS = 250, /* for a thread that may be blocked by one that is waiting for replay */
+    PATIENCE_MS = 250,  /* for a thread that may be blocked by one that is waiting for replay */
+    QUIET_BUFFERS = 64, /* in a row, after which the machine must have its turn at the logs */
 };
 
 enum thread_state { FOLLOWED, PARKED_ASLEEP, PARKED, ENDED, DISMISSED };
 
 struct live_thread {
-    struct stream stream; /* which waits or parks where `recorded` would end */
-    struct stream *recorded;
+    struct stream stream; /* which waits or parks when the relay has nothing for it */
+    struct block_runs runs;
     struct live_run *run;
     enum thread_state state;
     uint64_t calls_replayed;
@@ -39,7 +40,8 @@ struct live_run {
     struct relay *relay;
     struct recording *recording;
     bool ended;
-    uint32_t sleepers; /* that are parked */
+    unsigned quiet_buffers; /* that may yet be taken before the machine hears of them */
+    uint32_t sleepers;      /* that are parked */
     uint32_t roused_count, roused_taken, roused[TRACE_MAX_THREADS];
     struct live_thread threads[TRACE_MAX_THREADS];
 };
@@ -88,6 +90,14 @@ static void steer_threads(const struct live_run *run)
 }
 
 static enum status refill(struct stream *stream, struct error *error);
+static enum status refill_runs(struct block_runs *runs, struct error *error);
+
+static enum status describe(struct block_runs *runs, uint64_t token,
+                            const struct block_template **template, struct error *error)
+{
+    return relay_describe(CONTAINER_OF(runs, struct live_thread, runs)->run->relay, token, template,
+                          error);
+}
 
 static enum status add_thread(struct live_run *run, struct error *error)
 {
@@ -99,10 +109,10 @@ static enum status add_thread(struct live_run *run, struct error *error)
     run->threads[thread] = (struct live_thread){
         .stream = { .refill = refill,
                     .may_wait = true,
-                    .runs = added->stream->runs,
+                    .runs = &run->threads[thread].runs,
                     .kernel = added->stream->kernel,
                     .heap = added->stream->heap },
-        .recorded = added->stream,
+        .runs = { .refill = refill_runs, .describe = describe },
         .run = run,
         .state = thread ? PARKED : FOLLOWED,
         .parking = { .flags = OP_DIRECTIVE, .directive = DIRECTIVE_WAIT, .operand = thread },
@@ -117,6 +127,7 @@ static void review_thread(struct live_run *run, uint32_t thread)
     const struct thread_news *news = news_of(run, thread);
     const enum thread_state state = run->threads[thread].state;
 
+    native_writer_flush(relay_writer(run->relay), thread);
     if (state == DISMISSED) {
         relay_discard(run->relay, thread);
     } else if (state != FOLLOWED &&
@@ -127,10 +138,19 @@ static void review_thread(struct live_run *run, uint32_t thread)
     }
 }
 
+/* It grows whenever the trace gains something that the machine must take in before it goes on. */
+static size_t count_news(const struct live_run *run)
+{
+    const struct trace_origin origin = trace_origin(run->trace);
+
+    return origin.module_count + origin.copy_count + run->trace->thread_count + run->roused_count;
+}
+
 static enum status take_buffer(struct live_run *run, struct error *error)
 {
     const struct transcript *transcript =
         transcriber_transcript(recording_transcriber(run->recording));
+    const size_t news = count_news(run);
     bool more;
 
     steer_threads(run);
@@ -142,6 +162,7 @@ static enum status take_buffer(struct live_run *run, struct error *error)
         TRY(add_thread(run, error));
     for (uint32_t thread = 0; thread < run->trace->thread_count; thread++)
         review_thread(run, thread);
+    run->quiet_buffers = run->quiet_buffers && count_news(run) == news ? run->quiet_buffers - 1 : 0;
     return STATUS_OK;
 }
 
@@ -156,7 +177,7 @@ static bool may_be_blocked(const struct live_run *run, int64_t dry_since)
 }
 
 /* Afterwards the thread has more, is parked, or has ended. */
-static enum status await_chunk(struct live_run *run, uint32_t thread, struct error *error)
+static enum status await_more(struct live_run *run, uint32_t thread, struct error *error)
 {
     const struct thread_news *news = news_of(run, thread);
     const int64_t dry_since = now_in_milliseconds();
@@ -165,6 +186,7 @@ static enum status await_chunk(struct live_run *run, uint32_t thread, struct err
         run->threads[thread].calls_replayed = news->calls;
         if (run->ended || !news->alive) {
             set_state(run, thread, ENDED);
+            relay_rest(run->relay, thread);
         } else if (news->asleep ? may_look_ahead(run, WINDOW) : !may_be_blocked(run, dry_since)) {
             TRY(take_buffer(run, error));
             continue;
@@ -176,29 +198,60 @@ static enum status await_chunk(struct live_run *run, uint32_t thread, struct err
         }
         return STATUS_OK;
     }
-    return relay_advance(run->relay, thread, error);
+    return STATUS_OK;
+}
+
+/* A sleeper must be back before replay comes to whatever wakes it. */
+static bool must_look_ahead(const struct live_run *run)
+{
+    return run->sleepers && may_look_ahead(run, WINDOW);
+}
+
+/* Whether a thread that has run dry needs nothing but the program's next buffer. */
+static bool only_lacks_buffer(const struct live_run *run, uint32_t thread)
+{
+    return !relay_has_more(run->relay, thread) && news_of(run, thread)->alive &&
+           !news_of(run, thread)->asleep && may_look_ahead(run, HOLD_BACKLOG);
+}
+
+/*
+ * A refill of ops stops the machine, and tells it of the trace's news. This one takes buffers while
+ * they bring none, and otherwise yields nothing, so that one of ops follows.
+ */
+static enum status refill_runs(struct block_runs *runs, struct error *error)
+{
+    struct live_thread *self = CONTAINER_OF(runs, struct live_thread, runs);
+    struct live_run *run = self->run;
+    const uint32_t thread = (uint32_t)(self - run->threads);
+
+    if (self->state != FOLLOWED)
+        return STATUS_OK;
+    for (unsigned tries = 0;
+         run->quiet_buffers &&
+         (must_look_ahead(run) || (tries++ < WIRE_BUFFERS && only_lacks_buffer(run, thread)));)
+        TRY(take_buffer(run, error));
+    return run->quiet_buffers ? relay_refill_runs(run->relay, thread, &self->stream, error)
+                              : STATUS_OK;
 }
 
 static enum status refill(struct stream *stream, struct error *error)
 {
     struct live_thread *self = CONTAINER_OF(stream, struct live_thread, stream);
     struct live_run *run = self->run;
-    struct stream *recorded = self->recorded;
+    const uint32_t thread = (uint32_t)(self - run->threads);
+    const bool may_wait = self->runs.next == self->runs.end;
 
     stream->next = stream->end = NULL;
-    /* A sleeper must be back before replay comes to whatever wakes it. */
-    while (run->sleepers && stream->runs->next == stream->runs->end && may_look_ahead(run, WINDOW))
+    while (may_wait && must_look_ahead(run))
         TRY(take_buffer(run, error));
     while (self->state == FOLLOWED) {
-        recorded->next = recorded->end;
-        TRY(recorded->refill(recorded, error));
-        if (recorded->next != recorded->end) {
-            stream->next = recorded->next;
-            stream->end = recorded->end;
-            return STATUS_OK;
-        }
-        TRY(await_chunk(run, (uint32_t)(self - run->threads), error));
+        TRY(relay_refill(run->relay, thread, stream, error));
+        if (stream->next != stream->end)
+            break;
+        TRY(await_more(run, thread, error));
     }
+    if (may_wait)
+        run->quiet_buffers = QUIET_BUFFERS;
     if (self->state == PARKED || self->state == PARKED_ASLEEP) {
         stream->next = &self->parking;
         stream->end = &self->parking + 1;

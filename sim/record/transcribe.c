@@ -34,6 +34,7 @@ struct transcriber {
     bool paused;
     uint32_t running, thread_count;
     const uint64_t *unwritten, *examined; /* runs in between are still to be written; or NULL */
+    uint32_t examined_instructions;       /* in those */
     uint32_t thread_by_valgrind_number[TRACE_MAX_THREADS + 1];
     struct thread threads[TRACE_MAX_THREADS];
     LIST(struct native_block *) blocks;
@@ -46,14 +47,16 @@ void transcriber_end_instruction(struct transcriber *self, uint32_t thread)
     uint64_t run = run_word(self->threads[thread].rep_end - 1, 0) | RUN_FLAG;
 
     if (self->threads[thread].rep_end)
-        native_add_runs(self->writer, thread, &run, &run + 1);
+        native_add_stretch(self->writer, thread, &run, &run + 1, 0);
     self->threads[thread].rep_end = 0;
 }
 
 static void write_runs(struct transcriber *self, const uint64_t *end)
 {
     if (!self->paused)
-        native_add_runs(self->writer, self->running, self->unwritten, end);
+        native_add_stretch(self->writer, self->running, self->unwritten, end,
+                           self->examined_instructions);
+    self->examined_instructions = 0;
     self->unwritten = end;
 }
 
@@ -165,7 +168,8 @@ static const uint64_t *take_rep(struct transcriber *self, const uint64_t *words)
     run[0] = (run[0] & ~WIRE_REP) | (thread->rep_end ? RUN_FLAG : 0);
     touches_take_runs(self->touches, run, run + 1 + slot_count, !self->paused);
     if (!self->paused) {
-        native_add_runs(self->writer, self->running, run, run + 1 + slot_count);
+        native_add_stretch(self->writer, self->running, run, run + 1 + slot_count,
+                           !(run[0] & RUN_FLAG));
         thread->rep_end = block->kind == BLOCK_REP_PASS ? run_block_number(*words) : 0;
     }
     return words + 1 + slot_count;
@@ -191,16 +195,21 @@ static const uint64_t *follow_calls(struct transcriber *self, const uint64_t *wo
 static const uint64_t *take_runs(struct transcriber *self, const uint64_t *words,
                                  const uint64_t *end)
 {
+    const uint64_t before = touches_instructions(self->touches);
+
     transcriber_end_instruction(self, self->running);
+    end = words + min_u64((size_t)(end - words), LONGEST_STRETCH / 2); /* and the run across that */
     if (self->functions->list.count)
         end = follow_calls(self, words, end);
     if (!(end = touches_take_runs(self->touches, words, end, !self->paused)))
         return NULL;
     self->transcript.recorded_any |= !self->paused;
-    if (self->thread_count == 1 && self->paused)
+    if (self->thread_count == 1) {
+        if (!self->paused)
+            native_add_stretch(self->writer, self->running, words, end,
+                               (uint32_t)(touches_instructions(self->touches) - before));
         return end;
-    if (self->thread_count == 1)
-        return native_add_runs(self->writer, self->running, words, end);
+    }
     for (self->unwritten = words; words < end && !(*words >> RUN_BITS);) {
         const struct native_block *block = block_of(self, *words);
         bool signals;
@@ -210,6 +219,7 @@ static const uint64_t *take_runs(struct transcriber *self, const uint64_t *words
         self->examined = words;
         signals = order_before_block(self->order, self->running, block, words + 1);
         words += 1 + run_slot_count(*words);
+        self->examined_instructions += block->instruction_count;
         if (UNLIKELY(signals)) {
             self->examined = words;
             order_after_block(self->order, self->running);

@@ -3,8 +3,6 @@
 
 #include <stdlib.h>
 
-enum { RUN_WORDS_PER_OP = 4 };
-
 /* The hot loop. It stops at the first token that is no plain run of a known block. */
 static NEVER_INLINE uint64_t *list_runs(struct native_stream *self, uint64_t *out,
                                         const uint64_t *limit)

@@ -26,7 +26,13 @@ struct pending_record {
     size_t part_count;
 };
 
+struct op;
+
+/* In place of chunks, it is given what they would hold. Those two calls fail only for memory. */
 struct record_taker {
+    bool (*take_stretch)(struct record_taker *taker, uint32_t thread, const uint64_t *words,
+                         size_t count, uint32_t instructions);
+    bool (*take_directive)(struct record_taker *taker, uint32_t thread, const struct op *op);
     enum status (*take)(struct record_taker *taker, enum native_record_kind kind, uint32_t thread,
                         const struct part *parts, size_t part_count, struct error *error);
 };

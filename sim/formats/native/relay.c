@@ -1,29 +1,46 @@
 #include "formats/native/relay.h"
 
 #include "formats/native/file.h"
-#include "formats/native/stream.h"
+#include "formats/native/relay_stream.h"
 #include "trace/kernel_log.h"
 
 #include <stdlib.h>
-
-struct waiting_chunk {
-    struct waiting_chunk *next;
-    size_t size;
-    uint8_t bytes[];
-};
-
-struct chunk_queue {
-    struct waiting_chunk *first, *last;
-    size_t bytes;
-};
 
 struct relay {
     struct record_taker taker;
     struct native_writer *writer;
     struct native *native;
-    size_t backlog;
-    struct chunk_queue queues[TRACE_MAX_THREADS];
+    struct word_store store;
+    uint64_t words_added;
+    struct relay_stream streams[TRACE_MAX_THREADS];
 };
+
+/* The writer may name a thread before the trace has it. */
+static struct relay_stream *stream_of(struct relay *relay, uint32_t thread)
+{
+    struct relay_stream *stream = &relay->streams[thread];
+
+    stream->native = relay->native;
+    stream->queue.store = &relay->store;
+    return stream;
+}
+
+static bool take_stretch(struct record_taker *taker, uint32_t thread, const uint64_t *words,
+                         size_t count, uint32_t instructions)
+{
+    struct relay *relay = CONTAINER_OF(taker, struct relay, taker);
+
+    relay->words_added += count;
+    return relay_stream_add_stretch(stream_of(relay, thread), words, count, instructions);
+}
+
+static bool take_directive(struct record_taker *taker, uint32_t thread, const struct op *op)
+{
+    struct relay *relay = CONTAINER_OF(taker, struct relay, taker);
+
+    relay->words_added++;
+    return relay_stream_add_directive(stream_of(relay, thread), op);
+}
 
 static size_t size_of_parts(const struct part *parts, size_t count)
 {
@@ -45,14 +62,12 @@ static enum status take_record(struct record_taker *taker, enum native_record_ki
                                struct error *error)
 {
     struct relay *relay = CONTAINER_OF(taker, struct relay, taker);
-    struct chunk_queue *queue = &relay->queues[thread];
     struct native *native = relay->native;
     const size_t size = size_of_parts(parts, part_count);
-    struct waiting_chunk *chunk;
     uint8_t *kept;
 
     if (kind == RECORD_END)
-        return native->chunk_bytes
+        return relay->words_added
                    ? STATUS_OK
                    : bad_input(error, "%s: the trace is empty: no instruction was recorded",
                                native->reader->trace.path);
@@ -65,23 +80,11 @@ static enum status take_record(struct record_taker *taker, enum native_record_ki
                    ? STATUS_OK
                    : out_of_memory(error);
     }
-    if (kind == RECORD_DEFINITIONS) {
-        if (!(kept = POOL_NEW(&native->reader->pool, uint8_t, size)))
-            return out_of_memory(error);
-        join_parts(kept, parts, part_count);
-        TRY(native_take_definitions(native, kept, size, error));
-        return native_make_room_for_templates(native, error);
-    }
-    if (!(chunk = malloc(sizeof *chunk + size)))
+    if (!(kept = POOL_NEW(&native->reader->pool, uint8_t, size)))
         return out_of_memory(error);
-    *chunk = (struct waiting_chunk){ .size = size };
-    join_parts(chunk->bytes, parts, part_count);
-    *(queue->first ? &queue->last->next : &queue->first) = chunk;
-    queue->last = chunk;
-    queue->bytes += size;
-    relay->backlog += size;
-    native->chunk_bytes += size;
-    return STATUS_OK;
+    join_parts(kept, parts, part_count);
+    TRY(native_take_definitions(native, kept, size, error));
+    return native_make_room_for_templates(native, error);
 }
 
 enum status relay_open(const char *name, const struct trace_options *options, struct relay **opened,
@@ -100,19 +103,9 @@ enum status relay_open(const char *name, const struct trace_options *options, st
     TRY(native_make(trace->reader, error));
     trace->threads = POOL_NEW(&trace->reader->pool, struct trace_thread, TRACE_MAX_THREADS);
     relay->native = trace->reader->state;
-    relay->taker.take = take_record;
+    relay->taker = (struct record_taker){ take_stretch, take_directive, take_record };
     relay->writer = native_writer_divert(name, &relay->taker);
     return trace->threads && relay->writer ? STATUS_OK : out_of_memory(error);
-}
-
-static void drop_first(struct relay *relay, struct chunk_queue *queue)
-{
-    struct waiting_chunk *chunk = queue->first;
-
-    queue->first = chunk->next;
-    queue->bytes -= chunk->size;
-    relay->backlog -= chunk->size;
-    free(chunk);
 }
 
 void relay_discard(struct relay *relay, uint32_t thread)
@@ -121,17 +114,20 @@ void relay_discard(struct relay *relay, uint32_t thread)
 
     stream->kernel.queue.first = stream->kernel.queue.end;
     stream->heap.queue.first = stream->heap.queue.end;
-    while (relay->queues[thread].first)
-        drop_first(relay, &relay->queues[thread]);
+    relay_stream_discard(&relay->streams[thread]);
 }
 
 void relay_close(struct relay *relay)
 {
     if (!relay)
         return;
-    for (uint32_t thread = 0; thread < TRACE_MAX_THREADS; thread++)
-        while (relay->queues[thread].first)
-            drop_first(relay, &relay->queues[thread]);
+    for (uint32_t thread = 0; thread < TRACE_MAX_THREADS; thread++) {
+        if (relay->streams[thread].native) {
+            relay_stream_discard(&relay->streams[thread]);
+            relay_stream_release_buffers(&relay->streams[thread]);
+        }
+    }
+    word_store_free(&relay->store);
     native_writer_close(relay->writer);
     free(relay);
 }
@@ -155,38 +151,42 @@ struct trace_thread *relay_add_thread(struct relay *relay)
 
 bool relay_has_more(const struct relay *relay, uint32_t thread)
 {
-    return relay->queues[thread].first || native_writer_has_chunk(relay->writer, thread);
+    return relay->streams[thread].queue.waiting;
 }
 
-enum status relay_advance(struct relay *relay, uint32_t thread, struct error *error)
+enum status relay_refill(struct relay *relay, uint32_t thread, struct stream *stream,
+                         struct error *error)
 {
-    struct native *native = relay->native;
-    struct native_stream *stream = native->streams[thread];
-    struct chunk_queue *queue = &relay->queues[thread];
-    size_t size, slack;
+    if (relay->words_added)
+        relay->native->reader->progress =
+            1 -
+            (double)min_u64(relay->store.waiting, relay->words_added) / (double)relay->words_added;
+    return relay_stream_refill(stream_of(relay, thread), stream, error);
+}
 
-    if (!queue->first)
-        native_writer_end_chunk(relay->writer, thread);
-    if (!queue->first) /* the writer has failed, and will say why */
-        return STATUS_OK;
-    size = queue->first->size;
-    slack = token_max_bytes(native->most_slots);
-    native_stream_release_buffers(stream);
-    if (!(stream->chunk = malloc(size + slack)))
-        return out_of_memory(error);
-    memset(mempcpy(stream->chunk, queue->first->bytes, size), 0, slack);
-    drop_first(relay, queue);
-    stream->runs.token_count = run_token(native->blocks.count);
-    native->reader->progress = 1 - (double)relay->backlog / (double)native->chunk_bytes;
-    return chunk_start(stream, size, error);
+enum status relay_refill_runs(struct relay *relay, uint32_t thread, struct stream *stream,
+                              struct error *error)
+{
+    return relay_stream_refill_runs(stream_of(relay, thread), stream, error);
+}
+
+enum status relay_describe(struct relay *relay, uint64_t token,
+                           const struct block_template **template, struct error *error)
+{
+    return native_template(relay->native, token, template, error);
+}
+
+void relay_rest(struct relay *relay, uint32_t thread)
+{
+    relay_stream_release_buffers(&relay->streams[thread]);
 }
 
 size_t relay_backlog(const struct relay *relay, uint32_t thread)
 {
-    return relay->queues[thread].bytes;
+    return relay->streams[thread].queue.waiting * sizeof(uint64_t);
 }
 
 size_t relay_whole_backlog(const struct relay *relay)
 {
-    return relay->backlog;
+    return relay->store.waiting * sizeof(uint64_t);
 }

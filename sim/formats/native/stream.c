@@ -1,22 +1,9 @@
 /* Plays a thread's chunks: copies each block's template and patches in the addresses. */
 #include "formats/native/stream.h"
 
+#include "formats/native/patching.h"
+
 #include <stdlib.h>
-
-static inline void copy_block(const struct block_template *template, uint64_t flag, struct op *out)
-{
-    const struct op *from = template->ops, *end = from + template->op_count;
-    uint64_t all_ones_if_flagged = -flag; /* the host could not predict a branch on it */
-    struct op *to = out;
-
-    do {
-        memcpy(to, from, COPY_OPS * sizeof *to);
-        to += COPY_OPS;
-        from += COPY_OPS;
-    } while (from < end);
-    out[template->flagged_op].flags =
-        template->ops[template->flagged_op].flags | (template->flags & all_ones_if_flagged);
-}
 
 static inline struct op *run_block(const struct block_template *template, uint64_t *slots,
                                    unsigned flag, const uint8_t **numbers, struct op *out)
@@ -83,17 +70,6 @@ static enum status describe(struct block_runs *runs, uint64_t token,
     enum status status = native_template(self->native, token, template, error);
 
     return status == STATUS_BAD_INPUT ? chunk_corrupt(self, error->message, error) : status;
-}
-
-static void patch_run(const struct block_template *template, const uint64_t *run, struct op *out)
-{
-    copy_block(template, *run & RUN_TOKEN_FLAG, out);
-    for (uint32_t i = 0; i < template->patch_count; i++) {
-        const struct patch *patch = &block_patches(template)[i];
-        uint64_t value = run[1 + patch->slot] + patch->offset;
-
-        memcpy((uint8_t *)out + patch->place, &value, sizeof value);
-    }
 }
 
 /* Adds the passes of a fast string, if they are next. */
@@ -171,13 +147,6 @@ static enum status expand_run(struct native_stream *self, struct error *error)
 static bool is_only_waiting(const struct native_stream *self, size_t count)
 {
     return count == 1 && self->ops->flags & OP_DIRECTIVE && self->ops->directive == DIRECTIVE_WAIT;
-}
-
-static void drop_instructions(struct stream *stream, uint64_t count)
-{
-    for (; stream->next < stream->end && (count || stream->next->flags & OP_NOT_FIRST);
-         stream->next++)
-        count -= !(stream->next->flags & OP_NOT_FIRST);
 }
 
 static enum status refill(struct stream *stream, struct error *error)

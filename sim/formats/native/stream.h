@@ -6,7 +6,7 @@
 #include "trace/kernel_log.h"
 
 /* A span stays in the host's L1 cache. Where there are many threads it is smaller still. */
-enum { LONGEST_SPAN = 384, ALL_SPANS = 32768 };
+enum { LONGEST_SPAN = 384, ALL_SPANS = 32768, RUN_WORDS_PER_OP = 4 };
 
 /* A block that the chunk has introduced. */
 struct chunk_block {
@@ -70,9 +70,14 @@ static inline unsigned token_flag(size_t token)
     return token % 2;
 }
 
+static inline size_t span_room_for(const struct native *native)
+{
+    return min_u64(ALL_SPANS / native->reader->trace.thread_count, LONGEST_SPAN);
+}
+
 static inline size_t span_room(const struct native_stream *self)
 {
-    return min_u64(ALL_SPANS / self->native->reader->trace.thread_count, LONGEST_SPAN);
+    return span_room_for(self->native);
 }
 
 /* chunk.c. The last two take the numbers of a token that has just been passed. */
@@ -104,8 +109,21 @@ static inline enum status chunk_check_numbers(const struct native_stream *self, 
 /* stream.c. For a stream that has ended. */
 void native_stream_release_buffers(struct native_stream *self);
 
+/* strings.c. Takes a pass of a fast string, if it can join those held. */
+bool passes_hold(struct held_passes *held, const struct native *native, uint32_t number,
+                 unsigned flag, const uint64_t *slots);
+/* Writes a run of all that are held if they make a wide pass, or else of the first. Returns its
+ * words. */
+size_t passes_release(struct held_passes *held, uint64_t *run);
+
+/* Whether some must be released before another is held. */
+static inline bool passes_are_due(const struct held_passes *held)
+{
+    return held->bytes && (held->is_cut_short || held->bytes == held->wide_bytes);
+}
+
 /*
- * strings.c. Writes the next run if it is a pass of a fast string, and returns its words.
+ * Writes the next run if it is a pass of a fast string, and returns its words.
  * Passes may stay held at the end of a chunk, or before a token that introduces a block.
  */
 size_t native_take_string(struct native_stream *self, uint64_t *run);

@@ -93,12 +93,6 @@ bool native_writer_keep(struct native_writer *writer, struct instruction_range r
            (writer->excerpt = excerpt_new(writer, range, &writer->file.error));
 }
 
-/* No one can seek in a trace that has no file. */
-static bool has_outlines(const struct native_writer *writer)
-{
-    return !writer->file.taker;
-}
-
 struct output *native_writer_output(struct native_writer *writer)
 {
     return &writer->file.output;
@@ -151,7 +145,7 @@ void native_put_block(struct native_writer *writer, const struct native_block *b
     const struct block_instructions counts = { { (uint8_t)instructions_of_run(block, 0),
                                                  (uint8_t)instructions_of_run(block, 1) } };
 
-    if (has_outlines(writer) && !LIST_ADD(writer->blocks, counts))
+    if (!writer->file.taker && !LIST_ADD(writer->blocks, counts))
         (void)out_of_memory(&writer->file.error);
     define_parts(writer, ENTRY_BLOCK, &(struct part){ block, block_size(block) }, 1);
 }
@@ -310,8 +304,7 @@ static void flush_chunk(struct native_writer *writer, uint32_t thread)
 
     flush_definitions(writer);
     flush_logs(writer, thread);
-    if (has_outlines(writer))
-        flush_outline(writer, thread);
+    flush_outline(writer, thread);
     native_file_add(&writer->file, RECORD_CHUNK, thread, parts, ARRAY_LEN(parts));
     memset(chunk->known, 0, (chunk->known_mask + 1) * sizeof *chunk->known);
     chunk->counts = (struct native_chunk){ 0 };
@@ -463,6 +456,18 @@ const uint64_t *native_add_runs(struct native_writer *writer, uint32_t thread,
                            : native_put_runs(writer, thread, words, end);
 }
 
+void native_add_stretch(struct native_writer *writer, uint32_t thread, const uint64_t *words,
+                        const uint64_t *end, uint32_t instructions)
+{
+    struct record_taker *taker = writer->file.taker;
+
+    if (!taker)
+        native_add_runs(writer, thread, words, end);
+    else if (words < end &&
+             !taker->take_stretch(taker, thread, words, (size_t)(end - words), instructions))
+        (void)out_of_memory(&writer->file.error);
+}
+
 bool native_pass_over(struct native_writer *writer, uint32_t thread, uint64_t instructions)
 {
     return writer->excerpt && excerpt_pass_over(writer->excerpt, thread, instructions);
@@ -487,8 +492,6 @@ void native_put_directive(struct native_writer *writer, uint32_t thread, const s
     for (size_t i = 0; i < ARRAY_LEN(fields); i++)
         numbers = put_number(numbers, fields[i]);
     add_token(chunk, TOKEN_DIRECTIVE, numbers);
-    if (!has_outlines(writer))
-        return;
     outline_number(writer, chunk, outline_runs(chunk));
     for (size_t i = 0; i < ARRAY_LEN(fields); i++)
         outline_number(writer, chunk, fields[i]);
@@ -497,25 +500,25 @@ void native_put_directive(struct native_writer *writer, uint32_t thread, const s
 
 void native_add_directive(struct native_writer *writer, uint32_t thread, const struct op *op)
 {
-    if (!writer->excerpt || excerpt_keeps_directive(writer->excerpt, thread, op))
+    struct record_taker *taker = writer->file.taker;
+
+    if (taker && !taker->take_directive(taker, thread, op))
+        (void)out_of_memory(&writer->file.error);
+    if (!taker && (!writer->excerpt || excerpt_keeps_directive(writer->excerpt, thread, op)))
         native_put_directive(writer, thread, op);
 }
 
-bool native_writer_has_chunk(const struct native_writer *writer, uint32_t thread)
+void native_writer_flush(struct native_writer *writer, uint32_t thread)
 {
-    return writer->chunks[thread] && writer->chunks[thread]->counts.token_count;
-}
-
-void native_writer_end_chunk(struct native_writer *writer, uint32_t thread)
-{
-    if (native_writer_has_chunk(writer, thread))
-        flush_chunk(writer, thread);
+    flush_definitions(writer);
+    flush_logs(writer, thread);
 }
 
 void native_rest_thread(struct native_writer *writer, uint32_t thread)
 {
     flush_logs(writer, thread);
-    native_writer_end_chunk(writer, thread);
+    if (writer->chunks[thread] && writer->chunks[thread]->counts.token_count)
+        flush_chunk(writer, thread);
     free_chunk(&writer->chunks[thread]);
 }
 

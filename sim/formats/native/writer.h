@@ -15,6 +15,8 @@
 struct native_writer;
 struct record_taker;
 
+enum { LONGEST_STRETCH = 2 << RUN_SLOT_BITS }; /* words: twice the longest run */
+
 /* A limit of 0 is none. */
 struct instruction_range {
     uint64_t skip, limit;
@@ -27,9 +29,8 @@ enum status native_writer_open(const char *path, struct native_writer **opened,
 bool native_writer_keep(struct native_writer *writer, struct instruction_range range);
 /* For a relay. NULL when out of memory. `name` is for messages. */
 struct native_writer *native_writer_divert(const char *name, struct record_taker *taker);
-/* Whether the thread has a chunk that is still being filled, and the call that ends one early. */
-bool native_writer_has_chunk(const struct native_writer *writer, uint32_t thread);
-void native_writer_end_chunk(struct native_writer *writer, uint32_t thread);
+/* Writes the definitions and the thread's logs so far, which otherwise wait for its next chunk. */
+void native_writer_flush(struct native_writer *writer, uint32_t thread);
 /* Ends the trace and publishes it. */
 enum status native_writer_finish(struct native_writer *writer, unsigned features,
                                  struct error *error);
@@ -60,6 +61,10 @@ void native_rest_thread(struct native_writer *writer, uint32_t thread);
 /* Takes runs up to `end`, or up to a word with more than RUN_BITS. Returns where it stopped. */
 const uint64_t *native_add_runs(struct native_writer *writer, uint32_t thread,
                                 const uint64_t *words, const uint64_t *end);
+/* The same for whole runs and nothing else, in which so many instructions start. A relay needs
+ * this. */
+void native_add_stretch(struct native_writer *writer, uint32_t thread, const uint64_t *words,
+                        const uint64_t *end, uint32_t instructions);
 /* Stands in for so many instructions' runs, if none of them would be kept and more may be. */
 bool native_pass_over(struct native_writer *writer, uint32_t thread, uint64_t instructions);
 /* False once the thread is past its limit. */

@@ -50,6 +50,33 @@ for options in "--interval 50000" "--mode functional" "--skip 1000 --warmup 2000
 done
 expect "and has the fingerprint" "$(sql "SELECT count(DISTINCT fingerprint), count(*) - count(fingerprint) FROM runs")" "1|0"
 
+cat >strings.s <<'S'
+.globl _start
+_start: mov $3000, %ebx
+pass:   lea buffer(%rip), %rsi
+        lea 4096(%rsi,%rbx,8), %rdi
+        mov $37, %ecx
+        rep movsb
+        mov $20, %ecx
+inner:  add (%rdi,%rcx,8), %rax
+        dec %ecx
+        jnz inner
+        dec %ebx
+        jnz pass
+        mov $60, %eax
+        xor %edi, %edi
+        syscall
+.lcomm buffer, 65536
+S
+cc -nostdlib -static -o strings strings.s
+"$PMUSIM" record -o strings.trace -- ./strings
+# A pass has 67 instructions. These end before its rep, just after that, and inside a block.
+for options in "$((1 + 2000 * 67 + 3))" "$((1 + 2000 * 67 + 4)) --mode functional" "$((1 + 2500 * 67 + 37))"; do
+    run --skip $options --limit 5000 -- ./strings
+    replay --trace strings.trace --skip $options --limit 5000
+    expect_same_numbers "run drops what replay does: --skip $options"
+done
+
 expect "under record the program gets 0" "$(record_status -o t.trace -- ./app banks) $(xargs <out.txt)" "0 0 0"
 expect_said "gave the program 0 in 5 calls: only \`pmusim run\` can answer it"
 replay --trace t.trace 2>said.txt
