@@ -51,7 +51,9 @@ static struct part l3_part(struct machine *machine, unsigned index)
 
     if (machine->wiring.l3_count)
         return (struct part){ .monitor = &machine->l3s[index].monitor,
-                              .tags = &machine->l3s[index].tags };
+                              .tags = &machine->l3s[index].tags,
+                              .prefetching = &machine->l3s[index].prefetching,
+                              .may_bypass = !machine->l3s[index].is_inclusive };
     slice = &machine->northbridges[index / controllers].controllers[index % controllers];
     return (struct part){ .monitor = &slice->monitor, .tags = &slice->l3, .may_bypass = true };
 }

@@ -8,16 +8,17 @@
 #include "mem/l3.h"
 
 #include "base/address.h"
+#include "cache/lines.h"
 #include "cache/protocol.h"
 
 static const struct stat_info l3_stats[] = { CLUSTER_STATS(STAT_INFO) };
 const struct stat_set l3_stat_set = { "l3", l3_stats, CLUSTER_STAT_COUNT };
 
 /* In a request's `state`. */
-enum { PROBED = 1, GOT_DIRTY_DATA = 2, LACKS_ROOM = 4 };
+enum { PROBED = 1, GOT_DIRTY_DATA = 2, LACKS_ROOM = 4, OWN_PREFETCH = 8, JOINED = 16 };
 
 /* In an entry's `busy`. Probes from the northbridge pass BUSY_HOME, or two L3s could deadlock. */
-enum { BUSY_L2 = 1, BUSY_HOME = 2 };
+enum { BUSY_L2 = 1, BUSY_HOME = 2, BUSY_PREFETCHING = 4, BUSY_AWAITED = 8 };
 
 /* An inclusive L3's note to itself, to take a victim out of the L2s. */
 enum { MESSAGE_RECALL = MESSAGE_TIMER };
@@ -94,10 +95,20 @@ static void close_line(struct l3 *l3, const struct line *line)
     directory_tidy(&l3->directory, entry);
 }
 
+static inline void note_leaving(struct l3 *l3, const struct way *way)
+{
+    if (LIKELY(!l3->prefetching.observe))
+        return;
+    if (way->prefetched)
+        count_unused_prefetch(l3->stats + CLUSTER_l3_prefetches);
+    prefetch_note_leaving(&l3->prefetching, way_key(way), way->prefetched);
+}
+
 static void evict(struct l3 *l3, const struct way *victim)
 {
     const struct directory_entry *entry = directory_find(&l3->directory, way_key(victim));
 
+    note_leaving(l3, victim);
     l3->stats[CLUSTER_l3_evictions]++;
     if (!entry)
         leave_cluster(l3, way_key(victim), victim->state);
@@ -129,17 +140,22 @@ static bool was_pushed_out(const struct l3 *l3, const struct line *line)
     return idle * GRAIN > l3->lifetime * share;
 }
 
-static void put_in_array(struct l3 *l3, struct line *line)
+/* The replacement policy may keep it out. */
+static void put_in_array(struct l3 *l3, struct line *line, const struct message *cause)
 {
     if (line->way) {
         line->way->holders = stamp_now(l3);
-        tags_touch(&l3->tags, line->way);
+        cache_touch(&l3->tags, line->way, requester_of(cause));
         return;
     }
-    line->way = tags_victim(&l3->tags, line->number);
+    line->way = cache_victim(&l3->tags, line->number, requester_of(cause));
+    if (UNLIKELY(!line->way)) {
+        l3->stats[CLUSTER_l3_bypasses]++;
+        return;
+    }
     if (line->way->state != INVALID)
         evict(l3, line->way);
-    tags_install(&l3->tags, line->way, line->number, 0);
+    cache_install(&l3->tags, line->way, line->number, requester_of(cause));
     line->way->holders = stamp_now(l3);
     l3->used_sets[line->number & l3->tags.set_mask] = true;
     l3->stats[CLUSTER_l3_fills]++;
@@ -151,6 +167,7 @@ static void remove_from_array(struct l3 *l3, struct line *line)
     if (!line->way)
         return;
     l3->stats[CLUSTER_l3_removals]++;
+    note_leaving(l3, line->way);
     way_clear(line->way);
     line->way = NULL;
 }
@@ -246,11 +263,15 @@ static void grant(struct l3 *l3, const struct message *request, struct line *lin
     if (request->source == SOURCE_SAME_CLUSTER)
         delay = l3->forward_latency;
     count_outcome(l3, request, with_data);
+    if (line->way && UNLIKELY(line->way->prefetched)) {
+        count_prefetch_hit(l3->stats + CLUSTER_l3_prefetches, request->state & JOINED);
+        line->way->prefetched = NOT_PREFETCHED;
+    }
     fill.kind = MESSAGE_FILL;
     fill.state = state_to_grant(entry, request, l2);
     if (l3->is_inclusive ||
         (fill.state == SHARED && !entry->owner && (entry->sharers || line->way)))
-        put_in_array(l3, line);
+        put_in_array(l3, line, request);
     else if (fill.state != SHARED)
         remove_from_array(l3, line);
     if (fill.state != SHARED)
@@ -267,6 +288,17 @@ static uint64_t supplier_of(const struct line *line)
     return line->entry->owner ? owner_mask(line->entry->owner) : line->way ? 0 : sharers & -sharers;
 }
 
+/* Its line has come. */
+static void end_prefetch(struct l3 *l3, const struct message *request, struct line *line)
+{
+    put_in_array(l3, line, request);
+    count_prefetch(l3->stats + CLUSTER_l3_prefetches);
+    if (line->way)
+        line->way->prefetched = BY_HARDWARE;
+    else
+        count_unused_prefetch(l3->stats + CLUSTER_l3_prefetches);
+}
+
 static bool serve_request(struct l3 *l3, struct message *request, struct line *line)
 {
     const struct directory_entry *entry = line->entry;
@@ -280,7 +312,10 @@ static bool serve_request(struct l3 *l3, struct message *request, struct line *l
     if (rivals && !(request->state & PROBED))
         return probe_l2s(l3, request, line, rivals,
                          write ? MESSAGE_PROBE_INVALIDATE : MESSAGE_PROBE_SHARE);
-    grant(l3, request, line);
+    if (UNLIKELY(request->state & OWN_PREFETCH))
+        end_prefetch(l3, request, line);
+    else
+        grant(l3, request, line);
     return true;
 }
 
@@ -389,9 +424,11 @@ static void take_fill(struct l3 *l3, const struct message *fill)
 {
     struct line line = open_line(l3, fill);
 
+    if (UNLIKELY(l3->prefetching.arrived) && line.entry->state == INVALID)
+        prefetch_note_arrival(&l3->prefetching, line.number, line.entry->busy & BUSY_PREFETCHING);
     line.entry->state = fill->state;
     l3->transactions[fill->tag].request.source = fill->source;
-    end_step(l3, fill->tag, line, BUSY_HOME);
+    end_step(l3, fill->tag, line, BUSY_HOME | BUSY_PREFETCHING | BUSY_AWAITED);
 }
 
 static void take_eviction(struct l3 *l3, const struct message *notice)
@@ -400,8 +437,55 @@ static void take_eviction(struct l3 *l3, const struct message *notice)
 
     note_release(l3, line.entry, notice, INVALID);
     if (!l3->is_inclusive)
-        put_in_array(l3, &line);
+        put_in_array(l3, &line, notice);
     close_line(l3, &line);
+}
+
+struct trigger {
+    struct l3 *l3;
+    const struct message *request;
+};
+
+static bool issue_prefetch(void *context, uint64_t number)
+{
+    const struct trigger *trigger = context;
+    struct l3 *l3 = trigger->l3;
+    struct message request = { .kind = MESSAGE_READ,
+                               .address = number << l3->line_shift,
+                               .pc = trigger->request->pc,
+                               .thread = trigger->request->thread,
+                               .core = trigger->request->core,
+                               .sender = trigger->request->sender,
+                               .cause = CAUSE_L2_PREFETCH,
+                               .state = OWN_PREFETCH };
+    struct line line;
+
+    if (tags_find(&l3->tags, number) || directory_find(&l3->directory, number))
+        return true;
+    if (!has_room(l3, &request) || !directory_make_room(&l3->directory))
+        return false;
+    line = open_line(l3, &request);
+    (void)ask_home(l3, &request, &line);
+    line.entry->busy |= BUSY_PREFETCHING;
+    close_line(l3, &line);
+    return true;
+}
+
+static NEVER_INLINE void serve_and_prefetch(struct l3 *l3, struct message request, struct line line)
+{
+    struct directory_entry *entry = line.entry;
+    bool is_late = (entry->busy & (BUSY_PREFETCHING | BUSY_AWAITED)) == BUSY_PREFETCHING;
+    struct prefetch_event event = prefetch_event_of(
+        requester_of(&request), request.address, entry->state != INVALID || entry->busy & BUSY_HOME,
+        is_late || (line.way && line.way->prefetched));
+
+    if (is_late) {
+        entry->busy |= BUSY_AWAITED;
+        request.state |= JOINED;
+    }
+    serve_or_queue(l3, request, line);
+    l3->prefetching.observe(l3->prefetching.state, &event, issue_prefetch,
+                            &(struct trigger){ l3, &request });
 }
 
 static void take_request(struct l3 *l3, struct message request)
@@ -410,6 +494,7 @@ static void take_request(struct l3 *l3, struct message request)
 
     if (UNLIKELY(was_pushed_out(l3, &line))) {
         l3->stats[CLUSTER_l3_evictions]++;
+        note_leaving(l3, line.way);
         way_clear(line.way);
         line.way = NULL;
         close_line(l3, &line);
@@ -421,7 +506,10 @@ static void take_request(struct l3 *l3, struct message request)
     }
     request.state = 0;
     request.source = SOURCE_L3;
-    serve_or_queue(l3, request, line);
+    if (UNLIKELY(l3->prefetching.observe) && work_of(&request) == L3_REQUEST)
+        serve_and_prefetch(l3, request, line);
+    else
+        serve_or_queue(l3, request, line);
 }
 
 static void receive(struct unit *unit, const struct message *message)
@@ -498,33 +586,39 @@ void l3_free(struct l3 *l3)
     directory_free(&l3->directory);
 }
 
-static uint64_t count_resident(const struct l3 *l3)
+static struct line_counts count_resident(const struct l3 *l3)
 {
-    uint64_t count = 0;
+    struct line_counts counts = { 0 };
 
     for (uint64_t set = 0; set <= l3->tags.set_mask; set++)
-        for (uint32_t way = 0; l3->used_sets[set] && way < l3->tags.ways_per_set; way++)
-            count += tags_set(&l3->tags, set)[way].state != INVALID;
-    return count;
+        for (uint32_t way = 0; l3->used_sets[set] && way < l3->tags.ways_per_set; way++) {
+            counts.valid += tags_set(&l3->tags, set)[way].state != INVALID;
+            counts.prefetched[BY_HARDWARE] += tags_set(&l3->tags, set)[way].prefetched;
+        }
+    return counts;
 }
 
 void l3_start_measuring(struct l3 *l3)
 {
-    l3->resident_at_start = count_resident(l3);
+    struct line_counts lines = count_resident(l3);
+
+    l3->resident_at_start = lines.valid;
+    inherit_prefetches(l3->stats + CLUSTER_l3_prefetches, lines.prefetched[BY_HARDWARE]);
 }
 
 enum status l3_check_identities(const struct l3 *l3, struct error *error)
 {
     const uint64_t *n = l3->stats;
     const char *unit = l3->monitor.name;
-    uint64_t resident = count_resident(l3);
+    struct line_counts lines = count_resident(l3);
 
     CHECK_IDENTITY(unit, n[CLUSTER_l3_lookups],
                    n[CLUSTER_l3_hits] + n[CLUSTER_l3_forwards] + n[CLUSTER_l3_misses] +
                        n[CLUSTER_l3_upgrades],
                    error);
     CHECK_IDENTITY(unit, n[CLUSTER_l3_fills] + l3->resident_at_start,
-                   n[CLUSTER_l3_evictions] + n[CLUSTER_l3_removals] + resident, error);
+                   n[CLUSTER_l3_evictions] + n[CLUSTER_l3_removals] + lines.valid, error);
+    TRY(check_prefetches(n + CLUSTER_l3_prefetches, lines.prefetched[BY_HARDWARE], unit, error));
     CHECK_IDENTITY(unit,
                    l3->in_flight[L3_REQUEST] + l3->in_flight[L3_PROBE] + queue_length(&l3->waiting),
                    0, error);

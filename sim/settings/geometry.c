@@ -90,8 +90,9 @@ static enum status check_l3(const struct settings *settings, struct error *error
     const struct machine_settings *machine = &settings->machine;
     struct cache_settings l3 = { .size = settings->l3.size, .ways = settings->l3.ways };
 
-    if (settings->l3.prefetcher)
-        return bad_input(error, "l3.prefetcher must be none");
+    if (has_memory_l3(settings) && settings->l3.prefetcher)
+        return bad_input(error, "l3.prefetcher needs l3.placement=cluster: a slice at a memory "
+                                "controller has only some of each page's lines");
     if (has_memory_l3(settings))
         return check_cache("l3", &l3, machine->line, machine->nodes * settings->mem.controllers,
                            error);

@@ -30,17 +30,24 @@ for row in "jaguar threads" "zen3 threads" "skylake alone"; do
 
     rules=("{branch.any_path.calls} = {branches}" "{branch.any_path.hits} = {taken_branches}"
         "{l1i.any_way.fetches} > 0" "{l1d.any_way.stores} > 0" "{l2.any_way.walks} > 0"
-        "{l3.any_way.bypasses} = {l3_bypasses}" "{l2.any_way.fills} BETWEEN 1 AND {l2_fills}")
+        "{l2.ahead.used} BETWEEN 1 AND {l2_prefetch_hits}" "{l3.any_way.bypasses} = {l3_bypasses}"
+        "{l2.any_way.fills} BETWEEN 1 AND {l2_fills}")
     for level in l1i l1d; do
         rules+=("{$level.ahead.calls} = {${level}_lookups}" "{$level.any_way.fills} <= {${level}_fills}"
-            "{$level.ahead.calls} - {$level.ahead.hits} = {${level}_misses}"
+            "{$level.ahead.calls} - {$level.ahead.hits} = {${level}_misses}" "{$level.ahead.used} = {${level}_prefetch_hits}"
             "{$level.ahead.evictions} = {${level}_evictions} + {${level}_invalidations}")
     done
     levels="l1i l1d l2"
-    [ "$1" != jaguar ] || rules+=("{l3_bypasses} > 0" "{l3.any_way.victims} > 0")
+    if [ "$1" != jaguar ]; then
+        levels+=" l3"
+        run+=(--set l3.prefetcher=ahead)
+        rules+=("{l3.ahead.calls} = {l3_lookups}" "{l3.ahead.evictions} = {l3_evictions} + {l3_removals}"
+            "{l3.ahead.own_arrivals} = {l3_prefetches}" "{l3_prefetch_hits} > 0")
+    fi
+    [ "$1" = skylake ] || rules+=("{l3_bypasses} > 0" "{l3.any_way.victims} > 0")
     for level in l1i l1d l2; do
         rules+=("{$level.ahead.fills} = {${level}_fills}" "{$level.ahead.own_arrivals} > 0"
-            "{$level.ahead.used} BETWEEN 1 AND {${level}_prefetch_hits}" "{$level.ahead.unused} = {${level}_prefetch_unused}")
+            "{$level.ahead.unused} = {${level}_prefetch_unused}")
     done
     for level in $levels; do rules+=("{$level.ahead.faults} + {$level.any_way.faults} = 0"); done
     rules+=("{branch.any_path.faults} = 0")
@@ -67,9 +74,21 @@ for level in l1d l2; do
     replay "${ahead[@]}" --set $level.prefetch_across_pages=on
     expect "$level: virtual ones go on" "$(sql "SELECT hits >= 503, prefetches - hits <= 2 FROM prefetching WHERE run IN last AND level = '$level'")" "1|1"
 done
+replay "${quiet[@]}" --machine zen3 --set page.translation=off --set l1i.prefetch=off --set=l3.{prefetcher=ahead,ahead.bytes=128}
+expect "the L3's" "$(total l3_misses) $(figures l3)" "17 497|496|0.998"
+expect "coverage" "$(sql "SELECT round(coverage * 513) FROM prefetching WHERE run IN last AND level = 'l3'")" 496.0
 seq -f 'op pc=%.0f len=8' $((0x400000)) 64 $((0x400000 + 127 * 64)) >code.trace
 replay --plugin policies.so --trace code.trace --mode functional --set=l1i.{prefetcher=ahead,ahead.bytes=128}
 expect "the L1I's crosses pages" "$(total l1i_misses) $(figures l1i)" "2 128|126|0.984"
+
+# Each load waits for the last, so a prefetch one line ahead is late, but two misses then overlap.
+printf 'repeat 512 stride=64\nload 0x100000 dst=r1 src=r1\nend\n' >chain.trace
+chain=(--plugin policies.so --trace chain.trace --machine zen3 --set={l1d,l2}.prefetch=off --set l3.ahead.bytes=64)
+replay "${chain[@]}" 2>/dev/null
+without=$(elapsed)
+replay "${chain[@]}" --set l3.prefetcher=ahead
+expect_true "a late prefetch of the L3's saves a part of the wait" \
+    "$(total l3_prefetch_late) > 200 AND $(elapsed) BETWEEN 0.45 * $without AND 0.75 * $without"
 
 # Of two indirect jumps, one goes where `onward` says. The built-in predictor has the direction.
 cat >branches.trace <<'END'

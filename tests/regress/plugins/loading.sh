@@ -53,7 +53,7 @@ expect_refusal "returned PMUSIM_BYPASS, but this cache must hold" "${way[@]}" --
 expect_refusal "which is busy" "${way[@]}" --set l1d.size=128 --set l1d.ways=2
 expect_refusal "'one_way' is not allowed: use none, or some of page+stream+stride+region+pair, or ahead" \
     "${way[@]}" --set l2.prefetcher=one_way
-expect_refusal "l3.prefetcher must be none" "${way[@]}" --set l3.size=1M --set l3.prefetcher=ahead
+expect_refusal "l3.prefetcher needs l3.placement=cluster" "${way[@]}" --set l3.size=1M --set l3.prefetcher=ahead
 stride=(--plugin ip_stride.so --trace t.trace --set l2.prefetcher=ip_stride)
 expect_refusal "l2.ip_stride.entries: '3' is not allowed: use a power of two from 1 to 65536" "${stride[@]}" --set l2.ip_stride.entries=3
 expect_refusal "the nearest is 'l2.ip_stride.degree'" "${stride[@]}" --set l2.ip_stride.degre=3
