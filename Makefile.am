@@ -67,6 +67,7 @@ include sim/pmu/banks/local.am
 include sim/policy/local.am
 include sim/profile/local.am
 include sim/record/local.am
+include sim/perf/local.am
 include sim/report/local.am
 include sim/scheduler/local.am
 include sim/settings/local.am

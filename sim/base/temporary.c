@@ -21,6 +21,15 @@ enum status temporary_failure(const char *action, struct error *error)
                    action, temporary_folder(), strerror(errno));
 }
 
+enum status temporary_create_folder(char *path, struct error *error)
+{
+    snprintf(path, PATH_MAX, "%s/pmusim-XXXXXX", temporary_folder());
+    if (mkdtemp(path))
+        return STATUS_OK;
+    *path = '\0';
+    return temporary_failure("create", error);
+}
+
 enum status temporary_create(int *fd, struct error *error)
 {
     char path[PATH_MAX];

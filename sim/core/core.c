@@ -1,6 +1,7 @@
 #include "core/access.h"
 #include "core/fetch_range.h"
 #include "core/parts.h"
+#include "core/system.h"
 #include "pmu/driver.h"
 #include "policy/tage.h"
 
@@ -37,6 +38,9 @@ void core_receive(struct unit *unit, const struct message *message)
         break;
     case MESSAGE_THREAD_RUN:
         core_take_thread(core, message->thread);
+        if (core->thread->trace->system)
+            core->thread->trace->system->on_arrival(core->thread->trace->system, core,
+                                                    message->state);
         break;
     case MESSAGE_THREAD_PREEMPT:
         core->preempted = true;

@@ -105,6 +105,7 @@ struct message {
     uint8_t kind, sender;
     uint8_t core; /* on whose behalf */
     uint8_t port, cause, state, source;
+    bool was_modified; /* a fill's line, in another core's cache */
 };
 
 /*

@@ -1,6 +1,7 @@
 /* Builds the units. */
 #include "machine/machine.h"
 
+#include "core/system.h"
 #include "functional/functional.h"
 #include "jaguar/jaguar.h"
 #include "machine/plugins.h"
@@ -246,6 +247,9 @@ enum status machine_build(struct machine **built, const struct settings *setting
     TRY(place_threads(machine, error));
     place_memory(machine);
     program_counters(machine);
+    if (traces[trace_count - 1]->system)
+        traces[trace_count - 1]->system->on_machine(traces[trace_count - 1]->system,
+                                                    &machine->wiring);
     machine->measurement.live = !options->skip && !options->warmup;
     return STATUS_OK;
 }

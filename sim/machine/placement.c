@@ -1,5 +1,7 @@
 /* Numbers the traces' threads and gives each its first core. */
 #include "machine/control.h"
+
+#include "core/system.h"
 #include "profile/profile.h"
 
 #include <inttypes.h>
@@ -132,6 +134,8 @@ bool follow_program(struct machine *machine)
     const struct live_program *program = first->trace->live;
     bool any = false;
 
+    if (first->trace->system)
+        first->trace->system->on_pause(first->trace->system);
     if (machine->profile) {
         observer_set_flush(&machine->observers); /* new variables get no earlier misses */
         profile_load_modules(machine->profile);

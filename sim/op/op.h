@@ -62,7 +62,8 @@ enum directive_kind {
     DIRECTIVE_L2IPMCS,   /* likewise */
     DIRECTIVE_GPU,       /* detail: which one */
     DIRECTIVE_AFFINITY,  /* operand: a bit for each core that the thread may run on, not 0 */
-    DIRECTIVE_KIND_COUNT
+    DIRECTIVE_KIND_COUNT,
+    DIRECTIVE_SYSTEM = 0xff /* a live program's next call on its system. No file has these */
 };
 
 /* A wait's `detail`. A thread that waits for work joins the regions that the work came from. */

@@ -3,6 +3,7 @@
 #include "base/text.h"
 
 #include <string.h>
+#include <strings.h>
 
 int msr_index(const struct msr_range *range, uint64_t msr)
 {
@@ -59,6 +60,20 @@ const struct event *bank_stand_in(const struct bank_type *type)
         if (!strcmp(type->events[i].name, STAND_IN_NAME))
             return &type->events[i];
     return NULL;
+}
+
+uint64_t bank_generic_selector(const struct bank_type *type, const char *name)
+{
+    const struct event *stand_in = bank_stand_in(type);
+
+    for (unsigned i = 0; i < type->generic_count; i++)
+        if (!strcasecmp(name, type->generic[i].name))
+            return selector_for(type->generic[i].code, type->generic[i].mask);
+    for (const struct event_mask *mask = stand_in ? stand_in->masks : NULL; mask && mask->name;
+         mask++)
+        if (!strcasecmp(name, mask->name))
+            return selector_for(stand_in->code, mask->bits);
+    return 0;
 }
 
 uint8_t default_mask(const struct event *event)

@@ -98,6 +98,9 @@ const struct event *bank_event(const struct bank_type *type, unsigned code);
 /* The event whose masks stand in for the generic names that `generic` lacks, or NULL. */
 const struct event *bank_stand_in(const struct bank_type *type);
 
+/* For one of perf's generic names, or 0 if the bank has no such event. */
+uint64_t bank_generic_selector(const struct bank_type *type, const char *name);
+
 uint8_t default_mask(const struct event *event);
 bool mask_is_selected(const struct event *event, const struct event_mask *mask, unsigned bits);
 

@@ -89,13 +89,8 @@ static const struct event_mask *stand_ins(const struct bank_type *type)
 
 static bool take_generic(struct draft *draft, const struct bank_type *type, const char *name)
 {
-    const struct event *stand_in = bank_stand_in(type);
-    const struct event_mask *mask = find_mask(stand_in, name);
-    uint64_t selector = mask ? selector_for(stand_in->code, mask->bits) : 0;
+    const uint64_t selector = bank_generic_selector(type, name);
 
-    for (unsigned i = 0; i < type->generic_count; i++)
-        if (!strcasecmp(name, type->generic[i].name))
-            selector = selector_for(type->generic[i].code, type->generic[i].mask);
     if (!selector)
         return false;
     draft->request.selector = selector;

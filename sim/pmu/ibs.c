@@ -296,6 +296,8 @@ bool ibs_op_finish(struct ibs *ibs, const struct ibs_op_facts *facts)
         write_op_control(ibs, registers[IBS_OP_CTL]);
         return false;
     }
+    ibs->source = facts->source;
+    ibs->was_modified = facts->was_modified;
     registers[IBS_OP_CTL] |= REG_MASK(OP_CTL_VAL);
     registers[IBS_OP_RIP] = op->flags & OP_HAS_PC ? op->pc : 0;
     registers[IBS_OP_DATA] = SATURATED(DATA_COMP_TO_RET, now - facts->done_at) |

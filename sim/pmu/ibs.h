@@ -113,6 +113,7 @@ struct ibs_op_facts {
     uint64_t tagged_at, done_at, tlb_missed_at, translated_at, missed_at, filled_at;
     uint64_t physical, open_misses;
     enum source source;
+    bool was_modified; /* in the cache that its line came from */
     bool l1_tlb_miss, l2_tlb_miss, joined, forwarded, misaligned, mispredicted, store_will_miss;
 };
 
@@ -135,6 +136,10 @@ struct ibs {
     unsigned core;
     bool large_pages;
     uint64_t ops_to_pass; /* once a count of cycles is up, before the op that is tagged */
+
+    /* What the registers cannot say of the last op. */
+    enum source source;
+    bool was_modified;
 };
 
 extern const struct table ibs_fetch_table, ibs_op_table;

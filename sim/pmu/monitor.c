@@ -26,7 +26,7 @@ void monitor_init(struct monitor *monitor, const struct measurement *measurement
     monitor->ring = USER_RING;
     monitor->next_timer = monitor->next_interval =
         measurement->interval ? measurement->interval : NEVER;
-    monitor->next_rotation = NEVER;
+    monitor->next_rotation = monitor->next_alarm = NEVER;
     monitor->scratch = new_sums(monitor);
     monitor->interval_base = new_sums(monitor);
     monitor->regions = POOL_NEW(measurement->pool, struct region_total, MAX_REGIONS);
@@ -94,6 +94,12 @@ struct bank *monitor_bank(struct monitor *monitor, const struct bank_type *type)
     return NULL;
 }
 
+void monitor_set_alarm(struct monitor *monitor, uint64_t cycle)
+{
+    monitor->next_alarm = cycle;
+    monitor->next_timer = min_u64(min_u64(monitor->next_interval, monitor->next_rotation), cycle);
+}
+
 void monitor_reconsider(struct monitor *monitor)
 {
     monitor->stepping = false;
@@ -101,7 +107,7 @@ void monitor_reconsider(struct monitor *monitor)
          bank++)
         for (unsigned i = 0; i < bank->in_use; i++)
             monitor->stepping |= bank->counters[i].stepped;
-    monitor->next_timer = min_u64(monitor->next_interval, monitor->next_rotation);
+    monitor_set_alarm(monitor, monitor->next_alarm);
     monitor->attention = 0;
     if (monitor->on_reprogram)
         monitor->on_reprogram(monitor);
@@ -128,13 +134,17 @@ void monitor_step(struct monitor *monitor, uint64_t first_cycle, uint64_t cycles
 
 void monitor_fire_timer(struct monitor *monitor)
 {
+    const bool rings = monitor->next_timer == monitor->next_alarm;
+
     if (monitor->next_timer == monitor->next_interval) {
         monitor_report_interval(monitor);
         monitor->next_interval += monitor->measurement->interval;
     }
     if (monitor->next_timer == monitor->next_rotation)
         driver_rotate(monitor);
-    monitor->next_timer = min_u64(monitor->next_interval, monitor->next_rotation);
+    monitor_set_alarm(monitor, rings ? NEVER : monitor->next_alarm);
+    if (rings)
+        monitor->on_alarm(monitor);
 }
 
 static uint64_t *read_everything(struct monitor *monitor)

@@ -97,7 +97,7 @@ struct monitor {
     struct tally *tallies;
     unsigned tally_count;
 
-    uint64_t next_interval, next_rotation, next_timer; /* core cycles */
+    uint64_t next_interval, next_rotation, next_alarm, next_timer; /* core cycles */
     uint64_t
         attention; /* the unit's first cycle at which monitor_note_work() has work of its own */
     uint64_t interval_index;
@@ -109,6 +109,7 @@ struct monitor {
     void (*on_overflow)(struct monitor *monitor, const struct counter *counter, uint64_t cycle,
                         uint64_t surplus);
     void (*on_reprogram)(struct monitor *monitor);
+    void (*on_alarm)(struct monitor *monitor);
 };
 
 void monitor_init(struct monitor *monitor, const struct measurement *measurement, struct unit *unit,
@@ -129,6 +130,9 @@ struct bank *monitor_bank(struct monitor *monitor, const struct bank_type *type)
 
 /* Call it after a change to what the banks count or to the timers. */
 void monitor_reconsider(struct monitor *monitor);
+
+/* For a core's software: on_alarm() is called at that cycle, or never for NEVER. */
+void monitor_set_alarm(struct monitor *monitor, uint64_t cycle);
 
 void monitor_set_ring(struct monitor *monitor, unsigned ring);
 void monitor_step(struct monitor *monitor, uint64_t first_cycle, uint64_t cycles, bool halted);

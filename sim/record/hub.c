@@ -1,6 +1,7 @@
 #include "record/hub.h"
 
 #include "base/host_clock.h"
+#include "perf/subsystem.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -259,6 +260,8 @@ bool hub_next(struct hub *hub, struct hub_news *news)
         }
         if (receipt == GOT_NOTHING && !has_notice(hub, LOOK_AROUND_MS)) {
             hub->notices_owed = 0;
+            if (hub->perf)
+                perf_pass_idle_time(hub->perf);
             if (find_departure(hub, news))
                 return true;
         }

@@ -27,6 +27,7 @@ struct hub {
     bool is_deserted;     /* no process holds the socket any more */
     size_t notices_owed;  /* once it has: the most that were waiting at that time */
     int64_t closing_time; /* and when the others are given up, in milliseconds */
+    struct perf *perf;    /* which is given a turn during a long wait; may be NULL */
 };
 
 struct hub_news {

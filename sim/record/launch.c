@@ -10,6 +10,7 @@
 #include "base/path.h"
 #include "base/same_file.h"
 #include "base/text.h"
+#include "perf/subsystem.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -26,7 +27,7 @@
 #define TOOL_NAME "pmusim-amd64-linux"
 
 /* Beside pmusim in a build folder; else in an installed tree, which may have been moved. */
-static enum status find_tool(char *tool, struct error *error)
+enum status record_find_part(const char *name, char *path, struct error *error)
 {
     static const char *const places[] = { "", "/../libexec/pmusim" };
     char folder[PATH_MAX - 64] = "";
@@ -37,13 +38,13 @@ static enum status find_tool(char *tool, struct error *error)
     if (readlink("/proc/self/exe", folder, sizeof folder - 1) > 0)
         *strrchr(folder, '/') = '\0';
     for (size_t i = 0; i < ARRAY_LEN(places); i++) {
-        snprintf(tool, PATH_MAX, "%s%s/" TOOL_NAME, folder, places[i]);
-        if (access(tool, X_OK) == 0)
+        snprintf(path, PATH_MAX, "%s%s/%s", folder, places[i], name);
+        if (access(path, X_OK) == 0)
             return STATUS_OK;
     }
-    snprintf(tool, PATH_MAX, "%s", PKGLIBEXECDIR "/" TOOL_NAME);
-    if (access(tool, X_OK) != 0)
-        return failure(error, "cannot find the recording tool: %s: %s", tool, strerror(errno));
+    snprintf(path, PATH_MAX, "%s/%s", PKGLIBEXECDIR, name);
+    if (access(path, X_OK) != 0)
+        return failure(error, "cannot find the recording tool: %s: %s", path, strerror(errno));
     return STATUS_OK;
 }
 
@@ -142,7 +143,7 @@ enum status launch_prepare(struct launch *launch, const struct record_options *o
                            struct error *error)
 {
     *launch = (struct launch){ 0 };
-    TRY(find_tool(launch->tool, error));
+    TRY(record_find_part(TOOL_NAME, launch->tool, error));
     TRY(find_program(options->arguments[0], launch->program, error));
     TRY(bypass_env(launch, error));
     TRY(check_output(launch, options, error));
@@ -184,6 +185,9 @@ static int spawn(struct launch *launch, const struct record_options *options,
         hub_option,
         options->function_count ? "--follow-stack=yes" : "--follow-stack=no",
         options->ignores_heap ? "--follow-heap=no" : "--follow-heap=yes",
+        !options->perf                   ? "--perf=000"
+        : perf_shows_time(options->perf) ? "--perf=110"
+                                         : "--perf=100",
         machine.text,
         options->repeatable ? "--inherited=1" : "--inherited=0",
         program_option,
@@ -221,6 +225,7 @@ enum status launch_start(struct launch *launch, const struct record_options *opt
     if (!cause)
         cause = spawn(launch, options, environment, far_end);
     launch->hub.command = launch->process;
+    launch->hub.perf = options->perf;
     if (far_end >= 0)
         close(far_end);
     if (!cause)

@@ -25,6 +25,7 @@ struct record_options {
     bool repeatable, inherit_environment, paused;
     bool ignores_heap; /* for a live run with no profile */
     /* All of the rest may be NULL. */
+    struct perf *perf;                 /* which serves a live run's perf events */
     const volatile sig_atomic_t *stop; /* the signal that asked pmusim to stop, once one has */
     void (*on_start)(void);            /* once nothing can hold the program's start up */
     void (*on_process)(pid_t process); /* the program's id, and 0 once it has ended */
@@ -38,6 +39,9 @@ struct record_options {
  * if signal n to pmusim kept the trace from taking the output's name.
  */
 enum status record(const struct record_options *options, int *exit_status, struct error *error);
+
+/* Finds a file that is installed beside the tool. `path` has room for PATH_MAX. */
+enum status record_find_part(const char *name, char *path, struct error *error);
 
 /* The same in steps. */
 struct recording;

@@ -1,9 +1,11 @@
 #include "record/tree.h"
 
+#include "perf/client/calls.h"
 #include "record/blocks.h"
 #include "record/perf_map.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <time.h>
 
 #define NO_MEMBER UINT32_MAX
@@ -367,6 +369,10 @@ static bool take_memory_event(struct tree *tree, struct process *process, enum w
     } else if (kind == WIRE_HEAP) {
         tree->follows_heap = true;
         move_heap_event(space, feed_event(&tree->feed, kind, words, size), size / sizeof *words);
+    } else if (kind == WIRE_PERF && words[0] == NOTE_MAPPING) {
+        feed_event(&tree->feed, kind, words, size)[MAPPING_START_IN_TRACE] =
+            ranges_move(words[MAPPING_PROTECTION] & PROT_EXEC ? &space->code : &space->data,
+                        words[MAPPING_START]);
     } else if (kind == WIRE_STACK) {
         FEED(&tree->feed, kind, ranges_move(&space->code, words[0]), words[1]);
     } else {

@@ -95,6 +95,7 @@ enum wire_event {
     WIRE_RECORDING, /* 1 for on, 0 for off */
     WIRE_CONFIGURE, /* enum wire_bank, then four event indexes. It wants an answer */
     WIRE_READ,      /* a counter's index. Likewise */
+    WIRE_PERF,      /* enum perf_word of perf/client/calls.h, and what goes with that */
     WIRE_FORK,      /* the child's ticket; sent before the call */
     WIRE_FORKED,    /* the same, and the child's id, or 0 if the call failed */
     WIRE_REAPED,    /* a child's id, and its status as waitpid() gives it or WIRE_NO_STATUS */

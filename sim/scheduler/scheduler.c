@@ -1,5 +1,7 @@
 #include "scheduler/scheduler.h"
 
+#include "core/system.h"
+
 #include <stdlib.h>
 
 static const struct stat_info soc_stats[] = { SOC_STATS(STAT_INFO) };
@@ -29,7 +31,10 @@ void scheduler_tell_core(struct scheduler *scheduler, unsigned core, const struc
 static void seat_task(struct scheduler *scheduler, struct task *task, unsigned core)
 {
     struct seat *seat = &scheduler->seats[core];
-    struct message run = { .kind = MESSAGE_THREAD_RUN, .thread = id_of(scheduler, task) };
+    struct message run = { .kind = MESSAGE_THREAD_RUN,
+                           .thread = id_of(scheduler, task),
+                           .state = task->state == TASK_READY ? ARRIVAL_SWITCHED_IN
+                                                              : ARRIVAL_KEEPS_TURN };
 
     scheduler->stats[STAT_context_switches] += seat->last_task && seat->last_task != task;
     *seat = (struct seat){ task, task, scheduler->unit.now + scheduler->slice, 0 };

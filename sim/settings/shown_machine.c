@@ -6,6 +6,13 @@
 
 #include <inttypes.h>
 
+/* That of a processor with the machine's bank. A P6 could not run the program. */
+static const uint32_t signatures[OWN_BANK_COUNT] = {
+    [OWN_BANK_p6] = JAGUAR_SIGNATURE, [OWN_BANK_amd] = JAGUAR_SIGNATURE, [OWN_BANK_zen2] = 0x870f10,
+    [OWN_BANK_zen3] = 0xa20f10,       [OWN_BANK_zen4] = 0xa60f12,        [OWN_BANK_zen5] = 0xb40f40,
+    [OWN_BANK_skylake] = 0x506e3,     [OWN_BANK_goldencove] = 0x806f8,
+};
+
 struct shown_machine shown_machine_of(const struct settings *settings)
 {
     const struct machine_settings *machine = &settings->machine;
@@ -27,6 +34,7 @@ struct shown_machine shown_machine_of(const struct settings *settings)
             [SHOWN_L2] = { settings->l2_cache.size, settings->l2_cache.ways, machine->cores_per_l2 },
             [SHOWN_L3] = l3,
         },
+        .signature = signatures[settings->pmu.bank],
     };
 }
 

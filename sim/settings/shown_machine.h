@@ -17,8 +17,11 @@ struct shown_machine {
     uint64_t cores, line, megahertz;
     uint64_t is_newer; /* than a Jaguar: it has AVX2, FMA, BMI2 and fast strings */
     struct shown_cache caches[SHOWN_LEVELS];
+    uint64_t
+        signature; /* CPUID's family, model and stepping, by which libraries pick their events */
 };
 
+enum { JAGUAR_SIGNATURE = 0x700f01 };
 enum { SHOWN_NUMBERS = sizeof(struct shown_machine) / sizeof(uint64_t) };
 
 struct shown_text {

@@ -100,6 +100,7 @@ struct trace {
     uint32_t loaded_crc; /* of the other files that it loads, as with `gpu file`; else 0 */
     struct trace_reader *reader;
     const struct live_program *live;     /* or NULL */
+    struct system *system;               /* a live program's, or NULL: see core/system.h */
     const struct relocation *relocation; /* NULL unless its addresses are moved */
     /* By the library's caller. Thread n is on core n, and is idle at first and after each wait. */
     bool is_fed;

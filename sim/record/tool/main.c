@@ -95,6 +95,8 @@ static void before_syscall(ThreadId thread, UInt call, UWord *arguments, UInt co
     (void)count;
     call = clone3_as_clone(call, arguments);
     threads_switch(thread);
+    if (perf_enter_kernel(thread, call, arguments))
+        return;
     refusal_enter_kernel(call, arguments);
     threads_enter_kernel(thread, call, arguments);
     channels_enter_kernel(thread, call, arguments);
@@ -108,12 +110,15 @@ static void after_syscall(ThreadId thread, UInt call, UWord *arguments, UInt cou
 {
     (void)count;
     call = clone3_as_clone(call, arguments);
+    if (perf_has_answered(thread, &(Long){ 0 }))
+        return;
     threads_leave_kernel(thread, call, arguments);
     channels_leave_kernel(thread, call, arguments, result);
     family_leave_kernel(call, arguments, result);
     paging_leave_kernel(call, arguments, result);
     heap_leave_kernel(thread, call, arguments, result);
     spawn_leave_kernel(call, arguments, result);
+    perf_leave_kernel(thread, call, arguments, result);
 }
 
 static void create_thread(ThreadId parent, ThreadId child)
@@ -134,6 +139,7 @@ static void starts_running(ThreadId thread, ULong blocks)
     has_run = True;
     heap_run_thread(thread);
     cpus_run_thread(thread);
+    perf_start_running(thread);
 }
 
 /* A refused call goes into the trace as well, where the model refuses it again. */
@@ -196,7 +202,7 @@ static Bool take_option(const HChar *option)
     return VG_INT_CLO(option, "--hub-fd", hub_fd) || VG_INT_CLO(option, "--ticket", ticket) ||
            VG_BOOL_CLO(option, "--follow-stack", marks_follow_stack) ||
            VG_BOOL_CLO(option, "--follow-heap", heap_is_followed) || exec_owns_option(option) ||
-           system_take_option(option);
+           system_take_option(option) || perf_take_option(option);
 }
 
 static void print_usage(void)
@@ -255,6 +261,7 @@ static void describe_tool(void)
     VG_(track_post_mem_write)(paging_written);
     VG_(track_pre_deliver_signal)(channels_take_signal);
     VG_(track_start_client_code)(starts_running);
+    VG_(track_stop_client_code)(perf_stop_running);
     VG_(track_pre_thread_ll_create)(create_thread);
     VG_(track_pre_thread_ll_exit)(threads_exit);
 }

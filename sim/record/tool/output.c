@@ -77,18 +77,24 @@ static void abandon(void)
     hub = -1;
 }
 
+static struct parcel parcel_of(Int fd)
+{
+    return (struct parcel){
+        { sizeof(struct vki_cmsghdr) + sizeof fd, VKI_SOL_SOCKET, VKI_SCM_RIGHTS }, fd
+    };
+}
+
 static Bool open_line(ULong ticket)
 {
     struct wire_notice hello = { .ticket = ticket, .process = VG_(getpid)() };
-    struct parcel parcel = { .header = { sizeof parcel.header + sizeof parcel.fd, VKI_SOL_SOCKET,
-                                         VKI_SCM_RIGHTS } };
+    struct parcel parcel;
     Int ends[2] = { -1, -1 };
     Bool is_sent;
 
     if (ask_kernel(__NR_socketpair, VKI_AF_UNIX, VKI_SOCK_STREAM, 0, (UWord)ends, 0))
         return False;
     line = VG_(safe_fd)(ends[0]);
-    parcel.fd = ends[1];
+    parcel = parcel_of(ends[1]);
     is_sent = transfer(__NR_sendmsg, hub, &hello, sizeof hello, &parcel);
     VG_(close)(ends[1]);
     return is_sent;
@@ -202,6 +208,13 @@ Bool output_drain(void)
     if (output_flush() && !await_buffers(0))
         abandon();
     return line >= 0;
+}
+
+Bool output_post(Int fd)
+{
+    struct parcel parcel = parcel_of(fd);
+
+    return line >= 0 && transfer(__NR_sendmsg, line, &(UChar){ 0 }, 1, &parcel);
 }
 
 struct wire_mailbox *output_mailbox(ThreadId thread)

@@ -70,6 +70,7 @@ Int output_bequeath(void);      /* the hub's descriptor, which now stays open ac
 void output_leave(void);        /* sends the last buffer */
 Bool output_flush(void);        /* False if nobody is listening. */
 Bool output_drain(void);        /* Likewise. Flushes, and waits until all has been read. */
+Bool output_post(Int fd);       /* Likewise. Sends a descriptor on this process's line. */
 void output_note_running(Bool is_running); /* whether any thread may be */
 void output_note_poll(void);
 struct wire_mailbox *output_mailbox(ThreadId thread);
@@ -114,6 +115,17 @@ UInt cpuid_hash(void); /* of all that CPUID shows */
 void cpus_run_thread(ThreadId thread);
 void file_limit_pass_on(void); /* to the next program */
 Bool vdso_answer(ThreadId thread, const UWord *request, UWord *answer);
+
+struct encoding;
+
+Bool perf_take_option(const HChar *option);
+/* The first is True if it has made the call in the kernel's place, and the second if it did. */
+Bool perf_enter_kernel(ThreadId thread, UInt number, const UWord *arguments);
+Bool perf_has_answered(ThreadId thread, Long *result);
+void perf_leave_kernel(ThreadId thread, UInt number, const UWord *arguments, SysRes result);
+void perf_start_running(ThreadId thread);
+void perf_stop_running(ThreadId thread, ULong blocks);
+UInt perf_translate(const struct encoding *encoding); /* its length, or 0. It must end its block */
 
 /* allocators.c */
 struct mapped_code {

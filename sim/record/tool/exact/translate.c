@@ -56,6 +56,10 @@ static struct decoded translate(const struct encoding *encoding)
 
     if (encoding->is_locked)
         return decoded;
+    if ((decoded.length = perf_translate(encoding))) {
+        emit(IRStmt_Put(GUEST(guest_RIP), constant(encoding->pc + decoded.length)));
+        return end_block(decoded, Ijk_InvalICache); /* of no code: it only leaves the block */
+    }
     if (!(decoded.length = host_code_translate(encoding)) &&
         !(decoded.length = integers_translate(encoding)) &&
         !(decoded.length = sse4a_translate(encoding)) &&

@@ -5,7 +5,7 @@
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
-#include "record/tool/system/system.h"
+#include "record/tool/system/perf.h"
 
 /* These follow Valgrind's priv_types_n_macros.h, which it does not install. */
 struct call_state {
@@ -82,13 +82,15 @@ static void before(ThreadId thread, void *layout, struct call *call, struct call
     valgrind = valgrind_handlers(call);
     if (call->number == __NR_execve || call->number == __NR_execveat)
         system_before_exec(thread);
-    if (cpus_answer(thread, call, &result) || shown_files_answer(call, &result) ||
-        address_space_answer(call, &result) || file_limit_answer(call, &result) ||
-        signals_answer(call, &result)) {
+    if (perf_has_answered(thread, &result))
+        *flags |= TAKE_SIGNAL_AFTER;
+    if (perf_has_answered(thread, &result) || cpus_answer(thread, call, &result) ||
+        shown_files_answer(call, &result) || address_space_answer(call, &result) ||
+        file_limit_answer(call, &result) || signals_answer(call, &result)) {
         state->stage = CALL_COMPLETE;
         state->result = (SysRes){ ._isError = result < 0, ._val = result < 0 ? -result : result };
     } else if (valgrind) {
-        valgrind->before(thread, layout, call, state, flags);
+        valgrind->before(thread, layout, perf_before_handler(thread, call), state, flags);
         if (state->stage == CALL_FOR_KERNEL)
             *flags |= missing_flags(call->number);
         else if (call == &clone && clone.arguments[0] & VKI_CLONE_THREAD &&
@@ -97,6 +99,7 @@ static void before(ThreadId thread, void *layout, struct call *call, struct call
     } else {
         *flags |= MAY_BLOCK;
     }
+    perf_after_handler(thread, call);
 }
 
 static void after(ThreadId thread, struct call *call, struct call_state *state)
@@ -104,6 +107,8 @@ static void after(ThreadId thread, struct call *call, struct call_state *state)
     const struct handlers *valgrind = valgrind_handlers(call);
     Long result;
 
+    if (perf_has_answered(thread, &result))
+        return;
     if (valgrind && valgrind->after)
         valgrind->after(thread, call, state);
     signals_after_call(call);

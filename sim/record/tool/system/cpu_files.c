@@ -108,21 +108,23 @@ const HChar *cpu_files_path(UInt index)
 
 static void write_cpuinfo(void)
 {
+    const struct processor processor = cpuid_processor();
     HChar features[512];
 
     cpuid_list_features(features);
     for (UInt cpu = 0; cpu < shown.cores; cpu++)
         VG_(xaprintf)
     (long_text,
-     "processor\t: %u\nvendor_id\t: AuthenticAMD\ncpu family\t: 22\nmodel\t\t: 0\n"
-     "model name\t: %s\nstepping\t: 1\ncpu MHz\t\t: %lu.000\n"
+     "processor\t: %u\nvendor_id\t: %s\ncpu family\t: %u\nmodel\t\t: %u\n"
+     "model name\t: %s\nstepping\t: %u\ncpu MHz\t\t: %lu.000\n"
      "cache size\t: %lu KB\nphysical id\t: 0\nsiblings\t: %lu\ncore id\t\t: %u\n"
      "cpu cores\t: %lu\napicid\t\t: %u\nfpu\t\t: yes\ncpuid level\t: 13\n"
      "flags\t\t:%s\nbogomips\t: %lu.00\nclflush size\t: %lu\n"
      "cache_alignment\t: %lu\n"
      "address sizes\t: 40 bits physical, 48 bits virtual\n\n",
-     cpu, processor_name, shown.megahertz, shown.caches[SHOWN_L2].size >> 10, shown.cores, cpu,
-     shown.cores, cpu, features, 2 * shown.megahertz, shown.line, shown.line);
+     cpu, processor.vendor, processor.family, processor.model, processor.name, processor.stepping,
+     shown.megahertz, shown.caches[SHOWN_L2].size >> 10, shown.cores, cpu, shown.cores, cpu,
+     features, 2 * shown.megahertz, shown.line, shown.line);
 }
 
 /* The host's file, which some count the CPUs by. Each is given the times of the host's first. */

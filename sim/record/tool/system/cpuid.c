@@ -1,27 +1,28 @@
 /*
- * CPUID describes a Jaguar with the simulated machine's cores and caches. The leaves are those of
- * the AMD64 Architecture Programmer's Manual, volume 3, appendix E. A feature is shown only if
- * Valgrind's own CPUID has it, which means that Valgrind and the host can run it. The tool
- * does SSE4a itself.
+ * CPUID describes the simulated machine's processor, cores and caches. The leaves are those of the
+ * AMD64 Architecture Programmer's Manual, volume 3, appendix E, and Intel's for caches. A feature
+ * is shown only if Valgrind's own CPUID has it, which means that Valgrind and the host can run it.
+ * The tool does SSE4a itself.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 #include "record/tool/system/system.h"
 
 #include <libvex_guest_amd64.h>
+#include <pub_tool_libcprint.h>
 #include <pub_tool_threadstate.h>
 
 #define EXTENDED 0x80000000u
 #define MIRRORED 0x0183f3ffu /* the bits of leaf 1's EDX that AMD repeats in the extended leaf */
 
-enum { SIGNATURE = 0x700f01, LAST_LEAF = 0xd, LAST_EXTENDED = 0x1e, ADDRESS_BITS = 0x3028 };
+enum { INTEL_FAMILY = 6, EXTENDED_FAMILY = 0xf };
+enum { LAST_LEAF = 0xd, LAST_EXTENDED = 0x1e, ADDRESS_BITS = 0x3028 };
 enum { EAX, EBX, ECX, EDX };
 
 struct leaf {
     UInt words[4];
 };
 
-const HChar processor_name[3 * sizeof(struct leaf)] = "AMD Jaguar (pmusim)";
 Bool shows_all_features;
 
 enum need {
@@ -185,13 +186,35 @@ static struct leaf cache_leaf(UInt level)
                             cache->size / VG_MIN(cache->ways, 1024) / shown.line - 1, 0 } };
 }
 
+static Bool is_intel(void)
+{
+    return (shown.signature >> 8 & 0xf) == INTEL_FAMILY;
+}
+
+struct processor cpuid_processor(void)
+{
+    const UInt signature = (UInt)shown.signature;
+    struct processor processor = {
+        .vendor = is_intel() ? "GenuineIntel" : "AuthenticAMD",
+        .family = is_intel() ? INTEL_FAMILY : EXTENDED_FAMILY + (signature >> 20),
+        .model = (signature >> 12 & 0xf0) | (signature >> 4 & 0xf),
+        .stepping = signature & 0xf,
+    };
+
+    VG_(sprintf)
+    (processor.name, "%s (pmusim)",
+     is_intel()                      ? "Intel Core"
+     : signature == JAGUAR_SIGNATURE ? "AMD Jaguar"
+                                     : "AMD Zen");
+    return processor;
+}
+
 static struct leaf vendor_leaf(UInt last)
 {
-    struct leaf leaf;
+    UInt text[3];
 
-    VG_(memcpy)(&leaf, "....AuthcAMDenti", sizeof leaf);
-    leaf.words[EAX] = last;
-    return leaf;
+    VG_(memcpy)(text, cpuid_processor().vendor, sizeof text);
+    return (struct leaf){ { last, text[0], text[2], text[1] } };
 }
 
 static struct leaf describe(UInt leaf, UInt subleaf, UInt cpu)
@@ -203,8 +226,15 @@ static struct leaf describe(UInt leaf, UInt subleaf, UInt cpu)
     case 0:
         return vendor_leaf(LAST_LEAF);
     case 1:
-        return (struct leaf){ { SIGNATURE, cpu << 24 | shown.cores << 16 | shown.line / 8 << 8,
+        return (struct leaf){ { shown.signature,
+                                cpu << 24 | shown.cores << 16 | shown.line / 8 << 8,
                                 feature_bits(1, ECX), feature_bits(1, EDX) } };
+    case 2: /* one descriptor, which says to look in leaf 4 */
+        return (struct leaf){ { is_intel() ? 0xff01 : 0 } };
+    case 4:
+        name = cache_leaf(is_intel() ? subleaf : SHOWN_LEVELS);
+        name.words[EAX] |= name.words[EAX] ? (shown.cores - 1) << 26 : 0;
+        return name;
     case 7:
         return (struct leaf){ { [EBX] = subleaf ? 0 : feature_bits(7, EBX) } };
     case 0xd: /* the layout of XSAVE */
@@ -212,12 +242,13 @@ static struct leaf describe(UInt leaf, UInt subleaf, UInt cpu)
     case EXTENDED:
         return vendor_leaf(EXTENDED + LAST_EXTENDED);
     case EXTENDED + 1:
-        return (struct leaf){ { SIGNATURE, 0, feature_bits(leaf, ECX),
+        return (struct leaf){ { shown.signature, 0, feature_bits(leaf, ECX),
                                 feature_bits(leaf, EDX) | (feature_bits(1, EDX) & MIRRORED) } };
     case EXTENDED + 2:
     case EXTENDED + 3:
     case EXTENDED + 4:
-        VG_(memcpy)(&name, processor_name + (leaf - EXTENDED - 2) * sizeof name, sizeof name);
+        VG_(memcpy)
+        (&name, cpuid_processor().name + (leaf - EXTENDED - 2) * sizeof name, sizeof name);
         return name;
     case EXTENDED + 5:
         return (struct leaf){ { 0, 0, first_level(SHOWN_L1D), first_level(SHOWN_L1I) } };

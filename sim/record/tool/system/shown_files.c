@@ -4,7 +4,7 @@
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
-#include "record/tool/system/system.h"
+#include "record/tool/system/perf.h"
 
 #include <pub_tool_libcprint.h>
 
@@ -140,6 +140,9 @@ static Bool answer_for_path(const struct call *call, UInt name_index, const ULon
         *result = make_call(&changed);
     } else if (flags && (text = process_files_text(path, &size))) {
         *result = open_text(text, size, *flags);
+    } else if ((text = perf_file_text(path))) {
+        *result = flags ? open_text(text, VG_(strlen)(text), *flags)
+                        : ask_host(*call, name_index, path, False);
     } else if ((text = cpu_files_text(path))) {
         /* Outside the devices, only the text is changed, and only of a file that the host has. */
         if (!after_start(path, "/sys/devices/") &&

@@ -4,7 +4,7 @@
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
-#include "record/tool/system/system.h"
+#include "record/tool/system/perf.h"
 
 #include <pub_tool_libcproc.h>
 
@@ -87,6 +87,7 @@ Bool __wrap_vgPlain_gdbserver_report_signal(vki_siginfo_t *info, ThreadId thread
 {
     const Int signal = info->si_signo;
 
+    perf_amend_signal(info);
     if (is_stopper(signal) && leave_to_kernel(signal)) {
         ULong stopper = 1ULL << (signal - 1), mask = 0;
 

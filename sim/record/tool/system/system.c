@@ -4,7 +4,7 @@
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
-#include "record/tool/system/system.h"
+#include "record/tool/system/perf.h"
 
 #include <pub_tool_xarray.h>
 
@@ -12,7 +12,8 @@
 #include <pub_tool_libcprint.h>
 #include <pub_tool_libcproc.h>
 
-struct shown_machine shown = { .cores = 1, .line = 64 }; /* when configure tries the tool */
+/* As it is when configure tries the tool. */
+struct shown_machine shown = { .cores = 1, .line = 64, .signature = JAGUAR_SIGNATURE };
 
 static ULong first_cores, first_seed, fork_seed;
 
@@ -82,6 +83,7 @@ void system_before_exec(ThreadId thread)
     static HChar option[64];
 
     file_limit_check_exec();
+    perf_before_exec();
     VG_(sprintf)(option, "--inherited=%llu,%llu", random_next_seed(thread), cpus_allowed(thread));
     for (Word i = 0; i < VG_(sizeXA)(VG_(args_for_valgrind)); i++) {
         HChar **given = VG_(indexXA)(VG_(args_for_valgrind), i);

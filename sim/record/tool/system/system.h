@@ -76,9 +76,15 @@ const HChar *cpu_files_path(UInt index);
 const HChar *cpu_files_text(const HChar *path); /* NULL if it is none of them */
 
 /* cpuid.c */
-extern const HChar processor_name[];
+struct processor {
+    const HChar *vendor;
+    HChar name[48];
+    UInt family, model, stepping;
+};
+
 extern Bool shows_all_features; /* that can be run, though Jaguar lacks some */
 
+struct processor cpuid_processor(void);
 void cpuid_list_features(HChar *names);
 
 /* cpus.c: where each thread may run. A set of cores is a mask. */

@@ -5,7 +5,7 @@
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
-#include "record/tool/system/system.h"
+#include "record/tool/system/perf.h"
 
 #include <elf.h>
 
@@ -145,7 +145,7 @@ Bool vdso_answer(ThreadId thread, const UWord *request, UWord *answer)
     if (request[0] != REQUEST)
         return False;
     call = (struct call){ (Word)request[1], { request[2], request[3] } };
-    if (!cpus_answer(thread, &call, &result))
+    if (!cpus_answer(thread, &call, &result) && !clocks_answer(&call, &result))
         result = make_call(&call);
     *answer = result;
     return True;
