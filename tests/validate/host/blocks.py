@@ -1,6 +1,6 @@
 """Basic blocks from the loops of the host's own programs, each run as a loop, beside llvm-mca.
 
-A hash of a block's text chooses it, and puts it in its half.
+A hash of a block's text chooses it. The two halves come from different files.
 """
 
 import json
@@ -22,8 +22,14 @@ from tables import table
 TITLE = "Basic blocks"
 MEAN_LIMIT = 5  # percent
 
-LIBRARIES = "c m z bz2 lzma zstd sqlite3 crypto stdc++ gmp pcre2-8 xml2 jpeg blas"
-PROGRAMS = "bash perl python3"
+# Libraries and then programs, by whether they are untouched.
+SOURCES = {
+    False: ("c m z bz2 lzma zstd sqlite3 crypto stdc++ gmp pcre2-8 xml2 jpeg blas", "bash perl python3"),
+    True: (
+        "glib-2.0 icuuc tcl8.6 gcrypt cairo harfbuzz glpk freetype archive mpfr brotlienc tiff onig FLAC",
+        "gawk git",
+    ),
+}
 TRIED, KEPT = 160, 80  # of each file
 SHORTEST, LONGEST = 4, 48  # instructions in a block
 LONGEST_LOOP = 1024  # bytes
@@ -39,10 +45,11 @@ UNFIT = re.compile(
 )
 
 
-def binaries() -> list[Path]:
+def binaries(untouched: bool) -> list[Path]:
+    libraries, programs = SOURCES[untouched]
     folder = Path("/usr/lib/x86_64-linux-gnu")
-    paths = [min(folder.glob(f"lib{name}.so.*"), default=None) for name in LIBRARIES.split()]
-    paths += [Path("/usr/bin", name) for name in PROGRAMS.split()]
+    paths = [min(folder.glob(f"lib{name}.so.*"), default=None) for name in libraries.split()]
+    paths += [Path("/usr/bin", name) for name in programs.split()]
     return [path for path in paths if path and path.exists()]
 
 
@@ -93,15 +100,22 @@ def candidates(bench: Bench, path: Path) -> list[list[str]]:
     return blocks
 
 
+def blocks_of(bench: Bench, untouched: bool) -> dict[str, tuple[str, list[str]]]:
+    """Each has its file's name. One that both halves have is for tuning."""
+    seen = blocks_of(bench, False) if untouched else {}
+    every = ((path.name, block) for path in binaries(untouched) for block in candidates(bench, path))
+    return {digest(*block): (name, block) for name, block in every if digest(*block) not in seen}
+
+
 @cache
-def listing(bench: Bench) -> tuple[looper.Loops, dict[Case, int]]:
-    """The loops, and the place among them of each case."""
-    every = {digest(*b): (path.name, b) for path in binaries() for b in candidates(bench, path)}
+def listing(bench: Bench, untouched: bool) -> tuple[looper.Loops, dict[Case, int]]:
+    """A half's loops, and the place among them of each case."""
+    every = blocks_of(bench, untouched)
     loops = looper.Loops(bench, [b * -(-SHORTEST_BODY // len(b)) for _, b in every.values()])
     by_file: dict[str, list[tuple[Case, int]]] = {}
     for place, (key, (name, _)) in enumerate(every.items()):
         if place in loops.found:
-            case = Case(f"block-{key}", name.split(".so")[0], int(key, 16) % 2 == 1)
+            case = Case(f"block-{key}", name.split(".so")[0], untouched)
             by_file.setdefault(name, []).append((case, place))
     return loops, dict(entry for entries in by_file.values() for entry in entries[:KEPT])
 
@@ -110,12 +124,13 @@ def cases(bench: Bench) -> list[Case]:
     if not shutil.which("objdump"):
         print("Skipped the basic blocks: they need objdump")
         return []
-    return list(listing(bench)[1])
+    return [case for untouched in SOURCES for case in listing(bench, untouched)[1]]
 
 
 def time_host(bench: Bench, seconds: float) -> None:
-    loops, places = listing(bench)
-    loops.time_host(list(places.values()), seconds)
+    for loops, places in (listing(bench, untouched) for untouched in SOURCES):
+        if places:
+            loops.time_host(list(places.values()), seconds / len(SOURCES))
 
 
 def mca_cycles(bench: Bench, bodies: Sequence[looper.Body]) -> list[float]:
@@ -139,19 +154,24 @@ def mca_cycles(bench: Bench, bodies: Sequence[looper.Body]) -> list[float]:
     return cycles
 
 
-def compare(bench: Bench, chosen: Sequence[Case]) -> list[Result]:
+def compare_half(bench: Bench, chosen: Sequence[Case]) -> list[Result]:
     """A result's one detail, if llvm-mca is there, is its error."""
-    loops, every = listing(bench)
+    loops, every = listing(bench, chosen[0].untouched)
     places = [every[case] for case in chosen]
     real, simulated = loops.host_cycles(), loops.simulated_cycles(places)
     details: list[tuple[str, ...]] = [()] * len(places)
     if shutil.which("llvm-mca"):
         theirs = mca_cycles(bench, [loops.bodies[place] for place in places])
         details = [(str(100 * (mca / real[n].cycles - 1)),) for n, mca in zip(places, theirs)]
-    results = [
+    return [
         Result(case, real[place].cycles, simulated[place], real[place].noise, detail)
         for case, place, detail in zip(chosen, places, details)
     ]
+
+
+def compare(bench: Bench, chosen: Sequence[Case]) -> list[Result]:
+    halves = ([case for case in chosen if case.untouched == untouched] for untouched in SOURCES)
+    results = [result for half in halves if half for result in compare_half(bench, half)]
     tuning = [result for result in results if not result.case.untouched]
     write_listing(bench.cache / "blocks.txt", tuning, bench)
     return results
@@ -159,7 +179,7 @@ def compare(bench: Bench, chosen: Sequence[Case]) -> list[Result]:
 
 def write_listing(path: Path, results: Sequence[Result], bench: Bench) -> None:
     """The loops, worst first, for whoever looks for the cause."""
-    loops, places = listing(bench)
+    loops, places = listing(bench, False)
     with path.open("w") as file:
         for result in sorted(results, key=lambda result: -abs(result.error)):
             figures = f"{result.simulated:.2f} / {result.real:.2f} ({result.error:+.0f}%)"

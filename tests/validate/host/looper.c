@@ -2,9 +2,11 @@
  * Runs loops of arbitrary instructions, which looper.py assembles. Memory is mapped where a loop
  * first touches it, and each word of it points back into it.
  *
- *   looper find             prints the number and the pages of each loop that can run
- *   looper time < FOUND     prints a number, seconds for a pass, a probe's seconds and the clock
- * rate looper record < FOUND   runs each loop in a short region and a long one
+ *   looper find               prints the number and the pages of each loop that can run
+ *   looper time CALM < FOUND  prints a number, a pass's seconds, the probe's, and the clock rate
+ *   looper record < FOUND     runs each loop in a short region and a long one
+ *
+ * Timing waits until the probe takes at most CALM seconds, and ends when it has waited too long.
  */
 #include "clock.h"
 
@@ -18,20 +20,21 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { PAGE = 4096, MOST_PAGES = 8, SAMPLES = 12, LOOPS_FOR_A_RATE = 16 };
+enum { PAGE = 4096, MOST_PAGES = 8, SAMPLES = 12, LOOPS_FOR_A_RATE = 16, MOST_WAITS = 5000 };
 
 /* Free both here and under the recorder. */
 #define LOWEST_ADDRESS UINT64_C(0x60000000)
 #define HIGHEST_ADDRESS UINT64_C(0x800000000)
 
-/* The first is the probe, which a busy sibling thread slows down. */
+/* The first is the probe, which a busy sibling thread or a throttle slows down. */
 extern void (*const loops[])(uint64_t passes);
 extern const uint64_t loop_count, few_passes, many_passes, pointer;
 extern uint64_t statics[PAGE / sizeof(uint64_t)];
 
-static uint64_t pages[MOST_PAGES + 1]; /* and the stack's */
+static uint64_t pages[MOST_PAGES + 2]; /* and the probe's and the stack's */
 static size_t page_count;
 static sigjmp_buf failed;
+static double calm_probe;
 
 static uint64_t *words_at(uint64_t address)
 {
@@ -46,7 +49,7 @@ static void fill(uint64_t *page)
 
 static bool map_page(uint64_t address)
 {
-    if (page_count > MOST_PAGES || address < LOWEST_ADDRESS || address >= HIGHEST_ADDRESS ||
+    if (page_count > MOST_PAGES + 1 || address < LOWEST_ADDRESS || address >= HIGHEST_ADDRESS ||
         mmap(words_at(address), PAGE, PROT_READ | PROT_WRITE,
              MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0) == MAP_FAILED)
         return false;
@@ -138,12 +141,16 @@ static double seconds_a_pass(size_t number)
 static void time_loop(size_t number)
 {
     static double hertz;
-    static unsigned timed;
+    static unsigned timed, waits;
     double before, seconds, after;
 
     if (timed++ % LOOPS_FOR_A_RATE == 0)
         hertz = clock_hertz();
-    before = seconds_a_pass(0);
+    while ((before = seconds_a_pass(0)) > calm_probe) {
+        if (++waits == MOST_WAITS)
+            exit(0);
+        heat_core(100e-6);
+    }
     seconds = seconds_a_pass(number);
     after = seconds_a_pass(0);
     printf("%zu %g %g %g\n", number, seconds, before > after ? before : after, hertz);
@@ -181,8 +188,9 @@ static void for_each_found(void (*run)(size_t number))
 
 int main(int argc, char **argv)
 {
-    if (argc != 2)
+    if (argc < 2)
         return 2;
+    calm_probe = argc > 2 ? strtod(argv[2], NULL) : 1;
     if (!strcmp(argv[1], "find"))
         find();
     else

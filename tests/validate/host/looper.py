@@ -26,9 +26,11 @@ SPELLINGS = {
     **{f"r{x}x": rf"[re]?{x}x|{x}[lh]" for x in "bcda"},
 }
 COUNTERS = ("r15", "r14", "r13", "r12", "r11", "r10", "r9", "r8", "rbx")  # no instruction implies these
-PROBE = ["add %rax, %rbx", "add %rax, %rcx", "add %rax, %rdx", "nop", "nop"] * 4
+# A busy sibling thread slows it, and so does the throttle on issue that an EPYC often has.
+PROBE = ["lea -3(%r11), %rdx", "mov %r14w, 4(%rax)", "mov %r9d, (%rax)", "cmp $0xffff, %rdx"] * 4
 BATCH = 500  # loops in a recording, whose regions must all be stored
-CALM = 1.04  # a timing counts if the probes beside it were within this of their best
+CALM = 1.03  # a timing counts if the probes beside it were within this of their best
+FEWEST_TIMINGS, ENOUGH_TIMINGS = 2, 7  # of a loop: in any case, and calm ones
 
 
 def counter_for(body: Body) -> str | None:
@@ -81,6 +83,30 @@ def assembles(bodies: Sequence[Body]) -> list[bool]:
     return [number not in refused for number in range(len(bodies))]
 
 
+class Visits:
+    """The host's timings so far. A disturbed chain of multiplies makes the clock look slow, so no
+    rate is taken to be under the usual one."""
+
+    def __init__(self, path: Path) -> None:
+        rows = [tuple(map(float, line.split())) for line in path.read_text().splitlines()]
+        self.rate = median(hertz for *_, hertz in rows)
+        self.made: dict[int, list[tuple[float, float]]] = {}  # cycles of the probe, and of the loop
+        for number, seconds, probe, hertz in rows:
+            rate = max(hertz, self.rate)
+            self.made.setdefault(int(number) - 1, []).append((probe * rate, seconds * rate))
+        probes = (probe for made in self.made.values() for probe, _ in made)
+        self.limit = CALM * quantiles(probes, n=100, method="inclusive")[0]
+
+    def calm_count(self, place: int) -> int:
+        return sum(probe <= self.limit for probe, _ in self.made[place])
+
+    def timing_of(self, place: int) -> timing.Timing:
+        """The median of the calm timings, or of those that come nearest."""
+        limit = max(self.limit, sorted(self.made[place])[FEWEST_TIMINGS - 1][0])
+        calm = [cycles for probe, cycles in self.made[place] if probe <= limit]
+        return timing.Timing(median(calm), 100 * abs(median(calm[::2]) / median(calm[1::2]) - 1))
+
+
 @dataclass(frozen=True)
 class Loops:
     """A pass takes the difference between many passes and few, over that in their number."""
@@ -108,9 +134,9 @@ class Loops:
         return {int(line.split()[0]) - 1: line for line in lines}
 
     def run(self, command: Sequence[str | Path], places: Iterable[int]) -> str:
-        """Valgrind uses the stack for some instructions, such as bt, so its page is always mapped."""
-        stack = str(start_of("rsp") & -4096)
-        lines = (dict.fromkeys([*self.found[place].split(), stack]) for place in places)
+        """The probe's page is always mapped. So is the stack's, which Valgrind uses for `bt`."""
+        always = [str(start_of(name) & -4096) for name in ("rax", "rsp")]
+        lines = (dict.fromkeys([*self.found[place].split(), *always]) for place in places)
         given = "".join(" ".join(words) + "\n" for words in lines)
         done = subprocess.run(command, input=given, env=ENVIRONMENT, capture_output=True, text=True)
         if done.returncode:
@@ -118,32 +144,27 @@ class Loops:
         return done.stdout
 
     def time_host(self, places: Sequence[int], seconds: float) -> None:
-        allowed = os.sched_getaffinity(0)
-        with self.bench.timings_file(self.source.stem).open("a") as file:
-            for turn in timing.rounds(seconds):
-                os.sched_setaffinity(0, timing.cpus_for(1, turn))
-                file.write(self.run([self.program, "time"], places))
-                os.sched_setaffinity(0, allowed)
+        """The loops with the fewest calm timings go first, since calm spells may be rare."""
+        allowed, path = os.sched_getaffinity(0), self.bench.timings_file(self.source.stem)
+        if not path.exists():
+            path.write_text(self.run([self.program, "time"], [*places] * FEWEST_TIMINGS))
+        for turn in timing.rounds(seconds):
+            visits = Visits(path)
+            wanted = [place for place in places if visits.calm_count(place) < ENOUGH_TIMINGS]
+            if not wanted:
+                return
+            command: list[str | Path] = [self.program, "time", str(visits.limit / visits.rate)]
+            os.sched_setaffinity(0, timing.cpus_for(1, turn))
+            with path.open("a") as file:
+                file.write(self.run(command, sorted(wanted, key=visits.calm_count)))
+            os.sched_setaffinity(0, allowed)
 
     def host_cycles(self) -> dict[int, timing.Timing]:
-        """The median of the timings made while the core's other thread was idle, or most nearly."""
         path = self.bench.timings_file(self.source.stem)
         if not path.exists():
             raise Problem("the loops have not been timed on this host: run the `time` command first")
-        rows = [tuple(map(float, line.split())) for line in path.read_text().splitlines()]
-        usual_rate = median(hertz for *_, hertz in rows)
-        visits: dict[int, list[tuple[float, float]]] = {}
-        for number, seconds, probe, hertz in rows:
-            rate = max(hertz, usual_rate)
-            visits.setdefault(int(number) - 1, []).append((probe * rate, seconds * rate))
-        best = quantiles((probe for made in visits.values() for probe, _ in made), n=50)[0]
-        figures = {}
-        for place, made in visits.items():
-            limit = max(best * CALM, sorted(made)[3][0])
-            calm = [cycles for probe, cycles in made if probe <= limit]
-            noise = 100 * abs(median(calm[::2]) / median(calm[1::2]) - 1)
-            figures[place] = timing.Timing(median(calm), noise)
-        return figures
+        visits = Visits(path)
+        return {place: visits.timing_of(place) for place in visits.made}
 
     def simulated_cycles(self, places: Sequence[int], machine: str | None = None) -> dict[int, float]:
         batches = [places[first : first + BATCH] for first in range(0, len(places), BATCH)]
