@@ -166,7 +166,9 @@ enum setting_need {
     X(reissue_latency,    COUNT(1, 50),          "Cycles from a store's write until a load that it blocked goes again", IF_TIMED) \
     X(fp_load_latency,    COUNT(0, 20),          "Extra cycles for a load into the floating-point unit", IF_TIMED) \
     X(lock_latency,       COUNT(0, 100),         "Extra cycles for a locked operation", IF_TIMED)  \
-    X(pending_loads,      COUNT(1, 511), "Loads that have been dispatched and still wait for their data", IF_WIDE_TIMED) \
+    X(pending_loads,      COUNT(1, 511), "Loads that have been dispatched and are not yet complete", IF_WIDE_TIMED) \
+    X(load_hold,          COUNT(0, 50),          "Cycles for which a load stays pending after it issues", IF_WIDE_TIMED) \
+    X(passing_hold,       COUNT(0, 50),          "Further cycles if it passed a store, counted from when that store's address is known", IF_WIDE_TIMED) \
     X(shared_scheduler,   SET("agu fp"),         "The kinds of op that wait in the integer scheduler instead of their own", IF_WIDE_TIMED) \
     X(integer_registers,  COUNT(1, 2ULL * MAX_WIDE_WINDOW), "Physical registers for integer results in flight", IF_WIDE_TIMED) \
     X(vector_registers,   COUNT(1, 2ULL * MAX_WIDE_WINDOW), "Physical registers for vector results in flight", IF_WIDE_TIMED) \
@@ -176,8 +178,9 @@ enum setting_need {
     X(access_pipes,       COUNT(1, 16),          "Loads and stores together that may start in a cycle", IF_WIDE_TIMED) \
     X(vector_load_pipes,  COUNT(1, 8),           "Loads into the floating-point unit that may start in a cycle", IF_WIDE_TIMED) \
     X(vector_store_pipes, COUNT(1, 8),           "Stores from it that may start in a cycle", IF_WIDE_TIMED) \
-    X(store_lines,        COUNT(1, 8),           "Aligned pieces of access_width that the stores written in a cycle may lie in", IF_WIDE_TIMED) \
+    X(store_lines,        COUNT(1, 8),           "Aligned pieces of access_width that the stores written in a cycle may move on to", IF_WIDE_TIMED) \
     X(merge_stall,        COUNT(0, 20),          "Cycles that a store waits if it comes back at once to a 4-byte word that was written in part", IF_WIDE_TIMED) \
+    X(forward_pipe,       SWITCH,                "A store takes a second cycle of its pipe to hand a load its data", IF_WIDE_TIMED) \
     X(index_latency,      COUNT(0, 20),          "Extra cycles for a load whose address has a scaled index, or three parts", IF_WIDE_TIMED) \
     X(memory_renaming,    SET("moves rmw predicted"), "Pairs of a store and a load that pass their data in a register", IF_WIDE_TIMED) \
     X(dependence_entries, COUNT_POWER(1, 64 * KIB), "Loads that are remembered for having passed a store that they needed", IF_WIDE_TIMED) \
@@ -200,9 +203,11 @@ enum setting_need {
     X(groups,       COUNT(1, 4),        "Blocks or taken branches that are predicted, and fetched, in a cycle", IF_WIDE_TIMED) \
     X(width,        COUNT(1, 32),       "Ops fetched in a cycle", IF_WIDE_TIMED)                   \
     X(op_queue,     COUNT(1, 256),      "Fetched ops that can wait for dispatch", IF_WIDE_TIMED)   \
+    X(dispatch_blocks, COUNT(2, 32),    "Fetched blocks that the ops dispatched in a cycle may come from", IF_WIDE_TIMED) \
     X(op_cache_entries, COUNT(0, 64 * KIB), "Entries in the op cache; 0 for none", IF_WIDE_TIMED | IF_PCS) \
     X(op_cache_ways, COUNT(1, 64),      "Entries that it can hold for one block", IF_WIDE_TIMED | IF_PCS) \
     X(op_cache_entry, COUNT(1, 32),     "Ops in an entry", IF_WIDE_TIMED)                          \
+    X(op_cache_spans, SWITCH,           "An entry with room left goes on into the next block", IF_WIDE_TIMED | IF_PCS) \
     X(decoders,     COUNT(1, 16),       "Instructions decoded in a cycle", IF_WIDE_TIMED)          \
     X(decode_bytes, COUNT(1, 64),       "Bytes decoded in a cycle", IF_WIDE_TIMED)                 \
     X(decode_latency, COUNT(0, 20),     "Cycles that the decoders take beyond the op cache's", IF_WIDE_TIMED)

@@ -69,10 +69,12 @@ ALWAYS_INLINE bool calendar_book_access(struct calendar *calendar, uint64_t *cyc
     return false;
 }
 
-/* The pipes that do least else have the highest numbers. */
+/* The pipes that do least else have the highest numbers. The multiplier's is the last resort. */
 static inline unsigned choose_pipe(unsigned pipes)
 {
-    return 31 - (unsigned)__builtin_clz(pipes);
+    unsigned others = pipes & ~(unsigned)bit(PIPE_ALU1);
+
+    return 31 - (unsigned)__builtin_clz(others ? others : pipes);
 }
 
 /* These three return the pipe, or PIPE_COUNT. This one is for an op that keeps it for a cycle. */

@@ -47,6 +47,7 @@ ALWAYS_INLINE struct slot *open_slot(struct wide *self, const struct op *op, uin
     struct slot *slot = slot_at(self, number);
 
     slot->at = at;
+    slot->addresses_at = self->store_queue.addresses_at;
     slot->progress =
         (struct progress){ .step = (uint8_t)step,
                            .lacks_data = step != STEP_COMPUTE && (op->flags & OP_LOAD) };
@@ -82,7 +83,7 @@ static NEVER_INLINE void start_any_access(struct wide *self, const struct prepar
     if ((in->op.flags & (OP_LOAD | OP_LOCK)) == OP_LOAD)
         wide_find_older_stores(self, in, slot);
     if (in->op.flags & OP_STORE)
-        add_store(self, &in->op, number);
+        add_store(self, &in->op, number, max_u64(address_at, slot->at));
     if (address_at >= NEVER)
         await_op(self, number, address_at - NEVER);
     else
@@ -134,7 +135,7 @@ ALWAYS_INLINE void start_load(struct wide *self, const struct prepared *in, uint
     } else {
         self->core.stats[STAT_l1d_accesses]++;
         count_loads(&self->core, STAT_load_hits, false, 1);
-        calendar_free_after(&self->calendar, cycle, ENTRY(LANE_PENDING_LOADS));
+        end_pending(self, cycle, self->store_queue.addresses_at);
         compute_quickly(self, in, number, cycle + load_latency(self, in),
                         time_of_later_sources(self, op));
     }
@@ -148,11 +149,11 @@ ALWAYS_INLINE void start_store(struct wide *self, const struct prepared *in, uin
     struct store *store;
 
     if (UNLIKELY(!book_access(self, in->plan, in->plan->access_entry, &cycle))) {
-        start_any_access(self, in, number, cycle);
+        start_any_access(self, in, number, address_at);
         return;
     }
     count_access(self->core.stats, op);
-    store = add_store(self, op, number);
+    store = add_store(self, op, number, address_at);
     store->address_at = address_at;
     if (UNLIKELY(!translates_at_once(self, op->address, op->pc, store->physical))) {
         go_on_in_slot(self, number, STEP_TRANSLATE, cycle, 0);
@@ -216,7 +217,7 @@ static NEVER_INLINE bool start_with_care(struct wide *self, const struct prepare
         self->core.held_until = self->core.unit.now + in->timing.busy;
     self->issue_free -= in->plan->issue;
     if (in->op.flags & OP_ACCESS)
-        start_any_access(self, in, number, 0);
+        start_any_access(self, in, number, time_of_three(self, in->op.sources));
     else
         go_on_in_slot(self, number, STEP_COMPUTE, self->core.unit.now + 1, 0);
     return true;
@@ -268,6 +269,23 @@ static NEVER_INLINE void dispatch_ops(struct wide *self, uint64_t end)
     self->core.dispatched = number;
 }
 
+/* The op after the last of the blocks that one cycle can take from. A fused pair stays whole. */
+static inline uint64_t end_of_blocks(struct wide *self)
+{
+    uint64_t first = self->core.dispatched, last, end;
+    const struct op *op = op_at(self, first);
+    bool spans_two = (op->pc & self->core.block_mask) + op->length > self->core.block_mask + 1 &&
+                     !(op->flags & OP_NOT_FIRST);
+
+    while (self->block_ends[self->first_block & self->ring_mask] <= first)
+        self->first_block++;
+    last = self->first_block + self->core.settings.fetch.dispatch_blocks - 1 - spans_two;
+    if (last >= self->block_count)
+        return NEVER;
+    end = self->block_ends[last & self->ring_mask];
+    return end + ((prepared_at(self, end - 1)->timing.flags & TIMING_FUSED) != 0);
+}
+
 static inline enum shortfall why_no_op_came(const struct wide *self)
 {
     if (was_mispredicted(op_at(self, self->core.dispatched - 1)))
@@ -279,7 +297,7 @@ static inline enum shortfall why_no_op_came(const struct wide *self)
 
 bool wide_dispatch(struct wide *self)
 {
-    uint64_t now = self->core.unit.now, first = self->core.dispatched;
+    uint64_t now = self->core.unit.now, first = self->core.dispatched, end = first;
 
     while (self->arrived != self->fetched && arrival_at(self, self->arrived)->cycle <= now)
         self->arrived = arrival_at(self, self->arrived)->end;
@@ -290,9 +308,8 @@ bool wide_dispatch(struct wide *self)
         return false;
     }
     if (first != self->arrived)
-        dispatch_ops(self, self->arrived);
-    self->shortfall = self->core.dispatched != self->arrived || is_held(self)
-                          ? SHORT_BACK_END
-                          : why_no_op_came(self);
+        dispatch_ops(self, end = min_u64(self->arrived, end_of_blocks(self)));
+    self->shortfall =
+        self->core.dispatched != end || is_held(self) ? SHORT_BACK_END : why_no_op_came(self);
     return self->core.dispatched != first;
 }

@@ -188,7 +188,14 @@ static inline void open_entry(struct wide *self, const struct group *group)
     uint64_t key = entry_key(self, first->pc);
     struct way *way;
 
+    if (fetch->entry_room) {
+        fetch->entry_end = min_u64(group->end, self->fetched + fetch->entry_room);
+        fetch->entry_room = 0;
+        return;
+    }
     fetch->entry_end = min_u64(group->end, self->fetched + settings->op_cache_entry);
+    if (settings->op_cache_spans && !group->is_taken)
+        fetch->entry_room = self->fetched + settings->op_cache_entry - fetch->entry_end;
     if (!fetch->op_cache.ways || !(first->flags & OP_HAS_PC)) {
         fetch->in_decoders = !fetch->op_cache.ways;
         return;
@@ -284,7 +291,8 @@ bool wide_fetch(struct wide *self)
 
     if (UNLIKELY(self->core.unit.now < fetch->resume_at))
         return prefetch_ahead(self);
-    while (count < settings->groups && fetch->first_group != fetch->group_end && left.ops &&
+    while ((count < settings->groups || (fetch->entry_room && !fetch->in_decoders)) &&
+           fetch->first_group != fetch->group_end && left.ops &&
            self->fetched - self->core.dispatched < fetch->room) {
         const struct group *group = &fetch->groups[fetch->first_group % MAX_FETCH_QUEUE];
 

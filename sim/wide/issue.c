@@ -67,15 +67,36 @@ static bool generate_address(struct wide *self, uint64_t number)
     return true;
 }
 
+/* The calendar does not say who booked what, so the older ops choose again. */
+static bool yields_to_older_ops(struct wide *self, uint64_t number, unsigned pipes)
+{
+    uint64_t now = self->core.unit.now;
+    unsigned taken = 0;
+
+    if (pipes & ~(unsigned)day_of(&self->calendar, now)->pipes)
+        return false;
+    for (uint64_t older = self->retired; older < number; older++) {
+        struct op_timing timing = prepared_at(self, older)->timing;
+
+        if (result_at(self, older)->done - timing.latency == now && (timing.pipes & ~taken))
+            taken |= (unsigned)bit(choose_pipe(timing.pipes & ~taken));
+    }
+    return !(pipes & ~taken);
+}
+
 /* For an op that keeps its pipe, or its divider, for more than a cycle. False if it is parked. */
 static NEVER_INLINE bool book_long_computation(struct wide *self, const struct prepared *in,
                                                uint64_t number)
 {
     struct calendar *calendar = &self->calendar;
     uint64_t *cycle = &slot_at(self, number)->at;
-    unsigned pipe = in->plan->divides
-                        ? calendar_start_divide(calendar, cycle, self->core.unit.now, in->timing)
-                        : calendar_book_long(calendar, cycle, booking_limit(self), in->timing);
+    unsigned pipe;
+
+    if (in->plan->divides && *cycle == self->core.unit.now)
+        *cycle += yields_to_older_ops(self, number, in->timing.pipes);
+    pipe = in->plan->divides
+               ? calendar_start_divide(calendar, cycle, self->core.unit.now, in->timing)
+               : calendar_book_long(calendar, cycle, booking_limit(self), in->timing);
 
     if (take_pipe(self, in, pipe, *cycle))
         return true;
@@ -125,14 +146,13 @@ static NEVER_INLINE bool access_memory(struct wide *self, uint64_t number, const
     return true;
 }
 
-/* A load stops being pending as its data sets out, which for a hit is when it issues. */
+/* A load counts as issued when its data sets out. */
 static inline void end_load(struct wide *self, uint64_t number, struct slot *slot)
 {
     uint64_t now = self->core.unit.now;
     uint64_t cycle = slot->at - min_u64(slot_load_latency(self, number), slot->at - now);
 
-    calendar_free_after(&self->calendar, min_u64(cycle, now + MAX_BOOKING + LONGEST_BUSY),
-                        ENTRY(LANE_PENDING_LOADS));
+    end_pending(self, cycle, slot->addresses_at);
     slot->progress.lacks_data = false;
 }
 

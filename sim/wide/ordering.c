@@ -12,7 +12,7 @@ static bool covers(const struct store *store, const struct op *load)
            !(store->flags & OP_NON_TEMPORAL);
 }
 
-/* Only whole integer registers, by a plain load or a read-modify-write. */
+/* Only whole integer registers. A load that also computes must have an index, or be a store too. */
 static bool suits_renaming(const struct wide *self, const struct store *store,
                            const struct op *load)
 {
@@ -22,7 +22,7 @@ static bool suits_renaming(const struct wide *self, const struct store *store,
     return store->address == load->address && load->size >= sizeof(uint32_t) &&
            load->size <= store->size && store->size <= sizeof(uint64_t) &&
            !((load->flags | store->flags) & NOT_RENAMED) &&
-           (load->op_class == CLASS_NONE || (load->flags & OP_STORE)) &&
+           (load->op_class == CLASS_NONE || (load->flags & OP_STORE) || load->sources[1]) &&
            (self->core.settings.core.memory_renaming &
             bit(modifies ? RENAMING_RMW : RENAMING_MOVES));
 }
@@ -122,13 +122,27 @@ static void flush(struct wide *self, struct slot *slot, uint64_t seen_at)
     self->flushed_until = max_u64(self->flushed_until, slot->at);
 }
 
-static void take_from_store(struct wide *self, uint64_t number, const struct store *store)
+/* Once for each store, and not to a read-modify-write. */
+static void book_forwarding(struct wide *self, struct store *store, const struct op *load,
+                            uint64_t cycle)
+{
+    if (store->has_forwarded || (load->flags & OP_STORE))
+        return;
+    store->has_forwarded = true;
+    if (calendar_book_access(&self->calendar, &cycle, booking_limit(self),
+                             IN_FIELD(FIELD_STORES, 1) + IN_FIELD(FIELD_ACCESSES, 1)))
+        calendar_free_after(&self->calendar, cycle, 0);
+}
+
+static void take_from_store(struct wide *self, uint64_t number, struct store *store)
 {
     const struct settings *settings = &self->core.settings;
     const struct op *op = op_at(self, number);
     struct slot *slot = slot_at(self, number);
     uint64_t latency = slot_load_latency(self, number);
 
+    if (settings->core.forward_pipe)
+        book_forwarding(self, store, op, slot->at);
     self->core.stats[STAT_store_forwards]++;
     self->core.stats[STAT_renamed_loads] += slot->progress.is_renamed;
     count_pieces(self, op);
@@ -165,7 +179,7 @@ bool wide_order(struct wide *self, uint64_t number)
 {
     struct slot *slot = slot_at(self, number);
     const struct store *feared = store_at(self, slot->feared_store);
-    const struct store *store = store_at(self, slot->older_store);
+    struct store *store = store_at(self, slot->older_store);
 
     if (slot->feared_store >= self->store_queue.oldest && !slot->progress.is_renamed) {
         if (feared->address_at == NEVER) {

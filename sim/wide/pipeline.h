@@ -47,6 +47,7 @@ struct fetch_stage {
     bool in_itlb, tagged;
     bool in_decoders;     /* until the next taken branch */
     uint64_t entry_end;   /* the op after the op cache's entry that is being read or filled */
+    uint64_t entry_room;  /* ops of the next block that it can still take */
     uint64_t depth, room; /* cycles and ops between fetch and dispatch */
     struct ibs_fetch_facts attempt;
     struct tags op_cache;
@@ -89,6 +90,7 @@ struct slot {
     uint8_t source;
     uint64_t physical;
     uint64_t own_store, older_store, feared_store; /* numbers of stores; the last two may be 0 */
+    uint64_t addresses_at;                         /* the store queue's, at dispatch */
     uint64_t missed;                               /* one more than the op's number, if it did */
 };
 
@@ -109,6 +111,7 @@ struct store {
     uint32_t looked_up; /* the bytes whose lines have been */
     uint16_t size;
     uint16_t flags;
+    bool has_forwarded;
 };
 
 /* Stores to one aligned piece, written one after another, which the L1D takes as one write. */
@@ -125,6 +128,8 @@ struct store_queue {
     uint32_t bytes_written; /* of the oldest */
     bool write_blocked, look_ahead_blocked;
     uint64_t stalled_until;
+    uint64_t last_written; /* an address */
+    uint64_t addresses_at; /* when the stores have theirs, of those that knew that at dispatch */
     struct store_run run, merging[MERGE_CYCLES]; /* the latter by cycle */
     uint64_t by_pc[STORE_PCS];                   /* the youngest of each hash */
     struct store stores[STORE_RING];
@@ -156,6 +161,8 @@ struct wide {
     struct prepared *ops;    /* the lookahead's ring, where an op's number is `skew` more */
     uint64_t op_mask, skew;
     struct arrival *arrivals; /* by the first op of each */
+    uint64_t *block_ends;     /* a ring: the op after each group that has any */
+    uint64_t first_block, block_count;
     struct result *results;
     struct slot *slots;
     struct retire_record *retire_records; /* zero but for the ops not yet counted */

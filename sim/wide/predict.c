@@ -158,6 +158,8 @@ static inline void predict_group(struct wide *self)
     }
     stage->is_midway = self->predicted == first;
     group->end = self->predicted;
+    self->block_ends[self->block_count & self->ring_mask] = self->predicted;
+    self->block_count += !stage->is_midway;
 }
 
 static void predict_wrong_group(struct wide *self)

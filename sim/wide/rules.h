@@ -37,6 +37,20 @@ static inline void count_pieces(struct wide *self, const struct op *op)
     self->core.stats[STAT_l1d_accesses] += op->flags & OP_LOCK ? 2 * pieces : pieces;
 }
 
+/* A load that issues before the older stores have their addresses must stay to be checked. */
+ALWAYS_INLINE void end_pending(struct wide *self, uint64_t issued, uint64_t addresses_at)
+{
+    const struct core_settings *settings = &self->core.settings.core;
+    uint64_t cycle = issued;
+
+    if (UNLIKELY(issued < addresses_at) && settings->passing_hold)
+        cycle = addresses_at + settings->passing_hold;
+    calendar_free_after(
+        &self->calendar,
+        min_u64(cycle + settings->load_hold, self->core.unit.now + MAX_BOOKING + LONGEST_BUSY),
+        ENTRY(LANE_PENDING_LOADS));
+}
+
 /* When a store's data can be forwarded. A plain move passes it on as it issues. */
 static inline uint64_t store_data_time(const struct op *op, uint64_t issued, uint64_t done)
 {
@@ -138,7 +152,8 @@ static inline uint64_t address_registers(const struct op *op)
     return (uint64_t)op->sources[1] << 8 | op->sources[0];
 }
 
-ALWAYS_INLINE struct store *add_store(struct wide *self, const struct op *op, uint64_t number)
+ALWAYS_INLINE struct store *add_store(struct wide *self, const struct op *op, uint64_t number,
+                                      uint64_t address_at)
 {
     struct store_queue *queue = &self->store_queue;
     struct store *store = store_at(self, queue->end);
@@ -151,6 +166,7 @@ ALWAYS_INLINE struct store *add_store(struct wide *self, const struct op *op, ui
                              .address_registers = address_registers(op),
                              .size = op->size,
                              .flags = op->flags };
+    queue->addresses_at = max_u64(queue->addresses_at, address_at < NEVER ? address_at : 0);
     queue->by_pc[store_hash(op->pc)] = queue->end++;
     return store;
 }

@@ -135,7 +135,7 @@ static bool meets_merge(struct wide *self, uint64_t physical, uint64_t size)
             queue->merging[run->cycle % MERGE_CYCLES] = *run;
         *run = (struct store_run){ piece, now, 0 };
     }
-    for (unsigned i = 0; !run->bytes && i < MERGE_CYCLES; i++) {
+    for (unsigned i = 0; i < MERGE_CYCLES; i++) {
         struct store_run *old = &queue->merging[i];
 
         if (old->piece == piece && now <= old->cycle + MERGE_CYCLES &&
@@ -150,12 +150,12 @@ static bool meets_merge(struct wide *self, uint64_t physical, uint64_t size)
     return false;
 }
 
-/* A store of several pieces takes a cycle for each. */
+/* Each piece of a store takes a pipe. One that goes on with the last piece opens no new one. */
 bool wide_write_stores(struct wide *self)
 {
     const struct core_settings *settings = &self->core.settings.core;
     struct store_queue *queue = &self->store_queue;
-    uint64_t pipes = settings->store_pipes, lines = settings->store_lines, last = NEVER;
+    uint64_t pipes = settings->store_pipes, lines = settings->store_lines;
 
     if (!has_retired(self, queue->oldest))
         return false;
@@ -167,16 +167,13 @@ bool wide_write_stores(struct wide *self)
         struct store *store = store_at(self, queue->oldest);
         uint64_t physical = physical_at(self, store, queue->bytes_written);
 
-        if ((physical ^ last) > self->core.piece_mask && !lines--)
+        if ((physical ^ queue->last_written) > self->core.piece_mask && !lines--)
             break;
         if (settings->merge_stall && needs_line(store) &&
             meets_merge(self, physical, store->size - queue->bytes_written))
             break;
-        last = physical;
-        if (queue->bytes_written)
-            pipes = 1;
+        queue->last_written = physical;
         queue->write_blocked = !write_piece(self, store, physical);
-    } while (--pipes && !queue->write_blocked && !queue->bytes_written &&
-             has_retired(self, queue->oldest));
+    } while (--pipes && !queue->write_blocked && has_retired(self, queue->oldest));
     return true;
 }

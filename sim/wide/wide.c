@@ -25,6 +25,7 @@ static void make_rings(struct wide *self, struct pool *pool)
 
     self->ring_mask = size - 1;
     self->arrivals = POOL_NEW(pool, struct arrival, size);
+    self->block_ends = POOL_NEW(pool, uint64_t, size);
     self->results = POOL_NEW(pool, struct result, size);
     self->slots = POOL_NEW(pool, struct slot, size);
     self->retire_records = POOL_NEW(pool, struct retire_record, size);

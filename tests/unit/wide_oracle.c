@@ -11,7 +11,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { OPS = 12000, NOT_YET = INT32_MAX };
+enum { OPS = 12000, LONGEST_HOLD = 64, NOT_YET = INT32_MAX };
 
 enum room {
     INTEGER,
@@ -37,6 +37,7 @@ struct plain_core {
     struct plain_op ops[OPS];
     int now, retired, dispatched;
     int64_t room[QUEUES], issued[QUEUES]; /* an op's entry is free in the cycle after it issues */
+    int loads_ending[LONGEST_HOLD];       /* by the cycle in which they stop being pending */
     int pipe_free_at[PIPE_COUNT], divider_free_at[PIPE_COUNT];
 };
 
@@ -79,13 +80,15 @@ static bool has_sources(const struct plain_core *core, const struct plain_op *op
     return true;
 }
 
-/* The free pipe with the highest number. */
+/* The free pipe with the highest number, but alu1 last. */
 static bool take_pipe(struct plain_core *core, const struct plain_op *op)
 {
     const struct op_settings *timing = timing_of(core, op);
     bool divides = class_is(op->op_class, IS_DIVIDE);
 
-    for (int pipe = PIPE_COUNT - 1; pipe >= 0; pipe--) {
+    for (int rank = PIPE_COUNT - 1; rank >= 0; rank--) {
+        int pipe = rank > PIPE_ALU1 ? rank : PIPE_ALU1 - rank;
+
         if (!(timing->pipes >> pipe & 1) || core->pipe_free_at[pipe] > core->now ||
             (divides && core->divider_free_at[pipe] > core->now))
             continue;
@@ -111,7 +114,7 @@ static void issue(struct plain_core *core)
             loads--;
             vector_loads -= is_floating(op);
             core->issued[address_queue(core)]++;
-            core->issued[PENDING]++;
+            core->loads_ending[(core->now + (int)settings->load_hold) % LONGEST_HOLD]++;
             op->loaded_at = core->now + (int)core->settings->l1d.latency +
                             (is_floating(op) ? (int)settings->fp_load_latency : 0);
         }
@@ -167,6 +170,8 @@ static int run_plainly(struct plain_core *core)
             core->issued[queue] = 0;
         }
         issue(core);
+        core->issued[PENDING] += core->loads_ending[core->now % LONGEST_HOLD];
+        core->loads_ending[core->now % LONGEST_HOLD] = 0;
         retire(core);
         dispatch(core);
     }
