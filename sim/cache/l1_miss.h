@@ -176,6 +176,7 @@ ALWAYS_INLINE struct way *start_fill(struct l1 *l1, enum port port, enum deliver
     } else {
         tags_expect(&l2->tags, line);
         l1->misses_in_flight++;
+        uplink_keep_position(l1->uplink, port, request.tag);
         uplink_send(l1->uplink, &request);
     }
     return way;

@@ -132,10 +132,12 @@ ALWAYS_INLINE void count_lookup(struct l2 *l2, struct message *request, struct w
     use_if_prefetched(l2, way, request->state & JOINED); /* after the request had to queue */
     count_found(l2, request, way, outcome);
     if (outcome == STAT_l2_misses && request->cause == CAUSE_DEMAND) {
-        if (l2->monitor.outbox && monitor_is_measuring(&l2->monitor))
+        if (l2->monitor.outbox && monitor_is_measuring(&l2->monitor)) {
+            outbox_take_position(l2->monitor.outbox, request->core, request->port, request->tag);
             outbox_miss(l2->monitor.outbox,
                         request->port == PORT_DATA ? MISS_L2_DATA : MISS_L2_OTHER, request->pc,
                         request->address);
+        }
         if (!port_holds_lines(request->port))
             l2_count(l2, request, STAT_l2_walk_misses);
     }

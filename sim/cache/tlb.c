@@ -124,6 +124,7 @@ static struct walker *start_walk(struct tlb *tlb, uint64_t address, uint64_t pc)
     struct walker *walker = &tlb->walkers[number];
 
     tlb->busy_walkers |= bit(number);
+    uplink_keep_position(tlb->uplink, tlb->port, number);
     *walker = (struct walker){ .address = address,
                                .pc = pc,
                                .level = first_to_read(tlb, address, OWN_TABLES, tlb->map.leaf) };

@@ -18,6 +18,22 @@ struct access {
     uint16_t size;
 };
 
+_Static_assert((int)PORT_CODE_WALK < REQUEST_PORTS, "each port has its positions");
+
+/* Names the op that the next misses and stalls belong to, so that they find its call stack. */
+ALWAYS_INLINE void uplink_set_position(const struct uplink *uplink, uint64_t op_number)
+{
+    if (uplink->outbox)
+        uplink->outbox->position = (uint32_t)op_number;
+}
+
+/* Keeps that for the L2, where the request may miss much later. */
+ALWAYS_INLINE void uplink_keep_position(const struct uplink *uplink, enum port port, unsigned tag)
+{
+    if (uplink->outbox)
+        uplink->outbox->positions[port][tag] = uplink->outbox->position;
+}
+
 ALWAYS_INLINE void uplink_sign(const struct uplink *uplink, struct message *message)
 {
     message->core = uplink->core;

@@ -8,15 +8,17 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
 
-enum form { FORM_HTML, FORM_CALLGRIND, FORM_BASELINE, FORM_COUNT };
+enum form { FORM_HTML, FORM_CALLGRIND, FORM_FOLDED, FORM_BASELINE, FORM_COUNT };
 
 struct report_request {
-    const char *database, *paths[FORM_COUNT];
+    const char *database, *statistic, *function, *paths[FORM_COUNT];
     uint64_t run;
 };
 
-static report_writer *const writers[FORM_COUNT] = { report_html, report_callgrind,
+static report_writer *const writers[FORM_COUNT] = { report_html, report_callgrind, report_folded,
                                                     report_baseline };
 
 /* clang-format off */
@@ -25,10 +27,16 @@ static const struct option_spec options[] = {
       "The database to read", "pmusim.db", 0 },
     { "--run", "N", OPTION_POSITIVE, offsetof(struct report_request, run),
       "The run to report (default: the last)", NULL, 0 },
+    { "--by", "STATISTIC", OPTION_ONCE, offsetof(struct report_request, statistic),
+      "Rank code, and weigh folded stacks, by this (default: cycles, or else instructions)", NULL, 0 },
+    { "--annotate", "FUNCTION", OPTION_ONCE, offsetof(struct report_request, function),
+      "Print the instructions of the functions that match, beside their source", NULL, 0 },
     { "--html", "FILE", OPTION_ONCE, offsetof(struct report_request, paths[FORM_HTML]),
       "Write one self-contained page", NULL, 0 },
     { "--callgrind", "FILE", OPTION_ONCE, offsetof(struct report_request, paths[FORM_CALLGRIND]),
       "Write the profile for KCachegrind and callgrind_annotate", NULL, 0 },
+    { "--folded", "FILE", OPTION_ONCE, offsetof(struct report_request, paths[FORM_FOLDED]),
+      "Write the call stacks for a flame graph", NULL, 0 },
     { "--baseline", "FILE", OPTION_ONCE, offsetof(struct report_request, paths[FORM_BASELINE]),
       "Write a baseline for pmusim diff", NULL, 0 },
     { 0 },
@@ -121,9 +129,13 @@ static enum status write_reports(const struct report_request *request, const str
         files[i] = (struct report_file){ .mode = OUTPUT_USUAL_MODE, .output.fd = -1 };
         wants_files |= request->paths[i] != NULL;
     }
+    if (request->statistic)
+        TRY(stored_run_rank_by(run, request->statistic, error));
+    if (wants_files && request->function)
+        return bad_input(error, "--annotate prints to the terminal, so ask for files separately");
     if (!wants_files) {
         TRY(guard_sources(run, "-", &(mode_t){ 0 }, error));
-        return report_terminal(run, stdout, error);
+        return (request->function ? report_annotated : report_terminal)(run, stdout, error);
     }
     status = write_files(request->paths, run, files, error);
     for (size_t i = 0; i < FORM_COUNT; i++) {
@@ -131,6 +143,18 @@ static enum status write_reports(const struct report_request *request, const str
         free(files[i].text);
     }
     return status;
+}
+
+static unsigned terminal_width(void)
+{
+    enum { NARROWEST = 80, USUAL = 120, WIDEST = 100000 };
+    const char *columns = getenv("COLUMNS");
+    uint64_t width = columns ? strtoull(columns, NULL, 10) : 0;
+    struct winsize size;
+
+    if (!width && ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0)
+        width = size.ws_col;
+    return width ? (unsigned)min_u64(max_u64(width, NARROWEST), WIDEST) : USUAL;
 }
 
 static enum status run(void *parsed, const struct text_list *operands,
@@ -147,6 +171,8 @@ static enum status run(void *parsed, const struct text_list *operands,
                          operands->items[0]);
     TRY(check_paths(request, error));
     status = stored_run_open(&stored, request->database, (int64_t)request->run, error);
+    stored.width = terminal_width();
+    stored.function = request->function;
     if (status == STATUS_OK)
         status = write_reports(request, &stored, error);
     stored_run_close(&stored);

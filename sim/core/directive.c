@@ -44,6 +44,7 @@ void core_take_thread(struct core *core, uint32_t id)
     for (unsigned i = 0; i < thread->open_region_count; i++)
         monitor_enter_region(&core->monitor, thread->open_regions[i]);
     core_switch_outbox(core);
+    core_tell_thread(core);
     directive_finish(core);
 }
 
@@ -145,6 +146,7 @@ void directive_finish(struct core *core)
 
 void directive_signal(struct core *core)
 {
+    core_tell_signal(core);
     tell_scheduler(core, (struct message){ .kind = MESSAGE_THREAD_SIGNAL });
 }
 
@@ -161,6 +163,8 @@ static void run_directive(struct core *core)
                                          .value = directive->line });
         return;
     case DIRECTIVE_WAIT:
+        core_tell_wait(core, thread->first_sibling + (uint32_t)directive->operand,
+                       directive->value);
         give_up_thread(core,
                        (struct message){ .kind = MESSAGE_THREAD_WAIT,
                                          .address = thread->first_sibling + directive->operand,

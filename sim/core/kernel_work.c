@@ -20,6 +20,7 @@ void core_count_kernel_work(struct core *core)
             .syscalls = work.is_syscall,
             .page_faults = work.page_faults,
             .cycles = work.is_syscall * prices->syscall + work.page_faults * prices->page_fault,
+            .instructions_since = thread->instructions_done - work.instruction,
         };
 
         core->stats[STAT_syscalls] += record.syscalls;

@@ -1,5 +1,11 @@
 #include "core/observed.h"
 
+#include "stats/calls.h"
+
+_Static_assert((int)MAX_CORES <= MOST_OUTBOX_CORES && (int)MAX_MISS_BUFFERS <= REQUEST_TAGS &&
+                   (int)MAX_WALKERS <= REQUEST_TAGS,
+               "each request has a place for its position");
+
 #define X(name) STAT_cycles_##name,
 static const unsigned stat_of_stall[STALL_CAUSE_COUNT] = { STALL_CAUSES(X) };
 #undef X
@@ -19,6 +25,38 @@ void core_tell_stalls(struct core *core, uint64_t pc, uint64_t branch_pc)
     core->told.all_stalls += untold_stalls(core);
 }
 
+void core_tell_thread(struct core *core)
+{
+    struct outbox *outbox = core->uplink.outbox;
+    struct call_follower *calls = calls_of(outbox);
+    struct phase phase = core->wiring->workload->phase;
+
+    if (!calls)
+        return;
+    outbox->thread = core->thread->id;
+    outbox->core = (uint8_t)core->index;
+    core->wiring->measurement->observers->of_cores[core->index] = outbox;
+    calls->on_take_thread(calls, outbox, phase.pace != PACE_INSTANT, phase.kind == PHASE_SKIP);
+}
+
+void core_tell_signal(struct core *core)
+{
+    struct call_follower *calls = calls_of(core->uplink.outbox);
+
+    if (calls) {
+        core_count_ops(core);
+        calls->on_signal(calls, core->uplink.outbox);
+    }
+}
+
+void core_tell_wait(const struct core *core, uint32_t other, uint64_t signals)
+{
+    struct call_follower *calls = calls_of(core->uplink.outbox);
+
+    if (calls)
+        calls->on_wait(calls, core->uplink.outbox, other, signals);
+}
+
 void core_switch_outbox(struct core *core)
 {
     uint64_t last_pc;
@@ -26,6 +64,7 @@ void core_switch_outbox(struct core *core)
     if (!core->uplink.outbox)
         return;
     last_pc = core->engine->type->retired_op(core, 0)->pc;
+    uplink_set_position(&core->uplink, core->uplink.outbox->retired - 1);
     core_tell_stalls(core, last_pc, last_pc);
     core->is_observed = monitor_is_measuring(&core->monitor);
     outbox_switch(core->uplink.outbox, core->process_tag >> PROCESS_SHIFT, core->is_observed);

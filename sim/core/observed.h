@@ -10,6 +10,13 @@
  */
 void core_switch_outbox(struct core *core);
 
+/* Once a thread is on the core, and before it runs. */
+void core_tell_thread(struct core *core);
+
+/* Before the core acts on a signal, or on a wait for another of the run's threads. */
+void core_tell_signal(struct core *core);
+void core_tell_wait(const struct core *core, uint32_t other, uint64_t signals);
+
 /* Bad speculation goes to `branch_pc`, and the other causes to `pc`. */
 void core_tell_stalls(struct core *core, uint64_t pc, uint64_t branch_pc);
 
@@ -18,7 +25,8 @@ static inline uint64_t untold_stalls(const struct core *core)
     return core->stats[STAT_cycles] - core->stats[STAT_cycles_retiring] - core->told.all_stalls;
 }
 
-/* Gives the stalls that led up to a cycle to `op`, the first to retire in it, after `before`. */
+/* Gives the stalls that led up to a cycle to `op`, the first to retire in it, after `before`.
+ * The uplink must have its position. */
 ALWAYS_INLINE void core_end_stall(struct core *core, const struct op *op, const struct op *before,
                                   struct retire_record *record)
 {

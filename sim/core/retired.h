@@ -22,6 +22,7 @@ ALWAYS_INLINE void core_count_retired(struct core *core, const struct op *first,
                                       struct retire_record *records, size_t count)
 {
     const struct op *branches[MOST_FLAG_SUMS + 1], **branch = branches, *op = first;
+    struct outbox *outbox = core->uplink.outbox;
     uint32_t sums = 0;
 
     for (size_t i = 0; i < count; i++, op = op_after(op, stride)) {
@@ -35,13 +36,17 @@ ALWAYS_INLINE void core_count_retired(struct core *core, const struct op *first,
         count_branch(core->stats, *--branch);
         if (UNLIKELY((*branch)->detail & MISPREDICTED_MARK)) {
             count_misprediction(core->stats, (*branch)->branch, (*branch)->flags & OP_TAKEN);
+            if (outbox)
+                outbox->position =
+                    outbox->retired +
+                    (uint32_t)((size_t)((const char *)*branch - (const char *)first) / stride);
             core_tell_misprediction(core, (*branch)->pc);
         }
     }
     for (size_t i = 0; UNLIKELY(core->counters.watching) && i < count; i++)
         count_work(core->stats, op_after(first, i * stride));
-    if (core->is_observed)
-        outbox_retired(core->uplink.outbox, &(struct retired_ops){ first, stride, records, count });
+    if (outbox)
+        outbox_retired(outbox, &(struct retired_ops){ first, stride, records, count });
     memset(records, 0, count * sizeof *records);
 }
 

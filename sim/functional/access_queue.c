@@ -1,6 +1,7 @@
 #include "functional/access_queue.h"
 
 #include "base/host_thread.h"
+#include "core/core.h"
 
 static struct queued *open_batch(const struct access_queue *queue)
 {
@@ -9,6 +10,8 @@ static struct queued *open_batch(const struct access_queue *queue)
 
 static void start_batch(struct access_queue *queue)
 {
+    queue->open_transfers = &queue->transfers[queue->open_slot];
+    queue->open_transfers->count = 0;
     queue->next = open_batch(queue);
     queue->limit = queue->next + BATCH_ENTRIES - 1 - MOST_QUEUED_AT_ONCE;
     *queue->next++ = queued_note(NOTE_CORE, queue->core, 0);
@@ -21,11 +24,21 @@ static const struct queued *end_batch(struct access_queue *queue)
     return queue->next;
 }
 
+static void run_slot(const struct access_queue *queue, unsigned slot, const struct queued *last)
+{
+    const struct observer_set *set = queue->wiring->measurement->observers;
+
+    if (set && set->calls)
+        set->calls->on_transfers(set->calls, set, queue->transfers[slot].items,
+                                 queue->transfers[slot].count);
+    functional_memory_run(queue->wiring, queue->batches[slot], last);
+}
+
 static bool run_batch(struct host_queue *sent, unsigned slot)
 {
     struct access_queue *queue = CONTAINER_OF(sent, struct access_queue, sent);
 
-    functional_memory_run(queue->wiring, queue->batches[slot], queue->lasts[slot]);
+    run_slot(queue, slot, queue->lasts[slot]);
     return true;
 }
 
@@ -33,10 +46,11 @@ void access_queue_init(struct access_queue *queue, const struct wiring *wiring, 
 {
     *queue = (struct access_queue){ .wiring = wiring,
                                     .batches = pool_alloc(pool, BATCHES, sizeof *queue->batches),
+                                    .transfers = POOL_NEW(pool, struct transfers, BATCHES),
                                     .spare_cpus = host_spare_cpus() };
     workers_init(&queue->workers, QUEUES_SHARE_STATE);
     host_queue_init(&queue->sent, &queue->workers, BATCHES, run_batch);
-    if (queue->batches)
+    if (queue->batches && queue->transfers)
         start_batch(queue);
 }
 
@@ -58,7 +72,7 @@ void access_queue_drain(struct access_queue *queue)
 {
     if (queue->workers.count)
         host_queue_drain(&queue->sent);
-    if (queue->next > open_batch(queue) + 1)
-        functional_memory_run(queue->wiring, open_batch(queue), end_batch(queue));
+    if (queue->next > open_batch(queue) + 1 || queue->open_transfers->count)
+        run_slot(queue, queue->open_slot, end_batch(queue));
     start_batch(queue);
 }

@@ -13,6 +13,8 @@
 #include "base/host_thread.h"
 #include "base/pool.h"
 #include "op/op.h"
+#include "settings/settings.h"
+#include "stats/calls.h"
 
 enum queued_kind { QUEUED_FETCH, QUEUED_LOAD, QUEUED_STORE, QUEUED_MODIFY, QUEUED_KINDS };
 
@@ -40,15 +42,23 @@ enum {
     MOST_QUEUED_AT_ONCE = 256,
     BATCH_ENTRIES = 1 << 14,
     BATCHES = 8,
+    BATCH_TRANSFERS = 1 << 11, /* beyond which each core may add a few */
 };
 
 struct wiring;
 
+struct transfers {
+    size_t count;
+    struct transfer items[BATCH_TRANSFERS + 2 * MAX_CORES];
+};
+
 struct access_queue {
     struct queued *next, *limit; /* in the open batch. MOST_QUEUED_AT_ONCE fit beyond `limit` */
-    unsigned core;               /* the one last named */
+    struct transfers *open_transfers;
+    unsigned core; /* the one last named */
     const struct wiring *wiring;
     struct queued (*batches)[BATCH_ENTRIES];
+    struct transfers *transfers;         /* for each batch */
     const struct queued *lasts[BATCHES]; /* the last entry of each batch that has been sent */
 
     unsigned open_slot, spare_cpus;
@@ -98,6 +108,22 @@ static inline struct queued queued_access(const struct op *op)
 {
     return (struct queued){ op->address,
                             queued_pack(op->flags / OP_LOAD % QUEUED_KINDS, op->size, op->pc) };
+}
+
+/* An entry's place within its batch, as misses are to give it. */
+static inline uint32_t queued_position(const struct queued *entry)
+{
+    return (uint32_t)(uintptr_t)entry;
+}
+
+/* Lowers `limit` once the batch has its fill of them. */
+static inline struct transfer *access_queue_add_transfer(struct access_queue *queue)
+{
+    struct transfers *transfers = queue->open_transfers;
+
+    if (UNLIKELY(transfers->count >= BATCH_TRANSFERS))
+        queue->limit = queue->batches[queue->open_slot];
+    return &transfers->items[transfers->count++];
 }
 
 static inline void access_queue_make_room(struct access_queue *queue)

@@ -39,8 +39,9 @@ struct prepared_block {
     way_hint btb_hint;
     int32_t keeps_range; /* all ones if it leaves the end of the fetched range as it was */
     uint32_t tally;      /* its place in the arena */
-    uint64_t first_pc;   /* of its first fetch; NEVER if it makes none */
-    uint64_t fetched_to; /* as the block leaves it, unless it is mispredicted */
+    uint32_t routine, routine_after; /* as a flow has them */
+    uint64_t first_pc;               /* of its first fetch; NEVER if it makes none */
+    uint64_t fetched_to;             /* as the block leaves it, unless it is mispredicted */
     uint64_t target;
     struct branch last; /* the only op that may branch */
     struct prepared_access accesses[];
@@ -124,6 +125,7 @@ static void fill_block(struct prepared_blocks *blocks, struct prepared_block *bl
                        const struct core *core)
 {
     uint64_t stats[CORE_STAT_COUNT] = { 0 }, pcs[MOST_OPS];
+    const struct call_follower *calls = calls_of(core->uplink.outbox);
     struct fetched_range range = { 0 };
     struct op op = { 0 };
     int16_t instructions = 0;
@@ -160,6 +162,10 @@ static void fill_block(struct prepared_blocks *blocks, struct prepared_block *bl
     block->last = branch_of(&core->predictor, &op);
     block->target = prepare_address(template, token, &template->ops[template->op_count - 1].target);
     block->instructions = instructions;
+    if (calls) {
+        block->routine = calls->find(calls, core->thread->process, template->ops->pc).routine;
+        block->routine_after = is_call_or_return(op.branch) ? NO_ROUTINE : block->routine;
+    }
     block->words = (uint16_t)(1 + template->slot_count);
     add_tally(blocks, block, stats, pcs);
 }
@@ -201,6 +207,38 @@ static NEVER_INLINE void note_first_run(struct prepared_blocks *blocks,
         fabric_fail_for_memory(core->unit.fabric);
 }
 
+/* `end` is that of the block's run. A call or a return makes the block's last access. */
+ALWAYS_INLINE void write_departure(struct departure *departure, const struct prepared_block *block,
+                                   const uint64_t *end)
+{
+    const uint64_t *run = end - block->words;
+    bool taken = block->last.kind && block->last.taken;
+
+    departure->pc = block->last.pc;
+    departure->next = taken ? address_in(run, block->target) & low_bits(ADDRESS_BITS)
+                            : block->last.pc + block->last.length;
+    departure->slot =
+        block->access_count ? address_in(run, block->accesses[block->access_count - 1].address) : 0;
+    departure->length = block->last.length;
+    departure->branch = taken ? block->last.kind : BRANCH_NONE;
+}
+
+/* `before` is NULL if the flow has the last instruction. */
+static NEVER_INLINE void note_transfer(struct core *core, const struct prepared_block *before,
+                                       const struct prepared_block *block, const uint64_t *run,
+                                       uint64_t left, const struct queued *out)
+{
+    struct flow *flow = flow_of(core);
+    struct transfer *transfer =
+        flow_transfer(flow, core, &functional_of(core)->queue,
+                      min_u64(block->first_pc, block->last.pc), block->routine, left, out);
+
+    if (LIKELY(before))
+        write_departure(&transfer->from, before, run);
+    else
+        transfer->from = flow->last;
+}
+
 /* The hot loop. It stops at the first run that needs anything else. Returns what is left. */
 static NEVER_INLINE uint64_t run_prepared(struct prepared_blocks *blocks, struct core *core,
                                           uint64_t left)
@@ -213,7 +251,11 @@ static NEVER_INLINE uint64_t run_prepared(struct prepared_blocks *blocks, struct
     struct queued *out = queue->next, *limit = queue->limit;
     uint64_t block_mask = core->block_mask;
     unsigned index = core->index;
+    struct flow *flow = flow_of(core);
+    const struct prepared_block *before = NULL;
+    uint32_t routine = flow->routine;
 
+    flow->mark += left;
     for (struct prepared_block *block; run < runs_end && out < limit; run += block->words) {
         const struct prepared_access *access, *end;
         uint64_t fetched_to, first_end, wrong_path;
@@ -226,6 +268,12 @@ static NEVER_INLINE uint64_t run_prepared(struct prepared_blocks *blocks, struct
         first_end = (block->first_pc | block_mask) + 1;
         if (UNLIKELY(fetched_to > first_end))
             break;
+        if (UNLIKELY(block->routine != routine)) {
+            note_transfer(core, before, block, run, left, out);
+            limit = queue->limit;
+        }
+        routine = block->routine_after;
+        before = block;
         access = block->accesses + (fetched_to == first_end);
         left -= (uint64_t)block->instructions;
         if (UNLIKELY(!(*runs_on(block, index))++))
@@ -243,6 +291,10 @@ static NEVER_INLINE uint64_t run_prepared(struct prepared_blocks *blocks, struct
             out = queue_misprediction(core, block->last, out);
         }
     }
+    flow->mark -= left;
+    flow->routine = routine;
+    if (before)
+        write_departure(&flow->last, before, run);
     runs->next = run;
     queue->next = out;
     return left;

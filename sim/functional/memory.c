@@ -122,6 +122,7 @@ static NEVER_INLINE const struct queued *take_entry(struct core *core, const str
                      .flags = (uint16_t)(kind * OP_LOAD),
                      .size = (uint16_t)(REG_GET(entry->packed, PACKED_SIZE_LESS_1) + 1) };
 
+    uplink_set_position(&core->uplink, queued_position(entry));
     if (LIKELY(op.size != NOTE_SIZE)) {
         if (kind == QUEUED_FETCH)
             fetch(core, &op);
@@ -208,6 +209,7 @@ ALWAYS_INLINE void take_look_up(struct core *core, const struct queued *entry, u
     struct access access = { physical, REG_GET(entry->packed, PACKED_PC),
                              (uint16_t)(REG_GET(entry->packed, PACKED_SIZE_LESS_1) + 1) };
 
+    uplink_set_position(&core->uplink, queued_position(entry));
     if (kind == QUEUED_LOAD) {
         look_up(core, &core->l1d, access, false, OP_LOAD);
     } else if (kind == QUEUED_FETCH) {

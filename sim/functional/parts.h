@@ -7,6 +7,7 @@
 #include "core/op_counts.h"
 #include "functional/access_queue.h"
 #include "functional/blocks.h"
+#include "functional/flow.h"
 #include "functional/pc_counts.h"
 
 struct functional {
@@ -14,6 +15,7 @@ struct functional {
     struct access_queue queue;
     struct prepared_blocks blocks;
     struct fetched_range ranges[MAX_CORES];
+    struct flow flows[MAX_CORES];
     struct op last_ops[MAX_CORES];   /* kept only while a counter sees every op */
     uint64_t resumed_at, busy_until; /* the scheduler's, whose clock counts turns meanwhile */
     struct pc_counts *pc_counts[MAX_CORES]; /* NULL for a core with no outbox */
@@ -33,6 +35,11 @@ static inline struct functional *functional_of(const struct core *core)
 static inline struct fetched_range *range_of(const struct core *core)
 {
     return &functional_of(core)->ranges[core->index];
+}
+
+static inline struct flow *flow_of(const struct core *core)
+{
+    return &functional_of(core)->flows[core->index];
 }
 
 /* Counts it, and queues its note for the observers at `out`. Returns the next entry. */

@@ -71,16 +71,22 @@ static NEVER_INLINE uint64_t run_ops(struct core *core, size_t most, uint64_t le
     struct stream *stream = core->thread->stream;
     const struct op *op = stream->next, *end = op + min_u64(most, (size_t)(stream->end - op));
     struct pc_counts *counts = pc_counts_of(core);
+    bool follows_calls = calls_of(core->uplink.outbox);
+    struct flow *flow = flow_of(core);
     struct queued *out;
     uint32_t sums = 0;
 
     access_queue_make_room(queue);
+    flow->mark += left;
     for (out = queue->next; op < end && out < queue->limit && take_op(op, &left); op++) {
+        if (follows_calls)
+            flow_follow_op(flow, core, queue, op, left + !(op->flags & OP_NOT_FIRST), out);
         claim_ahead(out);
         fetch_ahead(op);
         out = execute(core, counts, op, out);
         sums += flag_sums(op);
     }
+    flow->mark -= left;
     count_flag_sums(core->stats, sums);
     queue->next = out;
     stream->next = op;
@@ -105,6 +111,8 @@ void functional_settle(struct functional *functional)
 {
     const struct wiring *wiring = functional->engine.wiring;
 
+    for (unsigned i = 0; i < wiring->core_count; i++)
+        flow_close(&functional->flows[i], core_at(wiring, i), &functional->queue);
     access_queue_drain(&functional->queue);
     blocks_count(&functional->blocks);
     for (unsigned i = 0; i < wiring->core_count; i++) {

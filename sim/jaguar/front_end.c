@@ -118,6 +118,7 @@ static NEVER_INLINE bool fetch_block(struct jaguar *self, uint64_t address)
 {
     struct front_end *front_end = &self->front_end;
 
+    uplink_set_position(&self->core.uplink, self->fetched);
     if (front_end->stage == FETCH_IDLE)
         begin_attempt(self, address);
     if (front_end->stage == FETCH_TRANSLATING && !translate(self, address))

@@ -44,6 +44,7 @@ static inline bool translate(struct jaguar *self, uint64_t index, const struct o
 
     self->window.pending[STEP_ACCESS] &= ~bit(index);
     release(self, slot, AGU_ENTRY);
+    uplink_set_position(&self->core.uplink, self->retired + (index - self->retired) % MAX_WINDOW);
     if (LIKELY(!(unit->translated & bit(index)))) {
         enum tlb_result result = tlb_translate(
             &self->core.dtlb, core_address(&self->core, slot->cursor), op->pc, &slot->physical);

@@ -26,8 +26,10 @@ static enum l1_result look_up_line(struct jaguar *self, struct store *store, uin
 {
     struct access access = { physical_at(self, store, offset), store->pc,
                              (uint16_t)(store->size - offset) };
-    enum l1_result result = l1_access(&self->core.l1d, access, use, 0);
+    enum l1_result result;
 
+    uplink_set_position(&self->core.uplink, store->sequence);
+    result = l1_access(&self->core.l1d, access, use, 0);
     if (result != L1_BLOCKED && offset == store->looked_up)
         store->looked_up = next_line_offset(self, store, offset);
     return result;

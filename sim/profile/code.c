@@ -5,9 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A line's source is stored if it has one in so many of some count. */
-enum { QUOTED_SHARE = 500 };
-
 struct row {
     const struct place *place;
     struct site *site;
@@ -59,28 +56,8 @@ static size_t merge_neighbours(struct row *rows, size_t count)
     return kept;
 }
 
-/* One in `share` of each count, rounded down. */
-static struct site share_of(const struct site *total, uint64_t share)
-{
-    struct site part = { 0 };
-
-    for (unsigned count = 0; count < SITE_COUNT; count++)
-        part.counts[count] = total->counts[count] / share;
-    return part;
-}
-
-static bool exceeds(const struct site *site, const struct site *bar)
-{
-    for (unsigned count = 0; count < SITE_COUNT; count++)
-        if (site->counts[count] > bar->counts[count])
-            return true;
-    return false;
-}
-
 void code_store(struct profile *profile, const struct site *total, uint64_t wanted)
 {
-    struct site offset_bar = share_of(total, profile->settings.offsets);
-    struct site quote_bar = share_of(total, QUOTED_SHARE);
     size_t count = profile->sites.list.count;
     struct row *rows = POOL_NEW(profile->pool, struct row, count);
 
@@ -89,13 +66,14 @@ void code_store(struct profile *profile, const struct site *total, uint64_t want
     for (size_t i = 0; i < count; i++) {
         rows[i] = (struct row){ &profile->places[i], profile->places[i].site };
         if (profile->places[i].has_offset)
-            profile->places[i].has_offset = exceeds(rows[i].site, &offset_bar);
+            profile->places[i].has_offset =
+                has_share(rows[i].site->counts, total, profile->settings.offsets);
     }
     count = merge_neighbours(rows, count); /* most, and before the sort */
     qsort(rows, count, sizeof *rows, by_place);
     count = merge_neighbours(rows, count);
     for (const struct row *row = rows; row < rows + count; row++) {
-        if (exceeds(row->site, &quote_bar))
+        if (has_share(row->site->counts, total, QUOTED_SHARE))
             profile_quote(profile, row->place);
         FOR_EACH_BIT (which, wanted)
             if (row->site->counts[which])

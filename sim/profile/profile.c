@@ -4,6 +4,35 @@
 #include <stdlib.h>
 #include <string.h>
 
+static bool is_same_module(const struct trace_module *a, const struct trace_module *b)
+{
+    return a->start == b->start && a->end == b->end && a->bias == b->bias &&
+           !strcmp(a->path, b->path) && !strcmp(a->build_id, b->build_id);
+}
+
+/* Whether each address means the same instruction in both. */
+static bool have_same_code(const struct trace *one, const struct trace *other)
+{
+    struct trace_origin a = trace_origin(one), b = trace_origin(other);
+    bool is_same = a.module_count && a.module_count == b.module_count && !one->live &&
+                   !other->live &&
+                   (!(a.symbol_count + b.symbol_count) || !strcmp(one->path, other->path));
+
+    for (size_t i = 0; is_same && i < a.module_count; i++)
+        is_same = is_same_module(&a.modules[i], &b.modules[i]);
+    return is_same;
+}
+
+static void attach_stacks(struct observer *self, struct observer_set *set)
+{
+    struct stacks *stacks = profile_of(self)->stacks;
+
+    if (stacks) {
+        observer_set_attach(set, &stacks->observer);
+        set->calls = &stacks->follower;
+    }
+}
+
 struct profile *profile_new(const struct settings *settings, const struct page_map *pages,
                             struct trace *const *traces, size_t trace_count,
                             struct monitor *const *monitors, unsigned monitor_count,
@@ -22,7 +51,15 @@ struct profile *profile_new(const struct settings *settings, const struct page_m
     profile->pages = *pages;
     profile->line_shift = lowest_bit(settings->machine.line);
     profile->core_count = (unsigned)settings->machine.cores;
+    for (size_t process = 0; process < trace_count; process++) {
+        uint8_t *first = &profile->sites.alike[process];
+
+        while (*first < process && !have_same_code(traces[*first], traces[process]))
+            ++*first;
+    }
     sites_init(&profile->sites, settings->profile.sites, trace_count, pool);
+    profile->stacks = stacks_new(settings, &profile->sites, traces, trace_count, pool);
+    profile->observer.on_attach = attach_stacks;
     execution_start(profile);
     misses_start(profile, settings);
     samples_start(profile);
@@ -32,6 +69,8 @@ struct profile *profile_new(const struct settings *settings, const struct page_m
 
 void profile_load_modules(struct profile *profile)
 {
+    if (profile->stacks)
+        stacks_load_modules(profile->stacks, profile->traces, profile->trace_count);
     variables_load(&profile->variables, profile->traces, profile->trace_count, profile->pool);
 }
 
@@ -47,6 +86,7 @@ void profile_free(struct profile *profile)
     free(profile->uses.items);
     free(profile->to_quote.items);
     variables_free(&profile->variables);
+    stacks_free(profile->stacks);
     sites_free(&profile->sites);
 }
 
@@ -57,7 +97,7 @@ static int by_key(const void *key, const void *element)
 
 const struct place *profile_place(const struct profile *profile, uint64_t key)
 {
-    key &= ~profile->sites.dropped_bits;
+    key = shared_key(&profile->sites, key) & ~profile->sites.dropped_bits;
     return bsearch(&key, profile->places, profile->sites.list.count, sizeof(struct place), by_key);
 }
 
@@ -128,6 +168,7 @@ enum status profile_finish(struct profile *profile, struct sink *sink, struct er
     profile->sink = sink;
     samples_gather(profile);
     sharing_gather(profile);
+    callers_gather(profile);
     locate_sites(profile);
     TRY(check_memory(profile, error));
 
@@ -149,6 +190,8 @@ enum status profile_finish(struct profile *profile, struct sink *sink, struct er
     variables_store(&profile->variables, wanted, profile->sink, profile->pool);
     sharing_store(profile);
     samples_store(profile, wanted);
+    callers_store(profile, &total, wanted);
+    listing_store(profile, &total, wanted);
     code_store(profile, &total, wanted);
     source_store(profile);
     return check_memory(profile, error);

@@ -6,7 +6,11 @@
 #include "pmu/monitor.h"
 #include "profile/contention.h"
 #include "profile/miss_history.h"
+#include "profile/stacks.h"
 #include "profile/variables.h"
+
+/* A line's source is stored if it has one in so many of some count. */
+enum { QUOTED_SHARE = 500 };
 
 /* One sampled event, as an estimate of one count. */
 struct sample_series {
@@ -34,6 +38,7 @@ struct profile {
     struct core_lines cores[MAX_CORES];
     struct monitor *const *monitors; /* the cores' first */
     unsigned monitor_count;
+    struct stacks *stacks; /* NULL unless a trace is a recording */
 
     struct sink *sink; /* once the run is over */
     LIST(struct sample_series) series;
@@ -87,6 +92,9 @@ void samples_gather(struct profile *profile);
 void samples_store(struct profile *profile, uint64_t wanted);
 void sharing_gather(struct profile *profile);
 void sharing_store(struct profile *profile);
+void callers_gather(struct profile *profile);
+void callers_store(struct profile *profile, const struct site *total, uint64_t wanted);
+void listing_store(struct profile *profile, const struct site *total, uint64_t wanted);
 
 /* Merges the sites of each place, so it comes after the others. */
 void code_store(struct profile *profile, const struct site *total, uint64_t wanted);

@@ -1,7 +1,5 @@
 #include "profile/sites.h"
 
-#include "base/address.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,13 +16,18 @@ enum { HOT_SITES = 1 << 16, FEWEST_HOT_SITES = 1 << 12 };
 
 void sites_init(struct sites *sites, size_t limit, size_t processes, struct pool *pool)
 {
+    size_t distinct = 0;
+
+    for (size_t process = 0; process < processes; process++)
+        distinct += sites->alike[process] == process;
     sites->limit = limit;
-    sites->hot_per_process = max_u64(power_of_two_share(HOT_SITES, processes), FEWEST_HOT_SITES);
+    sites->hot_per_process = max_u64(power_of_two_share(HOT_SITES, distinct), FEWEST_HOT_SITES);
     sites->hot_count = sites->hot_per_process * processes;
     sites->hot = POOL_NEW(pool, struct hot_site, sites->hot_count);
     sites->hot_by_process = POOL_NEW(pool, struct hot_site *, processes);
     for (size_t process = 0; !pool->exhausted && process < processes; process++)
-        sites->hot_by_process[process] = sites->hot + process * sites->hot_per_process;
+        sites->hot_by_process[process] =
+            sites->hot + sites->alike[process] * sites->hot_per_process;
 }
 
 enum site_count site_count_named(const char *name)
@@ -42,6 +45,16 @@ void site_add(struct site *sum, const struct site *site)
 #pragma GCC unroll 32
     for (unsigned i = 0; i < SITE_COUNT; i++)
         sum->counts[i] += site->counts[i];
+}
+
+bool has_share(const uint64_t *counts, const struct site *total, uint64_t share)
+{
+    uint64_t whole;
+
+    for (unsigned count = 0; count < SITE_COUNT; count++)
+        if (__builtin_mul_overflow(counts[count], share, &whole) || whole > total->counts[count])
+            return true;
+    return false;
 }
 
 static struct site *find_or_add(struct sites *sites, uint64_t key)

@@ -2,6 +2,7 @@
 #ifndef PMUSIM_PROFILE_SITES_H
 #define PMUSIM_PROFILE_SITES_H
 
+#include "base/address.h"
 #include "base/list.h"
 #include "base/map.h"
 #include "base/pool.h"
@@ -39,7 +40,10 @@ struct hot_site {
     uint16_t unfinished; /* the ops that ended no instruction */
 };
 
+enum { PROCESS_TAGS = 1 << (64 - PROCESS_SHIFT) };
+
 struct sites {
+    uint8_t alike[PROCESS_TAGS]; /* the first process with the same code, whose sites each uses */
     LIST(struct site) list;
     struct map places; /* by key: one more than its index in the list */
     size_t limit;
@@ -51,14 +55,22 @@ struct sites {
     size_t hot_count, hot_per_process;
 };
 
+/* `alike` must be filled in. */
 void sites_init(struct sites *sites, size_t limit, size_t processes, struct pool *pool);
 
-/* Valid until the next call. */
+static inline uint64_t shared_key(const struct sites *sites, uint64_t key)
+{
+    return (uint64_t)sites->alike[key >> PROCESS_SHIFT] << PROCESS_SHIFT |
+           (key & low_bits(PROCESS_SHIFT));
+}
+
+/* Takes a shared key. Valid until the next call. */
 struct site *sites_search(struct sites *sites, uint64_t key);
 
-/* The same, and quick for most sites that exist. */
+/* The same for any key, and quick for most sites that exist. */
 static inline struct site *sites_at(struct sites *sites, uint64_t key)
 {
+    key = shared_key(sites, key);
     if (LIKELY(sites->places.room)) {
         const struct map_entry *entry = &sites->places.entries[map_home(&sites->places, key)];
 
@@ -85,5 +97,15 @@ void sites_free(struct sites *sites);
 /* SITE_COUNT if there is none of that name. */
 enum site_count site_count_named(const char *name);
 void site_add(struct site *sum, const struct site *site);
+
+/* Whether it has over one in `share` of some count. */
+bool has_share(const uint64_t *counts, const struct site *total, uint64_t share);
+
+static inline bool is_kind_of_miss(enum site_count count)
+{
+#define X(name) count == SITE_##name ||
+    return MISS_KINDS(X) false;
+#undef X
+}
 
 #endif

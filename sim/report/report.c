@@ -8,6 +8,7 @@
 
 enum status report_terminal(const struct stored_run *run, FILE *out, struct error *error)
 {
+    TRY(stored_run_write(run, leading_sql, PRINTABLE_LINE, out, error));
     TRY(summary_write_counts(run, out, error));
     TRY(stored_run_write(run, terminal_sql, PRINTABLE_LINE, out, error));
     fputc('\n', out);
@@ -61,6 +62,36 @@ enum status report_callgrind(const struct stored_run *run, FILE *out, struct err
         run, "SELECT 'run ' || ?1 || ' has no profile' WHERE NOT EXISTS (SELECT * FROM code)",
         &(struct script){ callgrind_sql, { integer_value((uint64_t)run->number) } }, PRINTABLE_LINE,
         out, error);
+}
+
+#define NO_STACKS_COMPLAINT                                                                      \
+    "SELECT printf('run %d has no call stacks: only a recording that is replayed with its ' || " \
+    "'profile on has them', ?1) WHERE NOT EXISTS (SELECT * FROM stack_costs WHERE run = ?1)"
+
+enum status report_folded(const struct stored_run *run, FILE *out, struct error *error)
+{
+    return write_if(run, NO_STACKS_COMPLAINT,
+                    &(struct script){ folded_sql, { integer_value((uint64_t)run->number) } },
+                    PRINTABLE_LINE, out, error);
+}
+
+enum status report_annotated(const struct stored_run *run, FILE *out, struct error *error)
+{
+    struct script check = {
+        "SELECT printf('run %d lists no instructions: only a recording that is replayed with its "
+        "profile on does', ?1) WHERE NOT EXISTS (SELECT * FROM instruction_costs WHERE run = ?1);"
+        "SELECT printf('run %d lists no function called ''%s''. It lists those with over one in "
+        "profile.offsets of some statistic', ?1, ?2) WHERE NOT EXISTS (SELECT * FROM"
+        " instruction_costs WHERE run = ?1 AND (is_named(function, ?2) OR is_named(coalesce("
+        "inlined_into, function, '[' || basename(module) || ']', '[unknown]'), ?2)))",
+        { integer_value((uint64_t)run->number), text_value(run->function) }
+    };
+
+    if (script_check(run->connection, &check, error) != STATUS_OK)
+        return error_locate(error, "%s", run->path);
+    TRY(stored_run_write(run, annotate_sql, PRINTABLE_LINE, out, error));
+    fputc('\n', out);
+    return STATUS_OK;
 }
 
 static enum status write_baseline(const struct stored_run *run, bool whole, const char *complaints,

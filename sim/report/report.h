@@ -6,7 +6,10 @@
 
 typedef enum status report_writer(const struct stored_run *run, FILE *out, struct error *error);
 
-report_writer report_terminal, report_html, report_callgrind, report_baseline;
+report_writer report_terminal, report_html, report_callgrind, report_folded, report_baseline;
+
+/* The instructions of the run's `function`. */
+report_writer report_annotated;
 
 /* A baseline that leaves no function out. */
 report_writer report_whole_baseline;

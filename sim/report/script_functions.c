@@ -2,6 +2,7 @@
 #include "base/nearest.h"
 #include "base/quantity.h"
 #include "report/script.h"
+#include "symbols/short_name.h"
 #include "trace/gap.h"
 
 #include <ctype.h>
@@ -94,6 +95,32 @@ static void sql_basename(sqlite3_context *call, int count, sqlite3_value **argum
     sqlite3_result_text(call, slash ? slash + 1 : path, -1, SQLITE_TRANSIENT);
 }
 
+/* short_name(name, width) */
+static void sql_short_name(sqlite3_context *call, int count, sqlite3_value **arguments)
+{
+    enum { NARROWEST = 24 };
+    const char *name = text_of(arguments[0]);
+    int width = sqlite3_value_int(arguments[1]);
+    char *text = name ? sqlite3_malloc64(2 * strlen(name) + 1) : NULL;
+
+    (void)count;
+    if (text) {
+        short_name(name, width > NARROWEST ? (size_t)width : NARROWEST, text);
+        return_text(call, text);
+    } else if (name) {
+        sqlite3_result_error_nomem(call);
+    }
+}
+
+/* is_named(function, glob): parameters and template arguments may be left out. */
+static void sql_is_named(sqlite3_context *call, int count, sqlite3_value **arguments)
+{
+    const char *name = text_of(arguments[0]), *glob = text_of(arguments[1]);
+
+    (void)count;
+    sqlite3_result_int(call, name && glob && name_matches(name, glob));
+}
+
 /* without_folders(text): each absolute path in it is cut to its last part. */
 static void sql_without_folders(sqlite3_context *call, int count, sqlite3_value **arguments)
 {
@@ -178,6 +205,8 @@ enum status script_add_functions(sqlite3 *connection, struct error *error)
         { "markdown", 1, sql_markdown },
         { "distance", 2, sql_distance },
         { "without_folders", 1, sql_without_folders },
+        { "short_name", 2, sql_short_name },
+        { "is_named", 2, sql_is_named },
         { "old_gap", 1, sql_old_gap },
         { "old_exit_status", 1, sql_old_exit_status },
         { "joint_margin", 2, sql_joint_margin },

@@ -45,10 +45,29 @@ void stored_run_close(struct stored_run *run)
     run->connection = NULL;
 }
 
+enum status stored_run_rank_by(const struct stored_run *run, const char *name, struct error *error)
+{
+    struct script script = {
+        "SELECT printf('the profile of run %d counts no ''%s''%s', ?1, ?2,"
+        "  (SELECT '; the nearest is ''' || name || '''' FROM function_counts"
+        "   ORDER BY distance(?2, name), name LIMIT 1))"
+        " WHERE ?2 NOT IN (SELECT name FROM function_counts);"
+        "DELETE FROM cost;"
+        "INSERT INTO cost SELECT name, sum(value) FROM function_counts WHERE name = ?2",
+        { integer_value((uint64_t)run->number), text_value(name) }
+    };
+
+    return script_check(run->connection, &script, error) == STATUS_OK
+               ? STATUS_OK
+               : error_locate(error, "%s", run->path);
+}
+
 enum status stored_run_write(const struct stored_run *run, const char *sql,
                              enum printable_style style, FILE *out, struct error *error)
 {
-    struct script script = { sql, { integer_value((uint64_t)run->number), text_value(run->path) } };
+    struct script script = { sql,
+                             { integer_value((uint64_t)run->number), text_value(run->path),
+                               integer_value(run->width), text_value(run->function) } };
 
     if (script_add_functions(run->connection, error) != STATUS_OK ||
         script_write(run->connection, &script, style, out, error) != STATUS_OK)

@@ -8,6 +8,8 @@ struct stored_run {
     sqlite3 *connection;
     const char *path; /* as the user knows it */
     int64_t number;
+    unsigned width;       /* of the terminal, for a report that is meant for one */
+    const char *function; /* to be annotated */
 };
 
 /*
@@ -18,7 +20,10 @@ enum status stored_run_open(struct stored_run *run, const char *path, int64_t nu
                             struct error *error);
 void stored_run_close(struct stored_run *run);
 
-/* Runs a script in which ?1 is the run's number and ?2 its database's path. */
+/* Makes the reports rank code by that statistic. */
+enum status stored_run_rank_by(const struct stored_run *run, const char *name, struct error *error);
+
+/* Runs a script in which ?1 to ?4 are the run's number, path, width and function. */
 enum status stored_run_write(const struct stored_run *run, const char *sql,
                              enum printable_style style, FILE *out, struct error *error);
 

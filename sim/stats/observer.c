@@ -1,5 +1,7 @@
 #include "stats/observer.h"
 
+#include "stats/calls.h"
+
 /* Makes the call on each observer that has it. */
 #define TELL(outbox, call, ...)                                                 \
     for (struct observer *each = (outbox)->set->first; each; each = each->next) \
@@ -14,6 +16,8 @@ void observer_set_attach(struct observer_set *set, struct observer *observer)
         end = &(*end)->next;
     *end = observer;
     observer->next = NULL;
+    if (observer->on_attach)
+        observer->on_attach(observer, set);
 }
 
 void observer_set_flush(const struct observer_set *set)
@@ -67,8 +71,11 @@ NEVER_INLINE void outbox_flush(struct outbox *outbox)
         TELL(outbox, on_misses, outbox->misses, count);
 }
 
-void outbox_retired(const struct outbox *outbox, const struct retired_ops *ops)
+void outbox_retired(struct outbox *outbox, const struct retired_ops *ops)
 {
+    if (outbox->set->calls)
+        outbox->set->calls->on_retired(outbox->set->calls, outbox, ops);
+    outbox->retired += (uint32_t)ops->count;
     if (outbox->measuring)
         TELL(outbox, on_retired, ops);
 }

@@ -22,8 +22,10 @@ enum miss_kind {
 
 struct miss_record {
     uint64_t pc;
-    uint64_t address; /* tagged with the process: virtual for a TLB, physical for a cache */
-    enum miss_kind kind;
+    uint64_t address;  /* tagged with the process: virtual for a TLB, physical for a cache */
+    uint32_t position; /* as the core's outbox had it */
+    uint8_t kind;      /* enum miss_kind */
+    uint8_t core;
 };
 
 /* Why nothing retired in a cycle. Each has a statistic, cycles_NAME. */
@@ -76,15 +78,18 @@ struct line_lookup {
 /* What one instruction made the kernel do, and the price of that. */
 struct kernel_record {
     uint64_t pc, syscalls, page_faults, cycles;
+    uint64_t instructions_since; /* that the core has counted */
 };
 
 struct outbox;
+struct observer_set;
 
 /*
  * Any of the calls may be NULL. They tell only of what is measured. Each kind of record keeps its
  * order, but batches of different kinds may overtake each other.
  */
 struct observer {
+    void (*on_attach)(struct observer *self, struct observer_set *set); /* it may bring others */
     void (*on_misses)(struct observer *self, const struct outbox *outbox,
                       const struct miss_record *misses, size_t count);
     void (*on_sample)(struct observer *self, const struct outbox *outbox,
@@ -116,11 +121,15 @@ struct line_follower {
     bool wants_every_miss; /* from the start */
 };
 
+enum { MOST_OUTBOX_CORES = 64, REQUEST_PORTS = 4, REQUEST_TAGS = 64 };
+
 /* A run's observers, and the outboxes that lead to them. */
 struct observer_set {
     struct observer *first;
     struct line_follower *follower; /* or NULL. A line has room for one `watch` */
+    struct call_follower *calls;    /* or NULL */
     struct outbox *outboxes;
+    const struct outbox *of_cores[MOST_OUTBOX_CORES];
     /*
      * In a sampled run, what happens now stands for so many times as much, which may be 0. Outboxes
      * weigh misses, stalls and executions themselves, so only on_retired() need look.
@@ -137,9 +146,14 @@ struct outbox {
     bool measuring;
     unsigned unit;    /* the core's number, or the L2's */
     uint64_t process; /* that a core is running */
+    uint32_t thread;
+    uint32_t retired;  /* ops, so far as they have been told of */
+    uint32_t position; /* of the op that may be about to miss or to end a stall, counted likewise */
+    uint8_t core;      /* whose op that is */
     const struct observer_set *set;
     struct outbox *next;
     struct miss_record misses[MISS_BATCH];
+    uint32_t positions[REQUEST_PORTS][REQUEST_TAGS]; /* of a core's requests to its L2 */
 };
 
 /* Observers are attached before the first outbox is opened, and are called in that order. */
@@ -166,12 +180,25 @@ ALWAYS_INLINE void outbox_miss(struct outbox *outbox, enum miss_kind kind, uint6
 
     miss->pc = pc;
     miss->address = address;
+    miss->position = outbox->position;
     miss->kind = kind;
+    miss->core = outbox->core;
     if (UNLIKELY(miss == &outbox->misses[MISS_BATCH - 1]))
         outbox_flush(outbox);
 }
 
-void outbox_retired(const struct outbox *outbox, const struct retired_ops *ops);
+/* For an L2, before it tells of a miss: says which request of which core that was. */
+static inline void outbox_take_position(struct outbox *outbox, uint8_t core, unsigned port,
+                                        unsigned tag)
+{
+    const struct outbox *asker = outbox->set->of_cores[core];
+
+    outbox->core = core;
+    outbox->position = asker ? asker->positions[port][tag % REQUEST_TAGS] : 0;
+}
+
+/* For all that retire, whether or not they are measured. */
+void outbox_retired(struct outbox *outbox, const struct retired_ops *ops);
 void outbox_stall(const struct outbox *outbox, uint64_t pc, enum stall_cause cause,
                   uint64_t cycles);
 void outbox_executed(const struct outbox *outbox, const uint64_t *pcs, size_t count,

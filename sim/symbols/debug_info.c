@@ -74,6 +74,15 @@ static const void *make_name(struct search *search, const char *name, Dwarf_Die 
     return demangled(search->pool, name);
 }
 
+/* A function's cold part is that function. */
+static const void *make_warm_name(struct search *search, const char *name, Dwarf_Die *die)
+{
+    const char *cold = strstr(name, " [clone .cold");
+
+    (void)die;
+    return cold ? pool_printf(search->pool, "%.*s", (int)(cold - name), name) : name;
+}
+
 /* Follows a function's instance back to where the source declares it. */
 static Dwarf_Die declaration_of(Dwarf_Die *function)
 {
@@ -155,24 +164,31 @@ static const void *make_file(struct search *search, const char *name, Dwarf_Die 
     return file;
 }
 
-/* The file that defines a function, as struct place has it. `otherwise` if DWARF does not say. */
-static const char *origin_of(struct search *search, Dwarf_Die *function, const char *otherwise)
+/* dwarf_decl_file() takes file 0 for none, but in DWARF 5 clang uses it. */
+static const struct source_file *file_named_by(struct search *search, Dwarf_Die *die, unsigned key)
 {
-    const struct source_file *file = NULL;
     Dwarf_Attribute attribute;
     Dwarf_Files *files;
     Dwarf_Word index;
     const char *name;
     Dwarf_Die unit;
 
-    if (dwarf_hasattr_integrate(function, DW_AT_external))
-        return NULL;
-    /* dwarf_decl_file() takes file 0 for none, but in DWARF 5 clang uses it. */
-    if (dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_file, &attribute), &index) == 0 &&
+    if (dwarf_formudata(dwarf_attr_integrate(die, key, &attribute), &index) == 0 &&
         dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) &&
         dwarf_getsrcfiles(&unit, &files, NULL) == 0 &&
         (name = dwarf_filesrc(files, index, NULL, NULL)))
-        file = remember(search, &search->files, name, &unit, make_file);
+        return remember(search, &search->files, name, &unit, make_file);
+    return NULL;
+}
+
+/* The file that defines a function, as struct place has it. `otherwise` if DWARF does not say. */
+static const char *origin_of(struct search *search, Dwarf_Die *function, const char *otherwise)
+{
+    const struct source_file *file;
+
+    if (dwarf_hasattr_integrate(function, DW_AT_external))
+        return NULL;
+    file = file_named_by(search, function, DW_AT_decl_file);
     return file ? file->path : otherwise;
 }
 
@@ -218,17 +234,71 @@ static void name_place(struct search *search, Dwarf_Die *function, struct place 
         if (!name || (!inlined && is_better_known(place->function, name)))
             return;
         if (!inlined && place->function && strchr(place->function, '('))
-            name = place->function;
+            name = remember(search, &search->names, place->function, function, make_warm_name);
         else
             name =
                 remember(search, &search->names, declaration.addr, &declaration, make_scoped_name);
     }
-    if (inlined && !place->inlined_into) {
+    place->function = name;
+    place->origin = origin_of(search, function, inlined ? "" : place->origin);
+}
+
+/* Several units may describe the one copy of a function, and each starts its chains again. */
+static void cut_chain(struct place *place, unsigned length)
+{
+    unsigned had = 0;
+
+    for (const struct source_frame *frame = place->outer; frame; frame = frame->outer)
+        had++;
+    for (; had > length; had--, place->outer = place->outer->outer) {
+        place->function = place->outer->function;
+        place->origin = place->outer->origin;
+    }
+}
+
+/* Makes the place's function the one that `call` was inlined into. `frame` may serve again. */
+static struct source_frame *extend_chain(struct search *search, Dwarf_Die *call,
+                                         struct place *place, struct source_frame *frame)
+{
+    if (!frame || frame->outer != place->outer || frame->function != place->function) {
+        const struct source_file *file = file_named_by(search, call, DW_AT_call_file);
+        Dwarf_Attribute attribute;
+        Dwarf_Word line = 0;
+
+        if (!(frame = POOL_NEW(search->pool, struct source_frame, 1)))
+            return NULL;
+        (void)dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &attribute), &line);
+        *frame = (struct source_frame){ .function = place->function,
+                                        .origin = place->origin,
+                                        .file = file ? file->path : NULL,
+                                        .line = (uint32_t)line,
+                                        .stale_source = file && file->stale,
+                                        .outer = place->outer };
+    }
+    if (!place->outer) {
         place->inlined_into = place->function;
         place->outer_origin = place->origin;
     }
-    place->function = name;
-    place->origin = origin_of(search, function, inlined ? "" : place->origin);
+    return place->outer = frame;
+}
+
+/* `inlines` is how many inlined calls hold this one. */
+static void name_places(struct search *search, Dwarf_Die *function, unsigned inlines)
+{
+    bool inlined = dwarf_tag(function) == DW_TAG_inlined_subroutine;
+    struct source_frame *frame = NULL;
+    struct span span = { 0 };
+
+    while (next_span(search, function, &span)) {
+        for (struct place *place = span.first; place < span.end; place++) {
+            if (inlined) {
+                cut_chain(place, inlines);
+                frame = extend_chain(search, function, place, frame);
+            }
+            if (inlined || !place->outer)
+                name_place(search, function, place);
+        }
+    }
 }
 
 static bool may_hold_functions(int tag)
@@ -239,7 +309,7 @@ static bool may_hold_functions(int tag)
 }
 
 /* Outer functions come first, so the innermost has the last word. */
-static void walk_scope(struct search *search, Dwarf_Die *scope, unsigned depth)
+static void walk_scope(struct search *search, Dwarf_Die *scope, unsigned depth, unsigned inlines)
 {
     Dwarf_Die die;
 
@@ -247,15 +317,12 @@ static void walk_scope(struct search *search, Dwarf_Die *scope, unsigned depth)
         return;
     do {
         int tag = dwarf_tag(&die);
-        struct span span = { 0 };
 
-        while ((tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine) &&
-               next_span(search, &die, &span))
-            for (struct place *place = span.first; place < span.end; place++)
-                if (tag != DW_TAG_subprogram || !place->inlined_into)
-                    name_place(search, &die, place);
+        if (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine)
+            name_places(search, &die, inlines);
         if (may_hold_functions(tag))
-            walk_scope(search, &die, depth + 1);
+            walk_scope(search, &die, depth + 1,
+                       tag == DW_TAG_subprogram ? 0 : inlines + (tag == DW_TAG_inlined_subroutine));
     } while (dwarf_siblingof(&die, &die) == 0);
 }
 
@@ -315,7 +382,7 @@ void debug_info_locate(struct debug_info *info, struct place *places, size_t cou
             debug_info_note_damage(info, dwarf_errmsg(-1));
         if (type == DW_UT_skeleton && !split.addr)
             note_lost_split(info, &unit);
-        walk_scope(&search, type == DW_UT_skeleton && split.addr ? &split : &unit, 0);
+        walk_scope(&search, type == DW_UT_skeleton && split.addr ? &split : &unit, 0, 0);
     }
     if (result < 0)
         debug_info_note_damage(info, dwarf_errmsg(-1));

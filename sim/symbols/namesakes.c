@@ -42,12 +42,15 @@ static bool gather(function_list *functions, struct function *latest, const char
 static bool gather_all(function_list *functions, const struct place *places, size_t count)
 {
     struct function inner = { 0 }, outer = { 0 };
+    bool has_room = true;
 
-    for (size_t i = 0; i < count; i++)
-        if (!gather(functions, &inner, places[i].function, places[i].origin) ||
-            !gather(functions, &outer, places[i].inlined_into, places[i].outer_origin))
-            return false;
-    return true;
+    for (const struct place *place = places; place < places + count; place++) {
+        has_room &= gather(functions, &inner, place->function, place->origin);
+        if (place == places || place->outer != place[-1].outer)
+            for (const struct source_frame *frame = place->outer; frame; frame = frame->outer)
+                has_room &= gather(functions, &outer, frame->function, frame->origin);
+    }
+    return has_room;
 }
 
 /* A header that is not on this host has a path for each folder that it was included from. */
@@ -164,6 +167,10 @@ void namesakes_tell_apart(struct place *places, size_t count, const struct place
             place->function = stored_name(&functions, &inner, place->function, place->origin);
             place->inlined_into =
                 stored_name(&functions, &outer, place->inlined_into, place->outer_origin);
+            for (struct source_frame *frame = place->outer; frame; frame = frame->outer) {
+                frame->function = stored_name(&functions, &outer, frame->function, frame->origin);
+                frame->origin = NULL; /* so that the next place leaves it alone */
+            }
         }
     }
     free(functions.items);

@@ -3,6 +3,7 @@
 #include "base/address.h"
 #include "symbols/debug_info.h"
 #include "symbols/namesakes.h"
+#include "symbols/own_code.h"
 #include "symbols/symbols.h"
 
 #include <stdio.h>
@@ -85,18 +86,6 @@ static struct place *find_idle_relatives(const struct place *places, size_t coun
     return idle;
 }
 
-/* The distribution's files all name debug files, which few people install. */
-static bool is_system_file(const char *path)
-{
-    static const char *const folders[] = { "/usr/lib", "/usr/bin/", "/usr/sbin/",
-                                           "/lib",     "/bin/",     "/sbin/" };
-
-    for (size_t i = 0; i < ARRAY_LEN(folders); i++)
-        if (!strncmp(path, folders[i], strlen(folders[i])))
-            return true;
-    return false;
-}
-
 /* Returns what to say of debug information that could not be read, or NULL. */
 static const char *name_places(struct place *places, size_t count, const struct image *image,
                                Elf *dwarf_file, struct pool *pool)
@@ -136,6 +125,7 @@ static void locate_in_module(struct place *places, size_t count, const struct tr
 {
     struct image image;
     const char *fault = image_open(&image, module, trace->path);
+    bool with_lines;
 
     for (struct place *place = places; place < places + count; place++) {
         place->module = module->path;
@@ -150,9 +140,13 @@ static void locate_in_module(struct place *places, size_t count, const struct tr
                         image.debug.elf && (system_lines || !image.system_debug) ? image.debug.elf
                                                                                  : image.main.elf,
                         pool);
+    with_lines = has_lines(places, count);
+    for (struct place *place = places; place < places + count; place++)
+        place->module_has_lines = with_lines;
+    /* The distribution's files all name debug files, which few people install. */
     if (fault)
         trace_add_notice(trace, "%s %s", module->path, fault);
-    else if (image.lost_link && !is_system_file(module->path) && !has_lines(places, count))
+    else if (image.lost_link && !is_system_module(module->path) && !with_lines)
         trace_add_notice(trace,
                          "%s has no source lines in its profile, since its debug file %s is "
                          "missing or from another build: put the right one beside it",

@@ -268,6 +268,27 @@ const char *x86_mnemonic_name(unsigned mnemonic)
                                                 : NULL;
 }
 
+bool x86_disassemble(const uint8_t *bytes, size_t length, uint64_t address, char *text, size_t room)
+{
+    static const ZydisFormatterProperty paddings[] = { ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE,
+                                                       ZYDIS_FORMATTER_PROP_DISP_PADDING,
+                                                       ZYDIS_FORMATTER_PROP_IMM_PADDING };
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+    ZydisDecodedInstruction zydis;
+    ZydisFormatter formatter;
+    ZydisDecoder decoder;
+
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    ZydisFormatterInit(&formatter, ZYDIS_FORMATTER_STYLE_ATT);
+    ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, ZYAN_FALSE);
+    for (size_t i = 0; i < sizeof paddings / sizeof *paddings; i++)
+        ZydisFormatterSetProperty(&formatter, paddings[i], ZYDIS_PADDING_DISABLED);
+    return ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, bytes, length, &zydis, operands)) &&
+           ZYAN_SUCCESS(ZydisFormatterFormatInstruction(&formatter, &zydis, operands,
+                                                        zydis.operand_count_visible, text, room,
+                                                        address, NULL));
+}
+
 void x86_decode(enum x86_mode mode, const struct x86_traced *traced,
                 struct x86_instruction *instruction)
 {

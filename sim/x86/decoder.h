@@ -9,6 +9,10 @@ enum x86_mode { X86_64_BIT, X86_32_BIT };
 void x86_decode(enum x86_mode mode, const struct x86_traced *traced,
                 struct x86_instruction *instruction);
 
+/* 64-bit code at that address, in AT&T's syntax. False if the bytes are no instruction. */
+bool x86_disassemble(const uint8_t *bytes, size_t length, uint64_t address, char *text,
+                     size_t room);
+
 /* NULL past the last. */
 const char *x86_mnemonic_name(unsigned mnemonic);
 

@@ -24,6 +24,12 @@ SELECT module, coalesce(function, '[' || basename(module) || ']', '[unknown]') A
        name, value
 FROM profile WHERE run = ?1;
 
+-- The same by the user's own lines. `library` is what a line called, or NULL for its own code.
+CREATE TEMP TABLE own_lines AS
+SELECT module, function, file, line, basename(file) || ':' || line AS place,
+       coalesce(library, '[' || basename(library_module) || ']') AS library, name, value
+FROM own_profile WHERE run = ?1 AND function IS NOT NULL;
+
 CREATE TEMP TABLE function_counts AS
 SELECT function, module, name, sum(value) AS value FROM code GROUP BY 1, 2, 3;
 

@@ -1,5 +1,5 @@
 -- What the terminal report of run ?1 adds to the summary. Names come last on a line, so that a long
--- one upsets no column.
+-- one upsets no column, and are cut to fit its width, ?3.
 
 SELECT '   ' || text, ' Notices:' FROM notice;
 
@@ -17,17 +17,28 @@ SELECT scope, subject, cycles,
        row_number() OVER (PARTITION BY scope ORDER BY cycles DESC, subject) AS rank
 FROM breakdown, clusters WHERE run = ?1;
 
-SELECT figures || iif(scope = 'core', '', scope || ' ') || title,
+SELECT figures || iif(scope = 'core', '', scope || ' ') ||
+       iif(scope = 'function', short_name(title, ?3 - length(figures) - 9), title),
        ' Where the cycles went, in percent:
             cycles retiring front end bad spec   core     L2' || iif(have_l3, '     L3', '') ||
        ' other L2   DRAM'
 FROM causes, clusters WHERE rank <= 8 AND 200 * cycles >= (SELECT whole FROM cost)
 ORDER BY scope = 'function', scope, rank;
 
+WITH yours AS (
+    SELECT module, function, sum(value) AS value FROM own_lines JOIN cost USING (name) GROUP BY 1, 2
+)
+SELECT printf('%17.1f%% %13.1f%% %14s  %s', 100.0 * i.value / whole, 100.0 * yours.value / whole,
+              iif(calls, grouped(calls), '-'), short_name(function, ?3 - 50)),
+       printf(' Your functions, by %s:
+  with all callees with libraries          calls', name)
+FROM inclusive i JOIN cost USING (name) JOIN yours USING (module, function)
+WHERE run = ?1 AND 100 * i.value >= whole ORDER BY i.value DESC, function LIMIT 10;
+
 SELECT printf('%17.1f%% %14s %12s %12s %12s %13s  %s', 100.0 * (counts ->> name) / whole,
               grouped(counts ->> 'instructions'), grouped(counts ->> 'l1d_misses'),
               grouped(counts ->> 'l2_misses'), grouped(counts ->> 'dtlb_misses'),
-              grouped(counts ->> 'branch_misses'), function),
+              grouped(counts ->> 'branch_misses'), short_name(function, ?3 - 88)),
        printf(' Hot functions:
 %18s   instructions   l1d_misses    l2_misses  dtlb_misses branch_misses', name)
 FROM (SELECT function, name, whole, json_patch(zeros, counts) AS counts
@@ -37,8 +48,14 @@ FROM (SELECT function, name, whole, json_patch(zeros, counts) AS counts
 ORDER BY counts ->> name DESC, function LIMIT 10;
 
 CREATE TEMP TABLE hot_lines AS
-WITH line AS (
-    SELECT name, function, file, line, place, sum(value) AS value FROM code
+WITH choice AS (
+    SELECT 2 * coalesce(sum(value), 0) > (SELECT whole FROM cost) AS is_yours
+    FROM own_lines JOIN cost USING (name) WHERE place IS NOT NULL
+), line AS (
+    SELECT name, function, file, line, place, sum(value) AS value
+    FROM (SELECT name, function, file, line, place, value FROM choice, own_lines WHERE is_yours
+          UNION ALL
+          SELECT name, function, file, line, place, value FROM choice, code WHERE is_yours IS NOT 1)
     WHERE place IS NOT NULL
       AND name IN ((SELECT name FROM cost), 'l1d_misses', 'l2_misses', 'branch_misses',
                    'kernel_cycles')
@@ -46,11 +63,12 @@ WITH line AS (
 ), ranked AS (
     SELECT *, row_number() OVER (PARTITION BY name ORDER BY value DESC, place) AS rank FROM line
 )
-SELECT name, printf('%18s %6.1f%%  %s in %s%s', grouped(ranked.value),
-                    100.0 * ranked.value / total.value, place, function,
-                    (SELECT ':  ' || substr(trim(replace(text, char(9), ' ')), 1, 60)
-                     FROM source_lines s
-                     WHERE run = ?1 AND s.file = ranked.file AND s.line = ranked.line)) AS text
+SELECT name,
+       substr(printf('%18s %6.1f%%  %s in %s%s', grouped(ranked.value),
+                     100.0 * ranked.value / total.value, place, short_name(function, (?3 - 40) / 2),
+                     (SELECT ':  ' || trim(replace(text, char(9), ' ')) FROM source_lines s
+                      WHERE run = ?1 AND s.file = ranked.file AND s.line = ranked.line)),
+              1, ?3) AS text
 FROM ranked JOIN total USING (name) WHERE rank <= 5 AND 100 * ranked.value >= total.value
 ORDER BY name, rank;
 

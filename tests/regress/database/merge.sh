@@ -52,7 +52,7 @@ expect "the view has the columns of both" "$(sql 'SELECT run, "l2.ways", "l2.siz
 sweep --trace small.trace --vary l2.ways=4,8
 expect_counts "merged points are finished" 0 2 0
 
-sqlite3 old.db "DROP VIEW totals; ALTER TABLE runs DROP COLUMN pins;
+sqlite3 old.db "DROP VIEW prefetching; DROP VIEW totals; ALTER TABLE runs DROP COLUMN pins;
                 ALTER TABLE stats DROP COLUMN note"
 sqlite3 b.db "UPDATE stats SET note = NULL"
 for file in b old; do

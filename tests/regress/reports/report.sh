@@ -18,7 +18,7 @@ expect_refusal "cannot share a file" report --html a --baseline a
 expect_refusal "cannot write absent/a.html" report --html absent/a.html
 expect_refusal "name the database with --db" report pmusim.db
 
-"$PMUSIM" report >terminal.txt
+COLUMNS=300 "$PMUSIM" report >terminal.txt
 "$PMUSIM" report --run 1 --baseline base.json
 "$PMUSIM" report --html page.html --callgrind callgrind.out
 "$PMUSIM" diff base.json pmusim.db >diff.txt

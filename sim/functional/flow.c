@@ -1,0 +1,51 @@
+#include "functional/flow.h"
+
+/* A flow's first transfer always comes here, since nothing is due at 0. */
+void flow_add_kernel_work(struct flow *flow, const struct core *core, struct transfer *transfer)
+{
+    const struct thread *thread = core->thread;
+    struct kernel_log log =
+        thread->stream->kernel ? *thread->stream->kernel : (struct kernel_log){ 0 };
+    size_t first = log.queue.first;
+    struct kernel_work work;
+
+    if (!flow->is_open) {
+        flow->instructions = thread->instructions_done;
+        flow->kernel_taken = log.taken;
+        flow->is_open = true;
+    }
+    log.queue.first += flow->bytes_ahead;
+    log.taken = flow->kernel_taken;
+    while (kernel_log_take(&log, flow->instructions, &work)) {
+        transfer->syscalls += work.is_syscall;
+        transfer->page_faults += work.page_faults;
+    }
+    flow->bytes_ahead = log.queue.first - first;
+    flow->kernel_taken = log.taken;
+    if (kernel_log_take(&log, UINT64_MAX, &work))
+        flow->kernel_due = work.instruction;
+    else /* a live thread's log grows only while it is refilled */
+        flow->kernel_due = thread->trace->live ? 0 : UINT64_MAX;
+}
+
+void flow_follow_op(struct flow *flow, const struct core *core, struct access_queue *queue,
+                    const struct op *op, uint64_t left, const struct queued *out)
+{
+    if (op->pc - flow->span.start >= flow->span.size) {
+        const struct call_follower *calls = calls_of(core->uplink.outbox);
+
+        flow->span = calls->find(calls, core->thread->process, op->pc);
+    }
+    if (flow->span.routine != flow->routine)
+        flow_transfer(flow, core, queue, op->pc, flow->span.routine, left, out)->from = flow->last;
+    flow->last = departure_of(op, op->flags & OP_ACCESS ? op->address : flow->last.slot);
+    flow->routine = is_call_or_return(op->branch) ? NO_ROUTINE : flow->span.routine;
+}
+
+void flow_close(struct flow *flow, const struct core *core, struct access_queue *queue)
+{
+    if (!flow->is_open)
+        return;
+    flow_transfer(flow, core, queue, 0, NO_ROUTINE, 0, queue->next)->from = flow->last;
+    *flow = (struct flow){ 0 };
+}

@@ -1,0 +1,392 @@
+#include "profile/stacks.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* How far back a count is carried that does not fit the stretch at its position. */
+enum { NEARBY_STRETCHES = 4 };
+
+enum { FLUSH_STRETCHES = 256 };
+
+static struct stacks *stacks_following(const struct call_follower *follower)
+{
+    return CONTAINER_OF(follower, struct stacks, follower);
+}
+
+static uint64_t count_weight(const struct outbox *outbox)
+{
+    return !outbox->measuring ? 0 : outbox->set->is_weighted ? outbox->set->count_weight : 1;
+}
+
+static uint64_t cycle_weight(const struct outbox *outbox)
+{
+    return !outbox->measuring ? 0 : outbox->set->is_weighted ? outbox->set->cycle_weight : 1;
+}
+
+/* NULL when out of memory. */
+static struct shadow_stack *stack_of(struct stacks *stacks, uint32_t thread)
+{
+    struct pool *pool = stacks->space.pool;
+
+    while (stacks->threads.count <= thread) {
+        struct shadow_stack *stack = POOL_NEW(pool, struct shadow_stack, 1);
+
+        if (!stack || !LIST_ADD(stacks->threads, stack)) {
+            pool->exhausted = true;
+            return NULL;
+        }
+        stack->space = &stacks->space;
+    }
+    return stacks->threads.items[thread];
+}
+
+static struct shadow_stack *running_stack(struct stacks *stacks, const struct outbox *outbox)
+{
+    struct shadow_stack *stack = stack_of(stacks, outbox->thread);
+
+    if (stack) {
+        stack->process = stacks->sites->alike[outbox->process];
+        stack->call_weight = count_weight(outbox);
+    }
+    return stack;
+}
+
+static struct timeline_stretch *stretch_at(struct timeline *timeline, uint64_t number)
+{
+    return &timeline->stretches[number % TIMELINE_STRETCHES];
+}
+
+static bool comes_before(uint32_t position, uint32_t other)
+{
+    return (int32_t)(position - other) < 0;
+}
+
+static void add_stretch(struct timeline *timeline, struct timeline_stretch stretch)
+{
+    *stretch_at(timeline, timeline->end++) = stretch;
+    timeline->first += timeline->end - timeline->first > TIMELINE_STRETCHES;
+}
+
+/* The timeline must not be empty. Its first stretch stands for all before it too. */
+static uint64_t find_stretch(struct timeline *timeline, uint32_t position)
+{
+    uint64_t at = max_u64(timeline->cursor, timeline->first);
+
+    while (at > timeline->first && comes_before(position, stretch_at(timeline, at)->position))
+        at--;
+    while (at + 1 < timeline->end &&
+           !comes_before(position, stretch_at(timeline, at + 1)->position))
+        at++;
+    return timeline->cursor = at;
+}
+
+/* A fetch down a wrong path may fit none. It is shared out among its routine's contexts later. */
+static void settle_charge(struct stacks *stacks, struct timeline *timeline, struct charge charge)
+{
+    struct contexts *contexts = &stacks->space.contexts;
+    uint64_t at = find_stretch(timeline, charge.position);
+
+    for (uint64_t back = 0; back <= min_u64(NEARBY_STRETCHES, at - timeline->first); back++) {
+        uint32_t context = stretch_at(timeline, at - back)->context;
+        uint32_t routine = contexts->items[context].routine;
+        uint64_t process = stacks->space.routines.list.items[routine].process;
+
+        if (call_space_find(&stacks->space, process, charge.pc).routine == routine) {
+            contexts->counts[charge.count][context] += charge.amount;
+            return;
+        }
+    }
+}
+
+static void charge(struct stacks *stacks, unsigned core, struct charge charge)
+{
+    struct timeline *timeline = &stacks->timelines[core];
+
+    if (timeline->is_timed && !comes_before(charge.position, timeline->retired))
+        stacks->space.pool->exhausted |= !LIST_ADD(timeline->early, charge);
+    else if (timeline->end)
+        settle_charge(stacks, timeline, charge);
+}
+
+static void settle_early_charges(struct stacks *stacks, struct timeline *timeline)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < timeline->early.count; i++) {
+        if (comes_before(timeline->early.items[i].position, timeline->retired))
+            settle_charge(stacks, timeline, timeline->early.items[i]);
+        else
+            timeline->early.items[kept++] = timeline->early.items[i];
+    }
+    timeline->early.count = kept;
+}
+
+static void on_misses(struct observer *self, const struct outbox *outbox,
+                      const struct miss_record *misses, size_t count)
+{
+    static const enum site_count counts[] = {
+        [MISS_L1D] = SITE_l1d_misses,       [MISS_L1I] = SITE_l1i_misses,
+        [MISS_DTLB] = SITE_dtlb_misses,     [MISS_ITLB] = SITE_itlb_misses,
+        [MISS_L2_DATA] = SITE_l2_misses,    [MISS_L2_OTHER] = SITE_l2_misses,
+        [MISS_BRANCH] = SITE_branch_misses,
+    };
+    struct stacks *stacks = CONTAINER_OF(self, struct stacks, observer);
+
+    (void)outbox;
+    for (const struct miss_record *miss = misses; miss < misses + count; miss++)
+        charge(stacks, miss->core,
+               (struct charge){ miss->pc, 1, miss->position, counts[miss->kind] });
+}
+
+static void on_stall(struct observer *self, const struct outbox *outbox, uint64_t pc,
+                     enum stall_cause cause, uint64_t cycles)
+{
+    charge(CONTAINER_OF(self, struct stacks, observer), outbox->unit,
+           (struct charge){ pc, cycles, outbox->position - (cause == STALL_bad_speculation),
+                            site_count_of_stall[cause] });
+}
+
+static void count_kernel_work(struct stacks *stacks, uint32_t context, uint64_t syscalls,
+                              uint64_t page_faults)
+{
+    uint64_t *const *counts = stacks->space.contexts.counts;
+
+    counts[SITE_syscalls][context] += syscalls;
+    counts[SITE_page_faults][context] += page_faults;
+    counts[SITE_kernel_cycles][context] +=
+        syscalls * stacks->prices.syscall + page_faults * stacks->prices.page_fault;
+}
+
+/* Without time, the work comes with the transfers. */
+static void on_kernel(struct observer *self, const struct outbox *outbox,
+                      const struct kernel_record *record)
+{
+    struct stacks *stacks = CONTAINER_OF(self, struct stacks, observer);
+    struct timeline *timeline = &stacks->timelines[outbox->unit];
+    uint32_t instruction = timeline->instructions - 1 - (uint32_t)record->instructions_since;
+    uint64_t at = timeline->end - 1;
+
+    if (!timeline->is_timed || !timeline->end)
+        return;
+    while (at > timeline->first && comes_before(instruction, stretch_at(timeline, at)->instruction))
+        at--;
+    count_kernel_work(stacks, stretch_at(timeline, at)->context, record->syscalls,
+                      record->page_faults);
+}
+
+/* For when positions change their meaning. */
+static void restart(struct timeline *timeline, bool is_timed)
+{
+    timeline->first = timeline->end - (timeline->end > 0);
+    timeline->is_timed = is_timed;
+    timeline->early.count = 0;
+    timeline->stack = NULL;
+}
+
+/* Counts ops until one leaves the routine, or follows a call or a return. Returns its index. */
+ALWAYS_INLINE size_t count_stretch(struct stacks *stacks, struct timeline *timeline,
+                                   const struct retired_ops *ops, size_t first)
+{
+    uint64_t *const *counts = stacks->space.contexts.counts;
+    uint64_t start = timeline->span.start, size = timeline->span.size, slot = timeline->slot;
+    uint64_t instructions = 0, retiring = 0, stalled = 0, weight;
+    uint32_t context = shadow_stack_context(timeline->stack);
+    const struct op *op = op_after(ops->first, first * ops->stride), *last = NULL;
+    size_t index = first;
+
+    for (; index < ops->count && op->pc - start < size; op = op_after(op, ops->stride)) {
+        instructions += !(op->flags & OP_NOT_LAST);
+        retiring += ops->records[index].ends_cycle;
+        stalled += ops->records[index++].core_stall;
+        slot = op->flags & OP_ACCESS ? op->address : slot;
+        last = op;
+        if (is_call_or_return(op->branch)) {
+            timeline->span.size = 0;
+            break;
+        }
+    }
+    if (!last)
+        return index;
+    timeline->slot = slot;
+    timeline->stack->last = departure_of(last, slot);
+    timeline->instructions += (uint32_t)instructions;
+    counts[SITE_instructions][context] += instructions * timeline->stack->call_weight;
+    weight = cycle_weight(timeline->outbox);
+    counts[SITE_cycles_retiring][context] += retiring * weight;
+    counts[SITE_cycles_core][context] += stalled * weight;
+    return index;
+}
+
+static void on_retired(struct call_follower *self, const struct outbox *outbox,
+                       const struct retired_ops *ops)
+{
+    struct stacks *stacks = stacks_following(self);
+    struct timeline *timeline = &stacks->timelines[outbox->unit];
+    struct shadow_stack *stack = running_stack(stacks, outbox);
+    uint64_t end_before = timeline->end;
+
+    if (!stack)
+        return;
+    if (timeline->stack != stack)
+        timeline->span.size = 0;
+    timeline->stack = stack;
+    for (size_t index = 0; (index = count_stretch(stacks, timeline, ops, index)) < ops->count;) {
+        uint64_t pc = op_after(ops->first, index * ops->stride)->pc;
+
+        timeline->span = call_space_find(&stacks->space, stack->process, pc);
+        if (pc - timeline->span.start >= timeline->span.size) /* only in a trace made by hand */
+            timeline->span = (struct routine_span){ pc, 1, timeline->span.routine };
+        add_stretch(timeline, (struct timeline_stretch){
+                                  outbox->retired + (uint32_t)index, timeline->instructions,
+                                  shadow_stack_arrive(stack, pc, timeline->span.routine) });
+    }
+    timeline->retired = outbox->retired + (uint32_t)ops->count;
+    settle_early_charges(stacks, timeline);
+    /* No outbox may hold a miss back until its stretch is forgotten, or far to seek. */
+    if (end_before / FLUSH_STRETCHES != timeline->end / FLUSH_STRETCHES)
+        observer_set_flush(outbox->set);
+}
+
+static void take_transfer(struct stacks *stacks, struct timeline *timeline,
+                          const struct transfer *transfer)
+{
+    struct shadow_stack *stack = timeline->stack;
+    uint32_t context = shadow_stack_context(stack);
+
+    stacks->space.contexts.counts[SITE_instructions][context] +=
+        transfer->instructions * stack->call_weight;
+    if (UNLIKELY(transfer->syscalls || transfer->page_faults) && timeline->outbox->measuring)
+        count_kernel_work(stacks, context, transfer->syscalls, transfer->page_faults);
+    if (transfer->from.length)
+        stack->last = transfer->from;
+    if (transfer->routine)
+        add_stretch(timeline,
+                    (struct timeline_stretch){
+                        .position = transfer->position,
+                        .context = shadow_stack_arrive(stack, transfer->pc, transfer->routine) });
+}
+
+static void on_transfers(struct call_follower *self, const struct observer_set *set,
+                         const struct transfer *transfers, size_t count)
+{
+    struct stacks *stacks = stacks_following(self);
+
+    observer_set_flush(set);
+    for (unsigned core = 0; core < stacks->core_count; core++)
+        if (stacks->timelines[core].outbox && !stacks->timelines[core].is_timed)
+            restart(&stacks->timelines[core], false);
+    for (const struct transfer *transfer = transfers; transfer < transfers + count; transfer++) {
+        struct timeline *timeline = &stacks->timelines[transfer->core];
+
+        if (LIKELY(timeline->stack) || (timeline->stack = running_stack(stacks, timeline->outbox)))
+            take_transfer(stacks, timeline, transfer);
+    }
+}
+
+static void on_take_thread(struct call_follower *self, const struct outbox *outbox, bool is_timed,
+                           bool skips)
+{
+    struct timeline *timeline = &stacks_following(self)->timelines[outbox->unit];
+    struct shadow_stack *stack = running_stack(stacks_following(self), outbox);
+
+    if (timeline->is_timed != is_timed) {
+        observer_set_flush(outbox->set);
+        restart(timeline, is_timed);
+    }
+    timeline->outbox = outbox;
+    timeline->stack = NULL;
+    if (stack && skips) {
+        stack->has_gap = true;
+        stack->last = (struct departure){ 0 };
+    }
+}
+
+static void on_signal(struct call_follower *self, const struct outbox *outbox)
+{
+    struct shadow_stack *stack = running_stack(stacks_following(self), outbox);
+
+    if (stack)
+        shadow_stack_signal(stack);
+}
+
+static void on_wait(struct call_follower *self, const struct outbox *outbox, uint32_t other,
+                    uint64_t signals)
+{
+    struct shadow_stack *stack = running_stack(stacks_following(self), outbox);
+
+    if (stack && !stack->creator) {
+        stack->creator = stack_of(stacks_following(self), other);
+        stack->creating_signal = signals;
+    }
+}
+
+static size_t list_callers(struct call_follower *self, const struct outbox *outbox, uint64_t pc,
+                           uint64_t *addresses, size_t room)
+{
+    const struct shadow_stack *stack = running_stack(stacks_following(self), outbox);
+
+    return stack ? shadow_stack_callers(stack, pc, addresses, room) : 0;
+}
+
+static struct routine_span find(const struct call_follower *self, uint64_t process, uint64_t pc)
+{
+    const struct stacks *stacks = stacks_following(self);
+
+    return routines_find(&stacks->space.routines, stacks->sites->alike[process], pc);
+}
+
+struct stacks *stacks_new(const struct settings *settings, const struct sites *sites,
+                          struct trace *const *traces, size_t trace_count, struct pool *pool)
+{
+    bool has_recording = false;
+    struct stacks *stacks;
+
+    for (size_t i = 0; i < trace_count; i++)
+        has_recording |=
+            trace_origin(traces[i]).module_count || (traces[i]->live && !traces[i]->is_fed);
+    if (!has_recording || !(stacks = POOL_NEW(pool, struct stacks, 1)))
+        return NULL;
+    stacks->observer =
+        (struct observer){ .on_misses = on_misses, .on_stall = on_stall, .on_kernel = on_kernel };
+    stacks->follower = (struct call_follower){ .find = find,
+                                               .on_retired = on_retired,
+                                               .on_transfers = on_transfers,
+                                               .on_take_thread = on_take_thread,
+                                               .on_signal = on_signal,
+                                               .on_wait = on_wait,
+                                               .list_callers = list_callers };
+    stacks->sites = sites;
+    stacks->prices = settings->kernel;
+    stacks->space.pool = pool;
+    stacks->timelines = POOL_NEW(pool, struct timeline, settings->machine.cores);
+    stacks->core_count = stacks->timelines ? (unsigned)settings->machine.cores : 0;
+    contexts_init(&stacks->space.contexts, settings->profile.sites / 2, pool);
+    return stacks;
+}
+
+void stacks_load_modules(struct stacks *stacks, struct trace *const *traces, size_t trace_count)
+{
+    struct call_space *space = &stacks->space;
+    size_t before = space->routines.list.count;
+
+    for (size_t process = 0; process < trace_count; process++)
+        if (stacks->sites->alike[process] == process)
+            space->pool->exhausted |= !routines_load(&space->routines, traces[process], process);
+    if (!before || space->routines.list.count == before)
+        return;
+    memset(space->memos, 0, sizeof space->memos);
+    for (unsigned core = 0; core < stacks->core_count; core++)
+        stacks->timelines[core].span.size = 0;
+}
+
+void stacks_free(struct stacks *stacks)
+{
+    if (!stacks)
+        return;
+    for (size_t i = 0; i < stacks->threads.count; i++)
+        shadow_stack_free(stacks->threads.items[i]);
+    for (unsigned core = 0; core < stacks->core_count; core++)
+        free(stacks->timelines[core].early.items);
+    free(stacks->threads.items);
+    routines_free(&stacks->space.routines);
+}

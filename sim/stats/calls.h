@@ -1,0 +1,94 @@
+/*
+ * How an engine tells of calls, returns and jumps between routines, so that stacks can be followed.
+ * A routine is a compiled function, or any other stretch of code between two known starts.
+ */
+#ifndef PMUSIM_STATS_CALLS_H
+#define PMUSIM_STATS_CALLS_H
+
+#include "base/address.h"
+#include "stats/observer.h"
+
+enum { NO_ROUTINE = 0 };
+
+struct routine_span {
+    uint64_t start, size;
+    uint32_t routine;
+};
+
+/* The last instruction that a thread has run. */
+struct departure {
+    uint64_t pc;
+    uint64_t next;  /* where it leads. A signal may take the thread elsewhere */
+    uint64_t slot;  /* of a call or a return: where the return address is */
+    uint8_t length; /* 0 if there is no such instruction */
+    uint8_t branch; /* enum branch_kind; BRANCH_NONE unless it was taken */
+};
+
+/* Ends a stretch of instructions in one routine, and may begin the next. */
+struct transfer {
+    struct departure from;
+    uint64_t pc;
+    uint32_t routine;  /* at `pc`; NO_ROUTINE if what follows is not known yet */
+    uint32_t position; /* of the next stretch's first access */
+    uint64_t instructions;
+    uint32_t page_faults;
+    uint16_t syscalls;
+    uint8_t core;
+};
+
+/* It is told of all that runs, whether or not that is measured. */
+struct call_follower {
+    /* Changes nothing, so any host thread may ask. */
+    struct routine_span (*find)(const struct call_follower *self, uint64_t process, uint64_t pc);
+    /* From an engine that keeps time. Their positions go on from `outbox->retired`. */
+    void (*on_retired)(struct call_follower *self, const struct outbox *outbox,
+                       const struct retired_ops *ops);
+    /* From one that does not, ahead of the misses. Earlier positions lose their meaning. */
+    void (*on_transfers)(struct call_follower *self, const struct observer_set *set,
+                         const struct transfer *transfers, size_t count);
+    /* The core has been given a thread. If it `skips` that one's instructions, it tells of none. */
+    void (*on_take_thread)(struct call_follower *self, const struct outbox *outbox, bool is_timed,
+                           bool skips);
+    void (*on_signal)(struct call_follower *self, const struct outbox *outbox);
+    void (*on_wait)(struct call_follower *self, const struct outbox *outbox, uint32_t other,
+                    uint64_t signals);
+    size_t (*list_callers)(struct call_follower *self, const struct outbox *outbox, uint64_t pc,
+                           uint64_t *addresses, size_t room);
+};
+
+static inline struct call_follower *calls_of(const struct outbox *outbox)
+{
+    return outbox ? outbox->set->calls : NULL;
+}
+
+/*
+ * The return addresses of the running thread, innermost first, for an instruction at `pc` that has
+ * just retired. Ops must be counted first. Returns how many there are, or `room` if that is fewer.
+ */
+static inline size_t outbox_callers(const struct outbox *outbox, uint64_t pc, uint64_t *addresses,
+                                    size_t room)
+{
+    struct call_follower *calls = calls_of(outbox);
+
+    return calls ? calls->list_callers(calls, outbox, pc, addresses, room) : 0;
+}
+
+/* Even one that stays within its routine changes the stack. */
+static inline bool is_call_or_return(unsigned branch)
+{
+    return bit(branch) & (bit(BRANCH_CALL) | bit(BRANCH_INDIRECT_CALL) | bit(BRANCH_RETURN));
+}
+
+/* `slot` is the address of the instruction's last access. */
+static inline struct departure departure_of(const struct op *op, uint64_t slot)
+{
+    bool taken = op->branch && (op->flags & OP_TAKEN);
+
+    return (struct departure){ .pc = op->pc,
+                               .next = taken ? op->target : op->pc + op->length,
+                               .slot = slot,
+                               .length = op->length,
+                               .branch = taken ? op->branch : BRANCH_NONE };
+}
+
+#endif

@@ -1,0 +1,46 @@
+/* Divides a trace's code into routines, by its modules' symbols, unwinding tables and sections. */
+#ifndef PMUSIM_SYMBOLS_ROUTINES_H
+#define PMUSIM_SYMBOLS_ROUTINES_H
+
+#include "base/list.h"
+#include "formats/native/native.h"
+#include "stats/calls.h"
+
+/* Where two start together, the later kind holds. */
+enum routine_kind {
+    ROUTINE_PLAIN,
+    ROUTINE_COLD,     /* the part of a function that the compiler moved out of the way */
+    ROUTINE_FORK,     /* which a child process returns from too */
+    ROUTINE_RESOLVER, /* binds a function at its first call, and then jumps to it */
+    ROUTINE_STUBS,    /* a procedure linkage table */
+    ROUTINE_START,    /* of a program */
+};
+
+struct routine {
+    uint64_t start; /* it ends where the next starts */
+    uint8_t kind;
+    uint8_t process;
+};
+
+/* Routines that cover some addresses, in order. */
+struct routine_range {
+    uint64_t start, end;
+    uint32_t first, count;
+    uint8_t process;
+};
+
+/* All zeros is an empty one. A routine keeps its number, which is never NO_ROUTINE. */
+struct routines {
+    LIST(struct routine) list;
+    LIST(struct routine_range) ranges; /* a later one hides an earlier one */
+};
+
+/* Takes in the modules that it lacks, so it may be called again. False when out of memory. */
+bool routines_load(struct routines *routines, const struct trace *trace, uint64_t process);
+
+/* The process must have been loaded. */
+struct routine_span routines_find(const struct routines *routines, uint64_t process, uint64_t pc);
+
+void routines_free(struct routines *routines);
+
+#endif

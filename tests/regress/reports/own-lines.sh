@@ -1,0 +1,27 @@
+# The report leads with the user's slow line, in programs that spend their time in a library.
+. "$(dirname "$0")/../helpers/record.sh"
+. "$SOURCE_DIR/tests/regress/helpers/report.sh"
+need_program g++
+
+# expect_slow_line SOURCE FUNCTION LIBRARY
+expect_slow_line() {
+    record ./lookups
+    replay --trace t.trace --mode functional
+    COLUMNS=100 "$PMUSIM" report >report.txt
+    head -8 report.txt >top.txt
+    expect "$1: the first line that is named" "$(sed -nE '3s/^ *[5-9][0-9]\.[0-9]%  //p' top.txt)" \
+        "$1:$(grep -n 'the slow line' "$programs/$1" | cut -d: -f1) in $2"
+    expect_in top.txt "sum += entries"
+    expect_match top.txt "% in $3"
+    expect "$1: no line is much wider than the terminal" "$(sed -n '/Your functions/,$p' report.txt | awk 'length > 112')" ""
+}
+
+g++ -O2 -g -o lookups "$programs/lookups.cc"
+expect_slow_line lookups.cc 'costly(std::map<...> const&)' 'std::map<.*>::find\('
+expect "an exception leaves the frames that it unwinds" \
+    "$(sql "SELECT DISTINCT caller FROM calls WHERE run IN last AND callee GLOB 'costly*';
+            SELECT DISTINCT caller FROM calls WHERE run IN last AND callee = '__cxa_begin_catch'")" $'main\nmain'
+
+need_program rustc
+rustc -O -g -o lookups "$programs/lookups.rs"
+expect_slow_line lookups.rs lookups::costly '.*HashMap.*index'
