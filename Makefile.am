@@ -69,6 +69,7 @@ include sim/profile/local.am
 include sim/record/local.am
 include sim/perf/local.am
 include sim/report/local.am
+include sim/sampling/local.am
 include sim/scheduler/local.am
 include sim/settings/local.am
 include sim/stats/local.am

@@ -16,7 +16,8 @@ struct embedder {
     const char *(*interruption)(struct embedder *embedder);
     /* Every few thousand ops. `fraction` is negative when it is not known. */
     void (*on_progress)(struct embedder *embedder, double fraction, uint64_t ops);
-    void (*on_wait)(const char *path);    /* for the database */
+    void (*on_long_run)(struct embedder *embedder); /* once, if it is timed */
+    void (*on_wait)(const char *path);              /* for the database */
     void (*on_unstored)(const char *why); /* when even the failure of a run cannot be stored */
 };
 

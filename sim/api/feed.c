@@ -94,7 +94,8 @@ enum status feeder_add(struct pmusim *self)
     const struct replay_options *options = &self->options;
     struct feeder *feeder;
 
-    if (options->skip || options->warmup || options->limit || self->trace_count == MAX_TRACES)
+    if (options->skip || options->warmup || options->limit || options->mode == MODE_SAMPLED ||
+        self->trace_count == MAX_TRACES)
         return STATUS_OK;
     TRY(check_pins(self));
     feeder = POOL_NEW(&self->pool, struct feeder, 1);
@@ -134,7 +135,8 @@ static enum status find_core(struct pmusim *self, unsigned core, struct fed_core
     TRY(simulation_check_core(self, core));
     if (!self->feeder)
         return bad_input(&self->error,
-                         "nothing can be fed to a run with --skip, --warmup, --limit or %d traces",
+                         "nothing can be fed to a run with --skip, --warmup, --limit, "
+                         "--mode sampled or %d traces",
                          MAX_TRACES);
     *fed = &self->feeder->cores[core];
     if ((*fed)->ended)

@@ -119,9 +119,9 @@ static enum status take_mode(struct pmusim *self, const struct option *option, c
             return STATUS_OK;
         }
     }
-    return bad_input(&self->error, "'%s' is not a mode; use %s, %s or %s", value,
-                     mode_names[MODE_TIMED], mode_names[MODE_LOCKSTEP],
-                     mode_names[MODE_FUNCTIONAL]);
+    return bad_input(&self->error, "'%s' is not a mode; use %s, %s, %s or %s", value,
+                     mode_names[MODE_TIMED], mode_names[MODE_LOCKSTEP], mode_names[MODE_FUNCTIONAL],
+                     mode_names[MODE_SAMPLED]);
 }
 
 static enum status add_pin(struct pmusim *self, char *text, struct error *error)

@@ -42,12 +42,26 @@ static double fraction_done(const struct pmusim *self, uint64_t ops)
     return fmin(fmax(read, of_limit), 1);
 }
 
+static void note_length(struct pmusim *self, uint64_t ops)
+{
+    enum { LONG_RUN = 100 * 1000 * 1000 }; /* ops */
+
+    if (!self->machine->measurement.live)
+        self->unmeasured_ops = ops;
+    if (self->is_long || self->options.mode != MODE_TIMED || ops - self->unmeasured_ops < LONG_RUN)
+        return;
+    self->is_long = true;
+    if (self->embedder->on_long_run)
+        self->embedder->on_long_run(self->embedder);
+}
+
 static void on_progress(void *context, uint64_t ops)
 {
     struct pmusim *self = context;
     struct error lost_row;
 
     self->has_replayed |= ops > 0;
+    note_length(self, ops);
     if (self->db && db_check_sink(self->db, &lost_row) != STATUS_OK)
         fabric_fail(&self->machine->fabric, &lost_row);
     if (self->embedder->on_progress)
@@ -216,6 +230,8 @@ static enum status let_time_pass(struct pmusim *self, uint64_t cycles, enum when
 {
     if (self->interrupt)
         return bad_input(&self->error, "time cannot pass until the interrupt handler has returned");
+    if (self->options.mode == MODE_SAMPLED && when_empty != EMPTY_ENDS)
+        return bad_input(&self->error, "a sampled run cannot go in steps; use pmusim_finish()");
     TRY(simulation_ready(self, false));
     self->when_empty = when_empty;
     machine_allow(self->machine, cycles);

@@ -43,6 +43,8 @@ struct pmusim {
     enum pmusim_stop stop;
     unsigned starved_core;
     bool has_replayed; /* anything at all */
+    bool is_long;      /* and has said so */
+    uint64_t unmeasured_ops;
     struct replay_outcome outcome;
     struct error run_error;
 

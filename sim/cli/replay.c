@@ -34,6 +34,13 @@ static void on_progress(struct embedder *embedder, double fraction, uint64_t ins
         progress_draw(&session->progress, fraction, instructions);
 }
 
+static void on_long_run(struct embedder *embedder)
+{
+    progress_erase(&CONTAINER_OF(embedder, struct session, embedder)->progress);
+    tell_user("this is a long run to time whole; --mode sampled estimates its cycles in a fraction "
+              "of the time");
+}
+
 static const char *interruption(struct embedder *embedder)
 {
     (void)embedder;
@@ -81,6 +88,7 @@ enum status session_open(struct session *session, const struct replay_choice *ch
                       .stop = signals_flag(),
                       .interruption = interruption,
                       .on_progress = on_progress,
+                      .on_long_run = on_long_run,
                       .on_wait = tell_of_waiting,
                       .on_unstored = on_unstored },
     };

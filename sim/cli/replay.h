@@ -37,7 +37,7 @@ struct replay_choice {
     { "--pin", "THREAD=CORE,...", OPTION_LIST, CHOSEN(pins),               \
       "Place threads on cores", NULL, 0 },                                 \
     { "--mode", "MODE", OPTION_TEXT, CHOSEN(mode),                         \
-      "timed, lockstep or functional", "timed", 0 },                       \
+      "timed, sampled, functional or lockstep", "timed", 0 },                       \
     { "--seed", "N", OPTION_TEXT, CHOSEN(seed),                            \
       "The seed of every random choice", "1", 0 }
 #define REPLAY_OPTIONS                                                     \

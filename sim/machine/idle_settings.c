@@ -171,7 +171,8 @@ static const char *part_had_no_work(const struct machine *machine, size_t settin
         return "the GPU was given no work";
     if (!timed && (needs & IF_TIMED || (needs & IF_CLOCKED && !threads_share_a_core(machine))))
         return "functional mode has no timing";
-    if (needs & IF_TAKING_TURNS && timed && !machine->options.warmup && !machine->options.skip)
+    if (needs & IF_TAKING_TURNS && timed && !machine->sampler && !machine->options.warmup &&
+        !machine->options.skip)
         return "threads take turns only in functional mode, --skip and --warmup";
     if (needs & IF_SHARING_CORES && !threads_share_a_core(machine))
         return "every thread had a core to itself";

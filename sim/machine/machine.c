@@ -5,6 +5,7 @@
 #include "functional/functional.h"
 #include "jaguar/jaguar.h"
 #include "machine/plugins.h"
+#include "machine/sampled.h"
 #include "pmu/banks/banks.h"
 #include "pmu/driver.h"
 #include "profile/profile.h"
@@ -207,7 +208,9 @@ enum status machine_check_options(const struct settings *settings,
 
     if (options->interval && options->mode == MODE_FUNCTIONAL)
         return bad_input(error, "--interval is in cycles, which functional mode does not have");
-    return requests_parse(requests, &banks, options->events, options->event_count, error);
+    TRY(requests_parse(requests, &banks, options->events, options->event_count, error));
+    return options->mode == MODE_SAMPLED ? sampled_check_options(options, requests, error)
+                                         : STATUS_OK;
 }
 
 enum status machine_build(struct machine **built, const struct settings *settings,
@@ -273,6 +276,7 @@ void machine_free(struct machine *machine)
         northbridge_free(&machine->northbridges[i]);
     if (machine->gpu)
         gpu_free(machine->gpu);
+    sampler_free(machine->sampler);
     scheduler_free(&machine->scheduler);
     profile_free(machine->profile);
     fabric_free(&machine->fabric);

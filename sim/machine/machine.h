@@ -23,6 +23,7 @@ struct machine {
     struct measurement measurement;
     struct observer_set observers;
     struct profile *profile; /* NULL if profiles are off */
+    struct sampler *sampler; /* NULL until a sampled run is being measured */
     struct workload workload;
     struct wiring wiring;
     struct engine *functional, *timed; /* `timed` is NULL in functional mode */
@@ -64,6 +65,11 @@ uint64_t machine_end_of_work(const struct machine *machine);
 
 /* schedule.c: takes the machine through its phases. */
 enum status run_schedule(struct machine *machine, struct error *error);
+
+/* A phase is started, run until `idle` or the fabric's `until`, and ended once it is idle. */
+void start_phase(struct machine *machine, struct phase phase, uint64_t cycle);
+enum status run_with_program(struct machine *machine, bool *idle, struct error *error);
+void end_phase(struct machine *machine);
 
 /* The instructions that each thread may run once it is measured. */
 uint64_t measured_budget(const struct machine *machine);

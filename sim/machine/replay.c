@@ -5,6 +5,7 @@
 #include "machine/notices.h"
 #include "machine/plugins.h"
 #include "machine/results.h"
+#include "machine/sampled.h"
 #include "profile/profile.h"
 #include "settings/setting_table.h"
 
@@ -146,6 +147,8 @@ enum status machine_run(struct machine *machine, struct replay_outcome *outcome,
     }
     end = stop_clocks(machine);
     TRY(check_identities(machine, error));
+    if (machine->sampler)
+        TRY(sampled_finish(machine, &end, error));
     store_results(machine, end);
     if (!machine->workload.interrupted)
         give_notices(machine);

@@ -8,7 +8,8 @@
 #include "stats/observer.h"
 #include "trace/trace.h"
 
-#define REPLAY_MODES(X) X(TIMED, "timed") X(LOCKSTEP, "lockstep") X(FUNCTIONAL, "functional")
+#define REPLAY_MODES(X) \
+    X(TIMED, "timed") X(LOCKSTEP, "lockstep") X(FUNCTIONAL, "functional") X(SAMPLED, "sampled")
 
 #define X(id, name) MODE_##id,
 enum replay_mode { REPLAY_MODES(X) MODE_COUNT };
@@ -28,8 +29,9 @@ struct replay_options {
     uint64_t limit;        /* instructions per thread; 0 is none */
     /* If set, and in place of `limit`: so many are timed and so many run functionally, by turns. */
     uint64_t window, gap;
-    uint64_t interval;  /* core cycles; 0 is none */
-    const char *region; /* measure only inside it; NULL measures everything */
+    const struct sampling_lengths *sampling; /* NULL for those that suit the machine */
+    uint64_t interval;                       /* core cycles; 0 is none */
+    const char *region;                      /* measure only inside it; NULL measures everything */
     const struct pin *pins;
     size_t pin_count;
     const char *const *events; /* each the text of one -e */

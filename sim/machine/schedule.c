@@ -1,6 +1,7 @@
 /* The phases of a run, and the hand-over of the cores from one engine to the next. */
 #include "machine/control.h"
 #include "machine/notices.h"
+#include "machine/sampled.h"
 
 #include <string.h>
 
@@ -83,13 +84,13 @@ static struct engine *engine_of(const struct machine *machine)
     return machine->fabric.pace == PACE_INSTANT ? machine->functional : machine->timed;
 }
 
-static void end_phase(struct machine *machine)
+void end_phase(struct machine *machine)
 {
     fabric_settle(&machine->fabric);
     engine_of(machine)->type->drain(engine_of(machine));
 }
 
-static void start_phase(struct machine *machine, struct phase phase, uint64_t cycle)
+void start_phase(struct machine *machine, struct phase phase, uint64_t cycle)
 {
     machine->has_begun = true;
     machine->workload.phase = phase;
@@ -114,7 +115,7 @@ static enum status run_to_rest(struct machine *machine, bool *idle, struct error
 }
 
 /* A live program may have more for a machine that is idle. Paused threads come first. */
-static enum status run_with_program(struct machine *machine, bool *idle, struct error *error)
+enum status run_with_program(struct machine *machine, bool *idle, struct error *error)
 {
     const struct workload *workload = &machine->workload;
     const struct live_program *program = workload->threads[workload->thread_count - 1].trace->live;
@@ -150,6 +151,8 @@ enum status run_schedule(struct machine *machine, struct error *error)
         end_phase(machine);
         if (step == schedule.first_measured)
             start_measuring(machine);
+        if (step == schedule.first_measured && machine->options.mode == MODE_SAMPLED)
+            return sampled_run(machine, error);
         start_phase(machine, schedule.phases[index], cycle);
         TRY(run_phase(machine, error));
         if (!scheduler_has_paused(&machine->scheduler)) {

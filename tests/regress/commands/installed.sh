@@ -86,7 +86,7 @@ expect "of a replay's options" "$(offers 'pmusim --trace x --w')" --warmup
 expect "of a command's options" "$(offers 'pmusim sweep --quiet --s')" "--slurm --set --skip --seed"
 expect "of what a command does" "$(offers 'pmusim trace ')" "info dump convert bbv"
 expect "of lists" "$(offers 'pmusim list s')" "stats settings"
-expect "of modes" "$(offers 'pmusim --mode ')" "timed lockstep functional"
+expect "of modes" "$(offers 'pmusim --mode ')" "timed sampled functional lockstep"
 expect "of presets" "$(offers 'pmusim --machine=k')" kabini
 expect "of settings" "$(offers 'pmusim sweep --vary l2.wa')" l2.ways=
 expect "of events" "$(offers 'pmusim -e cycles,l2i::L2MissA')" L2MissAll

@@ -26,7 +26,7 @@ expect_refusal '--name needs a value' --trace small.trace --name --quiet
 expect_refusal '--quiet takes no value' --trace small.trace --quiet=no
 expect_refusal "--skip: '-1' is not a whole number" --trace small.trace --skip -1
 expect_refusal '--limit must be at least 1' --trace small.trace --limit 0
-expect_refusal 'use timed, lockstep or functional' --trace small.trace --mode fast
+expect_refusal 'use timed, lockstep, functional or sampled' --trace small.trace --mode fast
 expect_refusal 'is not THREAD=CORE' --trace small.trace --pin 0=1,2
 expect_refusal 'thread 0 is placed twice' --trace small.trace --pin 0=1 --pin 0=2
 expect_refusal 'read only once' --trace - --trace - </dev/null

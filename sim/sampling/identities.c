@@ -1,0 +1,129 @@
+/* Makes estimates keep the rules that a timed run's statistics keep. */
+#include "sampling/estimate.h"
+
+#include "stats/core_stats.h"
+
+#include <string.h>
+
+static const struct ledger_part *core_part(const struct estimate *estimate, unsigned core)
+{
+    return &estimate->ledger->parts.items[core];
+}
+
+/* The statistics, and the tallies that every core has and that stop when it halts. */
+static bool is_own_work(const struct monitor *core, size_t index)
+{
+    const struct tally *tally;
+
+    if (index < core->set->count)
+        return true;
+    tally = &core->tallies[(index - core->set->count) / TALLY_SUMS];
+    return tally->origin != TALLY_TRACE && !tally->counts_while_halted;
+}
+
+/*
+ * Each core's own rate, times the instructions that it is known to have run. A core that few
+ * windows saw leans on the rate of all. The sum over the cores stays as it was.
+ */
+static void share_column(struct estimate *estimate, size_t index, double instructions)
+{
+    unsigned cores = estimate->ledger->core_count;
+    double prior = 1 / (4.0 * cores * (double)(estimate->weighting.count + 1));
+    double total = 0, sum = 0;
+
+    for (unsigned core = 0; core < cores; core++)
+        total += estimate->timed[core_part(estimate, core)->first + index];
+    for (unsigned core = 0; total > 0 && core < cores; core++) {
+        size_t first = core_part(estimate, core)->first;
+        double *value = &estimate->timed[first + index];
+
+        *value = (*value + prior * total) * estimate->counted[first + STAT_instructions] /
+                 (estimate->timed[first + STAT_instructions] + prior * instructions);
+        sum += *value;
+    }
+    for (unsigned core = 0; sum > 0 && core < cores; core++)
+        estimate->timed[core_part(estimate, core)->first + index] *= total / sum;
+}
+
+void share_among_cores(struct estimate *estimate)
+{
+    const struct monitor *first = core_part(estimate, 0)->monitor;
+    double instructions = 0;
+
+    for (unsigned core = 0; core < estimate->ledger->core_count; core++)
+        instructions += estimate->counted[core_part(estimate, core)->first + STAT_instructions];
+    for (size_t index = 0; instructions > 0 && index < monitor_width(first); index++)
+        if (index != STAT_instructions && is_own_work(first, index))
+            share_column(estimate, index, instructions);
+}
+
+/* Scales the run of statistics from `first` to `last` so that it adds up to `total`. */
+static void apportion(uint64_t *stats, unsigned first, unsigned last, uint64_t total)
+{
+    uint64_t sum = 0, seen = 0, given = 0;
+
+    for (unsigned i = first; i <= last; i++)
+        sum += stats[i];
+    if (!sum)
+        stats[first] = sum = 1;
+    for (unsigned i = first; i <= last; i++) {
+        seen += stats[i];
+        stats[i] = (uint64_t)((unsigned __int128)total * seen / sum) - given;
+        given += stats[i];
+    }
+}
+
+_Static_assert(STAT_cycles_memory - STAT_cycles_retiring == 4 &&
+                   STAT_cycles_dram - STAT_cycles_l2 == 4 &&
+                   STAT_slots_back_end - STAT_slots_used == 3,
+               "each is a run that adds up to a total");
+
+static void divide_cycles(uint64_t *stats, uint64_t slots)
+{
+    apportion(stats, STAT_cycles_retiring, STAT_cycles_memory, stats[STAT_cycles]);
+    apportion(stats, STAT_cycles_l2, STAT_cycles_dram, stats[STAT_cycles_memory]);
+    if (slots)
+        apportion(stats, STAT_slots_used, STAT_slots_back_end, stats[STAT_cycles] * slots);
+}
+
+/* Look-ups are hits, misses, joins and upgrades. Without timing, each join was taken for a hit. */
+static void take_joins_from_hits(const struct estimate *estimate, const struct ledger_part *part)
+{
+    const struct stat_set *set = part->monitor->set;
+    uint64_t *values = estimate->values + part->first;
+
+    for (unsigned joins = 0; joins < set->count; joins++) {
+        const char *name = set->stats[joins].name, *ending = strchr(name, '_');
+        uint64_t most;
+
+        if (!(set->stats[joins].needs & OVERLAP) || strcmp(ending, "_joins") != 0)
+            continue;
+        for (unsigned hits = 0; hits < joins; hits++) {
+            if (strncmp(set->stats[hits].name, name, (size_t)(ending - name)) != 0 ||
+                strcmp(set->stats[hits].name + (ending - name), "_hits") != 0)
+                continue;
+            most = values[hits] + estimate->account->known[part->first + joins] +
+                   rounded(estimate->counted[part->first + joins]);
+            values[joins] = min_u64(values[joins], most);
+            values[hits] = most - values[joins];
+        }
+    }
+}
+
+void restore_identities(struct estimate *estimate)
+{
+    const struct ledger *ledger = estimate->ledger;
+    uint64_t longest = 0;
+
+    FOR_EACH_PART (part, ledger) {
+        uint64_t *values = estimate->values + part->first;
+
+        take_joins_from_hits(estimate, part);
+        if (part < ledger->parts.items + ledger->core_count) {
+            divide_cycles(values, part->monitor->has & WIDE_CORE ? ledger->core_width : 0);
+            longest = max_u64(longest, values[STAT_cycles]);
+        } else { /* the elapsed time */
+            values[0] = max_u64(values[0], longest);
+        }
+    }
+}

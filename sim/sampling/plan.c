@@ -1,0 +1,59 @@
+#include "sampling/plan.h"
+
+#include "base/bits.h"
+
+#include <math.h>
+
+enum {
+    THOUSAND = 1000,
+    MILLION = THOUSAND * THOUSAND,
+    MEMORY_PER_LINE = 100, /* instructions, for each line of the largest cache */
+    SHORTEST_MEMORY = 10 * MILLION,
+    SHORTEST_PERIOD = 4, /* times what is timed in it */
+};
+
+struct sampling_lengths usual_lengths(const struct settings *settings)
+{
+    uint64_t lines = max_u64(settings->l2_cache.size, settings->l3.size) / settings->machine.line;
+
+    return (struct sampling_lengths){
+        .whole = 4 * MILLION,
+        .lead_in = 3 * THOUSAND,
+        .window = 7 * THOUSAND,
+        .spacing = 30,
+        .memory = max_u64(lines * MEMORY_PER_LINE, SHORTEST_MEMORY),
+        .never_skip = UINT64_C(2000) * MILLION,
+    };
+}
+
+/* From half of `mean` to one and a half, so that no loop of the program keeps step with it. */
+static uint64_t jitter(uint64_t mean, struct random *random)
+{
+    return mean / 2 + random_below(random, mean + 1);
+}
+
+struct period plan_period(const struct sampling_lengths *lengths, uint64_t age, unsigned threads,
+                          uint64_t weight, struct random *random)
+{
+    struct period period = { .lead_in = lengths->lead_in * threads,
+                             .window = lengths->window * threads };
+    uint64_t timed = period.lead_in + period.window;
+    uint64_t usual = lengths->spacing * (uint64_t)sqrt((double)age * threads) / weight;
+    uint64_t untimed = jitter(max_u64(usual, SHORTEST_PERIOD * timed) - timed, random);
+
+    period.before = random_below(random, untimed + 1);
+    period.after = untimed - period.before;
+    return period;
+}
+
+struct stretch plan_stretch(const struct sampling_lengths *lengths, uint64_t age,
+                            struct random *random)
+{
+    struct stretch stretch = { .counted = lengths->memory / 2, .warmed = lengths->memory };
+    uint64_t seen = stretch.counted + stretch.warmed;
+    uint64_t length = (uint64_t)((unsigned __int128)seen * age / lengths->never_skip);
+
+    if (length > seen + lengths->memory)
+        stretch.skipped = jitter(length - seen, random);
+    return stretch;
+}

@@ -1,0 +1,181 @@
+/* Sampled runs with lengths small enough for short traces, and the weights of their windows. */
+#include "coherence_checker.h"
+#include "random_trace.h"
+#include "sampling/plan.h"
+#include "sampling/weighting.h"
+#include "unit.h"
+
+static const struct sampling_lengths tiny = {
+    .whole = 40, .lead_in = 5, .window = 10, .spacing = 1, .memory = 100, .never_skip = UINT64_MAX
+};
+
+static const struct sampling_lengths small = { .whole = 2000,
+                                               .lead_in = 200,
+                                               .window = 800,
+                                               .spacing = 20,
+                                               .memory = 10000,
+                                               .never_skip = UINT64_MAX };
+
+static uint64_t of_core(const struct harness *harness, unsigned core, unsigned stat)
+{
+    return monitor_measure(&harness->machine->cores[core]->monitor)[stat];
+}
+
+static uint64_t total(const struct harness *harness, unsigned stat)
+{
+    uint64_t sum = 0;
+
+    for (unsigned i = 0; i < harness->machine->wiring.core_count; i++)
+        sum += of_core(harness, i, stat);
+    return sum;
+}
+
+static void run(struct harness *harness, enum replay_mode mode,
+                const struct sampling_lengths *lengths)
+{
+    harness->options.sampling = lengths;
+    harness_build(harness, mode);
+    harness_run(harness);
+}
+
+#define assert_near(got, want, share) \
+    ck_assert_double_eq_tol((double)(got), (double)(want), (share) * (double)(want))
+
+START_TEST(counts_are_exact_and_cycles_add_up)
+{
+    static const unsigned stats[] = { STAT_instructions, STAT_uops, STAT_loads, STAT_stores,
+                                      STAT_branches };
+    uint64_t whole[ARRAY_LEN(stats)], causes = 0;
+    struct harness harness;
+
+    open_tiny_machine(&harness, (unsigned)_i);
+    write_random_trace(harness.text, harness.settings.machine.cores, (uint64_t)_i);
+    run(&harness, MODE_TIMED, NULL);
+    for (size_t i = 0; i < ARRAY_LEN(stats); i++)
+        whole[i] = total(&harness, stats[i]);
+    run(&harness, MODE_SAMPLED, &tiny);
+    for (size_t i = 0; i < ARRAY_LEN(stats); i++)
+        ck_assert_uint_eq(total(&harness, stats[i]), whole[i]);
+    for (unsigned stat = STAT_cycles_retiring; stat <= STAT_cycles_memory; stat++)
+        causes += total(&harness, stat);
+    ck_assert_uint_eq(total(&harness, STAT_cycles), causes);
+    ck_assert_uint_eq(total(&harness, STAT_l1d_lookups),
+                      total(&harness, STAT_l1d_hits) + total(&harness, STAT_l1d_misses) +
+                          total(&harness, STAT_l1d_joins) + total(&harness, STAT_l1d_upgrades));
+    ck_assert_pstr_eq(find_incoherence(harness.machine), NULL);
+    harness_close(&harness);
+}
+END_TEST
+
+/* Filling and emptying the pipeline would add 2%. */
+START_TEST(the_edges_of_a_window_are_not_measured)
+{
+    struct harness harness;
+
+    harness_open(&harness, _i ? "zen3" : "jaguar");
+    fputs("repeat 300000\nop src=r1 dst=r1\nend\n", harness.text);
+    run(&harness, MODE_SAMPLED, &small);
+    ck_assert_uint_lt(harness.machine->cores[0]->stats[STAT_cycles], 100000);
+    assert_near(total(&harness, STAT_cycles), 300000, 0.002);
+    assert_near(harness.outcome.cycles, 300000, 0.002);
+    harness_close(&harness);
+}
+END_TEST
+
+/* With equal turns the two would end together, after 300,000 cycles. */
+START_TEST(a_slow_thread_outlasts_a_fast_one)
+{
+    struct harness harness;
+
+    harness_open(&harness, "jaguar");
+    harness_set(&harness, "op.mul.latency=3");
+    fputs("core 0\nrepeat 200000\nop src=r1 dst=r1\nend\n"
+          "core 1\nrepeat 200000\nop class=mul src=r1 dst=r1\nend\n",
+          harness.text);
+    run(&harness, MODE_SAMPLED, &small);
+    assert_near(of_core(&harness, 0, STAT_cycles), 200000, 0.03);
+    assert_near(of_core(&harness, 1, STAT_cycles), 600000, 0.03);
+    assert_near(harness.outcome.cycles, 600000, 0.03);
+    harness_close(&harness);
+}
+END_TEST
+
+/* Two threads share a core for 600,000 cycles, in slices of 16,000. */
+START_TEST(slices_go_on_across_the_windows)
+{
+    struct harness harness;
+
+    harness_open(&harness, "jaguar");
+    harness_set(&harness, "cores=1 cores_per_l2=1 sched.slice=10us");
+    fputs("thread 0\nrepeat 300000\nop src=r1 dst=r1\nend\n"
+          "thread 1\nrepeat 300000\nop src=r1 dst=r1\nend\n",
+          harness.text);
+    run(&harness, MODE_SAMPLED, &small);
+    assert_near(monitor_measure(&harness.machine->scheduler.monitor)[STAT_preemptions], 37, 0.1);
+    assert_near(harness.outcome.cycles, 600000, 0.02);
+    harness_close(&harness);
+}
+END_TEST
+
+START_TEST(what_is_counted_stands_for_what_is_skipped)
+{
+    struct sampling_lengths lengths = small;
+    struct harness harness;
+
+    lengths.never_skip = 50000;
+    harness_open(&harness, "jaguar");
+    fputs("repeat 500000\nop src=r1 dst=r1\nop src=r1 dst=r1\nload 0x1000\nend\n", harness.text);
+    run(&harness, MODE_SAMPLED, &lengths);
+    ck_assert_uint_lt(harness.machine->cores[0]->stats[STAT_instructions], 500000);
+    ck_assert_uint_eq(harness.outcome.instructions, 1500000);
+    assert_near(total(&harness, STAT_loads), 500000, 0.001);
+    assert_near(total(&harness, STAT_cycles), 1000000, 0.005);
+    harness_close(&harness);
+}
+END_TEST
+
+/* An instruction takes 2 cycles and a miss 100. The windows saw 4.5 misses in 1,000, the run 5. */
+START_TEST(known_misses_put_the_windows_right)
+{
+    enum { WINDOWS = 100 };
+    struct observation windows[WINDOWS];
+    struct weighting weighting = { .windows = windows, .count = WINDOWS };
+    const double totals[FEATURE_COUNT] = {
+        [FEATURE_instructions] = 1e6, [FEATURE_l1d_fills] = 5000
+    };
+    double cycles[WINDOWS], estimate = 0;
+
+    for (unsigned i = 0; i < WINDOWS; i++) {
+        windows[i] = (struct observation){
+            .weight = 7, .features = { [FEATURE_instructions] = 1000, [FEATURE_l1d_fills] = i % 10 }
+        };
+        cycles[i] = 2 * 1000 + 100 * (i % 10);
+    }
+    ck_assert(weigh_windows(&weighting, totals));
+    for (unsigned i = 0; i < WINDOWS; i++)
+        estimate += windows[i].weight * cycles[i];
+    ck_assert_double_eq_tol(estimate, 2 * 1e6 + 100 * 5000, 0.01);
+    ck_assert_double_eq_tol(weighted_margin(&weighting, cycles), 0, 0.01);
+}
+END_TEST
+
+START_TEST(percentiles_match_the_tables)
+{
+    static const double rows[][2] = { { 1, 12.706 }, { 2, 4.303 },  { 3, 3.182 },
+                                      { 5, 2.571 },  { 30, 2.042 }, { 1000, 1.962 } };
+
+    for (size_t i = 0; i < ARRAY_LEN(rows); i++)
+        assert_near(student_t(rows[i][0]), rows[i][1], 0.02);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, counts_are_exact_and_cycles_add_up, 0, seed_count());
+    tcase_add_loop_test(tests, the_edges_of_a_window_are_not_measured, 0, 2);
+    tcase_add_test(tests, a_slow_thread_outlasts_a_fast_one);
+    tcase_add_test(tests, slices_go_on_across_the_windows);
+    tcase_add_test(tests, what_is_counted_stands_for_what_is_skipped);
+    tcase_add_test(tests, known_misses_put_the_windows_right);
+    tcase_add_test(tests, percentiles_match_the_tables);
+}
