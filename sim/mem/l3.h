@@ -55,6 +55,7 @@ struct l3 {
 void l3_init(struct l3 *l3, unsigned index, const struct settings *settings, struct pool *pool,
              struct random random, const struct measurement *measurement);
 void l3_free(struct l3 *l3);
+void l3_receive(struct unit *unit, const struct message *message);
 
 void l3_start_measuring(struct l3 *l3);
 enum status l3_check_identities(const struct l3 *l3, struct error *error);
