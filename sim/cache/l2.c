@@ -104,7 +104,7 @@ static void evict(struct l2 *l2, const struct message *cause, struct way *way)
 static void grant(struct l2 *l2, const struct message *request, struct way *way)
 {
     struct message fill = *request;
-    uint64_t delay = use_bank(l2, request, STAT_l2_read_cycles);
+    uint64_t delay = use_l1d_set(l2, request, use_bank(l2, request, STAT_l2_read_cycles));
 
     fill.kind = MESSAGE_FILL;
     fill.state = add_holder(way, request);
@@ -468,6 +468,11 @@ void l2_init(struct l2 *l2, unsigned index, const struct settings *settings, str
     tags_init_cache(&l2->tags, pool, &settings->l2_cache, settings->machine.line, random);
     l2->line_shift = lowest_bit(settings->machine.line);
     l2->bank_mask = (unsigned)settings->l2.banks - 1;
+    l2->l1d_set_mask =
+        settings->l1d_cache.size / settings->l1d_cache.ways / settings->machine.line - 1;
+    if (settings->l2.set_busy)
+        l2->set_free_at =
+            POOL_NEW(pool, uint64_t, settings->machine.cores_per_l2 * (l2->l1d_set_mask + 1));
     l2->first_core = index * (unsigned)settings->machine.cores_per_l2;
     l2->first_counted_core = l2->first_core - l2->first_core % cores_per_l2i(settings);
     for (; l2->free_count < settings->l2.transactions + settings->l2.snoops; l2->free_count++)

@@ -48,7 +48,8 @@ struct l2 {
     struct queue waiting;
 
     uint64_t bank_free_at[MAX_L2_BANKS], link_free_at[MAX_CORES], write_link_free_at[MAX_CORES];
-    uint64_t home_link_free_at; /* picoseconds */
+    uint64_t *set_free_at, l1d_set_mask; /* the first by core, and then by set of its L1D */
+    uint64_t home_link_free_at;          /* picoseconds */
     struct line_transfer sending, receiving;
     struct prefetcher prefetcher;
     bool needs_messages[2]; /* by port: a prefetcher here or in the L1s must see each step */

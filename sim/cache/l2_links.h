@@ -18,6 +18,17 @@ ALWAYS_INLINE uint64_t use_bank(struct l2 *l2, const struct message *cause, unsi
     return delay;
 }
 
+/* Returns the delay of a fill, which is at least `delay`. */
+static inline uint64_t use_l1d_set(struct l2 *l2, const struct message *fill, uint64_t delay)
+{
+    uint64_t set = (fill->core - l2->first_core) * (l2->l1d_set_mask + 1) +
+                   (line_of(l2, fill) & l2->l1d_set_mask);
+
+    if (!l2->settings.set_busy || fill->port != PORT_DATA)
+        return delay;
+    return unit_reserve(&l2->unit, &l2->set_free_at[set], delay, l2->settings.set_busy);
+}
+
 /* At most one message a cycle reaches a core, so it can use a line before it is probed for it. */
 static inline void send_to_core(struct l2 *l2, const struct message *message, uint64_t delay,
                                 uint64_t busy)

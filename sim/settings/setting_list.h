@@ -185,6 +185,8 @@ enum setting_need {
     X(memory_renaming,    SET("moves rmw predicted"), "Pairs of a store and a load that pass their data in a register", IF_WIDE_TIMED) \
     X(dependence_entries, COUNT_POWER(1, 64 * KIB), "Loads that are remembered for having passed a store that they needed", IF_WIDE_TIMED) \
     X(dependence_patience, COUNT(1, 65535),      "Runs without a conflict after which such a load is forgotten", IF_WIDE_TIMED) \
+    X(alias_wait,         COUNT(0, 50),          "A load that often reads a store in flight waits for the addresses of all older stores, and so many cycles more; 0 for no wait", IF_WIDE_TIMED) \
+    X(early_locks,        SWITCH,                "A locked op need not be the oldest to go to the cache", IF_WIDE_TIMED) \
     X(booking,            COUNT(0, MAX_BOOKING), "Cycles ahead that an op may book its pipe. With 0, issue is ticked, which is slower", IF_WIDE_TIMED)
 
 #define FORM_SETTINGS(X)                                                                           \
@@ -271,6 +273,7 @@ enum setting_need {
     X(latency,      COUNT(3, 1000),               "Load-to-use cycles for a hit", IF_TIMED)        \
     X(banks,        COUNT_POWER(1, MAX_L2_BANKS), "Banks, interleaved by line", IF_TIMED)          \
     X(bank_busy,    COUNT(1, 100),                "Cycles that a bank takes over a line", IF_TIMED) \
+    X(set_busy,     COUNT(0, 100),                "Cycles between two lines for one set of an L1D; 0 for no limit", IF_TIMED) \
     X(link_busy,    COUNT(1, 100),                "Cycles that a line takes on the path to a core", IF_TIMED) \
     X(write_busy,   COUNT(0, 100),                "Cycles that a dirty line takes on the path from a core; 0 for no limit", IF_TIMED) \
     X(transactions, COUNT(1, MAX_L2_TRANSACTIONS), "Misses and L1 probes in flight")              \

@@ -122,7 +122,7 @@ ALWAYS_INLINE void start_load(struct wide *self, const struct prepared *in, uint
     const struct op *op = &in->op;
     uint64_t physical;
 
-    if (UNLIKELY(has_older_store(self, in) || fears_a_store(self, op->pc) ||
+    if (UNLIKELY(meets_recent_store(self, in) || has_met_stores(self, op->pc) ||
                  !book_access(self, in->plan, in->plan->access_entry, &cycle))) {
         start_any_access(self, in, number, cycle);
         return;

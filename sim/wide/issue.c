@@ -34,10 +34,12 @@ static bool await_booking(struct wide *self, uint64_t number)
     return false;
 }
 
-/* A locked op goes to the cache only once it is the oldest, and every older store is written. */
+/* A locked op goes to the cache once every older store is written, and on most cores only
+ * as the oldest. */
 static bool await_turn(struct wide *self, uint64_t number)
 {
-    if (number == self->retired && slot_at(self, number)->own_store == self->store_queue.oldest) {
+    if ((number == self->retired || self->core.settings.core.early_locks) &&
+        slot_at(self, number)->own_store == self->store_queue.oldest) {
         write_buffers_flush(&self->core);
         if (!self->core.write_buffers.in_flight)
             return true;

@@ -2,6 +2,7 @@
  * A load among older stores. It may take a store's register without going to memory (renaming),
  * take its data (forwarding), or have to wait until it is written. A load passes stores whose
  * addresses are unknown, unless it has been caught doing so before; being caught costs a flush.
+ * With core.alias_wait, a load that often meets a store passes none.
  */
 #include "wide/rules.h"
 
@@ -40,7 +41,7 @@ static void fear(struct wide *self, uint64_t load_pc, uint16_t hash)
 enum { STEADY = 31 }; /* meetings in a row, after which the next is predicted */
 
 /* Whether the load has lately always needed the latest run of one store, and does again. */
-static bool is_steady_pair(struct wide *self, const struct op *load, uint64_t older_store)
+static bool meets_steadily(struct wide *self, const struct op *load, uint64_t older_store)
 {
     struct dependence *dependence = dependence_of(self, load->pc);
     uint16_t hash = store_hash(store_at(self, older_store)->pc);
@@ -49,9 +50,14 @@ static bool is_steady_pair(struct wide *self, const struct op *load, uint64_t ol
         dependence->steadiness = 0;
     dependence->partner_hash = hash;
     dependence->steadiness += dependence->steadiness < STEADY;
-    if (dependence->steadiness < STEADY)
+    return dependence->steadiness == STEADY;
+}
+
+static bool is_steady_pair(struct wide *self, const struct op *load, uint64_t older_store)
+{
+    if (!meets_steadily(self, load, older_store))
         return false;
-    fear(self, load->pc, hash);
+    fear(self, load->pc, store_hash(store_at(self, older_store)->pc));
     return true;
 }
 
@@ -88,6 +94,35 @@ static bool breaks_pair(struct wide *self, const struct op *load, uint64_t older
     return was_steady && store_at(self, partner)->op_number >= self->retired;
 }
 
+/* Each meeting with a store makes the next two runs expect one. */
+static bool expects_a_store(struct wide *self, const struct prepared *in)
+{
+    enum { RISE = 2, MOST = 15 };
+    struct dependence *dependence = dependence_of(self, in->op.pc);
+    bool is_known = dependence->load_pc == (uint32_t)in->op.pc;
+    unsigned count = is_known ? dependence->aliasing : 0;
+
+    if (meets_recent_store(self, in)) {
+        dependence->load_pc = (uint32_t)in->op.pc;
+        dependence->patience = is_known ? dependence->patience : 0;
+        dependence->aliasing = (uint8_t)min_u64(count + RISE, MOST);
+    } else if (count) {
+        dependence->aliasing--;
+    }
+    return count;
+}
+
+/* A load that is renamed, or always needs the latest run of one store, knows where to look. */
+static bool must_await_addresses(struct wide *self, const struct prepared *in,
+                                 const struct slot *slot)
+{
+    if (!self->core.settings.core.alias_wait || slot->progress.is_renamed ||
+        !expects_a_store(self, in))
+        return false;
+    return !slot->older_store || suits_renaming(self, store_at(self, slot->older_store), &in->op) ||
+           !meets_steadily(self, &in->op, slot->older_store);
+}
+
 void wide_find_older_stores(struct wide *self, const struct prepared *in, struct slot *slot)
 {
     const struct store_queue *queue = &self->store_queue;
@@ -97,6 +132,7 @@ void wide_find_older_stores(struct wide *self, const struct prepared *in, struct
         slot->older_store = queue->end - in->store_distance;
     slot->progress.is_misrenamed = breaks_pair(self, load, slot->older_store);
     slot->progress.is_renamed = slot->older_store && can_rename(self, load, slot);
+    slot->progress.awaits_addresses = must_await_addresses(self, in, slot);
     if (fears_a_store(self, load->pc)) {
         struct dependence *dependence = dependence_of(self, load->pc);
 
@@ -175,12 +211,40 @@ static bool await_write(struct wide *self, uint64_t number, const struct store *
     return false;
 }
 
+/* False if it is parked, on a store whose address is not known yet. */
+static bool await_addresses(struct wide *self, uint64_t number, struct slot *slot)
+{
+    struct store_queue *queue = &self->store_queue;
+    uint64_t latest;
+
+    if (slot->own_store <= queue->oldest)
+        return true;
+    queue->addressed = max_u64(queue->addressed, queue->oldest);
+    for (; queue->addressed < slot->own_store; queue->addressed++) {
+        struct store *store = store_at(self, queue->addressed);
+
+        if (store->address_at == NEVER) {
+            slot->progress.has_awaited = true;
+            return await_store(self, number, store);
+        }
+        store->all_addressed_at =
+            max_u64(store->address_at, store_at(self, queue->addressed - 1)->all_addressed_at);
+    }
+    latest = store_at(self, slot->own_store - 1)->all_addressed_at;
+    if (latest > slot->at || slot->progress.has_awaited)
+        slot->at = max_u64(slot->at, latest + self->core.settings.core.alias_wait);
+    return true;
+}
+
 bool wide_order(struct wide *self, uint64_t number)
 {
     struct slot *slot = slot_at(self, number);
     const struct store *feared = store_at(self, slot->feared_store);
     struct store *store = store_at(self, slot->older_store);
 
+    if (slot->progress.awaits_addresses && !await_addresses(self, number, slot))
+        return false;
+    slot->progress.awaits_addresses = false;
     if (slot->feared_store >= self->store_queue.oldest && !slot->progress.is_renamed) {
         if (feared->address_at == NEVER) {
             return await_store(self, number, feared);

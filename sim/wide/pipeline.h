@@ -74,9 +74,10 @@ struct progress {
     uint8_t step;
     bool lacks_data; /* a load, which still counts among the pending ones */
     bool is_renamed;
-    bool is_misrenamed; /* it was given the data of a store that it does not read */
-    bool has_passed;    /* the store that it needs, whose address came later */
-    bool is_blocked;    /* by a store that has only some of its bytes */
+    bool awaits_addresses, has_awaited; /* of all older stores */
+    bool is_misrenamed;                 /* it was given the data of a store that it does not read */
+    bool has_passed;                    /* the store that it needs, whose address came later */
+    bool is_blocked;                    /* by a store that has only some of its bytes */
 };
 
 /* The rest of an op that is not through in one go. */
@@ -106,6 +107,8 @@ struct op_set {
 struct store {
     uint64_t address, pc, op_number;
     uint64_t address_at, data_at; /* NEVER until known */
+    uint64_t all_addressed_at;    /* it and every older store; see `addressed` */
+    uint64_t recent_until;        /* NEVER until it is written */
     uint64_t physical[2];         /* of its first byte, and of the first in a second page */
     uint64_t address_registers;
     uint32_t looked_up; /* the bytes whose lines have been */
@@ -120,11 +123,13 @@ struct store_run {
     uint64_t bytes;        /* a bit for each */
 };
 
-enum { MERGE_CYCLES = 4 }; /* for which the L1D works on a word that was written in part */
+enum { RECENT_CYCLES = 10 }; /* for which a store that has been written still counts as met */
+enum { MERGE_CYCLES = 4 };   /* for which the L1D works on a word that was written in part */
 
 struct store_queue {
     /* Stores are numbered from 1. These are the next to be written, claimed and dispatched. */
     uint64_t oldest, looked_ahead, end;
+    uint64_t addressed;     /* the stores before this one have their `all_addressed_at` */
     uint32_t bytes_written; /* of the oldest */
     bool write_blocked, look_ahead_blocked;
     uint64_t stalled_until;
@@ -139,7 +144,9 @@ struct store_queue {
 struct dependence {
     uint32_t load_pc;
     uint16_t store_hash, patience;
-    uint16_t partner_hash, steadiness;
+    uint16_t partner_hash;
+    uint8_t steadiness;
+    uint8_t aliasing; /* rises when it meets a store, and falls when it does not */
 };
 
 enum { SIGNAL_RING = 64 };

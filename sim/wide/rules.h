@@ -129,6 +129,14 @@ static inline bool has_older_store(const struct wide *self, const struct prepare
     return load->store_distance <= self->store_queue.end - self->store_queue.oldest;
 }
 
+/* The same, or it has only just left. */
+static inline bool meets_recent_store(struct wide *self, const struct prepared *load)
+{
+    return load->store_distance != NO_STORE &&
+           store_at(self, self->store_queue.end - load->store_distance)->recent_until >
+               self->core.unit.now;
+}
+
 static inline uint16_t store_hash(uint64_t pc)
 {
     return (uint16_t)((pc ^ pc >> 8) % STORE_PCS);
@@ -137,6 +145,14 @@ static inline uint16_t store_hash(uint64_t pc)
 static inline struct dependence *dependence_of(const struct wide *self, uint64_t pc)
 {
     return &self->dependences[pc & (self->core.settings.core.dependence_entries - 1)];
+}
+
+/* Whether the load has something to learn from a run that meets no store. */
+static inline bool has_met_stores(const struct wide *self, uint64_t pc)
+{
+    const struct dependence *dependence = dependence_of(self, pc);
+
+    return (dependence->patience | dependence->aliasing) && dependence->load_pc == (uint32_t)pc;
 }
 
 static inline bool fears_a_store(const struct wide *self, uint64_t pc)
@@ -163,6 +179,7 @@ ALWAYS_INLINE struct store *add_store(struct wide *self, const struct op *op, ui
                              .op_number = number,
                              .address_at = NEVER,
                              .data_at = NEVER,
+                             .recent_until = NEVER,
                              .address_registers = address_registers(op),
                              .size = op->size,
                              .flags = op->flags };

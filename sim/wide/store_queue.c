@@ -53,6 +53,7 @@ static void free_oldest(struct wide *self)
 {
     struct store_queue *queue = &self->store_queue;
 
+    store_at(self, queue->oldest)->recent_until = self->core.unit.now + RECENT_CYCLES;
     self->core.stats[STAT_streaming_stores] +=
         (store_at(self, queue->oldest++)->flags & OP_NON_TEMPORAL) != 0;
     queue->bytes_written = 0;

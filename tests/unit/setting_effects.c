@@ -126,6 +126,8 @@ static const struct effect {
     { "core.memory_renaming=moves",  SAME_PLACE, FASTER, WIDE },
     { "core.dependence_entries=1",   LATE_STORES("op class=div dst=r1\nstore 8 addr=r1 pc=0x108\nload 8 pc=0x10c"), "order_flushes", RISES, WIDE },
     { "core.dependence_patience=1",  LATE_STORES("load 64 pc=0x104"), "order_flushes", RISES, WIDE },
+    { "core.alias_wait=5",           TIMES(200, "store 0 pc=0x100\nstore 8 pc=0x100\nload 0 dst=r1 pc=0x104\nstore 64 addr=r1 pc=0x108"), SLOWER, WIDE },
+    { "core.early_locks=on",         TIMES(50, "op class=div\nrmw 0 lock"), FASTER, WIDE },
     { "core.booking=0",              ONCE("store 64\nop class=fence\nop class=mul64\nstore 64\nrepeat 6\nop class=mul src=r1 dst=r1\nend\nload 64 src=r1"), "store_forwards", FALLS, WIDE },
 
     { "fetch.ahead=on",              COLD_CODE, "l1i_misses", FALLS, WIDE " l1i.miss_buffers=8 l1i.prefetch=off page.size=2M" },
@@ -196,6 +198,7 @@ static const struct effect {
     { "l2.latency=40",          SWEEP(12, 4096, CHASE), SLOWER, "" },
     { "l2.banks=16",            SWEEP(512, 256, "load @"), FASTER, "l2.bank_busy=32" },
     { "l2.bank_busy=32",        SWEEP(512, 256, "load @"), SLOWER, "" },
+    { "l2.set_busy=50",         SWEEP(32, 4096, "load @"), SLOWER, "" },
     { "l2.write_busy=50",       SWEEP(1024, 64, "store @"), SLOWER, "" },
     { "l2.link_busy=32",        SWEEP(512, 256, "load @"), SLOWER, "" },
     { "l2.transactions=2",      READING, SLOWER, "" },

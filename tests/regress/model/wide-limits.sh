@@ -39,6 +39,38 @@ printf 'thread 1\nwait 0 1000\nop\n' >>loop.trace
 expect_lockstep_agrees --machine zen3 --trace loop.trace
 expect "every signal arrives" "$(total instructions)" 2001
 
+twice "repeat 500
+load 0 8 dst=r1
+op src=r1 dst=r1
+rmw 0 8 lock data=r1
+end" >loop.trace
+expect_true "a load and a locked add of it take 8 cycles" "$(per_pass 500) BETWEEN 7 AND 9"
+
+# Four pointers are loaded in turn, stored through, and stored at $1. On the Zen 3 a pointer takes 9
+# or 10 cycles if it goes back where it came from, and at most 4 if it goes elsewhere.
+pointers() {
+    twice "repeat 200
+$(for at in 0 8 16 24; do
+        echo "load $at 8 dst=r1 pc=0x1000"
+        echo "op src=r1 dst=r1 pc=0x1004"
+        echo "store $((512 + at)) 8 addr=r1 pc=0x1008"
+        echo "store $(($1 + at)) 8 data=r1 pc=0x100c"
+    done)
+end" >loop.trace
+}
+pointers 0
+expect_true "a load that meets a store awaits all addresses" "$(per_pass 800) BETWEEN 9 AND 10.5"
+expect_lockstep_agrees --machine zen3 --trace loop.trace
+pointers 256
+expect_true "one that meets none does not" "$(per_pass 800) < 4"
+
+twice "repeat 20
+repeat 48 stride=4096
+load 0
+end
+end" >loop.trace
+expect_true "lines for one set of the L1D come 10 cycles apart" "$(per_pass 960) BETWEEN 9 AND 11"
+
 # The counter changes every 100 passes. Each change is a flush, and 30 passes then go unrenamed.
 cat >loop.trace <<'T'
 repeat 10 stride=64
