@@ -28,8 +28,9 @@ struct way *replacement_ask(struct replacement *replacement, struct way *set, ui
     uint32_t count = replacement->ways_per_set, chosen;
     bool *busy = replacement->busy, all_are_busy = true;
 
+#pragma GCC unroll 8
     for (uint32_t way = 0; way < count; way++) {
-        if (!set[way].used)
+        if (UNLIKELY(!set[way].used))
             return set + way;
         all_are_busy &= busy[way] = set[way].busy;
     }

@@ -64,6 +64,10 @@ for mode in timed lockstep functional; do
     expect_whole_run_agrees steps "$SOURCE_DIR/traces/frame.trace" "${options[@]}"
 done
 
+cc -shared -fPIC -Iprefix/include -o policies.so "$SOURCE_DIR/tests/programs/policies.c"
+expect_whole_run_agrees steps small.trace --plugin policies.so --set l1d.prefetcher=ahead --set l1d.ahead.bytes=128
+expect "with a plug-in's statistics" "$(total l1d.ahead.calls)" "$(total l1d_lookups)"
+
 ./user both small.trace --db both.db
 expect "a run says that it was fed as well" "$(sqlite3 both.db 'select trace, instructions from runs')" \
     "small.trace, (fed)|602"

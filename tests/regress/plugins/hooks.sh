@@ -62,6 +62,11 @@ for row in "jaguar threads" "zen3 threads" "skylake alone"; do
         "$(total l2_fills)|$(sql "SELECT sum(value) FROM regions WHERE run IN last AND name = 'branches'")"
 done
 
+printf 'repeat 2500000\nop pc=0x1000\nbranch pc=0x1004 target=0x1000 taken\nend\n' >long.trace
+replay --plugin policies.so --set branch.predictor=onward --mode sampled --trace long.trace
+expect "a sampled run counts for a plug-in between its windows too" \
+    "$(total branch.onward.calls) $(sql "SELECT high > low FROM estimates WHERE run IN last AND name = 'cycles'")" "2500000 1"
+
 # 8 pages of 64 lines, read once. Asking 2 lines ahead misses the first 2 of each page, or of all.
 printf 'repeat 512 stride=64\nload 0x100000 pc=0x400000\nend\n' >walk.trace
 quiet=(--plugin policies.so --trace walk.trace --mode functional --set={l1d,l2}.prefetch=off)

@@ -91,6 +91,22 @@ expect_told "l2.prefetch_distance did nothing: that cache's prefetcher is a plug
 expect "the run has the policy and its settings" "$(sql "SELECT key, policy, file, length(hash),
     (SELECT value FROM settings WHERE run IN last AND key = 'l2.ip_stride.degree') FROM plugins WHERE run IN last")" \
     "l2.prefetcher|ip_stride|ip_stride.so|32|2"
+replay "${stride[@]}" --set l1d.prefetch=off
+expect "diff judges its statistic" \
+    "$("$PMUSIM" diff pmusim.db:$(($(sql 'SELECT run FROM last') - 1)) pmusim.db --fail-above l2.ip_stride.refused=0% >/dev/null 2>errors.txt; echo $?)" 1
+
+if command -v c++ >/dev/null; then
+    cat >first.cc <<'END'
+#include <pmusim/plugin.h>
+static uint32_t victim(void *, uint64_t, const bool *, const pmusim_access *) { return 0; }
+static const pmusim_policy first = { .kind = PMUSIM_REPLACEMENT, .name = "first", .victim = victim };
+PMUSIM_PLUGIN(&first);
+END
+    c++ -std=c++20 -shared -fPIC -fvisibility=hidden -I"$SOURCE_DIR/sim/include" -o first.so first.cc
+    # Each of the 64 sets keeps 7 of its 16 lines for the second pass.
+    replay --plugin first.so --set l1d.replacement=first --machine textbook --mode functional --trace t.trace
+    expect "a plug-in in C++" "$(total l1d_hits)" $((64 * 7))
+fi
 
 rm pmusim.db
 points=(--plugin ip_stride.so --trace t.trace --machine textbook --mode functional --set l1d.prefetch=on)

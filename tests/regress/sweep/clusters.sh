@@ -63,3 +63,7 @@ expect "a plain refusal" \
     "$(REFUSAL='Batch job submission failed: Invalid partition' sweep_status "${point[@]}" --seed 2) $(folder)" "3 emptied"
 expect "a cluster that does not exist" \
     "$(REFUSAL='No cluster known' UNREACHABLE=1 sweep_status "${point[@]}" --seed 2) $(folder)" "3 emptied"
+
+cc -shared -fPIC -I"$SOURCE_DIR/sim/include" -o rrip.so "$SOURCE_DIR/examples/rrip.c"
+sweep "${point[@]}" --plugin rrip.so --vary l2.replacement=srrip --vary l2.srrip.bits=3
+expect "a job has its plug-in" "$(sql 'SELECT policy, "l2.srrip.bits" FROM sweep JOIN plugins USING (run)')" "srrip|3"
