@@ -83,6 +83,7 @@ struct core {
     bool is_observed; /* it has an outbox, and is measuring */
     struct told_stalls told;
     uint64_t instructions_credited; /* that statistic, when its thread last gained from it */
+    uint64_t ops_to_heap_event;     /* once so many more have retired, they must be counted */
     struct predictor predictor;
 
     struct op directive; /* the one under way */

@@ -31,6 +31,7 @@ void core_tell_thread(struct core *core)
     struct call_follower *calls = calls_of(outbox);
     struct phase phase = core->wiring->workload->phase;
 
+    core_follow_heap(core);
     if (!calls)
         return;
     outbox->thread = core->thread->id;
@@ -65,6 +66,7 @@ void core_switch_outbox(struct core *core)
         return;
     last_pc = core->engine->type->retired_op(core, 0)->pc;
     uplink_set_position(&core->uplink, core->uplink.outbox->retired - 1);
+    core->uplink.outbox->stalled_address = 0;
     core_tell_stalls(core, last_pc, last_pc);
     core->is_observed = monitor_is_measuring(&core->monitor);
     outbox_switch(core->uplink.outbox, core->process_tag >> PROCESS_SHIFT, core->is_observed);

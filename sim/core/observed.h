@@ -17,6 +17,17 @@ void core_tell_thread(struct core *core);
 void core_tell_signal(struct core *core);
 void core_tell_wait(const struct core *core, uint32_t other, uint64_t signals);
 
+static inline bool core_has_heap_to_follow(const struct core *core)
+{
+    return core->uplink.outbox && core->thread && core->thread->stream->heap;
+}
+
+/* The thread's next event, if it is due once so many of its instructions have run; or NULL. */
+const struct heap_event *core_take_heap_event(struct core *core, uint64_t instructions);
+
+/* Tells of the events that are due. Call it after core_count_kernel_work(). */
+void core_follow_heap(struct core *core);
+
 /* Bad speculation goes to `branch_pc`, and the other causes to `pc`. */
 void core_tell_stalls(struct core *core, uint64_t pc, uint64_t branch_pc);
 
@@ -40,6 +51,7 @@ ALWAYS_INLINE void core_end_stall(struct core *core, const struct op *op, const 
         core->told.stalls[STALL_core] += cycles;
         core->told.all_stalls += cycles;
     } else {
+        core->uplink.outbox->stalled_address = op->flags & OP_ACCESS ? op->address : 0;
         core_tell_stalls(core, op->pc, before->branch ? before->pc : op->pc);
     }
 }

@@ -23,4 +23,5 @@ NEVER_INLINE void count_ops(struct jaguar *self)
         self->retirements_counted += count;
     }
     core_count_kernel_work(&self->core);
+    core_follow_heap(&self->core);
 }

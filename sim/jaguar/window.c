@@ -166,5 +166,7 @@ bool window_retire(struct jaguar *self)
         begin_retiring(self, count);
         self->retired += count;
     }
+    if (UNLIKELY(self->retired - self->retirements_counted >= self->core.ops_to_heap_event))
+        count_ops(self);
     return true;
 }

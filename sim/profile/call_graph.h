@@ -6,7 +6,7 @@
 #define PMUSIM_PROFILE_CALL_GRAPH_H
 
 #include "base/sink.h"
-#include "profile/sites.h"
+#include "profile/counting/sites.h"
 #include "symbols/own_code.h"
 
 struct costs {

@@ -57,6 +57,17 @@ void callers_gather(struct profile *profile)
             (void)sites_at(&profile->sites, key_of(profile->stacks, &contexts->items[i]));
 }
 
+struct own_line callers_own_line(const struct profile *profile, uint32_t context)
+{
+    const struct context *items = profile->stacks->space.contexts.items;
+    struct own_line own = { 0 };
+
+    for (; context != ROOT_CONTEXT && !own.function; context = items[context].parent)
+        if (items[context].pc)
+            own = place_own_line(profile_place(profile, key_of(profile->stacks, &items[context])));
+    return own;
+}
+
 static bool is_of_chain(const struct place *place, bool is_own, const struct chain *chain)
 {
     return chain->place->outer == place->outer && chain->place->function == place->function &&

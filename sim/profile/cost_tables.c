@@ -2,7 +2,7 @@
  * The tables of callers and instructions. A row for each count would repeat long names a dozen
  * times, and take longer to write than a short run takes.
  */
-#include "profile/sites.h"
+#include "profile/counting/sites.h"
 #include "profile/tables.h"
 
 #include <string.h>

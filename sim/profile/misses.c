@@ -99,13 +99,15 @@ static uint8_t on_lookup(struct line_follower *self, const struct outbox *outbox
     if (watch <= WATCH_FOR_HISTORY)
         return resting_watch(lines);
     if (outbox->measuring)
-        contention_note(lines->contention,
-                        &(struct line_use){ .address = lookup->address,
-                                            .key = tagged_address(outbox->process, lookup->pc),
-                                            .thread = lookup->thread,
-                                            .size = lookup->size,
-                                            .write = lookup->write },
-                        is_transfer);
+        contention_note(
+            lines->contention,
+            &(struct line_use){ .address = lookup->address,
+                                .key = tagged_address(outbox->process, lookup->pc),
+                                .byte = heap_note_contention(profile, outbox, lookup, is_transfer),
+                                .thread = lookup->thread,
+                                .size = lookup->size,
+                                .write = lookup->write },
+            is_transfer);
     return --watch > WATCH_FOR_HISTORY ? watch : resting_watch(lines);
 }
 

@@ -23,7 +23,7 @@ static bool have_same_code(const struct trace *one, const struct trace *other)
     return is_same;
 }
 
-static void attach_stacks(struct observer *self, struct observer_set *set)
+static void attach_parts(struct observer *self, struct observer_set *set)
 {
     struct stacks *stacks = profile_of(self)->stacks;
 
@@ -59,10 +59,11 @@ struct profile *profile_new(const struct settings *settings, const struct page_m
     }
     sites_init(&profile->sites, settings->profile.sites, trace_count, pool);
     profile->stacks = stacks_new(settings, &profile->sites, traces, trace_count, pool);
-    profile->observer.on_attach = attach_stacks;
+    profile->observer.on_attach = attach_parts;
     execution_start(profile);
     misses_start(profile, settings);
     samples_start(profile);
+    heap_start(&profile->heap);
     profile_load_modules(profile);
     return profile;
 }
@@ -86,6 +87,7 @@ void profile_free(struct profile *profile)
     free(profile->uses.items);
     free(profile->to_quote.items);
     variables_free(&profile->variables);
+    allocations_close(profile);
     stacks_free(profile->stacks);
     sites_free(&profile->sites);
 }
@@ -168,6 +170,7 @@ enum status profile_finish(struct profile *profile, struct sink *sink, struct er
     profile->sink = sink;
     samples_gather(profile);
     sharing_gather(profile);
+    allocations_gather(profile);
     callers_gather(profile);
     locate_sites(profile);
     TRY(check_memory(profile, error));
@@ -188,6 +191,7 @@ enum status profile_finish(struct profile *profile, struct sink *sink, struct er
             profile->sites.dropped_bits + 1);
 
     variables_store(&profile->variables, wanted, profile->sink, profile->pool);
+    allocations_store(profile, wanted);
     sharing_store(profile);
     samples_store(profile, wanted);
     callers_store(profile, &total, wanted);

@@ -4,10 +4,12 @@
 
 #include "cache/pages.h"
 #include "pmu/monitor.h"
-#include "profile/contention.h"
-#include "profile/miss_history.h"
-#include "profile/stacks.h"
+#include "profile/counting/contention.h"
+#include "profile/counting/miss_history.h"
+#include "profile/counting/stacks.h"
+#include "profile/heap.h"
 #include "profile/variables.h"
+#include "symbols/own_code.h"
 
 /* A line's source is stored if it has one in so many of some count. */
 enum { QUOTED_SHARE = 500 };
@@ -43,6 +45,8 @@ struct profile {
     struct sink *sink; /* once the run is over */
     LIST(struct sample_series) series;
     struct variables variables;
+    struct heap heap;
+    struct allocations *allocations;     /* once the run is over, if a trace told of any */
     LIST(struct line_use) uses;          /* of the lines that `sharing` reports */
     struct place *places;                /* one for each site, once the run is over */
     LIST(const struct place *) to_quote; /* whose source text is to be stored */
@@ -95,6 +99,21 @@ void sharing_store(struct profile *profile);
 void callers_gather(struct profile *profile);
 void callers_store(struct profile *profile, const struct site *total, uint64_t wanted);
 void listing_store(struct profile *profile, const struct site *total, uint64_t wanted);
+
+void allocations_gather(struct profile *profile);
+void allocations_store(struct profile *profile, uint64_t wanted);
+void allocations_close(struct profile *profile);
+
+/* Each is NULL if it is not known. */
+struct block_name {
+    struct value allocation, offset, field;
+};
+
+/* Once the allocations are stored. */
+struct block_name allocations_name_byte(struct profile *profile, struct block_byte byte);
+
+/* The user's line that led to a context; it has no function if there is none. */
+struct own_line callers_own_line(const struct profile *profile, uint32_t context);
 
 /* Merges the sites of each place, so it comes after the others. */
 void code_store(struct profile *profile, const struct site *total, uint64_t wanted);

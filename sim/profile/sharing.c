@@ -19,6 +19,7 @@ struct line {
 struct access_row {
     struct line_use use;
     const struct place *place;
+    struct block_name block;
 };
 
 /* Items joined by commas, each once. Those that do not fit are left out. */
@@ -51,7 +52,9 @@ static int by_access(const void *left, const void *right)
     const struct access_row *a = left, *b = right;
     int order = by_bytes(&a->use, &b->use);
 
-    return order ? order : compare_places(a->place, b->place);
+    if (!order)
+        order = compare_places(a->place, b->place);
+    return order ? order : compare_u64(a->block.allocation.integer, b->block.allocation.integer);
 }
 
 static int by_weight(const void *left, const void *right)
@@ -179,13 +182,14 @@ static struct text_list list_threads(const struct profile *profile, const struct
 }
 
 /* Returns how many rows there are: one for each access and place, the commonest first. */
-static size_t list_accesses(const struct profile *profile, const struct line *line,
+static size_t list_accesses(struct profile *profile, const struct line *line,
                             struct access_row *rows)
 {
     size_t kept = 0;
 
     for (size_t i = 0; i < line->count; i++)
-        rows[i] = (struct access_row){ line->uses[i], profile_place(profile, line->uses[i].key) };
+        rows[i] = (struct access_row){ line->uses[i], profile_place(profile, line->uses[i].key),
+                                       allocations_name_byte(profile, line->uses[i].byte) };
     qsort(rows, line->count, sizeof *rows, by_access);
     for (size_t i = 0; i < line->count; i++) {
         if (kept && !by_access(&rows[kept - 1], &rows[i]))
@@ -226,14 +230,16 @@ static void store_line(struct profile *profile, const struct line *line, struct 
                               text_value(row->use.write ? "write" : "read"),
                               integer_value(row->use.address - start), integer_value(row->use.size),
                               text_value(variable_at(profile, row->use.address)),
-                              PLACE_VALUES(row->place), integer_value(row->use.transfers) });
+                              PLACE_VALUES(row->place), integer_value(row->use.transfers),
+                              row->block.allocation, row->block.offset, row->block.field });
     }
     profile->sink->add_row(
         profile->sink, &sharing_table,
-        (struct value[]){
-            process, address, text_value(2 * false_transfers > line->transfers ? "false" : "true"),
-            integer_value(line->transfers), integer_value(false_transfers), list_value(&variables),
-            list_value(&offsets), list_value(&threads), list_value(&sources) });
+        (struct value[]){ process, address,
+                          text_value(2 * false_transfers > line->transfers ? "false" : "true"),
+                          integer_value(line->transfers), integer_value(false_transfers),
+                          list_value(&variables), list_value(&offsets), list_value(&threads),
+                          list_value(&sources), rows->block.allocation });
 }
 
 void sharing_store(struct profile *profile)

@@ -9,6 +9,13 @@
     { "file",   VALUE_TEXT,    "The source file; NULL without debug information" },                \
     { "line",   VALUE_INTEGER, "Its line, from 1" },                                               \
     { "module_offset", VALUE_INTEGER, "Only with no function: the place in the module's file, or with no module the pc" }
+#define OWN_LINE_COLUMNS                                                                           \
+    MODULE_COLUMN,                                                                                 \
+    { "function", VALUE_TEXT,    "The user's own, failing which the first caller; NULL without symbols" }, \
+    { "file",     VALUE_TEXT,    "The source file; NULL without debug information" },              \
+    { "line",     VALUE_INTEGER, "Its line, from 1" },                                             \
+    { "module_offset", VALUE_INTEGER, "Only with no function: as in `profile`, of some byte of the instruction" }
+#define FIELD_COLUMN { "field", VALUE_TEXT, "The member there, such as 'range.low'; NULL if unknown" }
 #define PROCESS_COLUMN { "process", VALUE_INTEGER, "Which --trace, from 0" }
 #define LINE_COLUMN { "address", VALUE_INTEGER, "The cache line's virtual address" }
 
@@ -33,7 +40,8 @@ DEFINE_TABLE(sharing, "The lines that moved most often between cores, the worst 
     { "variable",  VALUE_TEXT,    "The global variables used, joined by ', '; NULL if none" },
     { "offsets",   VALUE_TEXT,    "The bytes used, within the line, such as '0-7, 8-15'" },
     { "threads",   VALUE_TEXT,    "The threads involved, such as '1, 2'" },
-    { "sources",   VALUE_TEXT,    "The source lines involved, such as 'sharing.c:24'; NULL if unknown" });
+    { "sources",   VALUE_TEXT,    "The source lines involved, such as 'sharing.c:24'; NULL if unknown" },
+    { "allocation", VALUE_INTEGER, "That of its commonest access, as in `allocations`; NULL if none" });
 
 DEFINE_TABLE(sharing_accesses, "The accesses that moved each line of `sharing`, the commonest first", 0,
     PROCESS_COLUMN, LINE_COLUMN,
@@ -43,7 +51,30 @@ DEFINE_TABLE(sharing_accesses, "The accesses that moved each line of `sharing`, 
     { "size",      VALUE_INTEGER, "In bytes" },
     { "variable",  VALUE_TEXT,    "The global variable there, or NULL" },
     PLACE_COLUMNS,
-    { "transfers", VALUE_INTEGER, "How many of the line's transfers it caused" });
+    { "transfers", VALUE_INTEGER, "How many of the line's transfers it caused" },
+    { "allocation",   VALUE_INTEGER, "As in `allocations`; NULL if the bytes are in none" },
+    { "block_offset", VALUE_INTEGER, "The first byte used, within its block" },
+    FIELD_COLUMN);
+
+DEFINE_TABLE(allocations, "Misses, stalls and transfers by the line that allocated the memory", 0,
+    { "allocation", VALUE_INTEGER, "Numbered within the run" },
+    { "kind",       VALUE_TEXT,    "heap, mapping, stack, or other for the rest of what no variable has" },
+    OWN_LINE_COLUMNS,
+    { "thread",     VALUE_INTEGER, "Only for a stack: its thread, numbered within its trace" },
+    { "blocks",     VALUE_INTEGER, "How many the line has allocated, measured or not" },
+    { "bytes",      VALUE_INTEGER, "Their sizes, summed" },
+    { "name",       VALUE_TEXT,    "The statistic, or transfers. Only l1d_misses has a row if it is 0" },
+    { "value",      VALUE_INTEGER, "Summed over cores and threads" });
+
+DEFINE_TABLE(allocation_accesses, "The lines that use each allocation most, and which of its bytes", 0,
+    { "allocation",   VALUE_INTEGER, "As in `allocations`" },
+    OWN_LINE_COLUMNS,
+    { "block_offset", VALUE_INTEGER, "Each access was at this offset in its block, plus a multiple of the stride" },
+    { "stride",       VALUE_INTEGER, "In bytes; 0 if all were at that offset" },
+    { "type",         VALUE_TEXT,    "The structure that the blocks hold; NULL if DWARF does not tell" },
+    FIELD_COLUMN,
+    { "name",         VALUE_TEXT,    "As in `allocations`" },
+    { "value",        VALUE_INTEGER, "Summed over cores and threads" });
 
 DEFINE_TABLE(sampled_profile, "Samples by function; query the view `sampling_error`", 2,
     { "event",   VALUE_TEXT,    "ibs_fetch, ibs_op, or as in samples.event" },

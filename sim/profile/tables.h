@@ -4,8 +4,9 @@
 
 #include "base/sink.h"
 
-extern const struct table profile_table, variables_table, sharing_table, sharing_accesses_table,
-    sampled_profile_table, source_lines_table;
+extern const struct table profile_table, variables_table, allocations_table,
+    allocation_accesses_table, sharing_table, sharing_accesses_table, sampled_profile_table,
+    source_lines_table;
 extern const char breakdown_view[], sampling_error_view[];
 
 /* These have a column for each count, after their own. The views give them the usual form. */

@@ -4,7 +4,7 @@
 
 #include "base/sink.h"
 #include "cache/pages.h"
-#include "profile/sites.h"
+#include "profile/counting/sites.h"
 #include "symbols/places.h"
 
 struct variable {

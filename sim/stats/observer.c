@@ -23,7 +23,8 @@ void observer_set_attach(struct observer_set *set, struct observer *observer)
 void observer_set_flush(const struct observer_set *set)
 {
     for (struct outbox *outbox = set->outboxes; outbox; outbox = outbox->next)
-        outbox_flush(outbox);
+        if (outbox->next_miss != outbox->misses)
+            outbox_flush(outbox);
 }
 
 void observer_set_weigh(struct observer_set *set, uint64_t count_weight, uint64_t cycle_weight)
@@ -99,6 +100,12 @@ void outbox_kernel(const struct outbox *outbox, const struct kernel_record *reco
 {
     if (outbox->measuring)
         TELL(outbox, on_kernel, record);
+}
+
+void outbox_heap(const struct outbox *outbox, uint32_t thread, const struct heap_event *event)
+{
+    observer_set_flush(outbox->set);
+    TELL(outbox, on_heap, thread, event);
 }
 
 void outbox_sample(const struct outbox *outbox, const struct sample *sample)

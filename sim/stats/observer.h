@@ -82,6 +82,7 @@ struct kernel_record {
 };
 
 struct outbox;
+struct heap_event;
 struct observer_set;
 
 /*
@@ -96,6 +97,9 @@ struct observer {
                       const struct sample *sample);
     void (*on_kernel)(struct observer *self, const struct outbox *outbox,
                       const struct kernel_record *record);
+    /* Even when it is not measured, and after all earlier misses. `thread` is within its trace. */
+    void (*on_heap)(struct observer *self, const struct outbox *outbox, uint32_t thread,
+                    const struct heap_event *event);
     /* From an engine that keeps time. */
     void (*on_retired)(struct observer *self, const struct outbox *outbox,
                        const struct retired_ops *ops);
@@ -150,6 +154,7 @@ struct outbox {
     uint32_t retired;  /* ops, so far as they have been told of */
     uint32_t position; /* of the op that may be about to miss or to end a stall, counted likewise */
     uint8_t core;      /* whose op that is */
+    uint64_t stalled_address; /* of the access that on_stall() is for; 0 if there is none */
     const struct observer_set *set;
     struct outbox *next;
     struct miss_record misses[MISS_BATCH];
@@ -203,6 +208,7 @@ void outbox_stall(const struct outbox *outbox, uint64_t pc, enum stall_cause cau
                   uint64_t cycles);
 void outbox_executed(const struct outbox *outbox, const uint64_t *pcs, size_t count,
                      uint64_t times);
+void outbox_heap(const struct outbox *outbox, uint32_t thread, const struct heap_event *event);
 void outbox_kernel(const struct outbox *outbox, const struct kernel_record *record);
 
 /* Only for a sample that was taken while measuring, which may have ended since. */

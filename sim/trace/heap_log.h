@@ -17,6 +17,7 @@ struct heap_log {
     struct heap_event added; /* the latest */
     struct heap_event next;  /* or else the last that was taken */
     bool has_next;
+    uint64_t instructions; /* how far its reader has come, for that reader to keep */
     /* May be NULL. Called when the queue is empty, to add bytes if there are more. */
     enum status (*load)(struct heap_log *log, struct error *error);
 };
@@ -48,6 +49,12 @@ enum status heap_log_take(struct heap_log *log, uint64_t instructions,
 static inline uint64_t heap_log_distance(const struct heap_log *log, uint64_t instructions)
 {
     return log->has_next ? log->next.instruction - instructions : UINT64_MAX;
+}
+
+/* Whether that distance is out of date, as when a live program has sent more. */
+static inline bool heap_log_has_news(const struct heap_log *log)
+{
+    return log && !log->has_next && log->queue.first != log->queue.end;
 }
 
 #endif

@@ -20,6 +20,7 @@ NEVER_INLINE void wide_count_ops(struct wide *self)
         self->retirements_counted += count;
     }
     core_count_kernel_work(&self->core);
+    core_follow_heap(&self->core);
 }
 
 static NEVER_INLINE void retire_tagged_op(struct wide *self, uint64_t number)
@@ -79,7 +80,8 @@ bool wide_retire(struct wide *self)
     if (UNLIKELY(self->behind_store.has_any) && end < self->core.dispatched &&
         (op_at(self, end)->flags & OP_LOCK))
         wide_wake_set(self, &self->behind_store);
-    if (UNLIKELY(end - self->retirements_counted >= RETIREMENT_BATCH))
+    if (UNLIKELY(end - self->retirements_counted >=
+                 min_u64(RETIREMENT_BATCH, self->core.ops_to_heap_event)))
         wide_count_ops(self);
     return true;
 }

@@ -242,6 +242,8 @@ void native_add_heap_event(struct native_writer *writer, uint32_t thread, struct
 
     if (writer->excerpt && !excerpt_renumber_lasting(writer->excerpt, &event.instruction))
         return;
+    if (*log)
+        event.instruction = max_u64(event.instruction, (*log)->added.instruction);
     if ((!*log && !(*log = calloc(1, sizeof **log))) || !heap_log_add(*log, &event))
         (void)out_of_memory(&writer->file.error);
     else if ((*log)->queue.end >= LOG_BYTES)

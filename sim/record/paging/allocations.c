@@ -100,6 +100,8 @@ void allocations_take(struct allocations *self, struct heap_moment now, const ui
     self->order += event.change == HEAP_MAP || event.change == HEAP_STACK ||
                    (event.change == HEAP_ALLOCATE && event.size >= LARGE_BLOCK);
     event.order = self->order;
+    /* A new thread waits for its creator before its first instruction, and its stack must too. */
+    now.instructions += event.change == HEAP_STACK;
     if (event.change == HEAP_COPY || event.change == HEAP_DROP)
         allocations_resume(self, now);
     if (now.is_paused && event.change == HEAP_ALLOCATE)

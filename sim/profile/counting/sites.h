@@ -1,6 +1,6 @@
 /* Counts by instruction address. A key is a pc tagged with its process; pc 0 stands for none. */
-#ifndef PMUSIM_PROFILE_SITES_H
-#define PMUSIM_PROFILE_SITES_H
+#ifndef PMUSIM_PROFILE_COUNTING_SITES_H
+#define PMUSIM_PROFILE_COUNTING_SITES_H
 
 #include "base/address.h"
 #include "base/list.h"

@@ -3,10 +3,10 @@
  * of order. So each core keeps a timeline of its contexts, and a miss finds its own by its op's
  * position.
  */
-#ifndef PMUSIM_PROFILE_STACKS_H
-#define PMUSIM_PROFILE_STACKS_H
+#ifndef PMUSIM_PROFILE_COUNTING_STACKS_H
+#define PMUSIM_PROFILE_COUNTING_STACKS_H
 
-#include "profile/shadow_stack.h"
+#include "profile/counting/shadow_stack.h"
 #include "settings/settings.h"
 
 enum { TIMELINE_STRETCHES = 1 << 13 };
@@ -53,6 +53,10 @@ struct stacks *stacks_new(const struct settings *settings, const struct sites *s
 
 /* Takes in the modules that a live trace has gained. */
 void stacks_load_modules(struct stacks *stacks, struct trace *const *traces, size_t trace_count);
+
+/* That of the op at a miss's or a stall's position. False if it has yet to retire. */
+bool stacks_find_context(struct stacks *stacks, unsigned core, uint32_t position, uint64_t pc,
+                         uint32_t *context);
 
 /* Takes NULL. */
 void stacks_free(struct stacks *stacks);

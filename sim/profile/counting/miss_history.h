@@ -1,9 +1,9 @@
 /* Hill's three kinds of miss: what one L1D has ever held, and what it would with any way free. */
-#ifndef PMUSIM_PROFILE_MISS_HISTORY_H
-#define PMUSIM_PROFILE_MISS_HISTORY_H
+#ifndef PMUSIM_PROFILE_COUNTING_MISS_HISTORY_H
+#define PMUSIM_PROFILE_COUNTING_MISS_HISTORY_H
 
 #include "policy/tags.h"
-#include "profile/sites.h"
+#include "profile/counting/sites.h"
 
 struct miss_history {
     struct map used;   /* by group of 64 lines: a bit for each */

@@ -1,11 +1,11 @@
-#include "profile/contention.h"
+#include "profile/counting/contention.h"
 
 #include "base/random.h"
 
 static bool is_same(const struct line_use *a, const struct line_use *b)
 {
     return a->address == b->address && a->key == b->key && a->thread == b->thread &&
-           a->size == b->size && a->write == b->write;
+           a->size == b->size && a->write == b->write && a->byte.owner == b->byte.owner;
 }
 
 /* The shift keeps a pc's low bits off an address's, and a product's top bits are its best mixed. */

@@ -2,10 +2,10 @@
  * A thread's call stack, kept from its calls and returns. Each frame knows where its return address
  * lies, so the stack pointer sets it right after longjmp, an exception or a change of stack.
  */
-#ifndef PMUSIM_PROFILE_SHADOW_STACK_H
-#define PMUSIM_PROFILE_SHADOW_STACK_H
+#ifndef PMUSIM_PROFILE_COUNTING_SHADOW_STACK_H
+#define PMUSIM_PROFILE_COUNTING_SHADOW_STACK_H
 
-#include "profile/contexts.h"
+#include "profile/counting/contexts.h"
 #include "symbols/routines.h"
 
 enum { ROUTINE_MEMO_BITS = 13, MOST_SUSPENDED = 16 };

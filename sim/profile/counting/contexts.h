@@ -3,10 +3,10 @@
  * the calls that led to it. Recursion is folded: a call that is already on the path hangs, as a
  * repeat, under the last one that was new. Each context thus keeps the set of calls on its stack.
  */
-#ifndef PMUSIM_PROFILE_CONTEXTS_H
-#define PMUSIM_PROFILE_CONTEXTS_H
+#ifndef PMUSIM_PROFILE_COUNTING_CONTEXTS_H
+#define PMUSIM_PROFILE_COUNTING_CONTEXTS_H
 
-#include "profile/sites.h"
+#include "profile/counting/sites.h"
 
 enum { ROOT_CONTEXT = 0, CONTEXT_BUCKET_BITS = 16, FOLD_BITS = 12 };
 

@@ -2,10 +2,11 @@
  * One core's record of the lines that it fights over. Each core has its own, so that what is kept
  * and what is displaced does not depend on the order in which cores run on the host.
  */
-#ifndef PMUSIM_PROFILE_CONTENTION_H
-#define PMUSIM_PROFILE_CONTENTION_H
+#ifndef PMUSIM_PROFILE_COUNTING_CONTENTION_H
+#define PMUSIM_PROFILE_COUNTING_CONTENTION_H
 
 #include "base/bits.h"
+#include "profile/counting/block_map.h"
 
 enum { LOST_LINES = 4096, USE_SETS = 512, USE_WAYS = 8, LINE_USES = USE_SETS * USE_WAYS };
 
@@ -13,6 +14,7 @@ enum { LOST_LINES = 4096, USE_SETS = 512, USE_WAYS = 8, LINE_USES = USE_SETS * U
 struct line_use {
     uint64_t address; /* physical, until the run is over */
     uint64_t key;     /* of its site */
+    struct block_byte byte;
     uint32_t thread;
     uint16_t size;
     bool write;

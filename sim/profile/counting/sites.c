@@ -1,4 +1,4 @@
-#include "profile/sites.h"
+#include "profile/counting/sites.h"
 
 #include <stdlib.h>
 #include <string.h>

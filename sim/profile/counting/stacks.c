@@ -1,4 +1,4 @@
-#include "profile/stacks.h"
+#include "profile/counting/stacks.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -81,21 +81,40 @@ static uint64_t find_stretch(struct timeline *timeline, uint32_t position)
 }
 
 /* A fetch down a wrong path may fit none. It is shared out among its routine's contexts later. */
-static void settle_charge(struct stacks *stacks, struct timeline *timeline, struct charge charge)
+static uint32_t context_at(struct stacks *stacks, struct timeline *timeline, uint32_t position,
+                           uint64_t pc)
 {
-    struct contexts *contexts = &stacks->space.contexts;
-    uint64_t at = find_stretch(timeline, charge.position);
+    const struct contexts *contexts = &stacks->space.contexts;
+    uint64_t at = find_stretch(timeline, position);
 
     for (uint64_t back = 0; back <= min_u64(NEARBY_STRETCHES, at - timeline->first); back++) {
         uint32_t context = stretch_at(timeline, at - back)->context;
         uint32_t routine = contexts->items[context].routine;
         uint64_t process = stacks->space.routines.list.items[routine].process;
 
-        if (call_space_find(&stacks->space, process, charge.pc).routine == routine) {
-            contexts->counts[charge.count][context] += charge.amount;
-            return;
-        }
+        if (call_space_find(&stacks->space, process, pc).routine == routine)
+            return context;
     }
+    return ROOT_CONTEXT;
+}
+
+static void settle_charge(struct stacks *stacks, struct timeline *timeline, struct charge charge)
+{
+    const uint32_t context = context_at(stacks, timeline, charge.position, charge.pc);
+
+    if (context != ROOT_CONTEXT)
+        stacks->space.contexts.counts[charge.count][context] += charge.amount;
+}
+
+bool stacks_find_context(struct stacks *stacks, unsigned core, uint32_t position, uint64_t pc,
+                         uint32_t *context)
+{
+    struct timeline *timeline = &stacks->timelines[core];
+
+    if (timeline->is_timed && !comes_before(position, timeline->retired))
+        return false;
+    *context = timeline->end ? context_at(stacks, timeline, position, pc) : ROOT_CONTEXT;
+    return true;
 }
 
 static void charge(struct stacks *stacks, unsigned core, struct charge charge)

@@ -1,4 +1,4 @@
-#include "profile/contexts.h"
+#include "profile/counting/contexts.h"
 
 enum { DEEPEST_CONTEXT = 256, FIRST_CUT_DEPTH = 16, CUTS_PER_LIMIT = 8 };
 

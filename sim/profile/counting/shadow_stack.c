@@ -1,4 +1,4 @@
-#include "profile/shadow_stack.h"
+#include "profile/counting/shadow_stack.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "profile/miss_history.h"
+#include "profile/counting/miss_history.h"
 
 struct miss_history *miss_history_new(uint64_t lines, struct pool *pool)
 {

@@ -1,0 +1,264 @@
+#include "profile/profile.h"
+
+#include <stdlib.h>
+
+static struct profile *profile_with(struct observer *observer)
+{
+    return CONTAINER_OF(observer, struct profile, heap.observer);
+}
+
+/* That of 0 and n is n. */
+static inline uint64_t common_divisor(uint64_t divisor, uint64_t number)
+{
+    while (divisor) {
+        const uint64_t rest = is_power_of_two(divisor) ? number & (divisor - 1) : number % divisor;
+
+        number = divisor;
+        divisor = rest;
+    }
+    return number;
+}
+
+static uint32_t owner_for(struct profile *profile, struct owner owner)
+{
+    struct heap *heap = &profile->heap;
+    const uint64_t key = hash_add_word(scramble(owner.number), owner.process << 8 | owner.kind);
+    const uint64_t *known = map_find(&heap->owners_by_key, key);
+    uint64_t *added;
+
+    if (known || heap->owners.count >> OWNER_BITS)
+        return known ? (uint32_t)*known : NO_OWNER;
+    if ((!heap->owners.count && !LIST_ADD(heap->owners, (struct owner){ 0 })) ||
+        !LIST_ADD(heap->owners, owner) || !(added = map_at(&heap->owners_by_key, key))) {
+        profile->pool->exhausted = true;
+        return NO_OWNER;
+    }
+    *added = heap->owners.count - 1;
+    return (uint32_t)*added;
+}
+
+static void on_heap(struct observer *self, const struct outbox *outbox, uint32_t thread,
+                    const struct heap_event *event)
+{
+    static const enum owner_kind kinds[HEAP_CHANGE_COUNT] = {
+        [HEAP_ALLOCATE] = OWNER_heap, [HEAP_MAP] = OWNER_mapping, [HEAP_STACK] = OWNER_stack
+    };
+    struct profile *profile = profile_with(self);
+    const enum owner_kind kind = kinds[event->change];
+    struct heap_event tagged = *event;
+    uint32_t number = NO_OWNER;
+
+    tagged.address = tagged_address(outbox->process, event->address);
+    tagged.size = min_u64(event->size, bit(ADDRESS_BITS) - tagged_address(0, event->address));
+    if (kind != OWNER_other) {
+        struct owner *owner;
+
+        number = owner_for(
+            profile, (struct owner){ kind, (uint32_t)outbox->process,
+                                     .number = kind == OWNER_stack ? thread : event->origin });
+        if (number == NO_OWNER)
+            return;
+        owner = &profile->heap.owners.items[number];
+        owner->blocks++;
+        owner->bytes += event->size;
+        if (owner->unit != event->size)
+            owner->unit = common_divisor(owner->unit, event->size);
+    }
+    block_map_apply(&profile->heap.blocks, &tagged, number);
+    profile->pool->exhausted |= profile->heap.blocks.exhausted;
+}
+
+struct block_byte heap_find(const struct heap *heap, uint64_t address)
+{
+    return block_map_find(&heap->blocks, address);
+}
+
+static inline uint64_t hash_of(uint64_t pc, uint32_t owner, uint32_t context)
+{
+    return pc + scramble((uint64_t)owner << 32 | context);
+}
+
+/* Past the bound, a new use counts for its owner alone. NULL when out of memory. */
+static NEVER_INLINE struct heap_use *add_use(struct profile *profile, struct heap_use use)
+{
+    struct heap *heap = &profile->heap;
+    uint64_t *place;
+
+    if (heap->uses.count >= profile->settings.sites) {
+        use.pc = use.context = 0;
+        if ((place = map_find(&heap->uses_by_hash, hash_of(use.pc, use.owner, use.context))))
+            return &heap->uses.items[*place - 1];
+    }
+    if (!LIST_ADD(heap->uses, use) ||
+        !(place = map_at(&heap->uses_by_hash, hash_of(use.pc, use.owner, use.context)))) {
+        profile->pool->exhausted = true;
+        return NULL;
+    }
+    *place = heap->uses.count;
+    return &heap->uses.items[*place - 1];
+}
+
+static void settle(struct profile *profile, const struct heap_charge *charge, uint32_t context)
+{
+    struct heap *heap = &profile->heap;
+    const uint64_t offset = charge->byte.offset;
+    const uint64_t *known =
+        map_find(&heap->uses_by_hash, hash_of(charge->pc, charge->byte.owner, context));
+    struct heap_use *use = LIKELY(known)
+                               ? &heap->uses.items[*known - 1]
+                               : add_use(profile, (struct heap_use){ charge->pc, charge->byte.owner,
+                                                                     context, .offset = offset });
+
+    if (!use)
+        return;
+    use->counts[charge->count] += charge->amount;
+    if (offset != use->offset)
+        use->stride = common_divisor(use->stride,
+                                     max_u64(offset, use->offset) - min_u64(offset, use->offset));
+}
+
+/* False if the op has yet to retire. */
+static bool try_to_settle(struct profile *profile, unsigned core, const struct heap_charge *charge)
+{
+    uint32_t context = ROOT_CONTEXT;
+
+    if (profile->stacks && charge->pc &&
+        !stacks_find_context(profile->stacks, core, charge->position, untagged_address(charge->pc),
+                             &context))
+        return false;
+    settle(profile, charge, context);
+    return true;
+}
+
+/* Only a block's or a mapping's users are told apart. */
+static void count(struct profile *profile, unsigned core, struct heap_charge charge)
+{
+    const struct owner *owner = &profile->heap.owners.items[charge.byte.owner];
+
+    charge.pc = has_origin(owner) ? tagged_address(owner->process, charge.pc) : 0;
+    if (!try_to_settle(profile, core, &charge))
+        profile->pool->exhausted |= !LIST_ADD(profile->heap.early[core], charge);
+}
+
+static inline uint64_t virtual_of(struct profile *profile, uint64_t physical)
+{
+    const uint64_t byte = physical % STRETCH_PAGE, end = physical - byte + STRETCH_PAGE - 1;
+    struct frame_page *recent =
+        &profile->heap.recent_frames[physical / STRETCH_PAGE % RECENT_FRAMES];
+
+    if (recent->end != end) {
+        recent->end = end;
+        recent->page = virtual_address(&profile->pages, physical - byte);
+    }
+    return recent->page + byte;
+}
+
+static bool is_in_variable(struct profile *profile, uint64_t address)
+{
+    return variables_at(&profile->variables, address) != &profile->variables.elsewhere;
+}
+
+static void on_misses(struct observer *self, const struct outbox *outbox,
+                      const struct miss_record *misses, size_t miss_count)
+{
+    struct profile *profile = profile_with(self);
+
+    (void)outbox;
+    for (const struct miss_record *miss = misses;
+         profile->heap.owners.count && miss < misses + miss_count; miss++) {
+        struct heap_charge charge = { .pc = miss->pc, .amount = 1, .position = miss->position };
+
+        charge.count = miss->kind == MISS_L1D    ? HEAP_l1d_misses
+                       : miss->kind == MISS_DTLB ? HEAP_dtlb_misses
+                                                 : HEAP_l2_misses;
+        if (miss->kind == MISS_L1D || miss->kind == MISS_L2_DATA || miss->kind == MISS_DTLB) {
+            const uint64_t address =
+                miss->kind == MISS_DTLB ? miss->address : virtual_of(profile, miss->address);
+
+            if (is_in_variable(profile, address))
+                continue;
+            charge.byte = heap_find(&profile->heap, address);
+        } else if (miss->kind != MISS_L2_OTHER) {
+            continue;
+        }
+        count(profile, miss->core, charge);
+    }
+}
+
+static void on_stall(struct observer *self, const struct outbox *outbox, uint64_t pc,
+                     enum stall_cause cause, uint64_t cycles)
+{
+    static const enum heap_count counts[STALL_CAUSE_COUNT] = {
+        [STALL_l2] = HEAP_cycles_l2,
+        [STALL_l3] = HEAP_cycles_l3,
+        [STALL_same_cluster] = HEAP_cycles_same_cluster,
+        [STALL_other_module] = HEAP_cycles_other_module,
+        [STALL_dram] = HEAP_cycles_dram,
+    };
+    struct profile *profile = profile_with(self);
+    const uint64_t address = tagged_address(outbox->process, outbox->stalled_address);
+
+    if (counts[cause] && profile->heap.owners.count && !is_in_variable(profile, address))
+        count(profile, outbox->unit,
+              (struct heap_charge){ heap_find(&profile->heap, address), pc, cycles,
+                                    outbox->position, counts[cause] });
+}
+
+static void on_retired(struct observer *self, const struct outbox *outbox,
+                       const struct retired_ops *ops)
+{
+    struct profile *profile = profile_with(self);
+    charge_list *early = &profile->heap.early[outbox->unit];
+    size_t kept = 0;
+
+    (void)ops;
+    for (size_t i = 0; i < early->count; i++)
+        if (!try_to_settle(profile, outbox->unit, &early->items[i]))
+            early->items[kept++] = early->items[i];
+    early->count = kept;
+}
+
+struct block_byte heap_note_contention(struct profile *profile, const struct outbox *outbox,
+                                       const struct line_lookup *lookup, bool is_transfer)
+{
+    const uint64_t address = virtual_of(profile, lookup->address);
+    struct block_byte byte = { 0, NO_OWNER };
+
+    if (!profile->heap.owners.count || is_in_variable(profile, address))
+        return byte;
+    byte = heap_find(&profile->heap, address);
+    if (is_transfer)
+        count(profile, outbox->unit,
+              (struct heap_charge){ byte, lookup->pc, 1, outbox->position, HEAP_transfers });
+    return byte;
+}
+
+void heap_settle(struct profile *profile)
+{
+    for (unsigned core = 0; core < profile->core_count; core++) {
+        charge_list *early = &profile->heap.early[core];
+
+        for (size_t i = 0; i < early->count; i++)
+            if (!try_to_settle(profile, core, &early->items[i]))
+                settle(profile, &early->items[i], ROOT_CONTEXT);
+        early->count = 0;
+    }
+}
+
+void heap_start(struct heap *heap)
+{
+    heap->observer = (struct observer){
+        .on_heap = on_heap, .on_misses = on_misses, .on_stall = on_stall, .on_retired = on_retired
+    };
+}
+
+void heap_free(struct heap *heap)
+{
+    block_map_free(&heap->blocks);
+    free(heap->owners.items);
+    free(heap->uses.items);
+    map_free(&heap->owners_by_key);
+    map_free(&heap->uses_by_hash);
+    for (size_t core = 0; core < ARRAY_LEN(heap->early); core++)
+        free(heap->early[core].items);
+}
