@@ -3,6 +3,14 @@
 #include "cache/l1_miss.h"
 #include "cache/protocol.h"
 
+/* Aligned, so that none lies across two of the host's lines. */
+static struct shortcut *new_shortcuts(struct pool *pool)
+{
+    char *bytes = pool_alloc(pool, 2 * SHORTCUTS + 1, sizeof(struct shortcut));
+
+    return bytes ? (void *)(bytes + -(uintptr_t)bytes % sizeof(struct shortcut)) : NULL;
+}
+
 void l1_init(struct l1 *l1, enum port port, const struct settings *settings, struct pool *pool,
              struct random random, const struct uplink *uplink, uint64_t *stats)
 {
@@ -11,6 +19,7 @@ void l1_init(struct l1 *l1, enum port port, const struct settings *settings, str
     tags_init_cache(&l1->tags, pool, data ? &settings->l1d_cache : &settings->l1i_cache,
                     settings->machine.line, random);
     tags_add_hints(&l1->tags, pool);
+    l1->shortcuts = new_shortcuts(pool);
     l1->line_shift = lowest_bit(settings->machine.line);
     l1->stats = stats;
     l1->free_buffers =
@@ -166,6 +175,7 @@ static NEVER_INLINE void follow_line(const struct l1 *l1, struct way *way,
                                   .upgraded = outcome == STAT_l1_upgrades };
 
     way->watch = outbox_lookup(l1->uplink->outbox, &lookup, way->watch);
+    l1_drop_shortcuts(l1, way);
 }
 
 ALWAYS_INLINE void count_look_up(struct l1 *l1, enum port port, struct way *way,
@@ -327,6 +337,7 @@ bool l1_probe(struct l1 *l1, const struct message *probe)
     uplink_send(l1->uplink, &reply);
     if (reply.state == INVALID)
         return false;
+    l1_drop_shortcuts(l1, way);
     if (probe->kind == MESSAGE_PROBE_SHARE) {
         if (sharing_writes_back(l1->coherence, way->state))
             l1->stats[STAT_l1_writebacks]++;

@@ -32,8 +32,21 @@ struct miss_buffer {
     bool writes; /* so the line is dirty as soon as it comes */
 };
 
+/*
+ * Functional mode's way from a virtual line straight to a plain hit. The L1 drops it when such a
+ * hit would no longer be plain, and its user checks that the TLB's entry is still the page's.
+ */
+struct shortcut {
+    uint64_t key; /* 0 for none */
+    struct way *line, *page;
+    uint64_t page_tag;
+};
+
+enum { SHORTCUTS = 2048 };
+
 struct l1 {
-    struct tags tags; /* a way's `busy` is one more than the number of its miss buffer */
+    struct tags tags;           /* a way's `busy` is one more than the number of its miss buffer */
+    struct shortcut *shortcuts; /* SHORTCUTS for reading, and then as many for writing */
     unsigned line_shift;
     enum hit_effect hit_effect;
     uint64_t *stats; /* indexed by STAT_l1_* */
@@ -121,6 +134,25 @@ ALWAYS_INLINE struct status_test plain_hit_test(bool write)
 static inline bool way_passes(const struct way *way, struct status_test test)
 {
     return (way->status & test.mask) == test.wanted;
+}
+
+static inline struct shortcut *l1_shortcuts(const struct l1 *l1, bool write)
+{
+    return l1->shortcuts + (write ? SHORTCUTS : 0);
+}
+
+/* A line's place must always be the same. */
+static inline void l1_add_shortcut(struct l1 *l1, uint32_t place, struct shortcut shortcut,
+                                   bool write)
+{
+    shortcut.line->shortcut = place;
+    l1_shortcuts(l1, write)[place] = shortcut;
+}
+
+/* It may drop another line's too, which does no harm. */
+static inline void l1_drop_shortcuts(const struct l1 *l1, const struct way *way)
+{
+    l1_shortcuts(l1, false)[way->shortcut].key = l1_shortcuts(l1, true)[way->shortcut].key = 0;
 }
 
 /* `outcome` is STAT_l1_hits, misses, joins or upgrades. */

@@ -45,6 +45,7 @@ ALWAYS_INLINE void evict(struct l1 *l1, enum port port, enum delivery delivery,
                               .port = port,
                               .state = way->state };
 
+    l1_drop_shortcuts(l1, way);
     count_if_unused(stats, way);
     if (delivery == BY_MESSAGE)
         prefetch_note_leaving(&l1->prefetcher.policy, way_key(way), way->prefetched == BY_HARDWARE);

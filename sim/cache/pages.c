@@ -18,8 +18,9 @@ struct page_map page_map_make(const struct page_settings *settings, uint64_t see
 }
 
 /* Adding, multiplying by an odd number and folding down are each one-to-one on `width` bits. */
-static uint64_t permute(uint64_t value, unsigned width, uint64_t key)
+ALWAYS_INLINE uint64_t permute(uint64_t value, unsigned width, uint64_t key)
 {
+#pragma GCC unroll 3
     for (unsigned round = 0; round < 3; round++, key >>= 7) {
         value = (value + key) * GOLDEN_RATIO_64 & low_bits(width);
         value ^= value >> width / 2;
@@ -27,18 +28,19 @@ static uint64_t permute(uint64_t value, unsigned width, uint64_t key)
     return value;
 }
 
-static uint64_t unpermute(uint64_t value, unsigned width, uint64_t key)
+ALWAYS_INLINE uint64_t unpermute(uint64_t value, unsigned width, uint64_t key)
 {
     const uint64_t inverse = UINT64_C(0xf1de83e19937733d); /* of GOLDEN_RATIO_64, modulo 2^64 */
 
-    for (unsigned round = 3; round--;) {
+#pragma GCC unroll 3
+    for (int round = 2; round >= 0; round--) {
         value ^= value >> width / 2 ^ value >> width / 2 * 2;
         value = (value * inverse - (key >> 7 * round)) & low_bits(width);
     }
     return value;
 }
 
-static inline uint64_t move_page(const struct page_map *map, uint64_t address,
+ALWAYS_INLINE uint64_t move_page(const struct page_map *map, uint64_t address,
                                  uint64_t (*move)(uint64_t value, unsigned width, uint64_t key))
 {
     unsigned kept = map->page_shift + map->colour_bits, width = PROCESS_SHIFT - kept;

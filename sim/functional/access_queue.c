@@ -1,7 +1,7 @@
 #include "functional/access_queue.h"
 
 #include "base/host_thread.h"
-#include "core/core.h"
+#include "functional/routes.h"
 
 static struct queued *open_batch(const struct access_queue *queue)
 {
@@ -31,7 +31,7 @@ static void run_slot(const struct access_queue *queue, unsigned slot, const stru
     if (set && set->calls)
         set->calls->on_transfers(set->calls, set, queue->transfers[slot].items,
                                  queue->transfers[slot].count);
-    functional_memory_run(queue->wiring, queue->batches[slot], last);
+    functional_memory_run(queue->wiring, queue->routes, queue->batches[slot], last);
 }
 
 static bool run_batch(struct host_queue *sent, unsigned slot)
@@ -45,6 +45,7 @@ static bool run_batch(struct host_queue *sent, unsigned slot)
 void access_queue_init(struct access_queue *queue, const struct wiring *wiring, struct pool *pool)
 {
     *queue = (struct access_queue){ .wiring = wiring,
+                                    .routes = POOL_NEW(pool, struct routes, wiring->core_count),
                                     .batches = pool_alloc(pool, BATCHES, sizeof *queue->batches),
                                     .transfers = POOL_NEW(pool, struct transfers, BATCHES),
                                     .spare_cpus = host_spare_cpus() };

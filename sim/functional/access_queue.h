@@ -34,7 +34,7 @@ struct queued {
     uint64_t packed; /* the size, kind and pc in one word, so that an entry is two stores */
 };
 
-/* A note must fail the back half's test of alignment at any address. A larger size might pass. */
+/* No route has this size, so a note leaves the back half's hot loop. */
 enum { NOTE_SIZE = 57 };
 
 enum {
@@ -45,6 +45,7 @@ enum {
     BATCH_TRANSFERS = 1 << 11, /* beyond which each core may add a few */
 };
 
+struct routes;
 struct wiring;
 
 struct transfers {
@@ -57,6 +58,7 @@ struct access_queue {
     struct transfers *open_transfers;
     unsigned core; /* the one last named */
     const struct wiring *wiring;
+    struct routes *routes; /* the back half's, by core */
     struct queued (*batches)[BATCH_ENTRIES];
     struct transfers *transfers;         /* for each batch */
     const struct queued *lasts[BATCHES]; /* the last entry of each batch that has been sent */
@@ -75,8 +77,8 @@ void access_queue_send(struct access_queue *queue);
 void access_queue_drain(struct access_queue *queue);
 
 /* The back half, in memory.c. The first entry and the last are each a NOTE_CORE. */
-void functional_memory_run(const struct wiring *wiring, const struct queued *entry,
-                           const struct queued *last);
+void functional_memory_run(const struct wiring *wiring, struct routes *routes,
+                           const struct queued *entry, const struct queued *last);
 
 static inline uint64_t queued_pack(unsigned kind, uint64_t size, uint64_t pc)
 {

@@ -9,13 +9,20 @@
 #include <string.h>
 
 /* A program with more hot code than the arena holds makes it start afresh. */
-enum { ARENA_BYTES = 16 << 20, MOST_OPS = 96, MOST_ACCESSES = MOST_QUEUED_AT_ONCE - 1 };
+enum { ARENA_BYTES = 16 << 20, MOST_OPS = 96 };
+
+/* Accesses are queued so many at a time, wanted or not, for the host mispredicts a loop's end. */
+enum { ACCESSES_AT_ONCE = 4, MOST_ACCESSES = MOST_QUEUED_AT_ONCE - 1 - ACCESSES_AT_ONCE };
 
 /*
  * An address is one of the run's words, which the top byte names, plus the rest. That byte is left
  * in the sum, since the model ignores it. A fixed address is reckoned from the token, word 0.
  */
 enum { MOST_WORDS = 1 << (64 - ADDRESS_BITS) };
+
+/* A struct queued, but for the word that is to be added to its address. */
+typedef uint64_t word_pair
+    __attribute__((vector_size(sizeof(struct queued)), aligned(8), may_alias));
 
 struct prepared_access {
     uint64_t address, packed;
@@ -35,26 +42,27 @@ struct block_tally {
 struct prepared_block {
     int16_t instructions;  /* that start in the block; negative if it must run as ops */
     uint16_t words;        /* in a run */
-    uint16_t access_count; /* with the fetches */
+    uint16_t access_count; /* with the fetches. Blank ones follow, for the last ACCESSES_AT_ONCE */
     way_hint btb_hint;
     int32_t keeps_range; /* all ones if it leaves the end of the fetched range as it was */
     uint32_t tally;      /* its place in the arena */
     uint32_t routine, routine_after; /* as a flow has them */
     uint64_t first_pc;               /* of its first fetch; NEVER if it makes none */
+    uint64_t first_end;              /* of that fetch */
     uint64_t fetched_to;             /* as the block leaves it, unless it is mispredicted */
-    uint64_t target;
+    uint64_t target, usual_payload;
     struct branch last; /* the only op that may branch */
     struct prepared_access accesses[];
 };
 
 enum {
     LARGEST_BLOCK = MAX_CORES * sizeof(uint64_t) + sizeof(struct prepared_block) +
-                    (MOST_ACCESSES + OP_MAX_LENGTH) * sizeof(struct prepared_access) +
+                    (MOST_QUEUED_AT_ONCE + OP_MAX_LENGTH) * sizeof(struct prepared_access) +
                     sizeof(struct block_tally) + CORE_STAT_COUNT * sizeof(struct prepared_count) +
                     MOST_OPS * sizeof(uint64_t),
 };
 
-static uint64_t *runs_on(struct prepared_block *block, unsigned core)
+static uint64_t *runs_on(struct prepared_block *block, size_t core)
 {
     return (uint64_t *)(void *)block - 1 - core;
 }
@@ -93,8 +101,10 @@ static void prepare_fetches(struct prepared_block *block, struct fetched_range *
 
     while (needs_fetch(range, op, &address)) {
         note_fetched(range, op, address, block_mask);
-        if (!block->access_count)
+        if (!block->access_count) {
             block->first_pc = address;
+            block->first_end = range->end;
+        }
         block->accesses[block->access_count++] =
             (struct prepared_access){ prepared_address(0, address - token),
                                       queued_fetch(op, address).packed };
@@ -130,7 +140,7 @@ static void fill_block(struct prepared_blocks *blocks, struct prepared_block *bl
     struct op op = { 0 };
     int16_t instructions = 0;
 
-    *block = (struct prepared_block){ .instructions = -1, .first_pc = NEVER };
+    *block = (struct prepared_block){ .instructions = -1, .first_pc = NEVER, .first_end = NEVER };
     if (template->op_count > MOST_OPS || template->slot_count >= MOST_WORDS)
         return;
     for (uint32_t i = 0; i < template->op_count; i++) {
@@ -153,21 +163,39 @@ static void fill_block(struct prepared_blocks *blocks, struct prepared_block *bl
         count_flag_sums(stats, flag_sums(&op));
         count_class(stats, &op);
     }
+    if (calls) {
+        struct routine_span span = calls->find(calls, core->thread->process, template->ops->pc);
+
+        if (op.pc - span.start >= span.size) /* it falls through into another */
+            return;
+        block->routine = span.routine;
+        block->routine_after = is_call_or_return(op.branch) ? NO_ROUTINE : span.routine;
+    }
     if (op.branch)
         count_branch(stats, &op);
+    stats[STAT_predictions] = op.branch != 0;
     if (!op.branch || !(op.flags & OP_TAKEN)) {
         block->fetched_to = range.end;
         block->keeps_range = block->first_pc == NEVER ? -1 : 0;
     }
     block->last = branch_of(&core->predictor, &op);
     block->target = prepare_address(template, token, &template->ops[template->op_count - 1].target);
+    if (block->target >> ADDRESS_BITS == 0)
+        block->usual_payload = usual_payload(&core->predictor, &block->last, block->target + token);
     block->instructions = instructions;
-    if (calls) {
-        block->routine = calls->find(calls, core->thread->process, template->ops->pc).routine;
-        block->routine_after = is_call_or_return(op.branch) ? NO_ROUTINE : block->routine;
-    }
     block->words = (uint16_t)(1 + template->slot_count);
     add_tally(blocks, block, stats, pcs);
+}
+
+/* Returns their end. A run starts at the first access, or at the second. */
+static struct prepared_access *pad_accesses(struct prepared_block *block)
+{
+    size_t count = 1 + (max_u64(block->access_count, 1) + ACCESSES_AT_ONCE - 1) / ACCESSES_AT_ONCE *
+                           ACCESSES_AT_ONCE;
+
+    memset(block->accesses + block->access_count, 0,
+           (count - block->access_count) * sizeof *block->accesses);
+    return block->accesses + count;
 }
 
 static void start_afresh(struct prepared_blocks *blocks, struct core *core)
@@ -195,7 +223,7 @@ static enum status prepare_block(struct prepared_blocks *blocks, struct core *co
     memset(blocks->arena + blocks->used, 0, counts);
     block = (struct prepared_block *)(void *)(blocks->arena + blocks->used + counts);
     fill_block(blocks, block, template, token, core);
-    blocks->used = (size_t)((uint8_t *)(block->accesses + block->access_count) - blocks->arena);
+    blocks->used = (size_t)((uint8_t *)pad_accesses(block) - blocks->arena);
     blocks->by_token[core->thread->process][token] = block;
     return STATUS_OK;
 }
@@ -239,65 +267,117 @@ static NEVER_INLINE void note_transfer(struct core *core, const struct prepared_
         transfer->from = flow->last;
 }
 
+/* Returns the next entry of the queue. */
+ALWAYS_INLINE struct queued *queue_accesses(const struct prepared_block *block, size_t first,
+                                            const uint64_t *run, struct queued *out)
+{
+    const struct prepared_access *access = block->accesses + first;
+    struct queued *end = out + (block->access_count - first);
+
+    claim_ahead(out);
+    do {
+#pragma GCC unroll 4
+        for (unsigned i = 0; i < ACCESSES_AT_ONCE; i++) {
+            uint8_t word = ((const uint8_t *)&access[i].address)[ADDRESS_BITS / 8];
+
+            *(word_pair *)&out[i] = *(const word_pair *)&access[i] + (word_pair){ run[word], 0 };
+        }
+        access += ACCESSES_AT_ONCE;
+        out += ACCESSES_AT_ONCE;
+    } while (UNLIKELY(out < end));
+    return end;
+}
+
+/* True if it was not mispredicted. The block's tally has counted the prediction. */
+static NEVER_INLINE bool run_any_branch(struct predictor *predictor, struct prepared_block *block,
+                                        const uint64_t *run)
+{
+    uint64_t wrong_path;
+
+    predictor->stats[STAT_predictions]--;
+    return predictor_run_branch(predictor, &block->last, address_in(run, block->target),
+                                &block->btb_hint, &wrong_path) != MISPREDICTED;
+}
+
+ALWAYS_INLINE bool run_last_branch(struct predictor *predictor, struct tage *tage,
+                                   struct prepared_block *block, const uint64_t *run)
+{
+    struct way *entry = &predictor->btb.ways[block->btb_hint];
+
+    if (LIKELY(way_key(entry) == block->last.btb_key && entry->payload == block->usual_payload))
+        return run_usual_branch(predictor, tage, &block->last, entry);
+    return !block->last.kind || run_any_branch(predictor, block, run);
+}
+
 /* The hot loop. It stops at the first run that needs anything else. Returns what is left. */
-static NEVER_INLINE uint64_t run_prepared(struct prepared_blocks *blocks, struct core *core,
-                                          uint64_t left)
+ALWAYS_INLINE uint64_t run_with(struct prepared_blocks *blocks, struct core *core,
+                                struct tage *tage, uint64_t left)
 {
     struct access_queue *queue = &functional_of(core)->queue;
     struct prepared_block *const *by_token = blocks->by_token[core->thread->process];
     struct block_runs *runs = core->thread->stream->runs;
     struct fetched_range *range = range_of(core);
-    const uint64_t *run = runs->next, *runs_end = runs->end;
-    struct queued *out = queue->next, *limit = queue->limit;
-    uint64_t block_mask = core->block_mask;
-    unsigned index = core->index;
     struct flow *flow = flow_of(core);
-    const struct prepared_block *before = NULL;
-    uint32_t routine = flow->routine;
+    /* It stands for whatever ran last. */
+    const struct prepared_block start = { .routine_after = flow->routine,
+                                          .last.pc = range->lowest_pc - 1 };
+    const struct prepared_block *before = &start;
+    const uint64_t *run = runs->next, *runs_end = runs->end;
+    struct queued *out = queue->next;
+    uint64_t range_end = range->end;
+    size_t index = core->index;
 
     flow->mark += left;
-    for (struct prepared_block *block; run < runs_end && out < limit; run += block->words) {
-        const struct prepared_access *access, *end;
-        uint64_t fetched_to, first_end, wrong_path;
+    for (; run < runs_end && out < queue->limit; run += before->words) {
+        struct prepared_block *block = by_token[*run];
+        uint64_t fetched_to;
 
-        block = by_token[*run];
         if (UNLIKELY(!may_run(block, left)))
             break;
         /* The block assumes that nothing was fetched before it, or just its own first block. */
-        fetched_to = range->end & -(uint64_t)(block->first_pc >= range->lowest_pc);
-        first_end = (block->first_pc | block_mask) + 1;
-        if (UNLIKELY(fetched_to > first_end))
+        fetched_to = block->first_pc > before->last.pc ? range_end : 0;
+        if (UNLIKELY(fetched_to > block->first_end))
             break;
-        if (UNLIKELY(block->routine != routine)) {
-            note_transfer(core, before, block, run, left, out);
-            limit = queue->limit;
-        }
-        routine = block->routine_after;
+        if (UNLIKELY(block->routine != before->routine_after))
+            note_transfer(core, before == &start ? NULL : before, block, run, left, out);
         before = block;
-        access = block->accesses + (fetched_to == first_end);
         left -= (uint64_t)block->instructions;
-        if (UNLIKELY(!(*runs_on(block, index))++))
+        out = queue_accesses(block, fetched_to == block->first_end, run, out);
+        range_end = (range_end & (uint64_t)block->keeps_range) | block->fetched_to;
+        if (UNLIKELY(++*runs_on(block, index) == 1))
             note_first_run(blocks, block, core);
-        claim_ahead(out);
-        for (end = block->accesses + block->access_count; access < end; access++)
-            *out++ = (struct queued){ address_in(run, access->address), access->packed };
-        range->lowest_pc = block->last.pc + 1;
-        range->end = (range->end & (uint64_t)block->keeps_range) | block->fetched_to;
-        if (block->last.kind &&
-            UNLIKELY(predictor_run_branch(&core->predictor, &block->last,
-                                          address_in(run, block->target), &block->btb_hint,
-                                          &wrong_path) == MISPREDICTED)) {
-            range->end = 0;
+        if (UNLIKELY(!run_last_branch(&core->predictor, tage, block, run))) {
+            range_end = 0;
             out = queue_misprediction(core, block->last, out);
         }
     }
+    *range = (struct fetched_range){ before->last.pc + 1, range_end };
     flow->mark -= left;
-    flow->routine = routine;
-    if (before)
+    flow->routine = before->routine_after;
+    if (before != &start)
         write_departure(&flow->last, before, run);
     runs->next = run;
     queue->next = out;
     return left;
+}
+
+static NEVER_INLINE uint64_t run_with_perceptron(struct prepared_blocks *blocks, struct core *core,
+                                                 uint64_t left)
+{
+    return run_with(blocks, core, NULL, left);
+}
+
+static NEVER_INLINE __attribute__((nonnull)) uint64_t
+run_with_tage(struct prepared_blocks *blocks, struct core *core, struct tage *tage, uint64_t left)
+{
+    return run_with(blocks, core, tage, left);
+}
+
+static uint64_t run_prepared(struct prepared_blocks *blocks, struct core *core, uint64_t left)
+{
+    struct tage *tage = core->predictor.tage;
+
+    return tage ? run_with_tage(blocks, core, tage, left) : run_with_perceptron(blocks, core, left);
 }
 
 static uint64_t skip_prepared(const struct prepared_blocks *blocks, const struct thread *thread,

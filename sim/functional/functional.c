@@ -52,7 +52,7 @@ static bool take_turns(struct functional *self)
     const struct wiring *wiring = self->engine.wiring;
     struct fabric *fabric = wiring->workload->fabric;
     uint64_t round_cycles = wiring->workload->phase.round_cycles;
-    bool is_alone = wiring->workload->thread_room == 1 && fabric->until == NEVER, any = false;
+    bool is_alone = wiring->workload->thread_count == 1 && fabric->until == NEVER, any = false;
     uint64_t turn = is_alone ? LONE_TURN : core_at(wiring, 0)->settings.sched.turn;
 
     for (unsigned i = 0; i < wiring->core_count; i++) {

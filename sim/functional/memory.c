@@ -2,13 +2,9 @@
 #include "core/access.h"
 #include "core/observed.h"
 #include "core/op_counts.h"
-#include "functional/access_queue.h"
+#include "functional/routes.h"
 
 #include <string.h>
-
-enum { ALIGNMENT = 8 }; /* an access within this many bytes is counted as no kind of misaligned */
-
-enum { USUAL_LINE_SHIFT = 6 };
 
 static uint64_t translate(struct core *core, struct tlb *tlb, uint64_t address, const struct op *op)
 {
@@ -42,7 +38,7 @@ ALWAYS_INLINE void look_up(struct core *core, struct l1 *l1, struct access acces
         fabric_settle(core->unit.fabric);
 }
 
-static inline void access_line(struct core *core, struct l1 *l1, struct access access, bool write,
+ALWAYS_INLINE void access_line(struct core *core, struct l1 *l1, struct access access, bool write,
                                unsigned flags)
 {
     if (UNLIKELY(!l1_quick_hit(l1, access.address, write)))
@@ -145,180 +141,120 @@ static bool names_core(const struct queued *entry)
     return entry->packed == queued_note(NOTE_CORE, 0, 0).packed;
 }
 
-/* Where one kind of access looks first, so that the kinds need no branch to part them. */
-struct route {
-    _Alignas(1 << PACKED_KIND_LSB) const way_hint *page_hints;
-    const way_hint *line_hints;
-    struct way *pages, *lines;
-    uint32_t page_hint_mask, line_hint_mask;
-    uint64_t one_hit; /* the kinds' counts of hits share a word, and so a register */
-    struct status_test plain_hit;
-    uint64_t look_ups;
-};
-
-_Static_assert(sizeof(struct route) == 1 << PACKED_KIND_LSB, "an entry's kind is an offset");
-
-enum { HIT_COUNT_BITS = 64 / QUEUED_KINDS };
-
-_Static_assert(BATCH_ENTRIES < 1 << HIT_COUNT_BITS, "a count of hits must not overflow");
-
-static struct route route_for(const struct core *core, enum queued_kind kind)
+ALWAYS_INLINE void make_shortcut(struct l1 *l1, struct shortcut shortcut, uint64_t physical,
+                                 bool write)
 {
-    const struct tags *pages = kind == QUEUED_FETCH ? &core->itlb.first : &core->dtlb.first;
-    const struct tags *lines = kind == QUEUED_FETCH ? &core->l1i.tags : &core->l1d.tags;
-
-    return (struct route){ .page_hints = pages->hints,
-                           .line_hints = lines->hints,
-                           .pages = pages->ways,
-                           .lines = lines->ways,
-                           .page_hint_mask = (uint32_t)pages->hint_mask,
-                           .line_hint_mask = (uint32_t)lines->hint_mask,
-                           .one_hit = bit((uint64_t)kind * HIT_COUNT_BITS),
-                           .plain_hit =
-                               plain_hit_test(kind == QUEUED_STORE || kind == QUEUED_MODIFY) };
+    shortcut.line = tags_guess(&l1->tags, physical / SHORTCUT_LINE);
+    if (shortcut.line && way_passes(shortcut.line, plain_hit_test(write)))
+        l1_add_shortcut(l1, shortcut_place(shortcut.key), shortcut, write);
 }
 
-/* A load that also stores makes two accesses, and take_look_up() has counted its own hits. */
-static void count_routes(struct core *core, const struct route *routes, uint64_t hit_counts)
+/* For an access that fits its route, and has no shortcut. If false, nothing has happened. */
+ALWAYS_INLINE bool take_look_up(struct core *core, struct routes *routes,
+                                const struct queued *entry, uint64_t key, enum queued_kind kind)
 {
-    uint64_t *stats = core->stats;
-
-#pragma GCC unroll 4
-    for (unsigned kind = 0; kind < QUEUED_KINDS; kind++, hit_counts >>= HIT_COUNT_BITS) {
-        uint64_t hits = hit_counts & low_bits(HIT_COUNT_BITS), all = hits + routes[kind].look_ups;
-        uint64_t accesses = kind == QUEUED_MODIFY ? 2 : 1;
-
-        if (kind == QUEUED_FETCH) {
-            stats[STAT_fetches] += all;
-            tlb_count_hits(&core->itlb, all);
-            l1_count_look_ups(&core->l1i, STAT_l1_hits, hits);
-            continue;
-        }
-        stats[STAT_dispatched_loads + kind - QUEUED_LOAD] += all;
-        tlb_count_hits(&core->dtlb, all);
-        stats[STAT_l1d_accesses] += all * accesses;
-        l1_count_look_ups(&core->l1d, STAT_l1_hits, hits * accesses);
-        count_loads(core, STAT_load_hits, false, kind == QUEUED_STORE ? 0 : hits);
-    }
-}
-
-/* For an access that take_translated() has found no plain hit for. */
-ALWAYS_INLINE void take_look_up(struct core *core, const struct queued *entry, uint64_t physical)
-{
-    uint64_t kind = REG_GET(entry->packed, PACKED_KIND);
-    struct access access = { physical, REG_GET(entry->packed, PACKED_PC),
+    struct tlb *tlb = kind == QUEUED_FETCH ? &core->itlb : &core->dtlb;
+    struct l1 *l1 = kind == QUEUED_FETCH ? &core->l1i : &core->l1d;
+    struct way *page = tags_guess(&tlb->first, key >> tlb->map.page_shift);
+    struct shortcut shortcut = { .key = key, .page = page };
+    struct access access = { 0, REG_GET(entry->packed, PACKED_PC),
                              (uint16_t)(REG_GET(entry->packed, PACKED_SIZE_LESS_1) + 1) };
 
+    if (UNLIKELY(!page))
+        return false;
     uplink_set_position(&core->uplink, queued_position(entry));
-    if (kind == QUEUED_LOAD) {
-        look_up(core, &core->l1d, access, false, OP_LOAD);
-    } else if (kind == QUEUED_FETCH) {
-        look_up(core, &core->l1i, block_at(core, physical, entry->address), false, 0);
-    } else if (LIKELY(kind == QUEUED_STORE)) {
-        look_up(core, &core->l1d, access, true, 0);
-    } else {
-        look_up(core, &core->l1d, access, true, OP_LOAD);
-        access_line(core, &core->l1d, access, true, 0);
-    }
+    lru_renew(&tlb->first.replacement, page);
+    routes->look_ups[route_of(entry)]++;
+    shortcut.page_tag = page->tag;
+    access.address = translate_by(page, core_address(core, entry->address));
+    if (kind == QUEUED_FETCH)
+        access = block_at(core, access.address, entry->address);
+    access_line(core, l1, access, kind >= QUEUED_STORE, kind * OP_LOAD);
+    if (kind == QUEUED_MODIFY)
+        access_line(core, l1, access, true, 0);
+    if (LIKELY(routes->allow_shortcuts[kind]))
+        make_shortcut(l1, shortcut, access.address, kind >= QUEUED_STORE);
+    return true;
+}
+
+ALWAYS_INLINE bool take_by_kind(struct core *core, struct routes *routes,
+                                const struct queued *entry, uint64_t key)
+{
+    uint64_t kind = REG_GET(entry->packed, PACKED_KIND);
+
+    return kind == QUEUED_LOAD    ? take_look_up(core, routes, entry, key, QUEUED_LOAD)
+           : kind == QUEUED_FETCH ? take_look_up(core, routes, entry, key, QUEUED_FETCH)
+           : kind == QUEUED_STORE ? take_look_up(core, routes, entry, key, QUEUED_STORE)
+                                  : take_look_up(core, routes, entry, key, QUEUED_MODIFY);
 }
 
 /* The TLBs and the L1s age by one clock in the hot loop. */
-static inline uint64_t latest_time(const struct tags *one, const struct tags *other)
+static inline uint64_t latest_time(const struct core *core)
 {
-    return max_u64(lru_time(&one->replacement), lru_time(&other->replacement));
+    return max_u64(
+        max_u64(lru_time(&core->itlb.first.replacement), lru_time(&core->dtlb.first.replacement)),
+        max_u64(lru_time(&core->l1i.tags.replacement), lru_time(&core->l1d.tags.replacement)));
 }
 
-static inline void set_time(struct tags *one, struct tags *other, uint64_t time)
+static inline void set_time(struct core *core, uint64_t time)
 {
-    lru_set_time(&one->replacement, time);
-    lru_set_time(&other->replacement, time);
+    lru_set_time(&core->itlb.first.replacement, time);
+    lru_set_time(&core->dtlb.first.replacement, time);
+    lru_set_time(&core->l1i.tags.replacement, time);
+    lru_set_time(&core->l1d.tags.replacement, time);
 }
 
-/* A tag, from its address inverted. That has its top bit set, which gcc and clang shift in. */
-static inline uint64_t tag_at(uint64_t inverted_address, unsigned shift)
+/* The hot loop. Returns the first entry that has no shortcut. */
+ALWAYS_INLINE const struct queued *take_shortcuts(struct core *core, struct routes *routes,
+                                                  const struct queued *entry, uint64_t *key)
 {
-    return (uint64_t)((int64_t)inverted_address >> shift);
-}
+    for (uint64_t clock = latest_time(core);; entry++) {
+        unsigned route = route_of(entry);
+        const struct shortcut *shortcut = &routes->shortcuts[route][shortcut_place(entry->address)];
 
-/* Whether its first and last bytes differ above ALIGNMENT. The kind adds only bits masked off. */
-static inline bool is_misaligned(uint64_t address, uint64_t kind_and_size)
-{
-    return ((address + kind_and_size) ^ address) & (REG_MASK(PACKED_SIZE_LESS_1) & -ALIGNMENT);
-}
-
-/* The hot loop. Returns the first entry that is not an aligned access to a page in the TLB. */
-static NEVER_INLINE const struct queued *take_translated(struct core *core, struct route *routes,
-                                                         uint64_t *hit_counts,
-                                                         const struct queued *entry)
-{
-    uint64_t clock = max_u64(latest_time(&core->itlb.first, &core->dtlb.first),
-                             latest_time(&core->l1i.tags, &core->l1d.tags));
-    uint64_t inverter = ~core->process_tag, hits = 0;
-
-    for (;; entry++) {
-        uint64_t kind_and_size = (uint8_t)entry->packed, address = entry->address, tag;
-        struct route *route = (void *)((char *)routes + (kind_and_size & REG_MASK(PACKED_KIND)));
-        struct way *page, *line;
-
-        if (UNLIKELY(is_misaligned(address, kind_and_size)))
-            break;
-        address = (address & low_bits(ADDRESS_BITS)) ^ inverter;
-        tag = tag_at(address, SMALL_PAGE_SHIFT);
-        page = &route->pages[route->page_hints[tag & route->page_hint_mask]];
-        if (UNLIKELY(page->tag != tag))
-            break;
-        fetch_ahead(entry);
-        lru_renew_at(page, ++clock);
-        address = translate_by(page, address);
-        tag = tag_at(address, USUAL_LINE_SHIFT);
-        line = &route->lines[route->line_hints[tag & route->line_hint_mask]];
-        if (LIKELY(line->tag == tag && way_passes(line, route->plain_hit))) {
-            lru_renew_at(line, clock);
-            hits += route->one_hit;
-            continue;
+        *key = route_key(routes, route, entry->address);
+        if (UNLIKELY(shortcut->key != *key || shortcut->page->tag != shortcut->page_tag)) {
+            set_time(core, clock);
+            return entry;
         }
-        route->look_ups++;
-        set_time(&core->l1i.tags, &core->l1d.tags, clock);
-        take_look_up(core, entry, ~address);
-        clock = latest_time(&core->l1i.tags, &core->l1d.tags);
+        fetch_ahead(entry);
+        lru_renew_at(shortcut->page, ++clock);
+        lru_renew_at(shortcut->line, clock);
+        routes->hits[route]++;
     }
-    *hit_counts += hits;
-    set_time(&core->itlb.first, &core->dtlb.first, clock);
-    set_time(&core->l1i.tags, &core->l1d.tags, clock);
-    return entry;
-}
-
-/* take_translated() is written for the usual machine. */
-static bool is_usual(const struct core *core)
-{
-    return FAST_PATHS && core->l1d.line_shift == USUAL_LINE_SHIFT && core->dtlb.map.translating &&
-           core->dtlb.map.page_shift == SMALL_PAGE_SHIFT && core->l1i.hit_effect == HIT_RENEWS &&
-           core->l1d.hit_effect == HIT_RENEWS && core->piece_mask >= ALIGNMENT - 1;
 }
 
 /* Returns the end of the core's entries. */
-static const struct queued *take_entries(struct core *core, const struct queued *entry)
+static NEVER_INLINE const struct queued *take_entries(struct core *core, struct routes *routes,
+                                                      const struct queued *entry)
 {
-    struct route routes[QUEUED_KINDS];
-    uint64_t hit_counts = 0;
-    bool usual = is_usual(core);
+    for (;;) {
+        uint64_t key;
 
-#pragma GCC unroll 4
-    for (unsigned kind = 0; kind < QUEUED_KINDS; kind++)
-        routes[kind] = route_for(core, kind);
-    for (;; entry = take_entry(core, entry)) {
-        if (LIKELY(usual))
-            entry = take_translated(core, routes, &hit_counts, entry);
-        if (names_core(entry))
-            break;
+        entry = take_shortcuts(core, routes, entry, &key);
+        if (fits_route(key) && take_by_kind(core, routes, entry, key))
+            entry++;
+        else if (names_core(entry))
+            return entry;
+        else
+            entry = take_entry(core, entry);
     }
-    count_routes(core, routes, hit_counts);
-    return entry;
 }
 
-void functional_memory_run(const struct wiring *wiring, const struct queued *entry,
-                           const struct queued *last)
+void functional_memory_run(const struct wiring *wiring, struct routes *routes,
+                           const struct queued *entry, const struct queued *last)
 {
-    while (entry < last)
-        entry = take_entries(core_at(wiring, entry->address), entry + 1);
+    uint64_t cores_used = 0;
+
+    while (entry < last) {
+        struct core *core = core_at(wiring, entry->address);
+        struct routes *own = &routes[entry->address];
+
+        if (UNLIKELY(!own->are_laid || own->process_tag != core->process_tag))
+            routes_lay(own, core);
+        cores_used |= bit(entry->address);
+        entry = take_entries(core, own, entry + 1);
+    }
+    FOR_EACH_BIT (index, cores_used)
+        routes_count(&routes[index], core_at(wiring, index));
 }

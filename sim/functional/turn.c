@@ -181,9 +181,12 @@ static uint64_t run_instructions(struct core *core, uint64_t turn)
 
 void run_turn(struct core *core, uint64_t instructions)
 {
+    const struct workload *workload = core->wiring->workload;
+    const bool was_alone = workload->thread_count == 1;
     uint64_t turn = instructions;
 
-    while (turn && core->state == CORE_RUNNING) {
+    /* A live program's only thread has long turns, until a directive finds that it has company. */
+    while (turn && core->state == CORE_RUNNING && !(was_alone && workload->thread_count > 1)) {
         turn = run_instructions(core, turn);
         if (!turn && !core->preempted)
             return;

@@ -25,9 +25,11 @@ void predictor_init(struct predictor *predictor, const struct branch_settings *s
 void predictor_use(struct predictor *predictor, const struct prediction_policy *policy)
 {
     predictor->policy = *policy;
-    predictor->inlined_kind = policy->predict_direction || policy->note_taken || policy->note_branch
-                                  ? NO_KIND
-                                  : BRANCH_CONDITIONAL;
+    predictor->tage = FAST_PATHS && !policy->note_branch ? tage_behind(policy) : NULL;
+    predictor->inlined_kind =
+        !predictor->tage && (policy->predict_direction || policy->note_taken || policy->note_branch)
+            ? NO_KIND
+            : BRANCH_CONDITIONAL;
 }
 
 ALWAYS_INLINE bool guess_direction(const struct predictor *predictor, uint64_t pc)

@@ -9,6 +9,7 @@
 #include "base/address.h"
 #include "op/op.h"
 #include "policy/perceptron.h"
+#include "policy/tage.h"
 #include "policy/tags.h"
 #include "stats/core_stats.h"
 
@@ -57,8 +58,9 @@ struct guess {
 struct predictor {
     struct tags btb;
     unsigned block_shift;
-    /* BRANCH_CONDITIONAL, or no kind if the policy predicts those: one test then serves for two. */
+    /* BRANCH_CONDITIONAL, or no kind if the policy must see those: one test then serves for two. */
     uint8_t inlined_kind;
+    struct tage *tage;            /* if that is the policy, which then needs one call and no hook */
     uint64_t offset_mask;         /* within a fetch block */
     struct perceptron perceptron; /* its history also picks an indirect target */
     uint64_t *indirect_targets, indirect_mask;
@@ -121,6 +123,30 @@ static inline uint64_t other_path(const struct branch *branch, uint64_t target)
 }
 
 /*
+ * The usual branch is a conditional one, whose target the BTB has already in `entry`. True if it
+ * was predicted. `tage` is the predictor's, which a caller's loop may know.
+ */
+ALWAYS_INLINE bool run_usual_branch(struct predictor *predictor, struct tage *tage,
+                                    const struct branch *branch, struct way *entry)
+{
+    lru_renew(&predictor->btb.replacement, entry);
+    if (LIKELY(!tage))
+        return perceptron_run(&predictor->perceptron, branch->pc, branch->first_weight,
+                              branch->taken);
+    perceptron_note_outcome(&predictor->perceptron, branch->taken);
+    return tage_run(tage, branch->pc, branch->taken, entry->payload & low_bits(ADDRESS_BITS));
+}
+
+/* What its entry holds while a branch with a fixed target is a usual one; 0 if it never is. */
+static inline uint64_t usual_payload(const struct predictor *predictor, const struct branch *branch,
+                                     uint64_t target)
+{
+    return branch->kind == predictor->inlined_kind
+               ? btb_payload(branch->kind, target & low_bits(ADDRESS_BITS))
+               : 0;
+}
+
+/*
  * Predicts, and then learns. `hint` is of the branch's place in the BTB, and is 0 at first.
  * After a misprediction, `wrong_path` is where fetch was sent.
  */
@@ -134,13 +160,10 @@ ALWAYS_INLINE enum prediction predictor_run_branch(struct predictor *predictor,
     predictor->stats[STAT_predictions]++;
     if (UNLIKELY(!entry))
         return predictor_run_unhinted(predictor, branch, target, hint, wrong_path);
-    /* The usual branch is a conditional one, whose target the BTB has already. */
     if (branch->kind != predictor->inlined_kind ||
         (UNLIKELY(entry->payload != btb_payload(BRANCH_CONDITIONAL, target)) && branch->taken))
         return predictor_run_known(predictor, branch, target, entry, wrong_path);
-    lru_renew(&predictor->btb.replacement, entry);
-    if (LIKELY(perceptron_run(&predictor->perceptron, branch->pc, branch->first_weight,
-                              branch->taken)))
+    if (LIKELY(run_usual_branch(predictor, predictor->tage, branch, entry)))
         return PREDICTED;
     *wrong_path = other_path(branch, entry->payload & low_bits(ADDRESS_BITS));
     return MISPREDICTED;

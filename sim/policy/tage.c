@@ -1,11 +1,13 @@
 #include "policy/tage.h"
 
 #include "base/random.h"
+#include "policy/predictor.h"
 
 enum {
     PATH_RING = MAX_PATH + 1,
     SHORTEST_PATH = 2,
     TARGET_TABLES = 4,
+    USUAL_TABLES = 8,
     STRONGEST = 3, /* a counter runs from -STRONGEST - 1 to STRONGEST, and 0 and up mean taken */
     MOST_USEFUL = 3,
     MOST_TRUST = 7,
@@ -14,12 +16,12 @@ enum {
 
 #define PC_MULTIPLIER UINT64_C(0xd6e8feb86659fd93) /* any odd number with its bits well mixed */
 
-_Static_assert((PATH_RING & (PATH_RING - 1)) == 0, "the ring's index wraps with its count");
-
-/* The last `length` taken branches. `weight` is the path's multiplier to one more than that power.
+/* The last so many taken branches. `weight` is minus the multiplier, to one more than that power.
  */
 struct window {
-    uint64_t length, weight;
+    int64_t start; /* their number, negated */
+    uint64_t weight;
+    void *entries; /* of the table that it indexes */
 };
 
 struct direction_entry {
@@ -40,48 +42,56 @@ struct base_entry {
     bool has_varied;
 };
 
+/* What the tagged tables say of a branch. */
+struct finding {
+    uint64_t path;
+    struct direction_entry *entry; /* the longest that matches, or NULL */
+    int table;                     /* which has it */
+    bool is_alone;                 /* no other matches */
+    bool guess, longest_guess, next_guess;
+};
+
 struct tage {
-    uint64_t taken_count, paths[PATH_RING]; /* a polynomial hash of all the path up to each */
+    /* A polynomial hash of all the path up to each taken branch. The ring is there twice over. */
+    uint64_t paths[2 * PATH_RING];
+    uint64_t *newest; /* in the second copy, so that no window wraps */
     struct random random;
 
     int table_count;
     uint64_t entry_count, base_count;
     struct window windows[MAX_TAGE_TABLES];
     struct base_entry *bases;
-    struct direction_entry *entries;
     int trust_in_new; /* below 0, an entry with no record yields to the next longest */
 
     uint64_t target_count;
     struct window target_windows[TARGET_TABLES];
-    struct target_entry *targets;
 
     /* What the last prediction found, for the learning that follows it. */
-    struct direction_entry *looked_at[MAX_TAGE_TABLES];
+    struct finding finding;
     struct target_entry *targets_looked_at[TARGET_TABLES];
-    uint16_t tags[MAX_TAGE_TABLES];
+    uint16_t tags[TARGET_TABLES];
     uint64_t matches, fallback;
-    bool guess, longest_guess, next_guess;
 };
 
-_Static_assert((int)TARGET_TABLES <= MAX_TAGE_TABLES, "both kinds of table share `tags`");
-
-static void note_taken(void *state, uint64_t pc, uint64_t target)
+static inline void note_taken(void *state, uint64_t pc, uint64_t target)
 {
     struct tage *tage = state;
-    uint64_t path = tage->paths[tage->taken_count % PATH_RING];
+    uint64_t path = *tage->newest * GOLDEN_RATIO_64 + (pc << 7 ^ target);
 
-    tage->paths[++tage->taken_count % PATH_RING] = path * GOLDEN_RATIO_64 + (pc << 7 ^ target);
+    if (UNLIKELY(++tage->newest == tage->paths + ARRAY_LEN(tage->paths)))
+        tage->newest -= PATH_RING;
+    tage->newest[0] = tage->newest[-PATH_RING] = path;
 }
 
 /* The whole path with the branch at its end. A window's hash is this, less what is too old. */
 static inline uint64_t path_to(const struct tage *tage, uint64_t pc)
 {
-    return (tage->paths[tage->taken_count % PATH_RING] + pc * PC_MULTIPLIER) * GOLDEN_RATIO_64;
+    return (*tage->newest + pc * PC_MULTIPLIER) * GOLDEN_RATIO_64;
 }
 
 static inline uint64_t hash_of(const struct tage *tage, const struct window *window, uint64_t path)
 {
-    return path - tage->paths[(tage->taken_count - window->length) % PATH_RING] * window->weight;
+    return path + tage->newest[window->start] * window->weight;
 }
 
 static inline uint64_t place_among(uint64_t hash, uint64_t count)
@@ -109,83 +119,146 @@ static bool is_new(const struct direction_entry *entry)
     return !entry->useful && (entry->counter == 0 || entry->counter == -1);
 }
 
-static bool predict_direction(void *state, uint64_t pc)
+static inline struct direction_entry *entry_in(const struct tage *tage, int table, uint64_t path)
 {
-    struct tage *tage = state;
-    const struct base_entry *base = base_of(tage, pc);
-    uint64_t matches = 0, path = path_to(tage, pc), count = tage->entry_count;
-    struct direction_entry *entries = tage->entries;
-    int longest, next;
+    const struct window *window = &tage->windows[table];
 
-    if (!base->has_varied)
-        return true;
-    for (ptrdiff_t table = tage->table_count - 1; table >= 0; table--, entries += count) {
-        uint64_t hash = hash_of(tage, &tage->windows[table], path);
-        struct direction_entry *entry = &entries[place_among(hash, count)];
-
-        matches = 2 * matches + (entry->tag == tag_of(hash));
-        tage->looked_at[table] = entry;
-        tage->tags[table] = tag_of(hash);
-    }
-    tage->matches = matches;
-    longest = longest_of(matches);
-    if (longest == NO_TABLE)
-        return tage->guess = base->counter >= 0;
-    next = longest_of(matches ^ bit((uint64_t)longest));
-    tage->next_guess = (next == NO_TABLE ? base->counter : tage->looked_at[next]->counter) >= 0;
-    tage->longest_guess = tage->looked_at[longest]->counter >= 0;
-    return tage->guess = is_new(tage->looked_at[longest]) && tage->trust_in_new < 0
-                             ? tage->next_guess
-                             : tage->longest_guess;
+    return (struct direction_entry *)window->entries +
+           place_among(hash_of(tage, window, path), tage->entry_count);
 }
 
+static inline uint16_t tag_in(const struct tage *tage, int table, uint64_t path)
+{
+    return tag_of(hash_of(tage, &tage->windows[table], path));
+}
+
+ALWAYS_INLINE uint64_t matches_among(const struct tage *tage, int table_count, uint64_t path)
+{
+    uint64_t matches = 0;
+
+#pragma GCC unroll 8
+    for (int table = table_count - 1; table >= 0; table--)
+        matches = 2 * matches + (entry_in(tage, table, path)->tag == tag_in(tage, table, path));
+    return matches;
+}
+
+/* For a branch that has varied. */
+ALWAYS_INLINE struct finding look_up(const struct tage *tage, const struct base_entry *base,
+                                     uint64_t pc)
+{
+    struct finding found = { .path = path_to(tage, pc), .guess = base->counter >= 0 };
+    uint64_t matches = FAST_PATHS && tage->table_count == USUAL_TABLES
+                           ? matches_among(tage, USUAL_TABLES, found.path)
+                           : matches_among(tage, tage->table_count, found.path);
+
+    found.table = longest_of(matches);
+    if (!matches)
+        return found;
+    found.entry = entry_in(tage, found.table, found.path);
+    matches ^= bit((uint64_t)found.table);
+    found.is_alone = !matches;
+    found.next_guess =
+        matches ? entry_in(tage, longest_of(matches), found.path)->counter >= 0 : found.guess;
+    found.guess = found.longest_guess = found.entry->counter >= 0;
+    if (found.longest_guess != found.next_guess && is_new(found.entry) && tage->trust_in_new < 0)
+        found.guess = found.next_guess;
+    return found;
+}
+
+/* A counter runs from -most - 1 to `most`. */
 static inline int nudged(int counter, bool up, int most)
 {
-    return counter + (up && counter < most) - (!up && counter >= -most);
+    int moved = counter + 2 * up - 1;
+
+    return (unsigned)(moved + most + 1) <= (unsigned)(2 * most + 1) ? moved : counter;
 }
 
 /* Takes an entry of a longer table. Those that it has to pass over become easier to take. */
-static void allocate(struct tage *tage, int first, bool taken)
+static NEVER_INLINE void allocate(struct tage *tage, int first, uint64_t path, bool taken)
 {
     first += first + 1 < tage->table_count && random_next(&tage->random) % 2;
     for (int table = first; table < tage->table_count; table++) {
-        struct direction_entry *entry = tage->looked_at[table];
+        struct direction_entry *entry = entry_in(tage, table, path);
 
         if (!entry->useful) {
-            *entry = (struct direction_entry){ tage->tags[table], taken ? 0 : -1, 0 };
+            *entry = (struct direction_entry){ tag_in(tage, table, path), taken ? 0 : -1, 0 };
             return;
         }
         entry->useful--;
     }
 }
 
-static void learn_direction(void *state, uint64_t pc, bool taken)
+ALWAYS_INLINE void learn(struct tage *tage, struct base_entry *base, struct finding found,
+                         bool taken)
 {
-    struct tage *tage = state;
-    struct base_entry *base = base_of(tage, pc);
-    struct direction_entry *entry;
-    int longest = longest_of(tage->matches);
+    struct direction_entry *entry = found.entry;
 
-    if (!base->has_varied) {
-        *base = (struct base_entry){ taken ? 1 : 0, !taken };
-        return;
-    }
-    if (tage->guess != taken && (longest == NO_TABLE || tage->longest_guess != taken))
-        allocate(tage, longest + 1, taken);
-    if (longest == NO_TABLE || is_power_of_two(tage->matches))
+    if (!entry || found.is_alone)
         base->counter = (int8_t)nudged(base->counter, taken, 1);
-    if (longest == NO_TABLE)
-        return;
-    entry = tage->looked_at[longest];
-    if (tage->longest_guess != tage->next_guess) {
-        bool was_right = tage->longest_guess == taken;
+    if (entry && found.longest_guess != found.next_guess) {
+        bool was_right = found.longest_guess == taken;
 
         if (is_new(entry))
             tage->trust_in_new = nudged(tage->trust_in_new, was_right, MOST_TRUST);
         entry->useful += was_right && entry->useful < MOST_USEFUL;
         entry->useful -= !was_right && entry->useful;
     }
-    entry->counter = (int8_t)nudged(entry->counter, taken, STRONGEST);
+    if (entry)
+        entry->counter = (int8_t)nudged(entry->counter, taken, STRONGEST);
+    if (UNLIKELY(found.guess != taken) && (!entry || found.longest_guess != taken))
+        allocate(tage, found.table + 1, found.path, taken);
+}
+
+static inline void learn_unvaried(struct base_entry *base, bool taken)
+{
+    *base = (struct base_entry){ taken ? 1 : 0, !taken };
+}
+
+static bool predict_direction(void *state, uint64_t pc)
+{
+    struct tage *tage = state;
+    const struct base_entry *base = base_of(tage, pc);
+
+    if (!base->has_varied)
+        return true;
+    tage->finding = look_up(tage, base, pc);
+    return tage->finding.guess;
+}
+
+static void learn_direction(void *state, uint64_t pc, bool taken)
+{
+    struct tage *tage = state;
+    struct base_entry *base = base_of(tage, pc);
+
+    if (base->has_varied)
+        learn(tage, base, tage->finding, taken);
+    else
+        learn_unvaried(base, taken);
+}
+
+bool tage_run(struct tage *tage, uint64_t pc, bool taken, uint64_t target)
+{
+    struct base_entry *base = base_of(tage, pc);
+    bool guess = true;
+
+    if (base->has_varied) {
+        const struct finding found = look_up(tage, base, pc);
+
+        guess = found.guess;
+        learn(tage, base, found, taken);
+    } else {
+        learn_unvaried(base, taken);
+    }
+    if (taken)
+        note_taken(tage, pc, target);
+    return guess == taken;
+}
+
+struct tage *tage_behind(const struct prediction_policy *policy)
+{
+    return policy->predict_direction == predict_direction && policy->note_taken == note_taken
+               ? policy->state
+               : NULL;
 }
 
 static uint64_t target_from(const struct tage *tage, uint64_t matches)
@@ -196,18 +269,21 @@ static uint64_t target_from(const struct tage *tage, uint64_t matches)
 static uint64_t predict_target(void *state, uint64_t pc, uint64_t fallback)
 {
     struct tage *tage = state;
+    uint64_t path = path_to(tage, pc), matches = 0;
 
-    tage->matches = 0;
-    tage->fallback = fallback;
-    for (uint64_t table = 0; table < TARGET_TABLES; table++) {
-        uint64_t hash = hash_of(tage, &tage->target_windows[table], path_to(tage, pc));
+#pragma GCC unroll 4
+    for (int table = TARGET_TABLES - 1; table >= 0; table--) {
+        const struct window *window = &tage->target_windows[table];
+        uint64_t hash = hash_of(tage, window, path);
         struct target_entry *entry =
-            &tage->targets[table * tage->target_count + place_among(hash, tage->target_count)];
+            (struct target_entry *)window->entries + place_among(hash, tage->target_count);
 
         tage->targets_looked_at[table] = entry;
         tage->tags[table] = tag_of(hash);
-        tage->matches |= (uint64_t)(entry->tag == tag_of(hash)) << table;
+        matches = 2 * matches + (entry->tag == tag_of(hash));
     }
+    tage->matches = matches;
+    tage->fallback = fallback;
     return target_from(tage, tage->matches);
 }
 
@@ -254,9 +330,11 @@ static void space_windows(struct window *windows, int count, uint64_t shortest, 
     }
     length = shortest * UNIT;
     for (int i = 0; i < count; i++, length = length * ratio / UNIT) {
-        windows[i].length = i + 1 == count ? longest : min_u64((length + UNIT / 2) / UNIT, longest);
-        windows[i].weight = GOLDEN_RATIO_64;
-        for (uint64_t power = 0; power < windows[i].length; power++)
+        uint64_t branches = i + 1 == count ? longest : min_u64((length + UNIT / 2) / UNIT, longest);
+
+        windows[i].start = -(int64_t)branches;
+        windows[i].weight = -GOLDEN_RATIO_64;
+        for (uint64_t power = 0; power < branches; power++)
             windows[i].weight *= GOLDEN_RATIO_64;
     }
 }
@@ -272,9 +350,12 @@ struct prediction_policy tage_new(const struct branch_settings *settings, struct
     tage->base_count = settings->btb_entries * 2;
     tage->target_count = max_u64(settings->indirect_entries / TARGET_TABLES, 1);
     tage->bases = POOL_NEW(pool, struct base_entry, tage->base_count);
-    tage->entries =
-        POOL_NEW(pool, struct direction_entry, settings->tage_tables * tage->entry_count);
-    tage->targets = POOL_NEW(pool, struct target_entry, TARGET_TABLES * tage->target_count);
+    tage->newest = tage->paths + PATH_RING;
+    for (int table = 0; table < tage->table_count; table++)
+        tage->windows[table].entries = POOL_NEW(pool, struct direction_entry, tage->entry_count);
+    for (int table = 0; table < TARGET_TABLES; table++)
+        tage->target_windows[table].entries =
+            POOL_NEW(pool, struct target_entry, tage->target_count);
     space_windows(tage->windows, tage->table_count, SHORTEST_PATH, settings->tage_path);
     space_windows(tage->target_windows, TARGET_TABLES, 1, settings->target_path);
     return (struct prediction_policy){ .predict_direction = predict_direction,

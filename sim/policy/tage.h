@@ -6,9 +6,19 @@
 #ifndef PMUSIM_POLICY_TAGE_H
 #define PMUSIM_POLICY_TAGE_H
 
-#include "policy/predictor.h"
+#include "base/pool.h"
+#include "settings/setting_list.h"
+
+struct prediction_policy;
+struct tage;
 
 /* Its state is in the pool. */
 struct prediction_policy tage_new(const struct branch_settings *settings, struct pool *pool);
+
+/* NULL unless the policy predicts directions by TAGE. */
+struct tage *tage_behind(const struct prediction_policy *policy);
+
+/* All of the policy's hooks for a conditional branch, in one call. True if it was predicted. */
+bool tage_run(struct tage *tage, uint64_t pc, bool taken, uint64_t target);
 
 #endif

@@ -7,10 +7,16 @@
 #include <stdlib.h>
 
 /* A line that is wanted after one miss in three holds its score. */
-enum { SCORE_IF_WANTED = 2, SCORE_TO_FETCH = 4, BEST_SCORE = 7 };
+enum { SCORE_IF_WANTED = 2, SCORE_TO_FETCH = 4 };
 
 /* Two neighbourhoods cover a stream's longest step and distance, both ways. */
 enum { NEIGHBOURHOOD_SHIFT = 8 };
+
+/* A region lies in two groups of lines at most. */
+enum { GROUP_LINES = 16 };
+
+_Static_assert(REGION_LINES <= GROUP_LINES + 0 && 2 * OPEN_REGIONS == FINGERPRINTS_AT_ONCE,
+               "all regions are searched at once");
 
 struct training {
     uint64_t pc, address, line;
@@ -169,11 +175,19 @@ static bool follow_stride(struct trackers *trackers, const struct training *trai
     return true;
 }
 
+static uint8_t group_of(uint64_t line)
+{
+    return key_fingerprint(line / GROUP_LINES);
+}
+
 /* False if the line is in no open region. */
 static bool note_in_region(struct trackers *trackers, uint64_t line)
 {
-    for (struct open_region *region = trackers->regions; region < trackers->regions + OPEN_REGIONS;
-         region++) {
+    uint64_t marked = matching_fingerprints(trackers->region_marks, group_of(line));
+
+    FOR_EACH_BIT (i, (marked | marked >> OPEN_REGIONS) & low_bits(OPEN_REGIONS)) {
+        struct open_region *region = &trackers->regions[i];
+
         if (line - region->first < REGION_LINES && region->wanted) {
             region->wanted |= (uint32_t)bit(line - region->first);
             return true;
@@ -185,30 +199,37 @@ static bool note_in_region(struct trackers *trackers, uint64_t line)
 static void learn_from(struct trackers *trackers, const struct open_region *region)
 {
     struct region_pattern *pattern = &trackers->patterns[place_of_pc(trackers, region->pc)];
+    struct region_pattern old;
 
     if (pattern->pc != region->pc) {
         if (region->wanted == bit(REGION_BEFORE)) /* it has nothing to teach */
             return;
         *pattern = (struct region_pattern){ .pc = region->pc };
     }
-    for (unsigned i = 0; i < REGION_LINES; i++)
-        pattern->scores[i] =
-            (uint8_t)(region->wanted & bit(i)
-                          ? min_u64(pattern->scores[i] + SCORE_IF_WANTED, BEST_SCORE)
-                          : max_u64(pattern->scores[i], 1) - 1);
+    old = *pattern;
+#pragma GCC unroll 8
+    for (int level = 0; level < SCORE_LEVELS; level++) {
+        unsigned risen = level < SCORE_IF_WANTED ? UINT16_MAX : old.scores[level - SCORE_IF_WANTED];
+        unsigned fallen = level + 1 < SCORE_LEVELS ? old.scores[level + 1] : 0;
+
+        pattern->scores[level] = (uint16_t)((risen & region->wanted) | fallen);
+    }
 }
 
 static void open_region(struct trackers *trackers, const struct training *training)
 {
-    struct open_region *region = &trackers->regions[trackers->oldest_region++ % OPEN_REGIONS];
+    unsigned place = trackers->oldest_region++ % OPEN_REGIONS;
+    struct open_region *region = &trackers->regions[place];
     const struct region_pattern *pattern = &trackers->patterns[place_of_pc(trackers, training->pc)];
 
     if (region->wanted)
         learn_from(trackers, region);
     *region = (struct open_region){ training->line - REGION_BEFORE, training->pc,
                                     (uint32_t)bit(REGION_BEFORE) };
-    for (unsigned i = 0; i < REGION_LINES && pattern->pc == training->pc; i++)
-        if (pattern->scores[i] >= SCORE_TO_FETCH && i != REGION_BEFORE)
+    trackers->region_marks[place] = group_of(region->first);
+    trackers->region_marks[OPEN_REGIONS + place] = group_of(region->first + REGION_LINES - 1);
+    if (pattern->pc == training->pc)
+        FOR_EACH_BIT (i, pattern->scores[SCORE_TO_FETCH - 1] & ~bit(REGION_BEFORE))
             (void)ask_for(trackers, training, region->first + i);
 }
 

@@ -7,7 +7,7 @@
 #define PMUSIM_POLICY_TRACKERS_H
 
 #include "base/pool.h"
-#include "settings/setting_list.h"
+#include "policy/tags.h"
 
 /* Asks for a line by its number. Returns false if the cache cannot take a prefetch now. */
 typedef bool prefetch_issuer(void *cache, uint64_t line);
@@ -31,12 +31,12 @@ struct pc_stride {
 };
 
 enum { REGION_BEFORE = 4, REGION_AFTER = 6, REGION_LINES = REGION_BEFORE + 1 + REGION_AFTER };
-enum { OPEN_REGIONS = 8 };
+enum { OPEN_REGIONS = 8, SCORE_LEVELS = 7 };
 
 /* How often each of the lines round an instruction's miss has been wanted too. */
 struct region_pattern {
     uint64_t pc;
-    uint8_t scores[REGION_LINES];
+    uint16_t scores[SCORE_LEVELS]; /* [n] has a bit for each line whose score is above n */
 };
 
 /* The lines round a recent miss. */
@@ -61,6 +61,7 @@ struct trackers {
 
     struct region_pattern *patterns;
     struct open_region regions[OPEN_REGIONS];
+    uint8_t region_marks[FINGERPRINTS_AT_ONCE]; /* of each one's first line, and then its last */
     unsigned oldest_region;
 };
 

@@ -22,7 +22,10 @@ struct way {
     union {               /* the array's user's */
         uint64_t payload; /* a frame or a branch target */
         struct {
-            uint32_t holders; /* L2: the L1s with a copy */
+            union {
+                uint32_t holders;  /* L2: the L1s with a copy */
+                uint32_t shortcut; /* L1: the place of any shortcuts to it */
+            };
             union {
                 struct {
                     union {
