@@ -7,8 +7,9 @@
 enum {
     SHORTEST_STRIDE = 64, /* cycles between looks at how much has retired */
     STRIDES_TO_DOUBLE = 32,
-    MEMORY_OF_SPEED = 100000, /* instructions */
-    FASTEST_TURNS = 16,       /* a turn is at most so many times the slowest thread's */
+    MEMORY_OF_RATES = 100000, /* instructions */
+    LONGEST_TURN = 4096,      /* instructions, at the usual speed */
+    FASTEST_TURNS = 16,       /* a fast thread's turn is at most so many usual ones */
 };
 
 static struct workload *workload_of(const struct stepper *stepper)
@@ -146,27 +147,27 @@ unsigned stepper_busy_cores(const struct stepper *stepper)
     return count ? count : 1;
 }
 
-static void note_speed(struct recent_speed *speed, uint64_t cycles, uint64_t instructions)
+static void note_rate(struct recent_rate *rate, uint64_t count, uint64_t instructions)
 {
-    double kept = MEMORY_OF_SPEED / (MEMORY_OF_SPEED + (double)instructions);
+    double kept = MEMORY_OF_RATES / (MEMORY_OF_RATES + (double)instructions);
 
-    speed->cycles = kept * speed->cycles + (double)cycles;
-    speed->instructions = kept * speed->instructions + (double)instructions;
+    rate->count = kept * rate->count + (double)count;
+    rate->instructions = kept * rate->instructions + (double)instructions;
 }
 
-static double cycles_per_instruction(const struct recent_speed *speed, double otherwise)
+static double per_instruction(const struct recent_rate *rate, double otherwise)
 {
-    return speed->instructions > 0 && speed->cycles > 0 ? speed->cycles / speed->instructions
-                                                        : otherwise;
+    return rate->instructions > 0 && rate->count > 0 ? rate->count / rate->instructions : otherwise;
 }
 
 struct core_progress {
-    uint64_t cycles, instructions;
+    uint64_t cycles, instructions, lost_lines;
 };
 
 static struct core_progress progress_of(const struct core *core)
 {
-    return (struct core_progress){ core->stats[STAT_cycles], core->stats[STAT_instructions] };
+    return (struct core_progress){ core->stats[STAT_cycles], core->stats[STAT_instructions],
+                                   core->stats[STAT_l1d_invalidations] };
 }
 
 /* A core's speed in a step is put down to the last thread that it had. */
@@ -180,10 +181,11 @@ static void note_speeds(struct stepper *stepper, const struct core_progress *bef
         uint64_t cycles = now.cycles - before[i].cycles;
         uint64_t instructions = now.instructions - before[i].instructions;
 
-        note_speed(&stepper->core_speed, cycles, instructions);
+        note_rate(&stepper->core_speed, cycles, instructions);
+        note_rate(&stepper->sharing, now.lost_lines - before[i].lost_lines, instructions);
         if (task)
-            note_speed(&stepper->threads[task - machine->scheduler.tasks].speed, cycles,
-                       instructions);
+            note_rate(&stepper->threads[task - machine->scheduler.tasks].speed, cycles,
+                      instructions);
     }
 }
 
@@ -213,7 +215,7 @@ enum status stepper_time(struct stepper *stepper, uint64_t instructions, uint64_
         TRY(note_rest(stepper, error));
     else
         machine_catch_up(machine);
-    note_speed(&stepper->speed, machine_present(machine) - began, *ran);
+    note_rate(&stepper->speed, machine_present(machine) - began, *ran);
     note_speeds(stepper, before);
     return STATUS_OK;
 }
@@ -227,21 +229,32 @@ enum status stepper_stop_timing(struct stepper *stepper, uint64_t *ran, struct e
     return STATUS_OK;
 }
 
+/* Short turns are slow, and matter only to threads that share lines. A slice must hold many. */
+static double usual_turn(const struct stepper *stepper, enum phase_kind kind, double cycles)
+{
+    enum { TURNS_IN_SLICE = 256 };
+    const struct machine *machine = stepper->machine;
+    double lost = kind == PHASE_SKIP ? 0 : per_instruction(&stepper->sharing, 0);
+    double most = fmin((double)machine->scheduler.slice / TURNS_IN_SLICE / cycles, LONGEST_TURN);
+
+    return fmax(lost * most > 1 ? 1 / lost : most, (double)machine->settings.sched.turn);
+}
+
 /*
  * Threads must keep their places relative to each other, or a slow one would end as soon as a fast
  * one. So turns go by speed. Returns the cycles that a round of them stands for.
  */
-static uint64_t set_turns(struct stepper *stepper)
+static uint64_t set_turns(struct stepper *stepper, enum phase_kind kind)
 {
     const struct machine *machine = stepper->machine;
     const struct workload *workload = &machine->workload;
-    double usual = cycles_per_instruction(&stepper->core_speed, 1);
-    double turn = (double)machine->settings.sched.turn, round = turn * usual;
+    double usual = per_instruction(&stepper->core_speed, 1);
+    double turn = usual_turn(stepper, kind, usual), round = turn * usual;
 
     if (workload->thread_count == 1)
         return 0;
     for (uint32_t id = 0; id < workload->thread_count; id++) {
-        double own = round / cycles_per_instruction(&stepper->threads[id].speed, usual);
+        double own = round / per_instruction(&stepper->threads[id].speed, usual);
 
         workload->threads[id].turn = (uint64_t)(fmin(own, FASTEST_TURNS * turn) + 0.5) ?: 1;
     }
@@ -263,10 +276,10 @@ enum status stepper_pass(struct stepper *stepper, enum phase_kind kind, uint64_t
                                    .pace = PACE_INSTANT,
                                    .budget = instructions,
                                    .total = instructions,
-                                   .round_cycles = set_turns(stepper) });
+                                   .round_cycles = set_turns(stepper, kind) });
     TRY(run_with_program(machine, &idle, error));
     TRY(idle ? note_rest(stepper, error) : pause_all(stepper, error));
     *ran = stepper->spent - first;
-    stepper->cycle += 1 + (uint64_t)((double)*ran * cycles_per_instruction(&stepper->speed, 1));
+    stepper->cycle += 1 + (uint64_t)((double)*ran * per_instruction(&stepper->speed, 1));
     return STATUS_OK;
 }

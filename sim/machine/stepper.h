@@ -8,13 +8,13 @@
 #include "machine/machine.h"
 
 /* Older steps count for less and less. */
-struct recent_speed {
-    double cycles, instructions;
+struct recent_rate {
+    double count, instructions;
 };
 
 struct stepped_thread {
     uint64_t spent, granted; /* instructions: since measuring began, and its last budget */
-    struct recent_speed speed;
+    struct recent_rate speed;
 };
 
 struct stepper {
@@ -23,7 +23,8 @@ struct stepper {
     uint32_t known_threads;
     uint64_t spent; /* by all of them */
     uint64_t cycle; /* at which the next phase starts. Untimed steps move it by a guess */
-    struct recent_speed speed, core_speed; /* in elapsed cycles, and in the cores' own */
+    struct recent_rate speed, core_speed; /* in elapsed cycles, and in the cores' own */
+    struct recent_rate sharing;           /* lines that L1Ds lost */
     bool is_timing, has_ended;
 };
 

@@ -2,20 +2,7 @@
 
 #include "stats/core_stats.h"
 
-#include <stdlib.h>
 #include <string.h>
-
-/* A tally that took turns on a counter saw whole gaps or nothing of them, whatever its times say.
- */
-bool is_from_windows(const struct estimate *estimate, const struct ledger_part *part, size_t index)
-{
-    size_t column = part->first + index, stats = part->monitor->set->count;
-    const uint64_t *sums = estimate->account->last + column;
-
-    if (estimate->ledger->columns[column].kind == COLUMN_TIMING)
-        return true;
-    return index >= stats && sums[TALLY_RUNNING] < sums[TALLY_ENABLED];
-}
 
 static void add_up_stretches(struct estimate *estimate, double totals[FEATURE_COUNT + 1])
 {
@@ -82,17 +69,12 @@ static void add_up_windows(struct estimate *estimate, const double totals[FEATUR
 
 static void work_out_values(struct estimate *estimate)
 {
-    double totals[FEATURE_COUNT + 1] = { 0 };
-
-    add_up_stretches(estimate, totals);
-    add_up_windows(estimate, totals);
     share_among_cores(estimate);
     FOR_EACH_PART (part, estimate->ledger) {
-        for (size_t i = 0, column = part->first; i < monitor_width(part->monitor); i++, column++)
-            estimate->values[column] =
-                estimate->account->known[column] +
-                rounded((is_from_windows(estimate, part, i) ? estimate->timed
-                                                            : estimate->counted)[column]);
+        for (size_t i = part->first; i < part->first + monitor_width(part->monitor); i++)
+            estimate->values[i] =
+                estimate->account->known[i] +
+                rounded(estimate->is_from_windows[i] ? estimate->timed[i] : estimate->counted[i]);
     }
     if (estimate->account->stretches.count)
         restore_identities(estimate);
@@ -109,43 +91,52 @@ static void give_to_region(const struct estimate *estimate, unsigned region)
     }
 }
 
-static enum status estimate_account(struct estimate *estimate, unsigned index, struct error *error)
+static enum status estimate_account(struct estimate *estimate, unsigned index, struct pool *pool,
+                                    struct error *error)
 {
     const struct ledger *ledger = estimate->ledger;
     const struct measurement *measurement = ledger->measurement;
     bool is_region = index || measurement->gated;
     unsigned region = index ? index - 1 : 0;
+    double totals[FEATURE_COUNT + 1] = { 0 };
+    struct figures *figures;
 
-    if (!estimate->weighting.windows || !estimate->counted || !estimate->values)
+    estimate->counted = POOL_NEW(pool, double, ledger->width);
+    estimate->timed = POOL_NEW(pool, double, ledger->width);
+    estimate->is_from_windows = POOL_NEW(pool, bool, ledger->width);
+    estimate->weighting.windows =
+        POOL_NEW(pool, struct observation, estimate->account->windows.count + 1);
+    if (pool->exhausted)
         return out_of_memory(error);
-    estimate->timed = estimate->counted + ledger->width;
+    add_up_stretches(estimate, totals);
+    add_up_windows(estimate, totals);
+    if (!(figures = figures_new(estimate, pool)))
+        return out_of_memory(error);
     work_out_values(estimate);
+    figures_store(figures, !index, is_region ? measurement->regions[region] : NULL);
     if (is_region)
         give_to_region(estimate, region);
-    if (!index && ledger->head)
-        TRY(store_intervals(estimate, error));
-    return store_margins(estimate, !index, is_region ? measurement->regions[region] : NULL, error);
+    return !index && ledger->head ? store_intervals(estimate, pool, error) : STATUS_OK;
 }
 
 enum status estimate_run(struct ledger *ledger, struct error *error)
 {
     uint64_t *of_run = POOL_NEW(ledger->measurement->pool, uint64_t, ledger->width);
-    enum status status = ledger->measurement->pool->exhausted ? out_of_memory(error) : STATUS_OK;
+    uint64_t *of_region = POOL_NEW(ledger->measurement->pool, uint64_t, ledger->width);
 
-    for (unsigned index = 0; index < account_count(ledger) && status == STATUS_OK; index++) {
-        struct estimate estimate = { .ledger = ledger, .account = ledger->accounts[index] };
+    if (ledger->measurement->pool->exhausted)
+        return out_of_memory(error);
+    for (unsigned index = 0; index < account_count(ledger); index++) {
+        struct estimate estimate = { .ledger = ledger,
+                                     .account = ledger->accounts[index],
+                                     .values = index ? of_region : of_run };
+        struct pool pool = { 0 };
+        enum status status =
+            estimate.account ? estimate_account(&estimate, index, &pool, error) : STATUS_OK;
 
-        if (!estimate.account)
-            continue;
-        estimate.values = index ? (uint64_t *)ledger->change : of_run;
-        estimate.counted = calloc(2 * ledger->width, sizeof(double));
-        estimate.weighting.windows =
-            calloc(estimate.account->windows.count + 1, sizeof(struct observation));
-        status = estimate_account(&estimate, index, error);
-        free(estimate.counted);
-        free(estimate.weighting.windows);
+        pool_free(&pool);
+        TRY(status);
     }
-    TRY(status);
     FOR_EACH_PART (part, ledger)
         part->monitor->estimate = of_run + part->first;
     return STATUS_OK;

@@ -10,6 +10,7 @@ struct estimate {
     const struct account *account;
     struct weighting weighting; /* with no windows if they tell nothing */
     double *counted, *timed;    /* the weighted sums of the stretches, and of the windows */
+    bool *is_from_windows;
     uint64_t *values;
 };
 
@@ -19,22 +20,23 @@ struct estimate {
  */
 enum status estimate_run(struct ledger *ledger, struct error *error);
 
-/* Whether the windows give that column, and not the stretches. */
-bool is_from_windows(const struct estimate *estimate, const struct ledger_part *part, size_t index);
-
 /* identities.c: shares what was timed among the cores, and then makes the rounded values agree. */
 void share_among_cores(struct estimate *estimate);
 void restore_identities(struct estimate *estimate);
 
-/* margins.c: stores the account's rows of `estimates`, of `region_estimates`, or of both. */
-enum status store_margins(const struct estimate *estimate, bool is_of_run, const char *region,
-                          struct error *error);
+/* figures.c: gathers the columns into totals, and sets `is_from_windows`. NULL when out of memory.
+ */
+struct figures *figures_new(struct estimate *estimate, struct pool *pool);
+
+/* Stores the account's rows of `estimates`, of `region_estimates`, or of both. */
+void figures_store(struct figures *figures, bool is_of_run, const char *region);
 
 /* intervals.c: the monitors close no more intervals themselves, since time is about to jump. */
 void suspend_intervals(struct ledger *ledger);
 
 /* Stores the intervals since then, but for the last. */
-enum status store_intervals(const struct estimate *estimate, struct error *error);
+enum status store_intervals(const struct estimate *estimate, struct pool *pool,
+                            struct error *error);
 
 static inline uint64_t rounded(double value)
 {

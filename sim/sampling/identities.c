@@ -86,28 +86,30 @@ static void divide_cycles(uint64_t *stats, uint64_t slots)
         apportion(stats, STAT_slots_used, STAT_slots_back_end, stats[STAT_cycles] * slots);
 }
 
-/* Look-ups are hits, misses, joins and upgrades. Without timing, each join was taken for a hit. */
-static void take_joins_from_hits(const struct estimate *estimate, const struct ledger_part *part)
+/* NULL if the unit has no statistic whose name is that of `joins`, but for its ending. */
+static uint64_t *sibling(const struct stat_set *set, uint64_t *values, unsigned joins,
+                         const char *ending)
 {
-    const struct stat_set *set = part->monitor->set;
-    uint64_t *values = estimate->values + part->first;
+    const char *name = set->stats[joins].name;
+    size_t stem = strcspn(name, "_");
 
-    for (unsigned joins = 0; joins < set->count; joins++) {
-        const char *name = set->stats[joins].name, *ending = strchr(name, '_');
-        uint64_t most;
+    for (unsigned i = 0; i < set->count; i++)
+        if (!strncmp(set->stats[i].name, name, stem) && !strcmp(set->stats[i].name + stem, ending))
+            return &values[i];
+    return NULL;
+}
 
-        if (!(set->stats[joins].needs & OVERLAP) || strcmp(ending, "_joins") != 0)
-            continue;
-        for (unsigned hits = 0; hits < joins; hits++) {
-            if (strncmp(set->stats[hits].name, name, (size_t)(ending - name)) != 0 ||
-                strcmp(set->stats[hits].name + (ending - name), "_hits") != 0)
-                continue;
-            most = values[hits] + estimate->account->known[part->first + joins] +
-                   rounded(estimate->counted[part->first + joins]);
-            values[joins] = min_u64(values[joins], most);
-            values[hits] = most - values[joins];
-        }
-    }
+/* Without timing, a look-up that would have joined a fill, or outrun a prefetch, was a hit. */
+static void divide_lookups(const struct stat_set *set, uint64_t *values, unsigned joins)
+{
+    uint64_t *lookups = sibling(set, values, joins, "_lookups"), others;
+
+    if (!lookups || sibling(set, values, joins, "_joins") != &values[joins])
+        return;
+    others = values[joins] + *sibling(set, values, joins, "_misses") +
+             *sibling(set, values, joins, "_upgrades");
+    *lookups = max_u64(*lookups, others);
+    *sibling(set, values, joins, "_hits") = *lookups - others;
 }
 
 void restore_identities(struct estimate *estimate)
@@ -118,7 +120,9 @@ void restore_identities(struct estimate *estimate)
     FOR_EACH_PART (part, ledger) {
         uint64_t *values = estimate->values + part->first;
 
-        take_joins_from_hits(estimate, part);
+        for (unsigned i = 0; i < part->monitor->set->count; i++)
+            if (part->monitor->set->stats[i].needs & OVERLAP)
+                divide_lookups(part->monitor->set, values, i);
         if (part < ledger->parts.items + ledger->core_count) {
             divide_cycles(values, part->monitor->has & WIDE_CORE ? ledger->core_width : 0);
             longest = max_u64(longest, values[STAT_cycles]);

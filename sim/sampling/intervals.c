@@ -4,14 +4,13 @@
  */
 #include "sampling/estimate.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 struct timeline {
     const struct estimate *estimate;
     size_t next_stretch, next_window; /* of the account's slices */
-    bool *is_from_windows;            /* by column, as are the rest */
-    double *total, *before, *after;   /* running sums: of all, and on each side of one stretch */
+    double *total, *before,
+        *after; /* running sums by column: of all, and on each side of one stretch */
     uint64_t *values;
 };
 
@@ -40,7 +39,7 @@ static void add_slices(struct timeline *timeline, bool windows, size_t stretch, 
         double weight = list->items[*next].weight * stretch_weight(ledger, stretch);
 
         FOR_EACH_ENTRY (entry, account, &list->items[*next])
-            if (timeline->is_from_windows[entry->column] == windows)
+            if (timeline->estimate->is_from_windows[entry->column] == windows)
                 sums[entry->column] +=
                     (ledger->columns[entry->column].kind == COLUMN_EXACT ? 1 : weight) *
                     (double)entry->value;
@@ -108,9 +107,6 @@ static void walk(struct timeline *timeline)
     const struct ledger *ledger = estimate->ledger;
     size_t elapsed = ledger->parts.items[ledger->parts.count - 1].first;
 
-    FOR_EACH_PART (part, ledger)
-        for (size_t i = 0; i < monitor_width(part->monitor); i++)
-            timeline->is_from_windows[part->first + i] = is_from_windows(estimate, part, i);
     for (size_t stretch = 0; stretch < ledger->stretches.count; stretch++)
         add_stretch(timeline, stretch, timeline->total);
     timeline->next_stretch = timeline->next_window = 0;
@@ -129,20 +125,17 @@ static void walk(struct timeline *timeline)
     close_intervals(timeline, elapsed);
 }
 
-enum status store_intervals(const struct estimate *estimate, struct error *error)
+enum status store_intervals(const struct estimate *estimate, struct pool *pool, struct error *error)
 {
     size_t width = estimate->ledger->width;
-    struct pool pool = { 0 };
     struct timeline timeline = { .estimate = estimate,
-                                 .is_from_windows = POOL_NEW(&pool, bool, width),
-                                 .total = POOL_NEW(&pool, double, width),
-                                 .before = POOL_NEW(&pool, double, width),
-                                 .after = POOL_NEW(&pool, double, width),
-                                 .values = POOL_NEW(&pool, uint64_t, width) };
-    bool has_memory = !pool.exhausted;
+                                 .total = POOL_NEW(pool, double, width),
+                                 .before = POOL_NEW(pool, double, width),
+                                 .after = POOL_NEW(pool, double, width),
+                                 .values = POOL_NEW(pool, uint64_t, width) };
 
-    if (has_memory)
-        walk(&timeline);
-    pool_free(&pool);
-    return has_memory ? STATUS_OK : out_of_memory(error);
+    if (pool->exhausted)
+        return out_of_memory(error);
+    walk(&timeline);
+    return STATUS_OK;
 }

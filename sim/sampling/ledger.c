@@ -14,6 +14,15 @@ static struct pool *pool_of(const struct ledger *ledger)
     return ledger->measurement->pool;
 }
 
+/* What retires, and how it was predicted, does not. */
+static bool may_depend_on_time(const struct stat_set *set, unsigned index)
+{
+    if (set->stats[index].needs & UNLISTED)
+        return false;
+    return strcmp(set->owner, core_stat_set.owner) != 0 || index >= CORE_STAT_COUNT ||
+           (index > STAT_cycles_retiring && index < uops_stat(0));
+}
+
 static struct ledger_column stat_column(const struct stat_set *set, unsigned index)
 {
     const struct stat_info *stat = &set->stats[index];
@@ -27,7 +36,8 @@ static struct ledger_column stat_column(const struct stat_set *set, unsigned ind
         column.kind = COLUMN_TIMING;
     else if (stat->needs & KERNEL_LOG || (stat->needs | next_needs) & LEVEL)
         column.kind = COLUMN_EXACT;
-    column.is_in_windows = column.kind == COLUMN_TIMING || column.feature != NO_FEATURE;
+    column.is_in_windows = column.kind == COLUMN_TIMING || column.feature != NO_FEATURE ||
+                           (column.kind == COLUMN_COUNT && may_depend_on_time(set, index));
     return column;
 }
 

@@ -13,12 +13,14 @@
 /*
  * What warming counts, and time mostly follows from. Windows are weighted to agree with them, so
  * both engines must count them alike. Misses do not qualify: timing turns some into late
- * prefetches.
+ * prefetches, and how often threads take lines from each other depends on it too.
  */
-#define FEATURES(X)                                                                          \
-    X(instructions)                                                                          \
-    X(branch_misses) X(uops) X(l1d_fills) X(dram_reads) X(loads) X(stores) X(taken_branches) \
-        X(btb_misses) X(locked_ops)
+#define FEATURES(X)                                                                   \
+    X(instructions)                                                                   \
+    X(branch_misses)                                                                  \
+    X(uops)                                                                           \
+    X(l1d_evictions) X(dram_reads) X(loads) X(stores) X(taken_branches) X(btb_misses) \
+        X(locked_ops)
 
 #define X(name) FEATURE_##name,
 enum feature {

@@ -54,8 +54,8 @@ static double centre(struct weighting *weighting, unsigned feature, double total
 static double price_surprise(const struct weighting *weighting, unsigned feature, double shortfall)
 {
     static const double prices[FEATURE_COUNT] = {
-        [FEATURE_branch_misses] = 10, [FEATURE_l1d_fills] = 5, [FEATURE_dram_reads] = 50,
-        [FEATURE_locked_ops] = 10,    [FEATURE_BUSY] = 1,      [FEATURE_uops] = 0.25,
+        [FEATURE_branch_misses] = 10, [FEATURE_l1d_evictions] = 5, [FEATURE_dram_reads] = 50,
+        [FEATURE_locked_ops] = 10,    [FEATURE_BUSY] = 1,          [FEATURE_uops] = 0.25,
     };
     double chance = 2 * sqrt(covariance(weighting, feature, feature) / (double)weighting->count);
 

@@ -117,6 +117,25 @@ START_TEST(slices_go_on_across_the_windows)
 }
 END_TEST
 
+/* In turns of 100 instructions the line moves 4,000 times. With timing it moves far more often. */
+START_TEST(misses_that_timing_adds_are_estimated)
+{
+    struct harness harness;
+    uint64_t misses;
+
+    harness_open(&harness, "jaguar");
+    fputs("repeat 20000\ncore 0\nrmw 0x1000\nrepeat 9\nop class=mul src=r1 dst=r1\nend\n"
+          "core 1\nrmw 0x1008\nrepeat 9\nop class=mul src=r1 dst=r1\nend\nend\n",
+          harness.text);
+    run(&harness, MODE_TIMED, NULL);
+    misses = total(&harness, STAT_l1d_misses);
+    ck_assert_uint_gt(misses, 8000);
+    run(&harness, MODE_SAMPLED, &(struct sampling_lengths){ 1000, 400, 400, 1, 0, UINT64_MAX });
+    assert_near(total(&harness, STAT_l1d_misses), misses, 0.2);
+    harness_close(&harness);
+}
+END_TEST
+
 START_TEST(what_is_counted_stands_for_what_is_skipped)
 {
     struct sampling_lengths lengths = small;
@@ -141,13 +160,14 @@ START_TEST(known_misses_put_the_windows_right)
     struct observation windows[WINDOWS];
     struct weighting weighting = { .windows = windows, .count = WINDOWS };
     const double totals[FEATURE_COUNT] = {
-        [FEATURE_instructions] = 1e6, [FEATURE_l1d_fills] = 5000
+        [FEATURE_instructions] = 1e6, [FEATURE_l1d_evictions] = 5000
     };
     double cycles[WINDOWS], estimate = 0;
 
     for (unsigned i = 0; i < WINDOWS; i++) {
         windows[i] = (struct observation){
-            .weight = 7, .features = { [FEATURE_instructions] = 1000, [FEATURE_l1d_fills] = i % 10 }
+            .weight = 7,
+            .features = { [FEATURE_instructions] = 1000, [FEATURE_l1d_evictions] = i % 10 }
         };
         cycles[i] = 2 * 1000 + 100 * (i % 10);
     }
@@ -175,6 +195,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, the_edges_of_a_window_are_not_measured, 0, 2);
     tcase_add_test(tests, a_slow_thread_outlasts_a_fast_one);
     tcase_add_test(tests, slices_go_on_across_the_windows);
+    tcase_add_test(tests, misses_that_timing_adds_are_estimated);
     tcase_add_test(tests, what_is_counted_stands_for_what_is_skipped);
     tcase_add_test(tests, known_misses_put_the_windows_right);
     tcase_add_test(tests, percentiles_match_the_tables);
