@@ -12,6 +12,7 @@ for command in '' $COMMANDS; do
     case $command in
     record | run) topic=recording ;;
     calibrate) topic=calibration ;;
+    perf) topic=perf ;;
     report) topic=reports ;;
     diff) topic="diff" ;;
     sweep | merge) topic=sweeps ;;

@@ -293,6 +293,7 @@ static void take_probe_reply(struct l2 *l2, const struct message *reply)
 {
     struct l2_transaction *transaction = &l2->transactions[reply->tag];
 
+    transaction->request.was_modified |= is_dirty(reply->state);
     note_release(transaction->way, reply,
                  transaction->sharing ? state_after_sharing(l2->coherence, reply->state) : INVALID);
     if (--transaction->replies_due == 0)
@@ -338,6 +339,7 @@ static void take_fill(struct l2 *l2, const struct message *fill)
     }
     transaction->way->state = fill->state;
     request->source = fill->source;
+    request->was_modified = fill->was_modified;
     for (uint32_t i = l2->waiting.head; i < l2->waiting.tail; i++)
         if (line_of(l2, &l2->waiting.items[i]) == line_of(l2, request))
             l2->waiting.items[i].source = fill->source;

@@ -1,5 +1,6 @@
 /* Threads coming and going, and the directives that order them and mark regions. */
 #include "core/parts.h"
+#include "core/system.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -48,8 +49,19 @@ void core_take_thread(struct core *core, uint32_t id)
     directive_finish(core);
 }
 
+static enum thread_departure departure_for(const struct message *why)
+{
+    if (why->kind == MESSAGE_THREAD_ENDED)
+        return why->state ? DEPARTURE_CUT_SHORT : DEPARTURE_ENDS;
+    return why->kind == MESSAGE_THREAD_YIELDED ? DEPARTURE_PREEMPTED : DEPARTURE_WAITS;
+}
+
 static void give_up_thread(struct core *core, struct message why)
 {
+    struct system *system = core->thread->trace->system;
+
+    if (system)
+        system->on_departure(system, core, departure_for(&why));
     for (unsigned i = 0; i < core->thread->open_region_count; i++)
         monitor_leave_region(&core->monitor, core->thread->open_regions[i]);
     core_switch_outbox(core);
@@ -187,6 +199,9 @@ static void run_directive(struct core *core)
     case DIRECTIVE_RING:
         thread->ring = (uint8_t)directive->operand;
         monitor_set_ring(&core->monitor, thread->ring);
+        break;
+    case DIRECTIVE_SYSTEM:
+        thread->trace->system->on_call(thread->trace->system, core);
         break;
     case DIRECTIVE_GPU:
         gpu_client_run_directive(core);

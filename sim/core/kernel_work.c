@@ -1,6 +1,6 @@
 /* Counts and prices what retired instructions made the kernel do. None of it takes a core's time.
  */
-#include "core/core.h"
+#include "core/system.h"
 
 #include "trace/kernel_log.h"
 
@@ -26,6 +26,9 @@ void core_count_kernel_work(struct core *core)
         core->stats[STAT_syscalls] += record.syscalls;
         core->stats[STAT_page_faults] += record.page_faults;
         core->stats[STAT_kernel_cycles] += record.cycles;
+        if (work.page_faults && thread->trace->system)
+            thread->trace->system->on_page_faults(thread->trace->system, core, work.pc,
+                                                  work.page_faults);
         if (core->is_observed)
             outbox_kernel(core->uplink.outbox, &record);
     }

@@ -332,6 +332,7 @@ static void take_line(struct jaguar *self, const struct message *fill, uint64_t 
     if (facts && !facts->filled_at) {
         facts->filled_at = self->core.unit.now;
         facts->source = fill->source;
+        facts->was_modified = fill->was_modified;
     }
     /* A locked op that joined a mere read still needs the right to write. */
     if ((op->flags & OP_LOCK) && l1_finish_write(&self->core.l1d, fill->address) != L1_HIT)

@@ -137,10 +137,13 @@ static bool threads_share_a_core(const struct machine *machine)
 
 static bool has_multiplexed(const struct machine *machine)
 {
-    for (unsigned i = 0; i < machine->monitor_count; i++)
-        if (machine->monitors[i]->next_rotation != NEVER ||
-            machine->monitors[i]->banks[0].rotations > 1)
-            return true;
+    for (unsigned i = 0; i < machine->monitor_count; i++) {
+        const struct monitor *monitor = machine->monitors[i];
+
+        for (unsigned bank = 0; bank < monitor->bank_count; bank++)
+            if (monitor->next_rotation != NEVER || monitor->banks[bank].rotations > 1)
+                return true;
+    }
     return false;
 }
 

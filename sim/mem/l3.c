@@ -409,6 +409,7 @@ static void take_probe_reply(struct l3 *l3, const struct message *reply)
     if (reply->state != INVALID && request->source == SOURCE_L3)
         request->source = SOURCE_SAME_CLUSTER;
     request->state |= PROBED | (is_dirty(reply->state) ? GOT_DIRTY_DATA : 0);
+    request->was_modified |= is_dirty(reply->state);
     note_release(l3, line.entry, reply,
                  transaction->sharing ? state_after_sharing(l3->coherence, reply->state) : INVALID);
     if (--transaction->replies_due)
@@ -425,6 +426,7 @@ static void take_fill(struct l3 *l3, const struct message *fill)
         prefetch_note_arrival(&l3->prefetching, line.number, line.entry->busy & BUSY_PREFETCHING);
     line.entry->state = fill->state;
     l3->transactions[fill->tag].request.source = fill->source;
+    l3->transactions[fill->tag].request.was_modified |= fill->was_modified;
     end_step(l3, fill->tag, line, BUSY_HOME | BUSY_PREFETCHING | BUSY_AWAITED);
 }
 

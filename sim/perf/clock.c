@@ -48,10 +48,10 @@ uint64_t perf_present(struct perf *perf)
 {
     for (const struct perf_cpu *cpu = perf->cpus; cpu < perf->cpus + perf->hardware.cores; cpu++)
         if (cpu->task)
-            perf->latest = max_u64(perf->latest,
-                                   perf->skipped + (perf->hardware.is_timed
-                                                        ? cpu->core->accounted
-                                                        : cpu->origin + perf_work_of(cpu)));
+            perf->latest =
+                max_u64(perf->latest, perf->skipped + (perf->hardware.is_timed
+                                                           ? cpu->core->accounted
+                                                           : cpu->origin + perf_work_of(cpu)));
     return perf->latest;
 }
 
@@ -77,7 +77,8 @@ static bool others_run(const struct perf *perf, const struct perf_task *caller)
     return false;
 }
 
-/* Instructions that are not timed take the host's time, or a loop that watches a clock would not end. */
+/* Instructions that are not timed take the host's time, or a loop that watches a clock would not
+ * end. */
 void perf_follow_host(struct perf *perf, struct perf_task *caller, bool is_measured)
 {
     const uint64_t now = host_time(CLOCK_MONOTONIC);

@@ -175,7 +175,8 @@ static void load_bank(struct perf_cpu *cpu)
     }
 }
 
-/* The op counter keeps the random count that it rolls over to, so that no loop keeps step with it. */
+/* The op counter keeps the random count that it rolls over to, so that no loop keeps step with it.
+ */
 static uint64_t ibs_control(const struct core *core, const struct perf_event *event)
 {
     const struct perf_source *source = &event->file->source;
@@ -274,6 +275,7 @@ void perf_tend(struct perf_cpu *cpu)
     take_clock_samples(cpu, &cpu->task->context);
     if (cpu->is_crowded && !cpu->until_rotation) {
         cpu->until_rotation = cpu->perf->hardware.rotation;
+        bank_of(cpu)->rotations++;
         cpu->context.rotations++;
         cpu->task->context.rotations++;
         perf_schedule(cpu);

@@ -61,8 +61,7 @@ static int64_t find_context(struct perf *perf, struct perf_task *caller, int pid
 
     if (cpu < ANY_CPU || cpu >= (int)perf->hardware.cores || (pid == -1 && cpu == ANY_CPU))
         return -EINVAL;
-    if (pid > 0 && !(task = perf_find_task(perf, (uint32_t)pid)) &&
-        caller == &perf->outsider.task)
+    if (pid > 0 && !(task = perf_find_task(perf, (uint32_t)pid)) && caller == &perf->outsider.task)
         task = perf_outside_task(perf, (uint32_t)pid);
     if (!task || pid < -1)
         return -ESRCH;
@@ -89,10 +88,9 @@ int64_t perf_redirect(struct perf_file *file, const struct perf_file *target)
 {
     if (file->is_mapped)
         return -EBUSY;
-    if (target &&
-        (target == file || target->cpu != file->cpu || !target->ring ||
-         (file->cpu == ANY_CPU && target->event->context != file->event->context) ||
-         target->attr.write_backward != file->attr.write_backward))
+    if (target && (target == file || target->cpu != file->cpu || !target->ring ||
+                   (file->cpu == ANY_CPU && target->event->context != file->event->context) ||
+                   target->attr.write_backward != file->attr.write_backward))
         return -EINVAL;
     if (target)
         target->ring->users++;
@@ -149,6 +147,11 @@ int64_t perf_open(struct perf *perf, struct perf_task *caller, const struct perf
     perf_close_abandoned(perf);
     group = perf_find_file(perf, call->numbers[2]);
     leader = group && !(flags & PERF_FLAG_FD_NO_GROUP) ? group->event : NULL;
+    if (!perf->has_events)
+        return -ENOENT;
+    if (caller == &perf->outsider.task && perf->outsider.samples_memory &&
+        made.attr.type == PERF_TYPE_IBS_OP)
+        made.attr.config |= REG_MASK(OP_CTL_CNT_CTL);
     if (flags & ~(uint64_t)KNOWN_FLAGS)
         return -EINVAL;
     if (call->numbers[2] && !group)
@@ -219,7 +222,8 @@ void perf_inherit(struct perf *perf, const struct perf_task *parent, struct perf
         if (!file->attr.inherit || (file->attr.inherit_thread && !is_thread) ||
             event->state == EVENT_ENDED || (follows_exec && file->attr.remove_on_exec))
             continue;
-        heir = add_event(perf, file, &child->context, heir_in(&child->context, event->leader->file));
+        heir =
+            add_event(perf, file, &child->context, heir_in(&child->context, event->leader->file));
         if (!heir)
             return;
         heir->state = event->state >= EVENT_INACTIVE || (follows_exec && event->awaits_exec)
@@ -250,7 +254,7 @@ static void tell_heirs_count(struct perf *perf, const struct perf_event *heir)
 }
 
 /* That is how poll() hears that nothing is left to watch. It would also raise a stray signal. */
-static void hang_up_if_over(struct perf_file *file)
+void perf_hang_up_if_over(struct perf_file *file)
 {
     if (file->event->state != EVENT_ENDED || file->event->next_heir || file->is_async ||
         file->socket < 0)
@@ -276,7 +280,8 @@ void perf_drop_events(struct perf *perf, struct perf_task *task, bool only_for_e
             add_totals(&file->departed, &event->totals);
             remove_event(event);
         }
-        hang_up_if_over(file);
+        if (file->owner != &perf->outsider.task)
+            perf_hang_up_if_over(file);
     }
 }
 

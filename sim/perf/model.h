@@ -29,8 +29,8 @@ struct perf_file {
     struct perf_totals departed; /* of heirs that have ended */
     struct perf_ring *ring;      /* its own or another's, or NULL */
     bool is_mapped, is_async;
-    uint64_t lost;           /* records */
-    int64_t overflows_left;  /* until it disables itself; 0 for no limit */
+    uint64_t lost;          /* records */
+    int64_t overflows_left; /* until it disables itself; 0 for no limit */
 };
 
 /* In Linux's order. An event that is INACTIVE is enabled, but has no counter. */
@@ -52,10 +52,10 @@ struct perf_event {
     int64_t left;        /* of the period */
     uint64_t sampled_at; /* its running time then */
 
-    int counter;    /* that it has, or last had */
-    bool is_loaded; /* the registers are counting for it */
+    int counter;      /* that it has, or last had */
+    bool is_loaded;   /* the registers are counting for it */
     bool ends_period; /* IBS's next interrupt does */
-    uint64_t seen;  /* its counter's value, when it last caught up */
+    uint64_t seen;    /* its counter's value, when it last caught up */
 };
 
 /* The events of one thread, or those of one CPU. */
@@ -132,22 +132,22 @@ struct perf_outsider {
     uint64_t alarm;
     uint64_t last_run_time;
     LIST(char *) arguments;
-    bool writes_to_standard_error;
+    bool writes_to_standard_error, samples_memory;
 };
 
 struct perf {
     struct system system;
-    const struct wiring *wiring;     /* NULL between runs */
+    const struct wiring *wiring; /* NULL between runs */
     struct perf_hardware hardware;
     struct perf_cpu cpus[MAX_CORES];
-    const struct perf_cpu *acting;   /* whose turn it is, or NULL */
+    const struct perf_cpu *acting; /* whose turn it is, or NULL */
     struct perf_seat seats[TRACE_MAX_THREADS];
     struct perf_task *tasks;
     struct perf_program *programs;
     LIST(struct perf_file *) files;
     uint64_t last_id;
     int line;
-    bool has_pollers, shows_time;
+    bool has_events, has_pollers, shows_time;
 
     /* Time is the cores' cycles, and those `skipped` in sleeps and earlier runs. */
     uint64_t skipped, latest, last_stamp;
@@ -162,7 +162,7 @@ struct perf {
     for (struct perf_event *event = (context)->first; event; event = event->next)
 #define FOR_EACH_HEIR(event, file) \
     for (struct perf_event *event = (file)->event; event; event = event->next_heir)
-#define FOR_EACH_MEMBER(member, head) \
+#define FOR_EACH_MEMBER(member, head)        \
     FOR_EACH_EVENT (member, (head)->context) \
         if (member->leader == (head))
 
@@ -192,7 +192,8 @@ void perf_serve_call(struct perf *perf, struct perf_task *caller, int slip,
 void perf_reply(struct perf *perf, int slip, int64_t result);
 
 /* clock.c */
-uint64_t perf_work_of(const struct perf_cpu *cpu); /* its unhalted cycles, or what stands for them */
+uint64_t
+perf_work_of(const struct perf_cpu *cpu); /* its unhalted cycles, or what stands for them */
 uint64_t perf_present(struct perf *perf);
 uint64_t perf_nanoseconds(const struct perf *perf, uint64_t cycles);
 uint64_t perf_cycles(const struct perf *perf, uint64_t nanoseconds);
@@ -206,7 +207,7 @@ uint64_t perf_wake(struct perf *perf, const struct perf_task *caller, int clock,
 void perf_tend(struct perf_cpu *cpu); /* does what has fallen due */
 uint64_t perf_read_counter(struct perf_cpu *cpu, uint64_t number);
 void perf_catch_up(struct perf_cpu *cpu); /* must come before events are read or changed */
-void perf_load(struct perf_cpu *cpu);     /* has the registers count for the events that are active */
+void perf_load(struct perf_cpu *cpu); /* has the registers count for the events that are active */
 void perf_set_alarm(struct perf_cpu *cpu);
 void perf_show_page(const struct perf *perf, const struct perf_event *event, bool with_times);
 
@@ -216,6 +217,7 @@ int64_t perf_open(struct perf *perf, struct perf_task *caller, const struct perf
 struct perf_file *perf_find_file(const struct perf *perf, uint64_t handle);
 void perf_close(struct perf *perf, struct perf_file *file);
 void perf_close_abandoned(struct perf *perf);
+void perf_hang_up_if_over(struct perf_file *file);
 void perf_inherit(struct perf *perf, const struct perf_task *parent, struct perf_task *child);
 void perf_drop_events(struct perf *perf, struct perf_task *task, bool only_for_exec);
 size_t perf_read_values(const struct perf *perf, const struct perf_event *event, bool with_heirs,

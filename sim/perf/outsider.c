@@ -45,8 +45,9 @@ void perf_end_outsider(struct perf *perf)
     free(perf->outsider.arguments.items);
 }
 
-void perf_admit_outsider(struct perf *perf, int socket, pid_t process)
+void perf_admit_outsider(struct perf *perf, int socket, pid_t process, bool samples_memory)
 {
+    perf->outsider.samples_memory = samples_memory;
     perf->outsider.socket = socket;
     perf->outsider.task.pid = perf->outsider.task.tid = (uint32_t)process;
 }
@@ -202,7 +203,8 @@ void perf_ring_alarm(struct perf *perf)
         perf_attend(perf);
 }
 
-/* With no workload an alarm rings by the host's clock, though not before one has had time to start. */
+/* With no workload an alarm rings by the host's clock, though not before one has had time to start.
+ */
 static int idle_patience(struct perf *perf)
 {
     const uint64_t wait = perf->outsider.alarm - min_u64(perf->outsider.alarm, perf_present(perf));
@@ -232,14 +234,18 @@ bool perf_await_workload(struct perf *perf, struct perf_workload *workload)
     return outsider->run_slip >= 0;
 }
 
-/* A workload that never started has events too, and perf waits for them to end. */
+/* perf kills a child that outlives its events, so they are hung up last. */
 void perf_finish_workload(struct perf *perf, int exit_status)
 {
     struct perf_outsider *outsider = &perf->outsider;
 
     perf_drop_events(perf, &outsider->workload, false);
     outsider->workload.tid = 0;
-    if (outsider->run_slip >= 0)
+    if (outsider->run_slip >= 0) {
         perf_reply(perf, outsider->run_slip, exit_status);
+        has_news(outsider->run_slip, PATIENCE_MS);
+    }
     shut(&outsider->run_slip);
+    for (size_t i = 0; i < perf->files.count; i++)
+        perf_hang_up_if_over(perf->files.items[i]);
 }

@@ -15,8 +15,11 @@
 void perf_describe(struct perf *perf, const struct wiring *wiring);
 const struct perf_hardware *perf_hardware(const struct perf *perf);
 
-/* It takes `socket` over. */
-void perf_admit_outsider(struct perf *perf, int socket, pid_t process);
+/*
+ * It takes `socket` over. If perf `samples_memory`, IBS counts ops for it: by cycles it would tag
+ * hardly any but those that hold dispatch up, and so no loads in a loop that waits for its stores.
+ */
+void perf_admit_outsider(struct perf *perf, int socket, pid_t process, bool samples_memory);
 
 struct perf_workload {
     struct text_list words; /* until the next is awaited */

@@ -2,6 +2,7 @@
 #include "perf/model.h"
 
 #include "perf/client/parcel.h"
+#include "stats/calls.h"
 
 #include <unistd.h>
 
@@ -103,7 +104,8 @@ static void write_sample(struct perf_cpu *cpu, const struct perf_event *event,
 
     perf_announce(perf, cpu->task);
     if (fields & PERF_SAMPLE_CALLCHAIN)
-        sample.return_count = 0;
+        sample.return_count =
+            outbox_callers(cpu->core->monitor.outbox, sample.ip, returns, ARRAY_LEN(returns));
     for (size_t i = 0; i < sample.return_count; i++)
         returns[i] = perf_own_address(cpu->task, returns[i]);
     if (fields & PERF_SAMPLE_READ)
@@ -139,8 +141,8 @@ static void follow_frequency(const struct perf *perf, struct perf_event *event)
     const struct perf_file *file = event->file;
     const uint64_t passed = max_u64(event->totals.running - event->sampled_at, 1);
     const uint64_t events = event->last_period - (uint64_t)event->left;
-    const double suggested =
-        (double)events * (double)perf->hardware.hertz / (double)file->attr.sample_freq / (double)passed;
+    const double suggested = (double)events * (double)perf->hardware.hertz /
+                             (double)file->attr.sample_freq / (double)passed;
     const double moved = (double)event->period + (suggested - (double)event->period) / SMOOTHING;
 
     event->sampled_at = event->totals.running;
@@ -204,10 +206,28 @@ static void offer_ibs_sample(struct perf_cpu *cpu, const struct perf_context *co
 
         if (event->state == EVENT_ACTIVE && source->unit == unit &&
             (!source->only_accesses || sample->data_source & source->only_accesses) &&
-            max_u64(sample->latency, cpu->core->settings.l1d.latency) >=
-                source->least_latency)
+            max_u64(sample->latency, cpu->core->settings.l1d.latency) >= source->least_latency)
             deliver(cpu, event, *sample);
     }
+}
+
+/*
+ * A load that takes its data from a store never looks in the L1D. Its line may be in another core's
+ * all the same, with the store waiting for it, and that is how false sharing most often looks.
+ */
+static struct perf_line_source line_source(const struct perf_cpu *cpu)
+{
+    const struct core *core = cpu->core;
+    const struct ibs *ibs = &core->ibs;
+    struct perf_line_source from = { ibs->source, ibs->was_modified };
+
+    if (!REG_GET(ibs->registers[IBS_OP_DATA3], DATA3_FORWARDED))
+        return from;
+    for (unsigned other = 0; other < core->wiring->core_count; other++)
+        from.was_modified |=
+            other != core->index &&
+            l1_is_writable(&core_at(core->wiring, other)->l1d, ibs->registers[IBS_OP_PHYSICAL]);
+    return from;
 }
 
 static void take_ibs_interrupt(struct perf_cpu *cpu, enum source_unit unit)
@@ -222,10 +242,8 @@ static void take_ibs_interrupt(struct perf_cpu *cpu, enum source_unit unit)
     event->is_loaded = false;
     if (!event->ends_period)
         return;
-    sample = unit == UNIT_IBS_FETCH
-                 ? perf_ibs_fetch_sample(ibs->registers, kind)
-                 : perf_ibs_op_sample(ibs->registers, kind,
-                                      (struct perf_line_source){ ibs->source, ibs->was_modified });
+    sample = unit == UNIT_IBS_FETCH ? perf_ibs_fetch_sample(ibs->registers, kind)
+                                    : perf_ibs_op_sample(ibs->registers, kind, line_source(cpu));
     sample.period = end_period(cpu->perf, event);
     offer_ibs_sample(cpu, &cpu->context, unit, &sample);
     offer_ibs_sample(cpu, &cpu->task->context, unit, &sample);
@@ -260,7 +278,9 @@ static uint64_t pace_for(const struct perf_event *event)
     const double rate = (double)(event->all_events + 2) / (double)(event->all_instructions + 1);
     const double half = (double)event->left / rate / 2;
 
-    return half > LONGEST_PACE ? LONGEST_PACE : half > SHORTEST_PACE ? (uint64_t)half : SHORTEST_PACE;
+    return half > LONGEST_PACE    ? LONGEST_PACE
+           : half > SHORTEST_PACE ? (uint64_t)half
+                                  : SHORTEST_PACE;
 }
 
 uint64_t perf_pace(struct perf *perf, const struct perf_task *task)

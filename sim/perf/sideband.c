@@ -32,7 +32,8 @@ static bool context_wants(const struct perf_context *context, const struct news 
 {
     FOR_EACH_EVENT (event, context)
         if (wants(&event->file->attr, news) ||
-            (news->words[0] == NOTE_EXEC && (event->awaits_exec || event->file->attr.remove_on_exec)))
+            (news->words[0] == NOTE_EXEC &&
+             (event->awaits_exec || event->file->attr.remove_on_exec)))
             return true;
     return false;
 }
@@ -101,8 +102,9 @@ void perf_announce(struct perf *perf, struct perf_task *task)
     if (task->is_announced || !parent || !task->tid)
         return;
     task->is_announced = true;
-    tell(perf, parent->has_ended ? task : parent,
-         &(struct news){ NEWS_FORK, .kinship = { task->pid, parent->pid, task->tid, parent->tid } });
+    tell(
+        perf, parent->has_ended ? task : parent,
+        &(struct news){ NEWS_FORK, .kinship = { task->pid, parent->pid, task->tid, parent->tid } });
 }
 
 void perf_tell_note(struct perf *perf, struct perf_task *task, const uint64_t *words)

@@ -187,15 +187,16 @@ static void on_machine(struct system *system, const struct wiring *wiring)
     start_first_task(perf);
 }
 
-struct perf *perf_new(bool shows_time)
+struct perf *perf_new(enum perf_service service)
 {
     struct perf *perf = calloc(1, sizeof *perf);
 
     if (!perf)
         return NULL;
-    perf->system = (struct system){ on_machine, on_arrival,     on_departure,
-                                    on_call,    on_page_faults, on_pause };
-    perf->shows_time = shows_time;
+    perf->system =
+        (struct system){ on_machine, on_arrival, on_departure, on_call, on_page_faults, on_pause };
+    perf->has_events = service != PERF_SERVES_NOTHING;
+    perf->shows_time = service == PERF_SERVES_TIME;
     for (struct perf_cpu *cpu = perf->cpus; cpu < perf->cpus + MAX_CORES; cpu++) {
         cpu->perf = perf;
         cpu->context.cpu = cpu;

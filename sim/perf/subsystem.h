@@ -15,8 +15,12 @@
 struct perf;
 struct system;
 
+/* What programs are given: no events, if the mode only estimates them; events; or the clocks too.
+ */
+enum perf_service { PERF_SERVES_NOTHING, PERF_SERVES_EVENTS, PERF_SERVES_TIME };
+
 /* NULL when out of memory. It may serve one run after another. */
-struct perf *perf_new(bool shows_time);
+struct perf *perf_new(enum perf_service service);
 void perf_free(struct perf *perf);
 
 struct system *perf_system(struct perf *perf);

@@ -1,4 +1,5 @@
-/* Threads as the recorder tells of them, and the queue in which each one's calls wait for replay. */
+/* Threads as the recorder tells of them, and the queue in which each one's calls wait for replay.
+ */
 #include "perf/model.h"
 
 #include "formats/native/format.h"
@@ -126,12 +127,15 @@ static uint64_t answer(struct perf *perf, struct perf_queued *queued)
 static void act(struct perf *perf, uint32_t thread, struct perf_queued *queued)
 {
     const struct workload *workload = perf->wiring->workload;
-    const struct live_program *live = workload->threads[workload->thread_count - 1].trace->live;
+    const struct trace *trace = workload->threads[workload->thread_count - 1].trace;
     const uint64_t *words = queued->words;
     struct perf_task *task = queued->task;
 
+    if (words[0] == ASK_SLIP && (!task->context.cpu || !perf->wiring->measurement->live))
+        trace_add_notice(trace, "its perf events count only what is measured, and it used them "
+                                "during --skip or --warmup, or after --limit");
     if (words[0] >= ASK_SLIP) {
-        live->answer(live, thread, answer(perf, queued));
+        trace->live->answer(trace->live, thread, answer(perf, queued));
     } else if (words[0] == NOTE_SUCCESSION) {
         perf_succeed(perf, &perf->seats[thread], task);
     } else if (words[0] == NOTE_CHILD) {

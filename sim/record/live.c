@@ -12,6 +12,7 @@
 #include "base/host_clock.h"
 #include "formats/native/relay.h"
 #include "op/block.h"
+#include "perf/subsystem.h"
 #include "record/transcribe.h"
 
 #include <stdlib.h>
@@ -39,6 +40,7 @@ struct live_run {
     struct trace *trace;
     struct relay *relay;
     struct recording *recording;
+    struct perf *perf;
     bool ended;
     unsigned quiet_buffers; /* that may yet be taken before the machine hears of them */
     uint32_t sleepers;      /* that are parked */
@@ -168,7 +170,8 @@ static enum status take_buffer(struct live_run *run, struct error *error)
 
 static bool may_look_ahead(const struct live_run *run, size_t window)
 {
-    return !run->ended && relay_whole_backlog(run->relay) < window && !any_unanswered(run);
+    return !run->ended && relay_whole_backlog(run->relay) < window && !any_unanswered(run) &&
+           !(run->perf && perf_has_pollers(run->perf));
 }
 
 static bool may_be_blocked(const struct live_run *run, int64_t dry_since)
@@ -303,6 +306,8 @@ static enum status open_parts(struct live_run *run, const struct record_options 
     TRY(relay_open(options->arguments[0], reading, &run->relay, &run->trace, error));
     TRY(add_thread(run, error));
     run->trace->live = &run->program;
+    run->perf = options->perf;
+    run->trace->system = run->perf ? perf_system(run->perf) : NULL;
     return recording_open(options, relay_writer(run->relay), &run->recording, error);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "formats/open.h"
+#include "perf/subsystem.h"
 #include "record/environment.h"
 #include "record/launch.h"
 #include "record/tree.h"
@@ -152,8 +153,8 @@ enum status recording_open(const struct record_options *options, struct native_w
             return out_of_memory(error);
     }
     recording->writer = writer ? writer : recording->own_writer;
-    if (!(recording->transcriber =
-              transcriber_new(recording->writer, options->paused, &recording->functions)) ||
+    if (!(recording->transcriber = transcriber_new(recording->writer, options->paused,
+                                                   &recording->functions, options->perf)) ||
         !(recording->tree = tree_new(recording->transcriber, recording->writer,
                                      recording->launch.program, options->paused)))
         return out_of_memory(error);
@@ -179,6 +180,8 @@ enum status recording_take_buffer(struct recording *recording, bool *more, struc
             options->on_process(launch->process);
     }
     *more = !native_writer_failed(recording->writer) && hub_next(&launch->hub, &news);
+    if (*more && options->perf && launch->hub.lender)
+        perf_use_line(options->perf, launch->hub.lender->line);
     if (!*more || tree_take(recording->tree, &news, error) == STATUS_OK)
         return STATUS_OK;
     if (tree_is_refused(recording->tree))

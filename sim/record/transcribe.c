@@ -3,6 +3,7 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "formats/native/coding.h"
+#include "perf/subsystem.h"
 #include "pmu/banks/banks.h"
 #include "pmu/monitor.h"
 #include "record/module.h"
@@ -29,6 +30,7 @@ struct transcriber {
     struct functions *functions;
     struct touches *touches;
     struct traffic *traffic;
+    struct perf *perf;
     struct allocations allocations;
     struct transcript transcript;
     bool paused;
@@ -111,7 +113,7 @@ static uint32_t name_number(void *context, const char *text)
 }
 
 struct transcriber *transcriber_new(struct native_writer *writer, bool paused,
-                                    struct functions *functions)
+                                    struct functions *functions, struct perf *perf)
 {
     struct transcriber *self = calloc(1, sizeof *self);
     const struct region_writer region_writer = { name_number, write_directive, self };
@@ -125,6 +127,7 @@ struct transcriber *transcriber_new(struct native_writer *writer, bool paused,
     }
     self->writer = self->allocations.writer = writer;
     self->functions = functions;
+    self->perf = perf;
     self->paused = paused;
     self->running = new_thread(self, 1);
     return self;
@@ -276,6 +279,16 @@ static void write_call(struct transcriber *self, const struct op *op, bool reads
     self->transcript.reads += reads;
 }
 
+static void write_entry(struct transcriber *self, uint32_t thread, enum perf_entry entry)
+{
+    const struct op op = { .flags = OP_DIRECTIVE, .directive = DIRECTIVE_SYSTEM };
+
+    if (entry == ENTRY_ASKED)
+        write_call(self, &op, false);
+    else if (entry == ENTRY_QUEUED)
+        write_directive(self, thread, &op);
+}
+
 static void configure(struct transcriber *self, const uint64_t *words)
 {
     static const struct {
@@ -320,6 +333,8 @@ static void create_thread(struct transcriber *self, const uint64_t *words)
     native_rank_thread(self->writer, thread, (uint32_t)words[2]);
     order_create(self->order, self->running, thread);
     touches_create_thread(self->touches, thread, words[1]);
+    if (self->perf)
+        write_entry(self, thread, perf_create_thread(self->perf, self->running, thread, words[1]));
     if (words[1])
         native_rest_thread(self->writer, thread);
 }
@@ -436,6 +451,11 @@ static bool take_event(struct transcriber *self, enum wire_event kind, const uin
         break;
     case WIRE_HEAP:
         allocations_take(&self->allocations, present_moment(self), words, count);
+        break;
+    case WIRE_PERF:
+        if (self->perf)
+            write_entry(self, self->running,
+                        perf_take_words(self->perf, self->running, words, count, self->paused));
         break;
     case WIRE_CONFIGURE:
         configure(self, words);

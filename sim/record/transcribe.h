@@ -26,11 +26,12 @@ struct thread_news {
     uint16_t wire_number;
 };
 
+struct perf;
 struct transcriber;
 
-/* NULL when out of memory. `functions` stays the caller's. */
+/* NULL when out of memory. `functions` stays the caller's, as does `perf`, which may be NULL. */
 struct transcriber *transcriber_new(struct native_writer *writer, bool paused,
-                                    struct functions *functions);
+                                    struct functions *functions, struct perf *perf);
 void transcriber_free(struct transcriber *self);
 
 /* Takes one buffer. */

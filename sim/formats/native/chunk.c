@@ -116,8 +116,6 @@ static bool directive_is_sound(const struct trace *trace, const struct op *op)
         return op->operand <= MAX_RING;
     case DIRECTIVE_AFFINITY:
         return op->operand != 0;
-    case DIRECTIVE_SYSTEM:
-        return trace->system;
     case DIRECTIVE_GPU:
         return gpu_directive_is_sound(op);
     default:

@@ -17,18 +17,19 @@
 enum perf_call_kind {
     CALL_OPEN,  /* pid, cpu, the leader or 0, flags; and the attributes */
     CALL_READ,  /* the size of the buffer */
-    CALL_IOCTL, /* request, argument. For a pointer it is the value, and for a descriptor an event */
+    CALL_IOCTL, /* request, argument. For a pointer it is the value, and for a descriptor an event
+                 */
     CALL_MAP,   /* size, offset, whether it is writable. The answer brings the ring */
     CALL_ASYNC, /* whether O_ASYNC is set */
     CALL_CLOSE, /* one copy of the descriptor is gone */
     CALL_PRCTL, /* whether to enable, or else disable, all that the caller has opened */
 
     /* These are perf's alone. */
-    CALL_CLOCK, /* a clock's id. The CPU time is that of the last workload */
-    CALL_WAIT,  /* nanoseconds, after which it is answered; or 0, and it never is */
+    CALL_CLOCK,  /* a clock's id. The CPU time is that of the last workload */
+    CALL_WAIT,   /* nanoseconds, after which it is answered; or 0, and it never is */
     CALL_FORKED, /* the id of a child, which may become the workload */
-    CALL_RUN,   /* a count of arguments that follow one to a message, and whether output goes to
-                   standard error. The answer is the exit status */
+    CALL_RUN,    /* a count of arguments that follow one to a message, and whether output goes to
+                    standard error. The answer is the exit status */
 };
 
 struct perf_call {
@@ -52,11 +53,11 @@ enum perf_wakeup { WAKEUP_DATA = 'D', WAKEUP_LAST_OVERFLOW = 'L' };
 
 /* The first word of the tool's WIRE_PERF. Each is about the running thread, at this instruction. */
 enum perf_word {
-    NOTE_IDENTITY, /* its pid and tid */
-    NOTE_CHILD,    /* the id of the thread or process that it has just made */
-    NOTE_EXEC,     /* text: the new program's name */
-    NOTE_NAME,     /* text */
-    NOTE_MAPPING,  /* enum perf_mapping_word; text: the path */
+    NOTE_IDENTITY,   /* its pid and tid */
+    NOTE_CHILD,      /* the id of the thread or process that it has just made */
+    NOTE_EXEC,       /* text: the new program's name */
+    NOTE_NAME,       /* text */
+    NOTE_MAPPING,    /* enum perf_mapping_word; text: the path */
     NOTE_SUCCESSION, /* not the tool's: a new thread carries on from one that has ended */
 
     /* The thread waits until replay has come to these. */

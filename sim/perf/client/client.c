@@ -202,10 +202,9 @@ bool client_answer(long number, const uintptr_t *arguments, long *result)
 
 long client_open_ring(const uintptr_t *arguments)
 {
-    struct perf_call call = {
-        CALL_MAP, client_event_of((int)arguments[4]),
-        .numbers = { arguments[1], arguments[5], (arguments[2] & PROT_WRITE) != 0 }
-    };
+    struct perf_call call = { CALL_MAP, client_event_of((int)arguments[4]),
+                              .numbers = { arguments[1], arguments[5],
+                                           (arguments[2] & PROT_WRITE) != 0 } };
     struct perf_answer answer;
     int ring = -1;
     long result;

@@ -1,4 +1,5 @@
-/* Messages that may bring a descriptor. This needs no C library, so the recording tool can use it. */
+/* Messages that may bring a descriptor. This needs no C library, so the recording tool can use it.
+ */
 #ifndef PMUSIM_PERF_CLIENT_PARCEL_H
 #define PMUSIM_PERF_CLIENT_PARCEL_H
 

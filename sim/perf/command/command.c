@@ -59,7 +59,7 @@ static char **make_environment(const struct perf_command *command, int socket, i
 
     while (environ[count])
         count++;
-    if (!(variables = POOL_NEW(pool, char *, count + 5)))
+    if (!(variables = POOL_NEW(pool, char *, count + 6)))
         return NULL;
     count = 0;
     variables[count++] = pool_printf(pool, "LD_PRELOAD=/proc/self/fd/%d%s%s", library,
@@ -68,6 +68,7 @@ static char **make_environment(const struct perf_command *command, int socket, i
                                      perf_shows_time(command->perf),
                                      perf_hardware(command->perf)->cores, command->folder);
     variables[count++] = pool_printf(pool, "SYSFS_PATH=%s/sys", command->folder);
+    variables[count++] = pool_printf(pool, "TRACEFS_PATH=%s", command->folder);
     variables[count++] = pool_printf(pool, "PERF_CPUID=pmusim-0-0-0");
     for (char **own = environ; *own; own++)
         if (!is_variable(*own, "LD_PRELOAD"))
@@ -96,6 +97,7 @@ static int spawn(struct perf_command *command, int socket, int library)
 
 static enum status start_perf(struct perf_command *command, int library, struct error *error)
 {
+    const char *name = command->words->items[0];
     int ends[2], cause;
 
     if (socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends))
@@ -103,7 +105,8 @@ static enum status start_perf(struct perf_command *command, int library, struct 
     fcntl(ends[0], F_SETFD, FD_CLOEXEC);
     cause = spawn(command, ends[1], library);
     close(ends[1]);
-    perf_admit_outsider(command->perf, ends[0], command->process);
+    perf_admit_outsider(command->perf, ends[0], command->process,
+                        !strcmp(name, "mem") || !strcmp(name, "c2c"));
     if (cause == ENOENT)
         return failure(error, "perf is not on the PATH; Debian has it in the package linux-perf, "
                               "and Ubuntu in linux-tools-generic");

@@ -15,7 +15,8 @@
 #define CPUS "/sys/devices/system/cpu/"
 #define NODES "/sys/devices/system/node/"
 
-/* perf stat asks for the two kinds of stall if they are listed, and they must not crowd the rest. */
+/* perf stat asks for the two kinds of stall if they are listed, and they must not crowd the rest.
+ */
 enum { COUNTERS_FOR_STALLS = 6, FOLDERS_KEPT_OPEN = 16 };
 
 struct tree {
@@ -74,8 +75,8 @@ static void add_event(struct tree *tree, const char *event, const char *mask, ui
 
 static void add_generic_events(struct tree *tree)
 {
-    static const char *const names[] = { "cpu-cycles",       "instructions", "branch-instructions",
-                                         "branch-misses",    "ref-cycles",   "cache-references",
+    static const char *const names[] = { "cpu-cycles",    "instructions", "branch-instructions",
+                                         "branch-misses", "ref-cycles",   "cache-references",
                                          "cache-misses" };
     static const char *const stalls[] = { "stalled-cycles-frontend", "stalled-cycles-backend" };
     const struct bank_type *type = tree->hardware->type;
@@ -108,16 +109,17 @@ static void add_events(struct tree *tree)
 static void add_formats(struct tree *tree)
 {
     static const struct shown_file fields[] = {
-        { "cpu/format/umask", "config:8-15" },     { "cpu/format/edge", "config:18" },
-        { "cpu/format/inv", "config:23" },         { "cpu/format/cmask", "config:24-31" },
-        { "cpu/format/ldlat", "config1:0-15" },    { "cpu/format/memory", "config2:0-1" },
-        { "ibs_op/format/cnt_ctl", "config:19" },  { "ibs_fetch/format/rand_en", "config:57" },
+        { "cpu/format/umask", "config:8-15" },    { "cpu/format/edge", "config:18" },
+        { "cpu/format/inv", "config:23" },        { "cpu/format/cmask", "config:24-31" },
+        { "cpu/format/ldlat", "config1:0-15" },   { "cpu/format/memory", "config2:0-1" },
+        { "ibs_op/format/cnt_ctl", "config:19" }, { "ibs_fetch/format/rand_en", "config:57" },
     };
 
     ENTER(tree, PERF_DEVICES);
     for (size_t i = 0; i < ARRAY_LEN(fields); i++)
         add(tree, fields[i].path, "%s\n", fields[i].text);
-    add(tree, "cpu/format/event", "config:0-7%s\n", tree->hardware->type->has_short_codes ? "" : ",32-35");
+    add(tree, "cpu/format/event", "config:0-7%s\n",
+        tree->hardware->type->has_short_codes ? "" : ",32-35");
     add(tree, "cpu/caps/max_precise", "3\n");
     if (tree->hardware->ibs == IBS_ZEN4) {
         add(tree, "ibs_op/format/l3missonly", "config:%d\n", OP_CTL_L3_MISSES_ONLY_LSB);
@@ -137,6 +139,8 @@ static void add_cpus(struct tree *tree, const char *machine_name)
         add(tree, lists[i], "0-%u\n", last);
     add(tree, NODES "online", "0\n");
     add(tree, NODES "possible", "0\n");
+    add(tree, NODES "node0/memory0/online", "1\n"); /* one block, which holds every address */
+    add(tree, "/sys/devices/system/memory/block_size_bytes", "%" PRIx64 "\n", bit(63));
     add(tree, NODES "node0/meminfo", "Node 0 MemTotal: %ld kB\nNode 0 MemFree: %ld kB\n",
         sysconf(_SC_PHYS_PAGES) * 4, sysconf(_SC_AVPHYS_PAGES) * 4);
     for (unsigned cpu = 0; cpu <= last; cpu++) {

@@ -1,6 +1,6 @@
 /*
- * The library that `pmusim perf` preloads into perf. It gives perf the model's events, the simulated
- * machine's CPUs and its time, and has pmusim run the workload.
+ * The library that `pmusim perf` preloads into perf. It gives perf the model's events, the
+ * simulated machine's CPUs and its time, and has pmusim run the workload.
  */
 #include "perf/client/client.h"
 #include "perf/client/parcel.h"
@@ -114,7 +114,8 @@ static bool answers(long number, long *result, uintptr_t a, uintptr_t b, uintptr
     return true;
 }
 
-/* The names of the C library's own parameters are reserved. NOLINTBEGIN(readability-inconsistent-*) */
+/* The names of the C library's own parameters are reserved. NOLINTBEGIN(readability-inconsistent-*)
+ */
 REPLACES long syscall(long number, ...)
 {
     uintptr_t given[6];
@@ -177,7 +178,8 @@ REPLACES void *mmap64(void *place, size_t size, int protection, int flags, int f
     return place;
 }
 
-/* Lets the simulation go on. The slip is readable once so much time has passed, unless that is 0. */
+/* Lets the simulation go on. The slip is readable once so much time has passed, unless that is 0.
+ */
 static int start_waiting(uint64_t nanoseconds)
 {
     return (int)send_call(CALL_WAIT, nanoseconds, 0);
@@ -286,7 +288,7 @@ static bool output_is_standard_error(void)
 REPLACES int execvp(const char *program, char *const *arguments)
 {
     size_t count = 0;
-    long slip, status;
+    long slip, status = 0;
 
     if (!is_workload())
         return NEXT(execvp)(program, arguments);
@@ -298,9 +300,12 @@ REPLACES int execvp(const char *program, char *const *arguments)
     for (size_t i = 0; i < count && slip >= 0; i++)
         parcel_send((int)slip, arguments[i], strlen(arguments[i]) + 1, -1, 0);
     close(model);
-    if ((status = client_await(slip)) < 0)
+    if (slip < 0 || parcel_receive((int)slip, &status, sizeof status, NULL, 0) <= 0)
+        status = -EIO;
+    if (status < 0)
         return (int)with_errno(status);
-    _exit((int)status);
+    _exit(
+        (int)status); /* the slip closes only now, which tells pmusim that it is too late to kill */
 }
 
 /* The made-up file, if there is one. */

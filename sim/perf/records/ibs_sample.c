@@ -16,9 +16,9 @@ struct perf_line_source perf_ibs_line_source(const uint64_t *registers, enum ibs
 
     if (!code || code == CODE_DRAM)
         return (struct perf_line_source){ code ? SOURCE_DRAM : SOURCE_L2, false };
-    return (struct perf_line_source){
-        is_in_cluster && kind != IBS_FAMILY_16H ? SOURCE_SAME_CLUSTER : SOURCE_OTHER_MODULE, true
-    };
+    return (struct perf_line_source){ is_in_cluster && kind != IBS_FAMILY_16H ? SOURCE_SAME_CLUSTER
+                                                                              : SOURCE_OTHER_MODULE,
+                                      true };
 }
 
 /* perf counts a HITM only at the L3 or in a remote cache, so a neighbour's line is the L3's. */
@@ -42,7 +42,7 @@ static uint64_t level_of(const uint64_t *registers, struct perf_line_source from
 {
     const uint64_t access = registers[IBS_OP_DATA3];
 
-    if (!REG_GET(access, DATA3_MISS))
+    if (!REG_GET(access, DATA3_MISS) && !from.was_modified)
         return HIT_IN(L1, L1) | PERF_MEM_S(SNOOP, NONE);
     if (!REG_GET(access, DATA3_LOAD) || REG_GET(access, DATA3_PREFETCH))
         return PERF_MEM_S(LVL, MISS) | PERF_MEM_S(LVL, L1) | PERF_MEM_S(LVLNUM, L1) |

@@ -3,6 +3,10 @@
 . "$SOURCE_DIR/tests/regress/helpers/report.sh"
 need_program cc
 
+# Without perf, its commands are left out.
+lacking='pmusim perf'
+if perf --version >/dev/null 2>&1; then lacking='^$'; else echo "SKIP: perf is not installed"; fi
+
 mkdir traces
 ln -s "$PMUSIM" pmusim
 ln -s "$SOURCE_DIR"/{sim,examples} .
@@ -19,11 +23,11 @@ export -f query fail
 # follow PAGE DATABASE [blocks]: runs its sh and sql blocks, and its indented commands unless only
 # the blocks are asked for. ./bootstrap is left to .ci/run, since it runs this test.
 follow() {
-    awk -v database="$2" -v only_blocks="${3:-}" '
+    awk -v database="$2" -v only_blocks="${3:-}" -v lacking="$lacking" '
         /^```/ && fence { if (fence == "```sql") print "END_OF_QUERY"; fence = ""; next }
         /^```/ { fence = $0; if (fence == "```sql") print "query " database " <<\\END_OF_QUERY"; next }
         fence == "```sh" || fence == "```sql" { print }
-        !fence && !only_blocks && /^    [^ ]/ && !/\.\/bootstrap/ { print }' "$SOURCE_DIR/$1" >page.sh
+        !fence && !only_blocks && /^    [^ ]/ && !/\.\/bootstrap/ && $0 !~ lacking { print }' "$SOURCE_DIR/$1" >page.sh
     grep -q pmusim page.sh || fail "$1: no commands were found"
     bash -euxo pipefail page.sh >shown.txt 2>commands.txt || fail "$1: $(tail -5 commands.txt)"
     echo "ok: $1: $(grep -c '^+ \(\./pmusim\|query\|sqlite3 [^-]\)' commands.txt) commands and queries"
