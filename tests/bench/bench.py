@@ -8,10 +8,12 @@ and reports medians, so that a change in the host's speed falls on all of them a
 from __future__ import annotations
 
 import argparse
+import contextlib
 import json
 import os
 import random
 import shutil
+import sqlite3
 import statistics
 import subprocess
 import sys
@@ -27,7 +29,8 @@ Command = list[str]
 SHARED_INSTRUCTIONS = 10_000_000  # of each program, as ChampSim records
 PEER_INSTRUCTIONS = 500_000  # ChampSim runs the first of them only, for it is slow
 START_UP_INSTRUCTIONS = 5_000_000  # left out of those records
-WIDE_INSTRUCTIONS = 60_000_000  # of each thread, when the two engines are compared
+TIMED_INSTRUCTIONS = 60_000_000  # of each thread, in the timed replay of a recording
+LONG_RUN_INSTRUCTIONS = 50_000_000_000
 CLOSE_REPEATS = 3  # times as many runs, where a difference is no larger than the host's noise
 CACHEGRIND = ["valgrind", "--tool=cachegrind", "--cache-sim=yes", "--cachegrind-out-file=/dev/null"]
 
@@ -65,6 +68,21 @@ def run_once(command: Command) -> Cost:
     return Cost(seconds, int(Path("peak.txt").read_text(encoding="ascii")) / 1024)
 
 
+def compare_runs(commands: list[Command], runs: int) -> list[Cost]:
+    os.sync()  # or earlier work's files would be written back on these commands' time
+    rounds = [[run_once(command) for command in commands] for _ in range(runs)]
+    return [Cost(statistics.median(cost.seconds for cost in costs),
+                 statistics.median(cost.mebibytes for cost in costs)) for costs in zip(*rounds)]
+
+
+def row(*cells: str) -> None:
+    print(f"| {' | '.join(cells)} |")
+
+
+def heading(*columns: str) -> None:
+    print(f"\n| {' | '.join(columns)} |\n|{'---|' * len(columns)}")
+
+
 class Bench:
     def __init__(self, options: argparse.Namespace) -> None:
         self.runs: int = options.runs
@@ -81,12 +99,10 @@ class Bench:
             "threads": [workload, "threads"],
         }
         self.instructions: dict[str, int] = {}
+        self.machines = ("jaguar", options.wide)
 
     def compare(self, *commands: Command, repeats: int = 1) -> list[Cost]:
-        os.sync()  # or earlier work's files would be written back on these commands' time
-        rounds = [[run_once(command) for command in commands] for _ in range(self.runs * repeats)]
-        return [Cost(statistics.median(cost.seconds for cost in costs),
-                     statistics.median(cost.mebibytes for cost in costs)) for costs in zip(*rounds)]
+        return compare_runs(list(commands), self.runs * repeats)
 
     def replay(self, *traces: str, options: str = "") -> Command:
         named = [word for trace in traces for word in ("--trace", trace)]
@@ -100,62 +116,115 @@ class Bench:
         write_words("words.txt", 300_000)
         for name in self.programs:
             run_once(self.record(name))
-            summary = subprocess.check_output(
-                [self.pmusim, "--json", "--mode=functional", "--trace", f"{name}.trace"])
-            self.instructions[name] = json.loads(summary)["run"]["instructions"]
+            replay = self.replay(f"{name}.trace", options="--mode functional")
+            self.instructions[name] = self.summary(replay)["instructions"]
+
+    def summary(self, command: Command) -> dict[str, int]:
+        output = subprocess.run([*command, "--json"], check=True, capture_output=True).stdout
+        return dict(json.loads(output)["run"])
+
+    def on_machines(self, command: Command) -> list[Command]:
+        return [[*command, "--machine", machine] for machine in self.machines]
+
+    def live(self, program: Command, mode: str) -> list[Command]:
+        return [[self.pmusim, "run", "--quiet", "--repeatable", "--mode", mode, "--machine", machine,
+                 "--", *program] for machine in self.machines]
+
+    def champsim_row(self, name: str, traces: list[str], ours: int, theirs: int) -> None:
+        """Both counts are for each core. Unless they are equal, ChampSim's start-up is taken off."""
+        cores = len(traces)
+        peer = self.champsim if cores == 1 else self.champsim8
+        # Reading the trace first keeps the disk out of it: pmusim reads twenty times as much.
+        commands = [["cat", traces[0]],
+                    *self.on_machines(self.replay(*traces, options=f"--limit {ours}"))]
+        if peer:
+            commands += [[peer, "--warmup-instructions", "0", "--simulation-instructions",
+                          str(count), *traces] for count in (theirs, 1)]
+        _, *costs = self.compare(*commands)
+        speeds = [cores * ours / cost.seconds / 1e6 for cost in costs[:2]]
+        ratios = [f"not run: give its path as CHAMPSIM{cores if cores > 1 else ''}", "", ""]
+        if peer:
+            seconds = costs[2].seconds - (costs[3].seconds if theirs != ours else 0)
+            peer_speed = cores * theirs / seconds / 1e6
+            ratios = [f"{peer_speed:.3f}", *(f"{speed / peer_speed:.0f}" for speed in speeds)]
+        row(name, str(cores), *(f"{speed:.1f}" for speed in speeds), *ratios)
+
+    def against_champsim(self) -> None:
+        heading("Trace", "Cores", *(f"{machine} M/s" for machine in self.machines), "ChampSim M/s",
+                *(f"{machine} ratio" for machine in self.machines))
         for name in ("gzip", "sqlite3", "table"):
             with open(f"{name}.champsim", "wb") as file:
                 subprocess.run([self.converter, f"{name}.trace", str(START_UP_INSTRUCTIONS),
                                 str(SHARED_INSTRUCTIONS)], stdout=file, check=True)
+            self.champsim_row(name, [f"{name}.champsim"], SHARED_INSTRUCTIONS, PEER_INSTRUCTIONS)
+        self.champsim_row("gzip", ["gzip.champsim"] * 8, SHARED_INSTRUCTIONS // 4,
+                          PEER_INSTRUCTIONS // 8)
+        real = sorted((self.real_traces / "champsim").glob("*.xz"))
+        for path in real:
+            count = self.summary(self.replay(str(path), options="--mode functional"))["instructions"]
+            self.champsim_row(path.name, [str(path)], count, count)
+        if not real:
+            print(f"not run: there are no real traces in {self.real_traces}/champsim")
 
-    def against_champsim(self, name: str, peer: str, cores: int) -> None:
-        traces = [f"{name}.champsim"] * cores
-        ours, theirs = SHARED_INSTRUCTIONS // min(cores, 4), PEER_INSTRUCTIONS // cores
-        # Reading the trace first keeps the disk out of it: pmusim reads twenty times as much.
-        commands = [["cat", traces[0]], self.replay(*traces, options=f"--limit {ours}")]
-        if peer:  # the second run gives its start-up time, which is taken off
-            commands += [[peer, "--warmup-instructions", "0", "--simulation-instructions",
-                          str(count), *traces] for count in (theirs, 1)]
-        _, cost, *peers = self.compare(*commands)
-        speed = cores * ours / cost.seconds / 1e6
-        row = f"| {name} | {cores} | {speed:.1f} | {cost.mebibytes:.0f} |"
-        if peer:
-            peer_speed = cores * theirs / (peers[0].seconds - peers[1].seconds) / 1e6
-            print(f"{row} {peer_speed:.3f} | {speed / peer_speed:.0f} |")
-        else:
-            print(f"{row} not run: give its path as CHAMPSIM{cores if cores > 1 else ''} | |")
+    def against_cachegrind(self) -> None:
+        heading("Program", "M instructions", "cachegrind s", "Record", "Bytes an instruction",
+                *(f"{work} {machine}" for work in ("Replay", "Run") for machine in self.machines))
+        for name, program in self.programs.items():
+            trace = f"{name}.trace"
+            peer, *costs = self.compare(
+                CACHEGRIND + program, self.record(name),
+                *self.on_machines(self.replay(trace, options="--mode functional")),
+                *self.live(program, "functional"))
+            record, *ratios = (f"{cost.seconds / peer.seconds:.2f}" for cost in costs)
+            row(name, f"{self.instructions[name] / 1e6:.0f}", f"{peer.seconds:.2f}", record,
+                f"{os.path.getsize(trace) / self.instructions[name]:.2f}", *ratios)
 
-    def against_cachegrind(self, name: str) -> None:
-        trace, millions = f"{name}.trace", self.instructions[name] / 1e6
-        peer, record, functional, timed = self.compare(
-            CACHEGRIND + self.programs[name], self.record(name),
-            self.replay(trace, options="--mode functional"), self.replay(trace))
-        print(f"| {name} | {millions:.0f} | {peer.seconds:.2f} | {record.seconds / peer.seconds:.2f}"
-              f" | {functional.seconds / peer.seconds:.2f} | {timed.seconds / peer.seconds:.1f}"
-              f" | {millions / timed.seconds:.1f} | {timed.mebibytes:.0f}"
-              f" | {os.path.getsize(trace) / self.instructions[name]:.2f} |")
+    def timed(self) -> None:
+        heading("Program", *(f"{machine} {unit}" for unit in ("M/s", "MiB")
+                             for machine in self.machines), "Wide over jaguar")
+        for name in self.programs:
+            replay = self.replay(f"{name}.trace", options=f"--limit {TIMED_INSTRUCTIONS}")
+            millions = self.summary([*replay, "--mode=functional"])["instructions"] / 1e6
+            costs = self.compare(*self.on_machines(replay))
+            row(name, *(f"{millions / cost.seconds:.1f}" for cost in costs),
+                *(f"{cost.mebibytes:.0f}" for cost in costs),
+                f"{costs[0].seconds / costs[1].seconds:.2f}")
 
-    def wide_against_jaguar(self, name: str) -> None:
-        replay = self.replay(f"{name}.trace", options=f"--limit {WIDE_INSTRUCTIONS}")
-        summary = subprocess.check_output([*replay, "--json", "--mode=functional"])
-        millions = json.loads(summary)["run"]["instructions"] / 1e6
-        jaguar, wide = self.compare(replay, [*replay, "--machine", "zen3"])
-        print(f"| {name} | {millions / jaguar.seconds:.1f} | {millions / wide.seconds:.1f}"
-              f" | {jaguar.seconds / wide.seconds:.2f} | {wide.mebibytes:.0f} |")
+    def sampled_heading(self) -> None:
+        heading("Program", "G instructions", "cachegrind s",
+                *(f"Sampled run {machine}" for machine in self.machines))
+
+    def sampled_row(self, name: str, program: Command, runs: int) -> None:
+        peer, *costs = compare_runs([CACHEGRIND + program, *self.live(program, "sampled")], runs)
+        with contextlib.closing(sqlite3.connect("pmusim.db")) as db:
+            count, = db.execute("SELECT instructions FROM runs ORDER BY run DESC").fetchone()
+        row(name, f"{count / 1e9:.1f}", f"{peer.seconds:.1f}",
+            *(f"{cost.seconds / peer.seconds:.2f}" for cost in costs))
+
+    def sampled(self) -> None:
+        self.sampled_heading()
+        self.sampled_row("gzip", self.programs["gzip"] + ["words.txt"] * 2, self.runs)
+        self.sampled_row("sqlite3", [*self.programs["sqlite3"][:-1], query(90_000)], self.runs)
+        self.sampled_row("xz", ["xz", "-c", "words.txt"], self.runs)
+
+    def long(self) -> None:
+        copies = -(-LONG_RUN_INSTRUCTIONS // self.instructions["gzip"])
+        self.sampled_heading()
+        self.sampled_row("gzip", ["gzip", "-c", *["words.txt"] * copies], 1)
 
     def read_drmemtrace(self) -> None:
         folder = self.real_traces / "drmemtrace/threadsig.x86_64/trace"
         result = f"not run: there is no {folder}"
         if folder.is_dir():
             command = self.replay(str(folder), options="--mode functional")
-            summary = subprocess.run([*command, "--json"], check=True, capture_output=True).stdout
             cost, = self.compare(command)
-            speed = json.loads(summary)["run"]["instructions"] / cost.seconds / 1e6
+            speed = self.summary(command)["instructions"] / cost.seconds / 1e6
             result = f"{speed:.1f} M/s, {cost.mebibytes:.0f} MiB"
         print(f"| A functional replay of DynamoRIO's threadsig sample | {result} |")
 
     def read_text(self) -> None:
         path = Path("lines.txt")
+        heading("Format", "Bytes a line", "M lines a second")
 
         def measure(name: str) -> None:
             cost, = self.compare([self.pmusim, "trace", "info", str(path)])
@@ -178,6 +247,7 @@ class Bench:
         print(f"| Speed of a sweep with two jobs, over one | {one.seconds / two.seconds:.2f} |")
 
     def against_itself(self) -> None:
+        heading("Measure", "Result")
         Path("tiny.trace").write_text("load 0x1000\n", encoding="ascii")
         watched, unwatched, long = self.compare(
             self.replay("gzip.trace", options="--limit 10M"),
@@ -187,22 +257,29 @@ class Bench:
                                       self.replay("tiny.trace"), repeats=CLOSE_REPEATS)
         print(f"| Time with the default counters and IBS, over `-e none`"
               f" | {watched.seconds / unwatched.seconds:.2f} |")
-        profiled, plain = self.compare(
-            self.replay("sqlite3.trace", options="--limit 20M"),
-            self.replay("sqlite3.trace", options="--limit 20M --set profile.enable=off"),
-            repeats=CLOSE_REPEATS)
-        print(f"| Time with the profile, over `profile.enable=off`"
-              f" | {profiled.seconds / plain.seconds:.2f} |")
+        for mode, limit in (("timed", "60M"), ("functional", "500M")):
+            replay = self.replay("sqlite3.trace", options=f"--mode {mode} --limit {limit}")
+            profiled, plain = self.compare(replay, [*replay, "--set", "profile.enable=off"],
+                                           repeats=CLOSE_REPEATS)
+            row(f"Time with the profile, over `profile.enable=off`, {mode}",
+                f"{profiled.seconds / plain.seconds:.2f}")
+        eight = self.compare(*self.on_machines(self.replay(*["sqlite3.trace"] * 8,
+                                                           options="--limit 5M")))
+        row(f"Eight sqlite3 processes, on {' and '.join(self.machines)}",
+            " and ".join(f"{cost.mebibytes:.0f}" for cost in eight) + " MiB")
         print(f"| Time for ten times the instructions | {long.seconds / watched.seconds:.1f} times |")
         print(f"| Memory for ten times the instructions"
               f" | {watched.mebibytes:.1f} to {long.mebibytes:.1f} MiB |")
         print(f"| A one-line trace | {1000 * tiny.seconds:.0f} ms |")
         print(f"| The same, added to the database of all the runs above"
               f" | {1000 * appended.seconds:.0f} ms |")
+        self.sweep_in_parallel()
+        self.read_drmemtrace()
 
 
-def heading(*columns: str) -> None:
-    print(f"\n| {' | '.join(columns)} |\n|{'---|' * len(columns)}")
+PARTS = {"champsim": Bench.against_champsim, "cachegrind": Bench.against_cachegrind,
+         "timed": Bench.timed, "sampled": Bench.sampled, "long": Bench.long,
+         "text": Bench.read_text, "itself": Bench.against_itself}
 
 
 def main() -> None:
@@ -217,8 +294,13 @@ def main() -> None:
     parser.add_argument("--champsim8", type=program, default="")
     parser.add_argument("--real-traces", type=lambda path: Path(path).resolve(), default=Path.cwd())
     parser.add_argument("--runs", type=int, default=3)
-    bench = Bench(parser.parse_args())
-    for needed in ("time", "valgrind", "gzip", "sqlite3"):
+    parser.add_argument("--wide", default="host", help="the machine to set beside jaguar")
+    parser.add_argument("parts", nargs="*", help=f"of {', '.join(PARTS)}; by default all")
+    options = parser.parse_args()
+    if unknown := set(options.parts) - set(PARTS):
+        parser.error(f"there is no part {unknown.pop()}; there are {', '.join(PARTS)}")
+    bench = Bench(options)
+    for needed in ("time", "valgrind", "gzip", "xz", "sqlite3"):
         if not shutil.which(needed):
             sys.exit(f"the benchmark needs the program {needed}")
 
@@ -226,23 +308,8 @@ def main() -> None:
         os.chdir(scratch)
         bench.prepare()
         print(f"Medians of {bench.runs} runs. M/s is millions of instructions a second.")
-        heading("Trace", "Cores", "pmusim M/s", "MiB", "ChampSim M/s", "Ratio")
-        for name in ("gzip", "sqlite3", "table"):
-            bench.against_champsim(name, bench.champsim, 1)
-        bench.against_champsim("gzip", bench.champsim8, 8)
-        heading("Program", "M instructions", "cachegrind s", "Record", "Functional", "Timed",
-                "Timed M/s", "MiB", "Bytes an instruction")
-        for name in bench.programs:
-            bench.against_cachegrind(name)
-        heading("Program", "jaguar M/s", "zen3 M/s", "Ratio", "zen3 MiB")
-        for name in bench.programs:
-            bench.wide_against_jaguar(name)
-        heading("Format", "Bytes a line", "M lines a second")
-        bench.read_text()
-        heading("Measure", "Result")
-        bench.against_itself()
-        bench.sweep_in_parallel()
-        bench.read_drmemtrace()
+        for part in options.parts or PARTS:
+            PARTS[part](bench)
 
 
 if __name__ == "__main__":
