@@ -226,15 +226,9 @@ static enum status carry_on(struct pmusim *self)
     }
 }
 
-static enum status let_time_pass(struct pmusim *self, uint64_t cycles, enum when_empty when_empty)
+enum status simulation_run(struct pmusim *self, enum when_empty when_empty)
 {
-    if (self->interrupt)
-        return bad_input(&self->error, "time cannot pass until the interrupt handler has returned");
-    if (self->options.mode == MODE_SAMPLED && when_empty != EMPTY_ENDS)
-        return bad_input(&self->error, "a sampled run cannot go in steps; use pmusim_finish()");
-    TRY(simulation_ready(self, false));
     self->when_empty = when_empty;
-    machine_allow(self->machine, cycles);
     TRY(note_failure(self, carry_on(self)));
     if (self->run_error.status != STATUS_OK)
         self->error = self->run_error;
@@ -242,6 +236,25 @@ static enum status let_time_pass(struct pmusim *self, uint64_t cycles, enum when
         return STATUS_OK;
     self->state = RUN_HAS_FINISHED;
     return note_failure(self, simulation_store(self));
+}
+
+enum status simulation_may_run(struct pmusim *self)
+{
+    if (self->interrupt)
+        return bad_input(&self->error, "time cannot pass until the interrupt handler has returned");
+    return simulation_ready(self, false);
+}
+
+static enum status let_time_pass(struct pmusim *self, uint64_t cycles, enum when_empty when_empty)
+{
+    if (self->options.mode == MODE_SAMPLED && when_empty != EMPTY_ENDS)
+        return bad_input(&self->error, "a sampled run cannot go in steps; use pmusim_finish()");
+    TRY(simulation_may_run(self));
+    if (self->awaits_memory || (self->options.outside_latency && when_empty != EMPTY_ENDS))
+        return bad_input(&self->error,
+                         "with a memory outside, only pmusim_memory_step() lets time pass");
+    machine_allow(self->machine, cycles);
+    return simulation_run(self, when_empty);
 }
 
 enum pmusim_status pmusim_advance(struct pmusim *self, uint64_t cycles, enum pmusim_stop *why,

@@ -45,6 +45,8 @@ struct pmusim {
     bool has_replayed; /* anything at all */
     bool is_long;      /* and has said so */
     uint64_t unmeasured_ops;
+    uint64_t memory_now; /* of an outside memory's simulation */
+    bool awaits_memory;  /* the run cannot end without one */
     struct replay_outcome outcome;
     struct error run_error;
 
@@ -73,6 +75,9 @@ extern const char *const mode_names[MODE_COUNT];
 
 /* simulation.c: builds the machine if need be. Fails if the run has failed, or wrongly ended. */
 enum status simulation_ready(struct pmusim *self, bool may_have_finished);
+/* The second follows the first, and runs the machine until it stops. */
+enum status simulation_may_run(struct pmusim *self);
+enum status simulation_run(struct pmusim *self, enum when_empty when_empty);
 enum status simulation_check_core(struct pmusim *self, unsigned core);
 
 /* feed.c: adds the process that is fed to the traces, if the options allow one. */

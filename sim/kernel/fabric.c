@@ -128,6 +128,19 @@ void unit_post(struct unit *to, const struct message *message, uint64_t cycle)
     message_write(place, message, to->id);
 }
 
+void unit_post_from_outside(struct unit *to, const struct message *message, uint64_t cycle)
+{
+    enum { OUTSIDE = KERNEL_MAX_UNITS };
+    struct message *place = place_in_inbox(to, OUTSIDE, cycle);
+
+    for (; place != &to->fabric->lost && place > to->inbox.items + to->inbox.head &&
+           place[-1].cycle == cycle && place[-1].sender == OUTSIDE &&
+           place[-1].value > message->value;
+         place--)
+        place[0] = place[-1];
+    message_write(place, message, OUTSIDE);
+}
+
 struct message *unit_make_place(struct unit *from, struct unit *to, uint64_t delay)
 {
     const struct link *link = &from->links[to->id];
@@ -270,7 +283,7 @@ static void start_ahead(void *context)
     wake_the_woken(context);
 }
 
-static uint64_t first_wake_time(const struct fabric *fabric)
+uint64_t fabric_next_work(const struct fabric *fabric)
 {
     uint64_t time = NEVER;
 
@@ -287,7 +300,7 @@ static void start_lockstep(void *context)
     for (unsigned id = 0; id < fabric->unit_count; id++) {
         const struct clock *clock = &fabric->units[id]->clock;
 
-        kernel_wake(id, time_of_cycle(clock, cycle_at_time(clock, first_wake_time(fabric))));
+        kernel_wake(id, time_of_cycle(clock, cycle_at_time(clock, fabric_next_work(fabric))));
     }
 }
 
@@ -343,7 +356,7 @@ enum status fabric_run(struct fabric *fabric, struct error *error)
     }
     for (unsigned id = 0; id < fabric->unit_count; id++)
         rest(fabric->units[id]);
-    client.start_time = first_wake_time(fabric);
+    client.start_time = fabric_next_work(fabric);
     succeeded = client.start_time >= fabric->until || kernel_run(&client);
     fabric->active = NULL;
     if (!succeeded)
@@ -365,7 +378,7 @@ uint64_t fabric_rear(const struct fabric *fabric)
 {
     const struct unit *active = fabric->active;
 
-    return min_u64(first_wake_time(fabric),
+    return min_u64(fabric_next_work(fabric),
                    active ? time_of_cycle(&active->clock, active->now) : fabric->until);
 }
 

@@ -92,6 +92,9 @@ enum status fabric_run(struct fabric *fabric, struct error *error);
 uint64_t fabric_front(const struct fabric *fabric);
 uint64_t fabric_rear(const struct fabric *fabric);
 
+/* Between runs: when it next has something to do, or NEVER. */
+uint64_t fabric_next_work(const struct fabric *fabric);
+
 /* After such an act, or a change of `until`: the active unit's horizon no longer holds. */
 void fabric_disturb(struct fabric *fabric);
 
@@ -127,6 +130,9 @@ ALWAYS_INLINE void unit_send(struct unit *from, struct unit *to, const struct me
 
 /* Puts a message straight into an inbox: a unit's own, or any before the run starts. */
 void unit_post(struct unit *to, const struct message *message, uint64_t cycle);
+
+/* Between timed runs. Such messages come last in their cycle, in the order of their values. */
+void unit_post_from_outside(struct unit *to, const struct message *message, uint64_t cycle);
 
 /* Receives the messages that are due now. */
 void unit_take_mail(struct unit *unit);

@@ -34,6 +34,8 @@ static void set_up_measurement(struct machine *machine, struct trace *const *tra
     measurement->has = TRACE_EVERYTHING | KERNEL_LOG | (timed ? TIMING : 0);
     for (size_t i = 0; i < trace_count; i++)
         measurement->has &= traces[i]->features | TIMING;
+    if (!machine->options.outside_latency)
+        measurement->has |= OWN_DRAM;
     if (has_memory_l3(&machine->settings))
         measurement->has |= HAS_L3;
     if (machine->settings.core.engine == ENGINE_WIDE)
@@ -137,6 +139,8 @@ static void init_units(struct machine *machine, struct trace *const *traces, siz
         northbridge_init(nb, i, settings, pool, random_split(&random), &machine->measurement);
         monitor_add_banks(&nb->monitor, HOME_NORTHBRIDGE);
         nb->l2s = wiring->l3_count ? wiring->l3s : wiring->l2s;
+        for (unsigned c = 0; c < nb->controller_count && machine->outside.least_latency; c++)
+            nb->controllers[c].outside = &machine->outside;
     }
     gpu_init(machine->gpu, settings, &pages,
              &(struct gpu_host){ wiring->homes, traces, trace_count, machine->options.stop,
@@ -208,6 +212,8 @@ enum status machine_check_options(const struct settings *settings,
 
     if (options->interval && options->mode == MODE_FUNCTIONAL)
         return bad_input(error, "--interval is in cycles, which functional mode does not have");
+    if (options->outside_latency && options->mode != MODE_TIMED && options->mode != MODE_LOCKSTEP)
+        return bad_input(error, "a memory outside pmusim needs --mode timed or lockstep");
     TRY(requests_parse(requests, &banks, options->events, options->event_count, error));
     return options->mode == MODE_SAMPLED ? sampled_check_options(options, requests, error)
                                          : STATUS_OK;
@@ -228,6 +234,7 @@ enum status machine_build(struct machine **built, const struct settings *setting
     TRY(machine_check_options(settings, options, &machine->requests, error));
     machine->settings = *settings;
     machine->options = *options;
+    machine->outside.least_latency = options->outside_latency;
     machine->fabric.pace = PACE_INSTANT;
     set_up_measurement(machine, traces, trace_count, sink);
     gather_threads(machine, traces, trace_count);
@@ -277,6 +284,7 @@ void machine_free(struct machine *machine)
     if (machine->gpu)
         gpu_free(machine->gpu);
     sampler_free(machine->sampler);
+    outside_free(&machine->outside);
     scheduler_free(&machine->scheduler);
     profile_free(machine->profile);
     fabric_free(&machine->fabric);

@@ -32,6 +32,7 @@ struct machine {
     struct l2 *l2s;
     struct l3 *l3s; /* the clusters' */
     struct northbridge *northbridges;
+    struct outside_memory outside;
     struct gpu *gpu;
     struct scheduler scheduler;
     struct instance *instances; /* of plug-ins' policies: a list */

@@ -23,6 +23,7 @@ struct pin {
 };
 
 struct replay_options {
+    uint64_t outside_latency; /* in picoseconds: the least of a memory outside pmusim, or 0 */
     enum replay_mode mode;
     uint64_t seed;
     uint64_t skip, warmup; /* instructions per thread */

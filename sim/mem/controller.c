@@ -51,6 +51,14 @@ void controller_run(struct controller *controller)
                   controller->dram.next_choice);
 }
 
+static uint64_t line_address(const struct controller *controller, uint64_t offset)
+{
+    const unsigned shift = controller->interleave_shift;
+
+    return (offset >> shift << controller->index_bits | controller->index) << shift |
+           (offset & low_bits(shift) & ~low_bits(controller->line_shift));
+}
+
 static inline void access_dram(struct controller *controller, enum message_kind kind,
                                uint64_t offset, uint16_t tag)
 {
@@ -65,6 +73,10 @@ static inline void access_dram(struct controller *controller, enum message_kind 
         controller->stats[STAT_dram_untimed]++;
         if (tag != NO_TRANSACTION)
             set_timer(controller->unit, TIMER_MEMORY_DONE, tag, 0);
+    } else if (controller->outside) {
+        controller->stats[STAT_dram_untimed]++;
+        outside_ask(controller->outside, controller->unit, line_address(controller, offset), write,
+                    tag);
     } else if (!dram_enqueue(&controller->dram, offset, write, tag)) {
         fabric_fail_for_memory(controller->unit->fabric);
     } else if (!controller->has_timer) {

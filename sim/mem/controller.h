@@ -7,6 +7,7 @@
 #define PMUSIM_MEM_CONTROLLER_H
 
 #include "mem/dram.h"
+#include "mem/outside.h"
 #include "pmu/monitor.h"
 #include "policy/tags.h"
 
@@ -60,6 +61,8 @@ struct controller {
     uint64_t *stats;
     struct dram dram;
     bool has_timer;
+    struct outside_memory *outside;        /* in place of the DRAM, or NULL */
+    unsigned interleave_shift, index_bits; /* where `index` lies in an address */
 
     struct tags l3; /* keyed by the line's place among this controller's; no ways if it has none */
     unsigned line_shift;

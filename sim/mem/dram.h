@@ -10,6 +10,8 @@
 #include "settings/setting_list.h"
 #include "stats/stat.h"
 
+enum { DRAM_ROWS = TIMING | OWN_DRAM | ACCESSES };
+
 /* clang-format off */
 #define DRAM_STATS(X)                                                                              \
     X(dram_time,          "cycles", UNLISTED, "")                                                  \
@@ -19,10 +21,10 @@
     X(dram_onion_writes,  "lines", ALWAYS, "The writes made by the GPU through its snooped path")  \
     X(dram_garlic_reads,  "lines", ALWAYS, "The reads made by the GPU through its unsnooped path") \
     X(dram_garlic_writes, "lines", ALWAYS, "The writes made by the GPU through its unsnooped path") \
-    X(dram_row_hits,      "lines", TIMING | ACCESSES, "Accesses to the row that was open")         \
-    X(dram_row_misses,    "lines", TIMING | ACCESSES, "Accesses to a bank with no open row")       \
-    X(dram_row_conflicts, "lines", TIMING | ACCESSES, "Accesses that had to close another row") \
-    X(dram_untimed,       "lines", UNLISTED | ACCESSES, "Accesses made while messages take no time")
+    X(dram_row_hits,      "lines", DRAM_ROWS, "Accesses to the row that was open")         \
+    X(dram_row_misses,    "lines", DRAM_ROWS, "Accesses to a bank with no open row")       \
+    X(dram_row_conflicts, "lines", DRAM_ROWS, "Accesses that had to close another row") \
+    X(dram_untimed,       "lines", UNLISTED | ACCESSES, "Accesses that this model did not time")
 /* clang-format on */
 
 enum { DRAM_STATS(STAT_ENUM) DRAM_STAT_COUNT };

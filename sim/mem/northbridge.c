@@ -402,6 +402,8 @@ void northbridge_init(struct northbridge *nb, unsigned node, const struct settin
         controller->unit = &nb->unit;
         controller->index = (unsigned)i;
         controller->stats = stats;
+        controller->interleave_shift = nb->interleave_shift;
+        controller->index_bits = lowest_bit(nb->controller_count);
         controller_init(controller, settings, pool, random_split(&random));
         monitor_init(&controller->monitor, measurement, &nb->unit,
                      cluster_count(settings) ? &sliceless_stat_set : &controller_stat_set, stats,

@@ -9,6 +9,8 @@ const char *why_not_modelled(unsigned needs, unsigned has)
 
     if (!missing)
         return NULL;
+    if (missing & OWN_DRAM && !(missing & TIMING))
+        return "the memory is simulated outside pmusim";
     if (missing & HAS_L3)
         return "not modelled: this machine's memory controllers have no L3";
     if (missing & WIDE_CORE)

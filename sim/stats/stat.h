@@ -33,7 +33,9 @@ enum stat_need {
     WITH_PREFETCH_WALKS = 1 << 27,
     OPTIONAL_PARTS = WITH_CLUSTERS | WITH_NESTING | WITH_PREFETCH_WALKS,
 
-    OF_THE_MACHINE = TIMING | WIDE_CORE | OPTIONAL_PARTS, /* which no trace can take away */
+    OWN_DRAM = 1 << 30,
+    OF_THE_MACHINE =
+        TIMING | OWN_DRAM | WIDE_CORE | OPTIONAL_PARTS, /* which no trace can take away */
 };
 
 struct stat_info {

@@ -129,6 +129,31 @@ enum pmusim_status pmusim_drain(struct pmusim *self);
 /* Runs to the end, checks the results, and stores them if there is a --db. Reads still work. */
 enum pmusim_status pmusim_finish(struct pmusim *self);
 
+/*
+ * A memory that the caller simulates, in place of the DRAM controllers. <pmusim/tlm.h> does this
+ * for SystemC. Times are picoseconds from the start of the part that is measured.
+ */
+struct pmusim_memory_request {
+    uint64_t id, time;
+    uint64_t address; /* physical, of a whole line */
+    uint32_t size, is_write;
+};
+
+/* While setting up. No answer may come sooner than this after its request. */
+enum pmusim_status pmusim_memory_attach(struct pmusim *self, uint64_t least_latency);
+
+/*
+ * Runs as far as it can, once every answer before `now` has been given. Step again after an answer,
+ * and at `next`. If that is UINT64_MAX and all is answered, call pmusim_finish().
+ */
+enum pmusim_status pmusim_memory_step(struct pmusim *self, uint64_t now, uint64_t *next);
+
+/* 0 when the step has left no more. No request's time is before that step's `now`. */
+int pmusim_memory_take(struct pmusim *self, struct pmusim_memory_request *request);
+
+/* The request is done at `time`, which may be in the future. */
+enum pmusim_status pmusim_memory_answer(struct pmusim *self, uint64_t id, uint64_t time);
+
 /* Registers and results. These act at once, as a debugger would, and take no time. */
 
 /* A shared bank's register is that of the core's own L2 or northbridge. */

@@ -39,6 +39,8 @@ rm -rf $name
 for prefix in "$scratch/a prefix" "$scratch/late"; do
     mv "$prefix.aside" "$prefix"
     PMUSIM=$prefix/bin/pmusim bash "$tests/installed.sh" "$prefix"/share{,/man,/doc/pmusim} "$prefix/lib"
+    [[ $prefix != */late ]] ||
+        PKG_CONFIG_PATH=$prefix/lib/pkgconfig bash "$tests/systemc.sh" "$prefix/share/doc/pmusim"
     rm -rf "$prefix"
 done
 
