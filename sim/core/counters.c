@@ -1,5 +1,6 @@
 /* The core's side of its counters: signals from the L2s, and overflow samples. */
 #include "core/parts.h"
+#include "stats/calls.h"
 #include "stats/tables.h"
 
 enum { OWN, ANYONE, WHOSE_COUNT };
@@ -133,13 +134,15 @@ static void store_sample(struct core *core, const struct message *sample, const 
     struct sink *sink = core->wiring->measurement->sink;
     bool has_pc = op && (op->flags & OP_HAS_PC);
     uint64_t pc = has_pc ? op->pc : 0;
+    struct callers_text callers;
 
     if (!sample->state)
         return;
     sink->add_row(sink, &samples_table,
                   (struct value[]){ integer_value(core->index),
                                     integer_or_null(core->monitor.has & TIMING, sample->cycle),
-                                    text_value(sample->note), integer_or_null(has_pc, pc) });
+                                    text_value(sample->note), integer_or_null(has_pc, pc),
+ text_value(outbox_callers_text(core->monitor.outbox, pc, &callers)) });
     if (core->monitor.outbox && sample->note)
         outbox_sample(core->monitor.outbox,
                       &(struct sample){ .kind = SAMPLE_OVERFLOW, .event = sample->note, .pc = pc });

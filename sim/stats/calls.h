@@ -73,6 +73,18 @@ static inline size_t outbox_callers(const struct outbox *outbox, uint64_t pc, ui
     return calls ? calls->list_callers(calls, outbox, pc, addresses, room) : 0;
 }
 
+enum { MOST_STORED_CALLERS = 127 };
+
+struct callers_text {
+    char text[MOST_STORED_CALLERS * sizeof "18446744073709551615" + sizeof "[]"];
+};
+
+/* The same as a JSON array, in `room`. NULL if there are no stacks, or no pc. */
+const char *outbox_callers_text(const struct outbox *outbox, uint64_t pc, struct callers_text *room);
+
+#define CALLERS_COLUMN \
+    { "callers", VALUE_TEXT, "Return addresses as a JSON array, innermost first; NULL without call stacks" }
+
 /* Even one that stays within its routine changes the stack. */
 static inline bool is_call_or_return(unsigned branch)
 {

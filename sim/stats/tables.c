@@ -1,5 +1,7 @@
 #include "stats/tables.h"
 
+#include "stats/calls.h"
+
 /* clang-format off */
 #define UNIT_COLUMN { "unit", VALUE_TEXT, "core0.., l2.0.., nb0, mem0.., gpu, or soc for the whole machine" }
 #define PMU_COLUMN { "pmu", VALUE_TEXT, "The bank, for a counter; NULL for a statistic" }
@@ -71,7 +73,8 @@ DEFINE_TABLE(samples, "Samples taken when a counter overflowed", 2,
     { "core",  VALUE_INTEGER, "The core whose counter overflowed" },
     { "cycle", VALUE_INTEGER, "When it overflowed; NULL in functional mode" },
     { "event", VALUE_TEXT,    "As in counters.event" },
-    { "pc",    VALUE_INTEGER, "The instruction blamed, after pmu.skid; NULL if it has no address" });
+    { "pc",    VALUE_INTEGER, "The instruction blamed, after pmu.skid; NULL if it has no address" },
+    CALLERS_COLUMN);
 
 DEFINE_TABLE(notices, "What the run said on standard error of how its traces were read", 0,
     { "process", VALUE_INTEGER, "The trace's place among the run's, from 0" },
