@@ -54,7 +54,10 @@ static NEVER_INLINE bool translate_now(struct wide *self, uint64_t number)
     const struct op *op = op_at(self, number);
     struct slot *slot = slot_at(self, number);
     struct ibs_op_facts *facts = facts_for(self, number);
-    enum tlb_result result = tlb_translate(
+    enum tlb_result result;
+
+    uplink_set_position(&self->core.uplink, number);
+    result = tlb_translate(
         &self->core.dtlb, core_address(&self->core, op->address + slot->progress.offset), op->pc,
         &slot->physical);
 
@@ -118,9 +121,12 @@ static NEVER_INLINE bool look_up_now(struct wide *self, uint64_t number,
     struct l1 *l1 = &self->core.l1d;
     struct ibs_op_facts *facts = facts_for(self, number);
     uint64_t open_misses = l1->misses_in_flight, joins = self->core.stats[STAT_l1d_joins];
-    enum l1_result result = l1_look_up(l1, access, use, 0);
-    bool joined = self->core.stats[STAT_l1d_joins] != joins;
+    enum l1_result result;
+    bool joined;
 
+    uplink_set_position(&self->core.uplink, number);
+    result = l1_look_up(l1, access, use, 0);
+    joined = self->core.stats[STAT_l1d_joins] != joins;
     if (result != L1_BLOCKED)
         count_loads(&self->core,
                     result == L1_HIT ? STAT_load_hits

@@ -99,6 +99,7 @@ static NEVER_INLINE bool fetch_block(struct wide *self, const struct group *grou
 {
     struct fetch_stage *fetch = &self->fetch;
 
+    uplink_set_position(&self->core.uplink, self->fetched);
     if (fetch->step == FETCH_IDLE)
         begin_attempt(self, group->address);
     if (fetch->step == FETCH_TRANSLATING && !translate(self, group->address))
