@@ -14,6 +14,17 @@ struct code {
     bool is_listed;
 };
 
+/* Rare counts, such as system calls, would bring in all of a program's start-up. */
+static bool is_hot(const struct profile *profile, const struct site *sum, const struct site *total)
+{
+    const uint64_t counts[SITE_COUNT] = { [SITE_cycles] = sum->counts[SITE_cycles],
+                                          [SITE_instructions] = sum->counts[SITE_instructions],
+                                          [SITE_l1d_misses] = sum->counts[SITE_l1d_misses],
+                                          [SITE_branch_misses] = sum->counts[SITE_branch_misses] };
+
+    return has_share(counts, total, profile->settings.offsets);
+}
+
 /* Marks whole routines, from `first` to the last of the process's places. Returns the next. */
 static size_t choose_routines(const struct profile *profile, const struct site *total,
                               struct code *codes, size_t first, uint64_t process)
@@ -30,8 +41,8 @@ static size_t choose_routines(const struct profile *profile, const struct site *
             site_add(&sum, places[end++].site);
         while (end < profile->sites.list.count && places[end].key >> PROCESS_SHIFT == process &&
                untagged_address(places[end].key) - span.start < span.size);
-        for (bool is_hot = has_share(sum.counts, total, profile->settings.offsets); first < end;)
-            codes[first++].is_listed = is_hot;
+        for (bool is_listed = is_hot(profile, &sum, total); first < end;)
+            codes[first++].is_listed = is_listed;
     }
     return first;
 }

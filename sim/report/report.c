@@ -81,7 +81,7 @@ enum status report_annotated(const struct stored_run *run, FILE *out, struct err
         "SELECT printf('run %d lists no instructions: only a recording that is replayed with its "
         "profile on does', ?1) WHERE NOT EXISTS (SELECT * FROM instruction_costs WHERE run = ?1);"
         "SELECT printf('run %d lists no function called ''%s''. It lists those with over one in "
-        "profile.offsets of some statistic', ?1, ?2) WHERE NOT EXISTS (SELECT * FROM"
+        "profile.offsets of the run', ?1, ?2) WHERE NOT EXISTS (SELECT * FROM"
         " instruction_costs WHERE run = ?1 AND (is_named(function, ?2) OR is_named(coalesce("
         "inlined_into, function, '[' || basename(module) || ']', '[unknown]'), ?2)))",
         { integer_value((uint64_t)run->number), text_value(run->function) }

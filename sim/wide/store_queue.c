@@ -28,8 +28,10 @@ static inline enum l1_result look_up_line(struct wide *self, struct store *store
 {
     struct access access = { physical_at(self, store, offset), store->pc,
                              (uint16_t)(store->size - offset) };
-    enum l1_result result = l1_access(&self->core.l1d, access, use, 0);
+    enum l1_result result;
 
+    uplink_set_position(&self->core.uplink, store->op_number);
+    result = l1_access(&self->core.l1d, access, use, 0);
     if (result != L1_BLOCKED && offset == store->looked_up)
         store->looked_up += (uint32_t)(~access.address & self->core.line_mask) + 1;
     return result;
