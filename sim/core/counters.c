@@ -138,11 +138,12 @@ static void store_sample(struct core *core, const struct message *sample, const 
 
     if (!sample->state)
         return;
-    sink->add_row(sink, &samples_table,
-                  (struct value[]){ integer_value(core->index),
-                                    integer_or_null(core->monitor.has & TIMING, sample->cycle),
-                                    text_value(sample->note), integer_or_null(has_pc, pc),
- text_value(outbox_callers_text(core->monitor.outbox, pc, &callers)) });
+    sink->add_row(
+        sink, &samples_table,
+        (struct value[]){ integer_value(core->index),
+                          integer_or_null(core->monitor.has & TIMING, sample->cycle),
+                          text_value(sample->note), integer_or_null(has_pc, pc),
+                          text_value(outbox_callers_text(core->monitor.outbox, pc, &callers)) });
     if (core->monitor.outbox && sample->note)
         outbox_sample(core->monitor.outbox,
                       &(struct sample){ .kind = SAMPLE_OVERFLOW, .event = sample->note, .pc = pc });

@@ -134,6 +134,17 @@ static void store_results(struct machine *machine, uint64_t end)
                                         integer_value(start + min_u64(interval, end - start)) });
 }
 
+/* Naming the code takes memory, so what only the replay needed is given back first. */
+static enum status store_profile(struct machine *machine, struct error *error)
+{
+    machine->functional->type->stop(machine->functional);
+    if (machine->timed)
+        machine->timed->type->stop(machine->timed);
+    for (size_t i = 0; i < machine->profile->trace_count; i++)
+        trace_drop_templates(machine->profile->traces[i]);
+    return profile_finish(machine->profile, machine->measurement.sink, error);
+}
+
 enum status machine_run(struct machine *machine, struct replay_outcome *outcome,
                         struct error *error)
 {
@@ -154,7 +165,7 @@ enum status machine_run(struct machine *machine, struct replay_outcome *outcome,
         give_notices(machine);
     observer_set_flush(&machine->observers);
     if (machine->profile)
-        TRY(profile_finish(machine->profile, machine->measurement.sink, error));
+        TRY(store_profile(machine, error));
     *outcome = (struct replay_outcome){
         .interrupted = machine->workload.interrupted,
         .lacks_instructions = !(machine->measurement.has & ALL_INSTRUCTIONS),

@@ -1,5 +1,6 @@
 /* IBS samples as rows: the raw registers, then each of their fields. */
 #include "pmu/ibs.h"
+#include "stats/calls.h"
 
 #define COLUMN(prefix, name, lsb, width, column, meaning) { column, VALUE_INTEGER, meaning },
 #define FIELD(prefix, name, ...)                                   \
@@ -27,7 +28,7 @@ DEFINE_TABLE(ibs_op, "IBS op samples", 2,
     { "data2",    VALUE_INTEGER, "IbsOpData2, raw" },
     { "data3",    VALUE_INTEGER, "IbsOpData3, raw" },
     IBS_OP_CTL_FIELDS(COLUMN) IBS_OP_DATA_FIELDS(COLUMN) IBS_OP_DATA2_FIELDS(COLUMN)
-    IBS_OP_DATA3_FIELDS(COLUMN));
+    IBS_OP_DATA3_FIELDS(COLUMN) CALLERS_COLUMN);
 
 const char ibs_fetch_events_view[] =
     "CREATE VIEW ibs_fetch_events AS -- AMD's derived fetch events, as counts of samples\n"
@@ -94,6 +95,7 @@ void ibs_store_fetch(struct ibs *ibs)
 void ibs_store_op(struct ibs *ibs)
 {
     const uint64_t *registers = ibs->registers;
+    struct callers_text callers;
     const struct known_bits OP_CTL = { registers[IBS_OP_CTL], 0 };
     const struct known_bits DATA = {
         registers[IBS_OP_DATA],
@@ -120,7 +122,8 @@ void ibs_store_op(struct ibs *ibs)
               integer_or_null(REG_GET(DATA.value, DATA_BRANCH), registers[IBS_BRANCH_TARGET]),
               integer_value(DATA.value), integer_value(DATA2.value), integer_value(DATA3.value),
               IBS_OP_CTL_FIELDS(FIELD) IBS_OP_DATA_FIELDS(FIELD) IBS_OP_DATA2_FIELDS(FIELD)
-                  IBS_OP_DATA3_FIELDS(FIELD) },
+                  IBS_OP_DATA3_FIELDS(FIELD) text_value(
+                      outbox_callers_text(ibs->monitor->outbox, registers[IBS_OP_RIP], &callers)) },
           (struct sample){ .kind = SAMPLE_IBS_OP,
                            .pc = registers[IBS_OP_RIP],
                            .completed = true,

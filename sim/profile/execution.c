@@ -1,20 +1,6 @@
 /* Counts instructions, cycles and the kernel's work by instruction address. */
 #include "profile/profile.h"
 
-#include <string.h>
-
-/* Both fields in one addition. Neither sum overflows, so no carry passes between them. */
-ALWAYS_INLINE void add_record(struct retire_record *sums, const struct retire_record *record)
-{
-    uint32_t left, right;
-
-    _Static_assert(sizeof *record == sizeof left, "a record is one word");
-    memcpy(&left, sums, sizeof left);
-    memcpy(&right, record, sizeof right);
-    left += right;
-    memcpy(sums, &left, sizeof left);
-}
-
 /* The sums of a hot site are too narrow for weights. */
 static NEVER_INLINE void count_weighted(struct sites *sites, const struct outbox *outbox,
                                         const struct retired_ops *ops)
@@ -51,7 +37,7 @@ static void on_retired(struct observer *self, const struct outbox *outbox,
 
         if (UNLIKELY(hot->pc != op->pc))
             sites_write_back(sites, hot, hot->ops, op->pc);
-        add_record(&hot->sums, record);
+        add_retire_record(&hot->sums, record);
         if (UNLIKELY(op->flags & OP_NOT_LAST))
             hot->unfinished++;
         if (UNLIKELY(!++hot->ops))

@@ -80,15 +80,22 @@ struct callers_text {
 };
 
 /* The same as a JSON array, in `room`. NULL if there are no stacks, or no pc. */
-const char *outbox_callers_text(const struct outbox *outbox, uint64_t pc, struct callers_text *room);
+const char *outbox_callers_text(const struct outbox *outbox, uint64_t pc,
+                                struct callers_text *room);
 
-#define CALLERS_COLUMN \
-    { "callers", VALUE_TEXT, "Return addresses as a JSON array, innermost first; NULL without call stacks" }
+#define CALLERS_COLUMN                                                                    \
+    {                                                                                     \
+        "callers", VALUE_TEXT,                                                            \
+            "Return addresses as a JSON array, innermost first; NULL without call stacks" \
+    }
 
 /* Even one that stays within its routine changes the stack. */
 static inline bool is_call_or_return(unsigned branch)
 {
-    return bit(branch) & (bit(BRANCH_CALL) | bit(BRANCH_INDIRECT_CALL) | bit(BRANCH_RETURN));
+    _Static_assert(BRANCH_CALL + 3 == BRANCH_KIND_COUNT && BRANCH_INDIRECT_CALL > BRANCH_CALL &&
+                       BRANCH_RETURN > BRANCH_CALL,
+                   "they are the last three kinds");
+    return branch >= BRANCH_CALL;
 }
 
 /* `slot` is the address of the instruction's last access. */

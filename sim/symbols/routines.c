@@ -15,7 +15,9 @@ struct loader {
 
 static void add_start(struct loader *loader, uint64_t offset, enum routine_kind kind)
 {
-    struct routine routine = { offset + loader->bias, (uint8_t)kind, loader->range.process };
+    struct routine routine = { .start = offset + loader->bias,
+                               .kind = (uint8_t)kind,
+                               .process = loader->range.process };
 
     if (routine.start >= loader->range.start && routine.start < loader->range.end)
         loader->exhausted |= !LIST_ADD(loader->routines->list, routine);
@@ -115,6 +117,9 @@ static bool end_range(struct loader *loader)
     for (size_t i = 0; i < count; i++)
         if (!i || items[i].start != items[range->count - 1].start)
             items[range->count++] = items[i];
+    for (size_t i = 0; i < range->count; i++)
+        items[i].size = (uint32_t)min_u64(
+            (i + 1 < range->count ? items[i + 1].start : range->end) - items[i].start, UINT32_MAX);
     loader->routines->list.count = range->first + range->count;
     return !loader->exhausted && LIST_ADD(loader->routines->ranges, *range);
 }

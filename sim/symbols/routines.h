@@ -17,7 +17,8 @@ enum routine_kind {
 };
 
 struct routine {
-    uint64_t start; /* it ends where the next starts */
+    uint64_t start;
+    uint32_t size; /* up to the next one; UINT32_MAX stands for any more too */
     uint8_t kind;
     uint8_t process;
 };
@@ -40,6 +41,12 @@ bool routines_load(struct routines *routines, const struct trace *trace, uint64_
 
 /* The process must have been loaded. */
 struct routine_span routines_find(const struct routines *routines, uint64_t process, uint64_t pc);
+
+/* Quicker than routines_find(), but blind to modules that were mapped over the routine. */
+static inline bool routine_may_hold(const struct routine *routine, uint64_t pc)
+{
+    return min_u64(pc - routine->start, UINT32_MAX - 1) < routine->size;
+}
 
 void routines_free(struct routines *routines);
 

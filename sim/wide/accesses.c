@@ -57,9 +57,9 @@ static NEVER_INLINE bool translate_now(struct wide *self, uint64_t number)
     enum tlb_result result;
 
     uplink_set_position(&self->core.uplink, number);
-    result = tlb_translate(
-        &self->core.dtlb, core_address(&self->core, op->address + slot->progress.offset), op->pc,
-        &slot->physical);
+    result = tlb_translate(&self->core.dtlb,
+                           core_address(&self->core, op->address + slot->progress.offset), op->pc,
+                           &slot->physical);
 
     if ((op->flags & OP_ACCESS) == OP_STORE)
         count_store_translation(&self->core, result);

@@ -38,6 +38,7 @@ static NEVER_INLINE void retire_tagged_op(struct wide *self, uint64_t number)
     /* A store is written after it retires, so its sample says what the write is about to find. */
     if ((op->flags & (OP_ACCESS | OP_NON_TEMPORAL)) == OP_STORE)
         facts->store_will_miss = !l1_is_writable(&self->core.l1d, facts->physical);
+    wide_count_ops(self); /* for the sample's callers */
     if (ibs_op_finish(&self->core.ibs, facts))
         counters_interrupt(&self->core);
 }
@@ -50,6 +51,7 @@ static void end_stall(struct wide *self)
         core_attribute_stall(&self->core,
                              slot->missed == self->retired + 1 ? slot->source : self->last_source);
     self->has_waited_for_memory = false;
+    uplink_set_position(&self->core.uplink, self->retired);
     core_end_stall(&self->core, op_at(self, self->retired), op_at(self, self->retired - 1),
                    &self->retire_records[self->retired & self->ring_mask]);
 }

@@ -42,6 +42,9 @@ struct trace_origin {
 /* All zeros for any other format. It lasts until the trace is closed. */
 struct trace_origin trace_origin(const struct trace *trace);
 
+/* Frees the blocks that have been cracked, until they are next needed. No one may be reading. */
+void trace_drop_templates(const struct trace *trace);
+
 /* An address of the trace, as its process knew it. */
 uint64_t trace_own_address(const struct trace *trace, uint64_t address);
 

@@ -171,6 +171,15 @@ static enum status add_spelt_op(struct builder *builder, const struct native_blo
     return STATUS_OK;
 }
 
+static void forget_templates(struct native *native)
+{
+    for (size_t i = 0; i < native->blocks.count; i++)
+        native->templates[i] = NULL;
+    for (uint32_t i = 0; i < native->threads_named; i++)
+        native_stream_forget_templates(native->streams[i]);
+    native->builder->used = 0;
+}
+
 static bool make_room(struct native *native)
 {
     const struct cracker *cracker = native->reader->cracker;
@@ -181,13 +190,8 @@ static bool make_room(struct native *native)
     if (cracker && !builder->translator &&
         !(builder->translator = x86_translator_new(cracker, X86_64_BIT)))
         return false;
-    if (builder->used > ARENA_BYTES - LARGEST_TEMPLATE) {
-        for (size_t i = 0; i < native->blocks.count; i++)
-            native->templates[i] = NULL;
-        for (uint32_t i = 0; i < native->threads_named; i++)
-            native_stream_forget_templates(native->streams[i]);
-        builder->used = 0;
-    }
+    if (builder->used > ARENA_BYTES - LARGEST_TEMPLATE)
+        forget_templates(native);
     return true;
 }
 
@@ -294,4 +298,15 @@ void native_free_templates(struct native *native)
     if (native->builder)
         free(native->builder->translator);
     free(native->builder);
+    native->builder = NULL;
+}
+
+void trace_drop_templates(const struct trace *trace)
+{
+    struct native *native = trace->reader->state;
+
+    if (trace->reader->format == &native_format && !trace->live && native && native->builder) {
+        forget_templates(native);
+        native_free_templates(native);
+    }
 }

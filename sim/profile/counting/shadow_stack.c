@@ -159,7 +159,7 @@ static bool only_passes_on(const struct shadow_stack *stack, const struct frame 
     return frame->kind != FRAME_BASE && (kind == ROUTINE_STUBS || kind == ROUTINE_RESOLVER);
 }
 
-static void follow_jump(struct shadow_stack *stack, uint32_t routine)
+static NEVER_INLINE void follow_any_jump(struct shadow_stack *stack, uint32_t routine)
 {
     enum routine_kind kind = routine_numbered(stack, routine)->kind;
     bool enters = kind != ROUTINE_COLD &&
@@ -188,6 +188,22 @@ static void follow_jump(struct shadow_stack *stack, uint32_t routine)
     /* longjmp and exceptions land in the middle of a caller. The next slot tells which one. */
     if (enters || stack->last.branch != BRANCH_INDIRECT || !unwind_to(stack, routine, 0))
         push(stack, frame, enters);
+}
+
+/* Most jumps between routines are those of stubs, whose frames pass to the functions behind them.
+ */
+ALWAYS_INLINE void follow_jump(struct shadow_stack *stack, uint32_t routine)
+{
+    struct contexts *contexts = &stack->space->contexts;
+    struct frame *top = top_of(stack);
+
+    if (top->kind != FRAME_CALL || !only_passes_on(stack, top)) {
+        follow_any_jump(stack, routine);
+        return;
+    }
+    top->routine = routine;
+    top->context = contexts_child(contexts, top[-1].context, top->pc, routine);
+    contexts->items[top->context].calls += stack->call_weight;
 }
 
 /* The base frame has returned, which shows its caller. What it counted moves under that. */
@@ -313,12 +329,14 @@ uint32_t shadow_stack_arrive(struct shadow_stack *stack, uint64_t pc, uint32_t r
 {
     const struct departure *last = &stack->last;
 
-    if (UNLIKELY(last->next != pc || !is_call_or_return(last->branch) || !stack->frames.count))
+    if (UNLIKELY(last->next != pc || !last->branch || !stack->frames.count))
         arrive_unusually(stack, pc, routine);
     else if (last->branch == BRANCH_RETURN)
         follow_return(stack, routine);
-    else
+    else if (is_call_or_return(last->branch))
         follow_call(stack, routine);
+    else if (top_of(stack)->routine != routine)
+        follow_jump(stack, routine);
     stack->last.length = stack->last.branch = 0;
     stack->has_gap = false;
     return shadow_stack_context(stack);

@@ -8,6 +8,8 @@
 #include "base/pool.h"
 #include "stats/observer.h"
 
+#include <string.h>
+
 /* Each of the first list is a statistic too, and must add up to it. */
 /* clang-format off */
 #define SITE_COUNTS(X)                                                                             \
@@ -31,6 +33,18 @@ struct site {
     uint64_t key;
     uint64_t counts[SITE_COUNT];
 };
+
+/* Both fields in one addition. Neither sum overflows, so no carry passes between them. */
+ALWAYS_INLINE void add_retire_record(struct retire_record *sums, const struct retire_record *record)
+{
+    uint32_t left, right;
+
+    _Static_assert(sizeof *record == sizeof left, "a record is one word");
+    memcpy(&left, sums, sizeof left);
+    memcpy(&right, record, sizeof right);
+    left += right;
+    memcpy(sums, &left, sizeof left);
+}
 
 /* What changes with every op is kept in a direct-mapped cache, and written back when displaced. */
 struct hot_site {

@@ -1,5 +1,7 @@
 #include "profile/counting/stacks.h"
 
+#include "base/host_thread.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -87,12 +89,13 @@ static uint32_t context_at(struct stacks *stacks, struct timeline *timeline, uin
     const struct contexts *contexts = &stacks->space.contexts;
     uint64_t at = find_stretch(timeline, position);
 
+    if (!timeline->is_timed) /* where there is no wrong path */
+        return stretch_at(timeline, at)->context;
     for (uint64_t back = 0; back <= min_u64(NEARBY_STRETCHES, at - timeline->first); back++) {
         uint32_t context = stretch_at(timeline, at - back)->context;
-        uint32_t routine = contexts->items[context].routine;
-        uint64_t process = stacks->space.routines.list.items[routine].process;
 
-        if (call_space_find(&stacks->space, process, pc).routine == routine)
+        if (routine_may_hold(&stacks->space.routines.list.items[contexts->items[context].routine],
+                             pc))
             return context;
     }
     return ROOT_CONTEXT;
@@ -202,38 +205,48 @@ static void restart(struct timeline *timeline, bool is_timed)
     timeline->stack = NULL;
 }
 
-/* Counts ops until one leaves the routine, or follows a call or a return. Returns its index. */
+/* Keeps the address of the last access, if the instruction of op `last` has one in this batch. */
+static inline void note_slot(struct timeline *timeline, const struct retired_ops *ops, size_t last)
+{
+    const struct op *op = op_after(ops->first, last * ops->stride);
+
+    while (!(op->flags & OP_ACCESS) && (op->flags & OP_NOT_FIRST) && last)
+        op = op_after(ops->first, --last * ops->stride);
+    timeline->slot = op->flags & OP_ACCESS ? op->address : timeline->slot;
+}
+
+/*
+ * Counts the ops from `first`, which is in the timeline's span, until one leaves that or follows a
+ * call or a return. Returns its index.
+ */
 ALWAYS_INLINE size_t count_stretch(struct stacks *stacks, struct timeline *timeline,
                                    const struct retired_ops *ops, size_t first)
 {
     uint64_t *const *counts = stacks->space.contexts.counts;
-    uint64_t start = timeline->span.start, size = timeline->span.size, slot = timeline->slot;
-    uint64_t instructions = 0, retiring = 0, stalled = 0, weight;
+    uint64_t start = timeline->span.start, size = timeline->span.size, unfinished = 0, weight;
+    const struct retire_record *record = ops->records + first, *end = ops->records + ops->count;
+    const struct op *op = op_after(ops->first, first * ops->stride), *last;
     uint32_t context = shadow_stack_context(timeline->stack);
-    const struct op *op = op_after(ops->first, first * ops->stride), *last = NULL;
-    size_t index = first;
+    struct retire_record sums = { 0 };
+    size_t stride = ops->stride, count;
 
-    for (; index < ops->count && op->pc - start < size; op = op_after(op, ops->stride)) {
-        instructions += !(op->flags & OP_NOT_LAST);
-        retiring += ops->records[index].ends_cycle;
-        stalled += ops->records[index++].core_stall;
-        slot = op->flags & OP_ACCESS ? op->address : slot;
+    do {
         last = op;
-        if (is_call_or_return(op->branch)) {
-            timeline->span.size = 0;
-            break;
-        }
-    }
-    if (!last)
-        return index;
-    timeline->slot = slot;
-    timeline->stack->last = departure_of(last, slot);
-    timeline->instructions += (uint32_t)instructions;
-    counts[SITE_instructions][context] += instructions * timeline->stack->call_weight;
+        op = op_after(op, stride);
+        unfinished += last->flags & OP_NOT_LAST;
+        add_retire_record(&sums, record++);
+    } while (!is_call_or_return(last->branch) && record < end && op->pc - start < size);
+    count = (size_t)(record - ops->records) - first;
+    timeline->span.size = is_call_or_return(last->branch) ? 0 : size;
+    note_slot(timeline, ops, first + count - 1);
+    timeline->stack->last = departure_of(last, timeline->slot);
+    timeline->instructions += (uint32_t)(count - unfinished / OP_NOT_LAST);
+    counts[SITE_instructions][context] +=
+        (count - unfinished / OP_NOT_LAST) * timeline->stack->call_weight;
     weight = cycle_weight(timeline->outbox);
-    counts[SITE_cycles_retiring][context] += retiring * weight;
-    counts[SITE_cycles_core][context] += stalled * weight;
-    return index;
+    counts[SITE_cycles_retiring][context] += sums.ends_cycle * weight;
+    counts[SITE_cycles_core][context] += sums.core_stall * weight;
+    return first + count;
 }
 
 static void on_retired(struct call_follower *self, const struct outbox *outbox,
@@ -249,12 +262,13 @@ static void on_retired(struct call_follower *self, const struct outbox *outbox,
     if (timeline->stack != stack)
         timeline->span.size = 0;
     timeline->stack = stack;
-    for (size_t index = 0; (index = count_stretch(stacks, timeline, ops, index)) < ops->count;) {
+    for (size_t index = 0; index < ops->count;
+         index = count_stretch(stacks, timeline, ops, index)) {
         uint64_t pc = op_after(ops->first, index * ops->stride)->pc;
 
+        if (pc - timeline->span.start < timeline->span.size)
+            continue;
         timeline->span = call_space_find(&stacks->space, stack->process, pc);
-        if (pc - timeline->span.start >= timeline->span.size) /* only in a trace made by hand */
-            timeline->span = (struct routine_span){ pc, 1, timeline->span.routine };
         add_stretch(timeline, (struct timeline_stretch){
                                   outbox->retired + (uint32_t)index, timeline->instructions,
                                   shadow_stack_arrive(stack, pc, timeline->span.routine) });
@@ -297,6 +311,7 @@ static void on_transfers(struct call_follower *self, const struct observer_set *
     for (const struct transfer *transfer = transfers; transfer < transfers + count; transfer++) {
         struct timeline *timeline = &stacks->timelines[transfer->core];
 
+        fetch_ahead(transfer);
         if (LIKELY(timeline->stack) || (timeline->stack = running_stack(stacks, timeline->outbox)))
             take_transfer(stacks, timeline, transfer);
     }

@@ -41,9 +41,7 @@ main switches spin 543"
         "$(sql "SELECT caller, value FROM calls WHERE run IN last AND callee = 'touch' AND name = 'page_faults'")" \
         "touch_new|$(inclusive touch page_faults)"
     for name in l1d_misses l2_misses dtlb_misses; do
-        [ "$1" != zen3 ] || continue
-        expect_true "$1: and so do $name" "$(inclusive touch_new "$name") >= 500 AND
-            0$(inclusive touch_old "$name" | tr -d NUL) <= 32"
+        expect_true "$1: and so do $name" "$(inclusive touch_new "$name") >= max(200, $(inclusive touch "$name") - 8)"
     done
     expect "$1: stacks and the user's lines each sum to the profile" "$(sql "
         SELECT name, sum(value) FROM stacks WHERE run IN last AND parent IS NULL GROUP BY 1;
@@ -95,6 +93,17 @@ expect "a full tree loses no count" \
 record ./stacks long
 replay --trace t.trace --mode functional --skip 600000
 expect "after --skip" "$(spins)" "main long_phase spin $(inclusive spin instructions)"
+
+# A sample in spin() returns to long_phase(), and its callers go on to _start.
+in_phase=$(objdump -d --disassemble=long_phase stacks | grep -A1 'call .*<spin>' | awk 'NR == 2 { print $1 }' | tr -d :)
+for machine in jaguar zen3; do
+    replay --trace t.trace --machine $machine -e 'instructions/period=10007/,ibs_op/period=4096/'
+    for table in samples ibs_op; do
+        expect "$machine: the callers of $table" "$(sql "
+            SELECT (callers ->> 0) % 4096, json_array_length(callers) >= 4 FROM $table
+            WHERE run IN last GROUP BY callers ORDER BY count(*) DESC LIMIT 1")" "$((16#$in_phase % 4096))|1"
+    done
+done
 
 # Two processes of one recording share their sites.
 replay --trace t.trace --trace t.trace
