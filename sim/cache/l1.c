@@ -144,7 +144,8 @@ static bool prefetch_virtual(void *context, uint64_t line)
 
 static NEVER_INLINE void run_virtual_prefetcher(struct l1 *l1, struct prefetch_event event)
 {
-    struct trigger trigger = { l1, event.pc, virtual_address(&l1->tlb->map, event.address),
+    struct trigger trigger = { l1, event.pc,
+                               memo_virtual_address(&l1->frames, &l1->tlb->map, event.address),
                                event.address };
 
     event.address = trigger.virtual;

@@ -63,6 +63,7 @@ struct l1 {
     uint64_t resident_at_start, dirty_at_start;
     struct miss_buffer buffers[MAX_MISS_BUFFERS];
     struct prefetcher prefetcher;
+    struct frame_memo frames; /* for a prefetcher that crosses pages */
 };
 
 void l1_init(struct l1 *l1, enum port port, const struct settings *settings, struct pool *pool,
@@ -145,7 +146,7 @@ static inline struct shortcut *l1_shortcuts(const struct l1 *l1, bool write)
 static inline void l1_add_shortcut(struct l1 *l1, uint32_t place, struct shortcut shortcut,
                                    bool write)
 {
-    shortcut.line->shortcut = place;
+    shortcut.line->shortcut = (uint16_t)place;
     l1_shortcuts(l1, write)[place] = shortcut;
 }
 

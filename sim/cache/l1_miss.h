@@ -55,7 +55,9 @@ ALWAYS_INLINE void evict(struct l1 *l1, enum port port, enum delivery delivery,
         stats[STAT_l1_writebacks] += is_dirty(notice.state);
     }
     if (delivery == AT_ONCE || may_call_l2(l1)) {
-        l2_take_eviction(l2_of(l1), &notice);
+        struct way *in_l2 = tags_try(&l2_of(l1)->tags, way_key(way), way->in_l2);
+
+        l2_release_way(l2_of(l1), &notice, in_l2 ? in_l2 : way_of(l2_of(l1), &notice), true);
         return;
     }
     tags_expect(&l2_of(l1)->tags, way_key(way));
@@ -170,6 +172,7 @@ ALWAYS_INLINE struct way *start_fill(struct l1 *l1, enum port port, enum deliver
         return NULL;
     request.tag = (uint16_t)take_buffer(l1, way, use == L1_WRITE);
     if (delivery == AT_ONCE) {
+        way->in_l2 = hint_at(&l2->tags, way_in_l2);
         request.source = SOURCE_L2;
         request.state = l2_grant_at_once(l2, &request, way_in_l2);
         way->state = accept_fill(l1, &request, INVALID, use == L1_WRITE);

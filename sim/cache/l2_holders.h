@@ -93,18 +93,27 @@ static inline void use_write_link(struct l2 *l2, unsigned core)
             max_u64(l2->link_free_at[core], l2->unit.now + wait - VICTIM_BUFFERS * busy);
 }
 
-ALWAYS_INLINE void l2_take_eviction(struct l2 *l2, const struct message *notice)
+/* Takes an L1's notice of eviction. `at_once` says that messages take no time. */
+ALWAYS_INLINE void l2_release_way(struct l2 *l2, const struct message *notice, struct way *way,
+                                  bool at_once)
 {
-    struct way *way = way_of(l2, notice);
-
     assert(way);
     note_release(way, notice, INVALID);
-    if (is_dirty(notice->state)) {
-        l2_count(l2, notice, STAT_l2_l1_writebacks);
-        use_bank(l2, notice, STAT_l2_write_cycles);
-        if (l2->settings.write_busy)
-            use_write_link(l2, notice->core);
+    if (!is_dirty(notice->state))
+        return;
+    l2_count(l2, notice, STAT_l2_l1_writebacks);
+    if (at_once) {
+        use_bank_at_once(l2, notice, STAT_l2_write_cycles);
+        return;
     }
+    use_bank(l2, notice, STAT_l2_write_cycles);
+    if (l2->settings.write_busy)
+        use_write_link(l2, notice->core);
+}
+
+ALWAYS_INLINE void l2_take_eviction(struct l2 *l2, const struct message *notice)
+{
+    l2_release_way(l2, notice, way_of(l2, notice), false);
 }
 
 /*
@@ -124,7 +133,7 @@ ALWAYS_INLINE uint8_t l2_grant_at_once(struct l2 *l2, const struct message *requ
 {
     cache_touch(&l2->tags, way, requester_of(request));
     count_found(l2, request, way, STAT_l2_hits);
-    use_bank(l2, request, STAT_l2_read_cycles);
+    use_bank_at_once(l2, request, STAT_l2_read_cycles);
     return add_holder(way, request);
 }
 

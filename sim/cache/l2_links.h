@@ -29,6 +29,12 @@ static inline uint64_t use_l1d_set(struct l2 *l2, const struct message *fill, ui
     return unit_reserve(&l2->unit, &l2->set_free_at[set], delay, l2->settings.set_busy);
 }
 
+/* All that is left of that when messages take no time. */
+ALWAYS_INLINE void use_bank_at_once(struct l2 *l2, const struct message *cause, unsigned stat)
+{
+    l2_count_span(l2, cause, stat, 0, l2->settings.bank_busy);
+}
+
 /* At most one message a cycle reaches a core, so it can use a line before it is probed for it. */
 static inline void send_to_core(struct l2 *l2, const struct message *message, uint64_t delay,
                                 uint64_t busy)

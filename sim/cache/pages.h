@@ -26,6 +26,27 @@ uint64_t physical_address(const struct page_map *map, uint64_t address);
 /* The reverse. */
 uint64_t virtual_address(const struct page_map *map, uint64_t physical);
 
+enum { MEMO_FRAMES = 256 };
+
+/* Some recent answers of that, for one map. All zeros is an empty one. */
+struct frame_memo {
+    struct {
+        uint64_t tag, translation; /* the frame inverted, and the XOR of the two addresses */
+    } frames[MEMO_FRAMES];
+};
+
+static inline uint64_t memo_virtual_address(struct frame_memo *memo, const struct page_map *map,
+                                            uint64_t physical)
+{
+    uint64_t frame = physical >> SMALL_PAGE_SHIFT, place = frame % MEMO_FRAMES;
+
+    if (UNLIKELY(memo->frames[place].tag != ~frame)) {
+        memo->frames[place].tag = ~frame;
+        memo->frames[place].translation = physical ^ virtual_address(map, physical);
+    }
+    return physical ^ memo->frames[place].translation;
+}
+
 enum { OWN_TABLES = 0, HOST_TABLES = 4 };
 
 /*

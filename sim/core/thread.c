@@ -2,6 +2,8 @@
 
 #include "op/block.h"
 
+enum { OPS_PER_REPORT = 256 }; /* on average, where spans are shorter than that */
+
 static bool must_stop(struct workload *workload)
 {
     if (workload->stop && *workload->stop)
@@ -23,7 +25,8 @@ bool thread_take_ops(struct thread *thread, uint64_t count)
     if (thread->exhausted)
         return false;
     workload->ops_read += count;
-    report_progress(workload);
+    if (workload->ops_read == count || workload->ops_read % OPS_PER_REPORT < count)
+        report_progress(workload);
     return true;
 }
 

@@ -288,17 +288,7 @@ ALWAYS_INLINE struct queued *queue_accesses(const struct prepared_block *block, 
     return end;
 }
 
-/* True if it was not mispredicted. The block's tally has counted the prediction. */
-static NEVER_INLINE bool run_any_branch(struct predictor *predictor, struct prepared_block *block,
-                                        const uint64_t *run)
-{
-    uint64_t wrong_path;
-
-    predictor->stats[STAT_predictions]--;
-    return predictor_run_branch(predictor, &block->last, address_in(run, block->target),
-                                &block->btb_hint, &wrong_path) != MISPREDICTED;
-}
-
+/* True unless it was mispredicted. The block's tally counts the prediction. */
 ALWAYS_INLINE bool run_last_branch(struct predictor *predictor, struct tage *tage,
                                    struct prepared_block *block, const uint64_t *run)
 {
@@ -306,7 +296,9 @@ ALWAYS_INLINE bool run_last_branch(struct predictor *predictor, struct tage *tag
 
     if (LIKELY(way_key(entry) == block->last.btb_key && entry->payload == block->usual_payload))
         return run_usual_branch(predictor, tage, &block->last, entry);
-    return !block->last.kind || run_any_branch(predictor, block, run);
+    return !block->last.kind ||
+           predictor_run_unusual(predictor, &block->last, address_in(run, block->target),
+                                 &block->btb_hint) != MISPREDICTED;
 }
 
 /* The hot loop. It stops at the first run that needs anything else. Returns what is left. */
@@ -335,7 +327,7 @@ ALWAYS_INLINE uint64_t run_with(struct prepared_blocks *blocks, struct core *cor
         if (UNLIKELY(!may_run(block, left)))
             break;
         /* The block assumes that nothing was fetched before it, or just its own first block. */
-        fetched_to = block->first_pc > before->last.pc ? range_end : 0;
+        fetched_to = range_end & -(uint64_t)(block->first_pc > before->last.pc);
         if (UNLIKELY(fetched_to > block->first_end))
             break;
         if (UNLIKELY(block->routine != before->routine_after))

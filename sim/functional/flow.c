@@ -28,18 +28,16 @@ void flow_add_kernel_work(struct flow *flow, const struct core *core, struct tra
         flow->kernel_due = thread->trace->live ? 0 : UINT64_MAX;
 }
 
-void flow_follow_op(struct flow *flow, const struct core *core, struct access_queue *queue,
-                    const struct op *op, uint64_t left, const struct queued *out)
+void flow_reach_op(struct flow *flow, const struct core *core, struct access_queue *queue,
+                   uint64_t pc, uint64_t left, const struct queued *out)
 {
-    if (op->pc - flow->span.start >= flow->span.size) {
+    if (pc - flow->span.start >= flow->span.size) {
         const struct call_follower *calls = calls_of(core->uplink.outbox);
 
-        flow->span = calls->find(calls, core->thread->process, op->pc);
+        flow->span = calls->find(calls, core->thread->process, pc);
     }
     if (flow->span.routine != flow->routine)
-        flow_transfer(flow, core, queue, op->pc, flow->span.routine, left, out)->from = flow->last;
-    flow->last = departure_of(op, op->flags & OP_ACCESS ? op->address : flow->last.slot);
-    flow->routine = is_call_or_return(op->branch) ? NO_ROUTINE : flow->span.routine;
+        flow_transfer(flow, core, queue, pc, flow->span.routine, left, out)->from = flow->last;
 }
 
 void flow_close(struct flow *flow, const struct core *core, struct access_queue *queue)

@@ -50,9 +50,21 @@ ALWAYS_INLINE struct transfer *flow_transfer(struct flow *flow, const struct cor
     return transfer;
 }
 
+/* The part of flow_follow_op() for an op that may be in another routine. */
+void flow_reach_op(struct flow *flow, const struct core *core, struct access_queue *queue,
+                   uint64_t pc, uint64_t left, const struct queued *out);
+
 /* For an op that comes in no block, before it runs. */
-void flow_follow_op(struct flow *flow, const struct core *core, struct access_queue *queue,
-                    const struct op *op, uint64_t left, const struct queued *out);
+ALWAYS_INLINE void flow_follow_op(struct flow *flow, const struct core *core,
+                                  struct access_queue *queue, const struct op *op, uint64_t left,
+                                  const struct queued *out)
+{
+    if (UNLIKELY(op->pc - flow->span.start >= flow->span.size ||
+                 flow->span.routine != flow->routine))
+        flow_reach_op(flow, core, queue, op->pc, left, out);
+    flow->last = departure_of(op, op->flags & OP_ACCESS ? op->address : flow->last.slot);
+    flow->routine = is_call_or_return(op->branch) ? NO_ROUTINE : flow->span.routine;
+}
 
 /* Before the queue is drained. The thread may then leave the core. */
 void flow_close(struct flow *flow, const struct core *core, struct access_queue *queue);

@@ -6,7 +6,8 @@
 
 #include <string.h>
 
-static uint64_t translate(struct core *core, struct tlb *tlb, uint64_t address, const struct op *op)
+ALWAYS_INLINE uint64_t translate(struct core *core, struct tlb *tlb, uint64_t address,
+                                 const struct op *op)
 {
     uint64_t physical = 0;
     enum tlb_result result = tlb_translate(tlb, core_address(core, address), op->pc, &physical);

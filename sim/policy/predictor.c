@@ -65,7 +65,7 @@ static uint64_t *indirect_target(const struct predictor *predictor, uint64_t pc)
                                         predictor->indirect_mask];
 }
 
-static void push_return(struct predictor *predictor, uint64_t pc, uint8_t length)
+ALWAYS_INLINE void push_return(struct predictor *predictor, uint64_t pc, uint8_t length)
 {
     predictor->stack_top =
         predictor->stack_top + 1 == predictor->stack_size ? 0 : predictor->stack_top + 1;
@@ -124,18 +124,18 @@ static uint64_t run_indirect(struct predictor *predictor, uint64_t pc, uint64_t 
     return guess;
 }
 
-/* `entry` is the BTB's, or NULL if it has none. */
+/* `kind` is the branch's, as a constant where it can be. `entry` is the BTB's, or NULL. */
 ALWAYS_INLINE enum prediction predict(struct predictor *predictor, const struct branch *branch,
-                                      uint64_t target, const struct way *entry,
+                                      unsigned kind, uint64_t target, const struct way *entry,
                                       uint64_t *wrong_path)
 {
     uint64_t after = branch->pc + branch->length;
     uint64_t guess = entry ? entry->payload & low_bits(ADDRESS_BITS) : after;
 
-    if (branch->kind == BRANCH_CALL || branch->kind == BRANCH_INDIRECT_CALL)
+    if (kind == BRANCH_CALL || kind == BRANCH_INDIRECT_CALL)
         push_return(predictor, branch->pc, branch->length);
     *wrong_path = guess;
-    switch (branch->kind) {
+    switch (kind) {
     case BRANCH_JUMP:
     case BRANCH_CALL:
         return entry && guess == target ? PREDICTED : REDIRECTED;
@@ -145,9 +145,8 @@ ALWAYS_INLINE enum prediction predict(struct predictor *predictor, const struct 
         *wrong_path = other_path(branch, guess);
         return MISPREDICTED;
     default:
-        *wrong_path = branch->kind == BRANCH_RETURN
-                          ? pop_return(predictor, target, guess)
-                          : run_indirect(predictor, branch->pc, target, guess);
+        *wrong_path = kind == BRANCH_RETURN ? pop_return(predictor, target, guess)
+                                            : run_indirect(predictor, branch->pc, target, guess);
         return *wrong_path == target ? PREDICTED : MISPREDICTED;
     }
 }
@@ -165,35 +164,35 @@ static inline void note_branch(const struct predictor *predictor, const struct b
         predictor->policy.note_branch(predictor->policy.state, branch, target, in_btb);
 }
 
-enum prediction predictor_run_known(struct predictor *predictor, const struct branch *branch,
-                                    uint64_t target, struct way *entry, uint64_t *wrong_path)
+ALWAYS_INLINE enum prediction run_known(struct predictor *predictor, const struct branch *branch,
+                                        unsigned kind, uint64_t target, struct way *entry,
+                                        uint64_t *wrong_path)
 {
-    enum prediction result = predict(predictor, branch, target, entry, wrong_path);
+    enum prediction result = predict(predictor, branch, kind, target, entry, wrong_path);
 
     lru_renew(&predictor->btb.replacement, entry);
     if (LIKELY(branch->taken)) {
-        entry->payload = btb_payload(branch->kind, target);
+        entry->payload = btb_payload(kind, target);
         note_taken(predictor, branch->pc, target);
     }
     note_branch(predictor, branch, target, true);
     return result;
 }
 
-enum prediction predictor_run_unhinted(struct predictor *predictor, const struct branch *branch,
-                                       uint64_t target, way_hint *hint, uint64_t *wrong_path)
+enum prediction predictor_run_known(struct predictor *predictor, const struct branch *branch,
+                                    uint64_t target, struct way *entry, uint64_t *wrong_path)
 {
-    struct way *entry = tags_find(&predictor->btb, branch->btb_key);
-    enum prediction result;
+    return run_known(predictor, branch, branch->kind, target, entry, wrong_path);
+}
 
-    if (entry) {
-        *hint = hint_at(&predictor->btb, entry);
-        return predictor_run_known(predictor, branch, target, entry, wrong_path);
-    }
-    if (!branch->taken) {
-        note_branch(predictor, branch, target, false);
-        return PREDICTED;
-    }
-    result = predict(predictor, branch, target, NULL, wrong_path);
+/* For a taken branch that the BTB lacks. */
+static NEVER_INLINE enum prediction run_unknown(struct predictor *predictor,
+                                                const struct branch *branch, uint64_t target,
+                                                way_hint *hint, uint64_t *wrong_path)
+{
+    enum prediction result = predict(predictor, branch, branch->kind, target, NULL, wrong_path);
+    struct way *entry;
+
     note_taken(predictor, branch->pc, target);
     note_branch(predictor, branch, target, false);
     entry = tags_victim(&predictor->btb, branch->btb_key);
@@ -202,6 +201,45 @@ enum prediction predictor_run_unhinted(struct predictor *predictor, const struct
     predictor->stats[STAT_btb_misses]++;
     predictor->stats[STAT_decode_redirects] += result == REDIRECTED;
     return result;
+}
+
+ALWAYS_INLINE enum prediction run_unhinted(struct predictor *predictor, const struct branch *branch,
+                                           uint64_t target, way_hint *hint, uint64_t *wrong_path)
+{
+    struct way *entry = tags_find(&predictor->btb, branch->btb_key);
+
+    if (entry) {
+        *hint = hint_at(&predictor->btb, entry);
+        return predictor_run_known(predictor, branch, target, entry, wrong_path);
+    }
+    if (branch->taken)
+        return run_unknown(predictor, branch, target, hint, wrong_path);
+    note_branch(predictor, branch, target, false);
+    return PREDICTED;
+}
+
+enum prediction predictor_run_unhinted(struct predictor *predictor, const struct branch *branch,
+                                       uint64_t target, way_hint *hint, uint64_t *wrong_path)
+{
+    return run_unhinted(predictor, branch, target, hint, wrong_path);
+}
+
+enum prediction predictor_run_unusual(struct predictor *predictor, const struct branch *branch,
+                                      uint64_t target, way_hint *hint)
+{
+    struct way *entry = tags_try(&predictor->btb, branch->btb_key, *hint);
+    uint64_t wrong_path;
+
+    target &= low_bits(ADDRESS_BITS);
+    if (entry && branch->kind == BRANCH_RETURN)
+        return run_known(predictor, branch, BRANCH_RETURN, target, entry, &wrong_path);
+    if (entry && branch->kind == BRANCH_CALL)
+        return run_known(predictor, branch, BRANCH_CALL, target, entry, &wrong_path);
+    if (entry && branch->kind == BRANCH_JUMP)
+        return run_known(predictor, branch, BRANCH_JUMP, target, entry, &wrong_path);
+    if (entry)
+        return predictor_run_known(predictor, branch, target, entry, &wrong_path);
+    return run_unhinted(predictor, branch, target, hint, &wrong_path);
 }
 
 static uint64_t guess_next(const struct predictor *predictor, uint64_t pc)

@@ -96,6 +96,10 @@ enum prediction predictor_run_known(struct predictor *predictor, const struct br
 enum prediction predictor_run_unhinted(struct predictor *predictor, const struct branch *branch,
                                        uint64_t target, way_hint *hint, uint64_t *wrong_path);
 
+/* As that, for a caller that tries run_usual_branch() and counts predictions itself. */
+enum prediction predictor_run_unusual(struct predictor *predictor, const struct branch *branch,
+                                      uint64_t target, way_hint *hint);
+
 /* The branches of one fetch block share a set of the BTB. */
 ALWAYS_INLINE struct branch branch_of(const struct predictor *predictor, const struct op *op)
 {

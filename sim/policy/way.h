@@ -23,8 +23,11 @@ struct way {
         uint64_t payload; /* a frame or a branch target */
         struct {
             union {
-                uint32_t holders;  /* L2: the L1s with a copy */
-                uint32_t shortcut; /* L1: the place of any shortcuts to it */
+                uint32_t holders; /* L2: the L1s with a copy */
+                struct {
+                    uint16_t shortcut; /* L1: the place of any shortcuts to it */
+                    uint16_t in_l2;    /* L1: a hint of its way there */
+                };
             };
             union {
                 struct {
