@@ -18,7 +18,7 @@ static bool has_routes(const struct core *core)
 
 static bool may_take_shortcuts(const struct l1 *l1)
 {
-    return l1->hit_effect == HIT_RENEWS && replacement_is_lru(&l1->tags.replacement);
+    return l1->hit_effect == HIT_RENEWS;
 }
 
 /*

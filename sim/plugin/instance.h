@@ -19,6 +19,7 @@ struct instance {
     struct instance *next; /* of the machine's that have started */
 
     union {
+        way_hint *last_hits; /* of each set, for a replacement policy that ignores repeats */
         struct prediction_policy built_in; /* a predictor's, for what it leaves out */
         struct {
             const struct page_map *pages; /* if the prefetcher sees virtual addresses; or NULL */

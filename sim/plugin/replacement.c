@@ -3,8 +3,11 @@
  *
  * An L1 takes a quick hit only on a way that one of its hints names. So for a policy that ignores
  * repeats, it has one hint for each set: the way of the set's last call, if that was a hit.
+ * Functional mode's shortcuts are made from the hints, and go when they do.
  */
 #include "plugin/instance.h"
+
+#include "cache/l1.h"
 
 #include <inttypes.h>
 
@@ -13,17 +16,20 @@ static struct tags *tags_of(struct replacement *replacement)
     return CONTAINER_OF(replacement, struct tags, replacement);
 }
 
-static struct way *way_at(struct replacement *replacement, uint64_t set, uint32_t way)
-{
-    return &tags_of(replacement)->ways[set * replacement->ways_per_set + way];
-}
-
-static void forget_last_hit(struct replacement *replacement, uint64_t set)
+/* A fill moves the set's hint before it is heard of, so the instance keeps a copy. */
+static inline void set_last_hit(struct replacement *replacement, uint64_t set, uint64_t way)
 {
     struct tags *tags = tags_of(replacement);
+    way_hint *last = &((struct instance *)replacement->state)->last_hits[set];
 
+    l1_drop_shortcuts(CONTAINER_OF(tags, struct l1, tags), &tags->ways[*last]);
+    *tags_hint_for(tags, ~set) = *last = (way_hint)way;
+}
+
+static inline void forget_last_hit(struct replacement *replacement, uint64_t set)
+{
     if (replacement->policy.ignores_repeats) /* a spare way, which is always empty */
-        *tags_hint_for(tags, ~set) = (way_hint)tags_size(tags);
+        set_last_hit(replacement, set, tags_size(tags_of(replacement)));
 }
 
 static inline struct pmusim_access access_of(const struct replacement *replacement, bool hit)
@@ -38,15 +44,15 @@ static void hit(struct replacement *replacement, uint64_t set, uint32_t way)
 {
     const struct instance *instance = replacement->state;
     struct tags *tags = tags_of(replacement);
-    struct way *used = way_at(replacement, set, way);
+    uint64_t index = set * replacement->ways_per_set + way;
     struct pmusim_access access;
 
     if (replacement->policy.ignores_repeats) {
-        if (*tags_hint_for(tags, ~set) == hint_at(tags, used))
+        if (instance->last_hits[set] == index)
             return;
-        tags_hint(tags, used);
+        set_last_hit(replacement, set, index);
     }
-    lru_renew(replacement, used);
+    lru_renew(replacement, &tags->ways[index]);
     access = access_of(replacement, true);
     instance->hooks.hit(instance->state, set, way, &access);
 }
@@ -112,6 +118,8 @@ void instance_replace_in(struct instance *instance, struct tags *tags)
 
     replacement_use(&tags->replacement, &policy, instance->pool);
     tags->replacement.state = instance;
-    if (policy.ignores_repeats)
+    if (policy.ignores_repeats) {
         tags->hint_mask = tags->set_mask;
+        instance->last_hits = POOL_NEW(instance->pool, way_hint, tags->set_mask + 1);
+    }
 }

@@ -29,6 +29,11 @@ if [ -x "$BUILD_DIR/pmusim-amd64-linux" ]; then
         replay --plugin $file --trace true.trace --mode functional --set=l1{i,d}.{size=4K,replacement=srrip}
     done
     expect_same_numbers "leaving repeated hits out changes nothing"
+    build_examples lru
+    for policy in lru plain_lru; do
+        replay --plugin lru.so --trace true.trace --mode functional --set=l1{i,d}.{size=4K,replacement=$policy} 2>/dev/null
+    done
+    expect_same_numbers "nor for LRU"
 fi
 
 # What the srrip.cc and gshare.cc of ChampSim 2023-08 count when they are given this trace's
