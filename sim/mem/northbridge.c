@@ -101,6 +101,7 @@ static void answer(struct northbridge *nb, const struct home_transaction *transa
         reply.state = transaction->dirty || entry->owner == l2 + 1 ? MODIFIED : EXCLUSIVE;
     reply.kind = MESSAGE_FILL;
     reply.source = transaction->used_memory ? SOURCE_DRAM : SOURCE_OTHER_MODULE;
+    reply.was_modified = transaction->dirty;
     entry->sharers |= bit(l2);
     if (reply.state != SHARED)
         entry->owner = (uint8_t)(l2 + 1);
