@@ -44,18 +44,14 @@ static inline void account(struct jaguar *self, uint64_t cycles)
         step_counters(self, first, cycles);
 }
 
-void pipeline_catch_up(struct jaguar *self, uint64_t cycle)
+static void pass_cycles(struct core *core, uint64_t cycles)
 {
-    for (;;) {
-        uint64_t until = min_u64(cycle, self->core.monitor.next_timer);
+    account(jaguar_of(core), cycles);
+}
 
-        if (until > self->core.accounted)
-            account(self, until - self->core.accounted);
-        if (self->core.monitor.next_timer > cycle)
-            return;
-        count_ops(self);
-        monitor_fire_timer(&self->core.monitor);
-    }
+void pipeline_catch_up(struct core *core, uint64_t cycle)
+{
+    core_pass_to(core, cycle, pass_cycles);
 }
 
 static unsigned why_nothing_retired(const struct jaguar *self)
@@ -136,8 +132,9 @@ static inline bool run_cycle(struct jaguar *self)
 }
 
 /* After a cycle in which nothing acted. */
-static uint64_t next_deadline(const struct jaguar *self)
+static uint64_t next_deadline(struct core *core)
 {
+    const struct jaguar *self = jaguar_of(core);
     const struct window *window = &self->window;
     uint64_t now = self->core.unit.now, next = NEVER;
 
@@ -153,32 +150,17 @@ static uint64_t next_deadline(const struct jaguar *self)
     return next;
 }
 
+static inline bool step(struct core *core)
+{
+    bool acted = run_cycle(jaguar_of(core));
+
+    account(jaguar_of(core), 1);
+    return acted;
+}
+
 void pipeline_advance(struct unit *unit)
 {
-    struct jaguar *self = CONTAINER_OF(unit, struct jaguar, core.unit);
-    uint64_t next = unit->now;
-
-    if (core_was_woken_in_vain(&self->core))
-        return;
-    do {
-        bool acted;
-
-        unit->now = next;
-        if (UNLIKELY(next != self->core.accounted || next >= self->core.monitor.next_timer))
-            pipeline_catch_up(self, next);
-        if (UNLIKELY(unit->next_mail <= next))
-            unit_take_mail(unit);
-        for (;; unit->now = next) {
-            acted = run_cycle(self);
-            account(self, 1);
-            next = self->core.accounted;
-            if (UNLIKELY(!acted || next >= unit->horizon || next >= unit->next_mail ||
-                         next >= self->core.monitor.next_timer))
-                break;
-        }
-        unit->next_work = acted ? next : next_deadline(self);
-        next = min_u64(unit->next_work, unit->next_mail);
-    } while (next < unit->horizon);
+    core_advance(CONTAINER_OF(unit, struct core, unit), step, next_deadline, pipeline_catch_up);
 }
 
 void pipeline_receive(struct unit *unit, const struct message *message)

@@ -20,31 +20,15 @@ void front_end_init(struct jaguar *self)
     front_end->capacity = front_end->depth + settings->fetch.queue;
     front_end->path = FETCH_STOPPED;
     front_end->resume_at = self->arrives_at[0] = NEVER;
-    self->ring = &self->lone_op;
-}
-
-/* The last op retired is taken along, since stalls may yet be put down to it. */
-void front_end_move_to(struct jaguar *self, struct lookahead *ahead, uint64_t position)
-{
-    struct op last = *last_retired(self);
-
-    self->ahead = ahead;
-    self->ring = ahead ? ahead->ring : &self->lone_op;
-    self->ring_mask = ahead ? ahead->mask : 0;
-    self->skew = position - self->fetched;
-    self->fetchable = self->fetched;
-    op_numbered(self, self->retired - 1)->op = last;
+    cursor_init(&self->cursor, &self->lone_op);
 }
 
 /* It stops where `arrives_at` wraps round, so that a run never does. */
 static NEVER_INLINE bool reach_further(struct jaguar *self)
 {
-    struct lookahead *ahead = self->ahead;
-
-    if (self->fetched + self->skew == ahead->ready && !lookahead_refill(ahead))
-        return false;
-    self->fetchable = min_u64(ahead->ready - self->skew, (self->fetched | (OPS_KEPT - 1)) + 1);
-    return true;
+    self->fetchable =
+        min_u64(cursor_reach(&self->cursor, self->fetched), (self->fetched | (OPS_KEPT - 1)) + 1);
+    return self->fetchable != self->fetched;
 }
 
 const struct op *front_end_peek(struct jaguar *self)

@@ -4,11 +4,6 @@
 
 _Static_assert(sizeof(struct prepared_op) == PREPARED_SIZE, "the lookahead makes their ring");
 
-static struct jaguar *jaguar_of(const struct core *core)
-{
-    return CONTAINER_OF(core, struct jaguar, core);
-}
-
 static void start_preparer(struct lookahead *ahead, struct core *core)
 {
     preparer_init(ahead->preparer, &core->settings, ahead->ring, ahead->mask + 1);
@@ -49,12 +44,11 @@ static void resume(struct engine *engine)
 
 static bool take_thread(struct core *core)
 {
-    struct lookahead *ahead = lookahead_take(core);
     struct jaguar *self = jaguar_of(core);
 
-    if (!ahead)
+    if (!cursor_take_thread(&self->cursor, core, self->fetched, self->retired))
         return false;
-    front_end_move_to(self, ahead, ahead->position);
+    self->fetchable = self->fetched;
     self->fetched_at_start = self->fetched;
     self->front_end.range.end = 0;
     return true;
@@ -63,10 +57,8 @@ static bool take_thread(struct core *core)
 static void leave_thread(struct core *core)
 {
     struct jaguar *self = jaguar_of(core);
-    uint64_t position = self->fetched + self->skew;
 
-    front_end_move_to(self, NULL, 0);
-    lookahead_leave(core, position);
+    cursor_leave_thread(&self->cursor, core, self->fetched, self->retired);
     self->front_end.path = FETCH_STOPPED;
     self->front_end.resume_at = NEVER;
 }
@@ -80,7 +72,8 @@ static void pass_directive(struct core *core)
 {
     struct jaguar *self = jaguar_of(core);
 
-    front_end_move_to(self, self->ahead, self->fetched + self->skew + 1);
+    cursor_pass_directive(&self->cursor, self->retired);
+    self->fetchable = self->fetched;
 }
 
 static const struct op *retired_op(const struct core *core, uint64_t age)
@@ -100,11 +93,6 @@ static void count_core_ops(struct core *core)
     count_ops(jaguar_of(core));
 }
 
-static void catch_up(struct core *core, uint64_t cycle)
-{
-    pipeline_catch_up(jaguar_of(core), cycle);
-}
-
 const struct engine_type jaguar_engine = {
     .core_size = sizeof(struct jaguar),
     .start = start,
@@ -119,5 +107,5 @@ const struct engine_type jaguar_engine = {
     .leave_thread = leave_thread,
     .go_on = go_on,
     .count_ops = count_core_ops,
-    .catch_up = catch_up,
+    .catch_up = pipeline_catch_up,
 };

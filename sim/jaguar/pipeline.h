@@ -7,7 +7,7 @@
 #ifndef PMUSIM_JAGUAR_PIPELINE_H
 #define PMUSIM_JAGUAR_PIPELINE_H
 
-#include "core/core.h"
+#include "core/cursor.h"
 #include "core/fetch_range.h"
 #include "core/lookahead.h"
 #include "jaguar/prepare.h"
@@ -106,10 +106,7 @@ struct load_store {
 struct jaguar {
     struct core core;
     uint64_t fetched, retired; /* counts of ops, like `core.dispatched` */
-    struct lookahead *ahead;   /* its thread's, or NULL */
-    /* An op's number here, plus the skew, is its number in the ring. */
-    struct prepared_op *ring;
-    uint64_t ring_mask, skew;
+    struct cursor cursor;
     uint64_t fetchable; /* the count of ops up to which fetch need check nothing */
     /* How far count_ops() has got. Dispatch adds in each op that ends no instruction. */
     uint64_t retirements_counted, dispatches_counted;

@@ -15,8 +15,8 @@ NEVER_INLINE void count_ops(struct jaguar *self)
     while (self->retirements_counted < self->retired) {
         const struct prepared_op *first = op_numbered(self, self->retirements_counted);
         size_t place = self->retirements_counted % OPS_KEPT;
-        size_t before_wrap =
-            min_u64(OPS_KEPT - place, (size_t)(self->ring + self->ring_mask + 1 - first));
+        size_t before_wrap = min_u64(
+            OPS_KEPT - place, (size_t)((const struct prepared_op *)self->cursor.end - first));
         size_t count = min_u64(self->retired - self->retirements_counted, before_wrap);
 
         count_retired(self, first, self->retire_records + place, count);

@@ -9,6 +9,11 @@
 #include "core/retired.h"
 #include "jaguar/pipeline.h"
 
+static inline struct jaguar *jaguar_of(const struct core *core)
+{
+    return CONTAINER_OF(core, struct jaguar, core);
+}
+
 /*
  * The queues that dispatch fills are the bytes of one word, so one subtraction tests them all.
  * The top bit of each byte of `window.free` stays set unless that byte has been overdrawn.
@@ -26,7 +31,7 @@
 
 static inline struct prepared_op *op_numbered(const struct jaguar *self, uint64_t number)
 {
-    return &self->ring[(number + self->skew) & self->ring_mask];
+    return cursor_at(&self->cursor, number);
 }
 
 static inline const struct op *op_in_slot(const struct jaguar *self, uint64_t index)
@@ -134,7 +139,6 @@ void front_end_init(struct jaguar *self);
 void front_end_restart(struct jaguar *self);
 
 /* With the pipeline empty: fetch is to go on from the ring's op numbered `position`. */
-void front_end_move_to(struct jaguar *self, struct lookahead *ahead, uint64_t position);
 const struct op *front_end_peek(struct jaguar *self);
 bool front_end_fetch(struct jaguar *self);
 void front_end_redirect(struct jaguar *self);
@@ -216,7 +220,7 @@ static inline bool stores_are_done(const struct jaguar *self)
 /* cycle.c */
 void pipeline_advance(struct unit *unit);
 void pipeline_receive(struct unit *unit, const struct message *message);
-void pipeline_catch_up(struct jaguar *self, uint64_t cycle);
+void pipeline_catch_up(struct core *core, uint64_t cycle);
 
 /* retired.c */
 void count_ops(struct jaguar *self);

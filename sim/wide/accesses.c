@@ -16,7 +16,7 @@ static bool has_reached_its_cycle(struct wide *self, uint64_t number)
 
 static void note_miss(struct wide *self, uint64_t number)
 {
-    slot_at(self, number)->missed = number + 1;
+    self->missed[number & self->ring_mask] = number + 1;
 }
 
 /* Moves past the bytes up to the next multiple of mask + 1. False if that was all of them. */

@@ -12,6 +12,8 @@ void calendar_init(struct calendar *calendar, const struct core_settings *settin
 
     for (unsigned field = 0; field < ACCESS_FIELDS; field++)
         calendar->access_bias += IN_FIELD(field, FULL_FIELD - 1 - limits[field]);
+    for (unsigned pipes = 1; pipes < ARRAY_LEN(calendar->choices); pipes++)
+        calendar->choices[pipes] = (uint8_t)choose_pipe(pipes);
 }
 
 /*

@@ -30,13 +30,15 @@ _Static_assert(ACCESS_FIELDS == 5 && FULL_FIELD == 0x20, "FULL_FIELDS has the to
 struct day {
     uint16_t pipes, dividers; /* in use */
     uint32_t accesses;
-    uint64_t freed; /* scheduler entries that are free again as the cycle starts */
 };
 
 struct calendar {
     uint64_t last;        /* the last cycle with anything in it */
     uint32_t access_bias; /* what each field lacks of FULL_FIELD - 1 when at its limit */
+    uint64_t just_freed;  /* by the cycle before the next to run */
     struct day days[CALENDAR_SIZE];
+    uint64_t freed[CALENDAR_SIZE];    /* entries that are free again after each cycle */
+    uint8_t choices[1 << PIPE_COUNT]; /* which of each set of free pipes an op takes */
 };
 
 static inline struct day *day_of(struct calendar *calendar, uint64_t cycle)
@@ -47,8 +49,8 @@ static inline struct day *day_of(struct calendar *calendar, uint64_t cycle)
 /* An op that issues in `cycle` gives these back. */
 ALWAYS_INLINE void calendar_free_after(struct calendar *calendar, uint64_t cycle, uint64_t entries)
 {
-    day_of(calendar, cycle + 1)->freed += entries;
-    calendar->last = max_u64(calendar->last, cycle + 1);
+    calendar->freed[cycle % CALENDAR_SIZE] += entries;
+    calendar->last = max_u64(calendar->last, cycle);
 }
 
 /*
@@ -86,8 +88,12 @@ ALWAYS_INLINE unsigned calendar_book_pipe(struct calendar *calendar, uint64_t *c
         unsigned free = pipes & ~(unsigned)day->pipes;
 
         if (LIKELY(free)) {
-            day->pipes |= (uint16_t)bit(choose_pipe(free));
-            return choose_pipe(free);
+            unsigned pipe = calendar->choices[free];
+
+            if (pipe >= PIPE_COUNT)
+                __builtin_unreachable();
+            day->pipes |= (uint16_t)(1U << pipe);
+            return pipe;
         }
     }
     return PIPE_COUNT;

@@ -3,8 +3,9 @@
  * deadline, so those cycles are accounted for in one go. Only their bookings differ.
  */
 #include "core/waking.h"
+#include "wide/dispatch.h"
+#include "wide/retire.h"
 #include "wide/signals.h"
-#include "wide/stages.h"
 
 static NEVER_INLINE void step_counters(struct wide *self, uint64_t first_cycle, uint64_t cycles)
 {
@@ -23,20 +24,32 @@ static inline bool has_fp_entries(const struct wide *self)
     return (self->issue_free ^ self->all_issue_free) & LANE_COUNT_BITS(LANE_FP);
 }
 
-/* Once a cycle has run, its bookings are spent. */
-static inline void turn_calendar(struct wide *self, struct day *day)
+static inline void open_day(struct wide *self)
 {
-    self->core.stats[STAT_divider_cycles] += day->dividers != 0;
-    self->core.stats[STAT_fp_scheduler_cycles] += has_fp_entries(self);
+    self->issue_free += self->calendar.just_freed;
+}
+
+/* Once a cycle has run, its bookings are spent. */
+static inline void close_day(struct wide *self, uint64_t cycle)
+{
+    struct calendar *calendar = &self->calendar;
+    struct day *day = day_of(calendar, cycle);
+
+    if (UNLIKELY(day->dividers))
+        self->core.stats[STAT_divider_cycles]++;
+    if (has_fp_entries(self))
+        self->core.stats[STAT_fp_scheduler_cycles]++;
     *day = (struct day){ 0 };
+    calendar->just_freed = calendar->freed[cycle % CALENDAR_SIZE];
+    calendar->freed[cycle % CALENDAR_SIZE] = 0;
 }
 
 /* For cycles that did not run. After the last booking, all are alike. */
 static inline void pass_days(struct wide *self, uint64_t cycle, uint64_t end)
 {
-    for (uint64_t booked_end = min_u64(end, self->calendar.last + 1); cycle < booked_end; cycle++) {
-        self->issue_free += day_of(&self->calendar, cycle)->freed;
-        turn_calendar(self, day_of(&self->calendar, cycle));
+    for (uint64_t booked_end = min_u64(end, self->calendar.last + 2); cycle < booked_end; cycle++) {
+        open_day(self);
+        close_day(self, cycle);
     }
     self->core.stats[STAT_fp_scheduler_cycles] += has_fp_entries(self) ? end - cycle : 0;
 }
@@ -70,20 +83,15 @@ ALWAYS_INLINE void account(struct wide *self, uint64_t cycles)
         step_counters(self, first, cycles);
 }
 
-void wide_catch_up(struct wide *self, uint64_t cycle)
+static void pass_cycles(struct core *core, uint64_t cycles)
 {
-    for (;;) {
-        uint64_t until = min_u64(cycle, self->core.monitor.next_timer);
+    pass_days(wide_of(core), core->accounted, core->accounted + cycles);
+    account(wide_of(core), cycles);
+}
 
-        if (until > self->core.accounted) {
-            pass_days(self, self->core.accounted, until);
-            account(self, until - self->core.accounted);
-        }
-        if (self->core.monitor.next_timer > cycle)
-            return;
-        wide_count_ops(self);
-        monitor_fire_timer(&self->core.monitor);
-    }
+void wide_catch_up(struct core *core, uint64_t cycle)
+{
+    core_pass_to(core, cycle, pass_cycles);
 }
 
 static bool stores_wait_for_memory(const struct wide *self)
@@ -92,16 +100,14 @@ static bool stores_wait_for_memory(const struct wide *self)
                                                self->store_queue.oldest == self->store_queue.end);
 }
 
-static unsigned why_nothing_retired(const struct wide *self)
+static inline unsigned why_nothing_retired(struct wide *self)
 {
-    const struct op *oldest = oldest_op(self);
     bool waits_for_stores;
 
-    if (oldest) {
-        if (slot_at(self, self->retired)->missed == self->retired + 1)
+    if (self->retired != self->core.dispatched) {
+        if (oldest_has_missed(self))
             return STAT_cycles_memory;
-        waits_for_stores =
-            result_at(self, self->retired)->done >= NEVER && self->behind_store.has_any;
+        waits_for_stores = self->behind_store.has_any && *done_at(self, self->retired) >= NEVER;
     } else if (self->shortfall != SHORT_BACK_END) {
         return self->shortfall == SHORT_FRONT_END ? STAT_cycles_front_end
                                                   : STAT_cycles_bad_speculation;
@@ -111,10 +117,10 @@ static unsigned why_nothing_retired(const struct wide *self)
     return waits_for_stores && stores_wait_for_memory(self) ? STAT_cycles_memory : STAT_cycles_core;
 }
 
-static uint64_t misprediction_resolves_at(const struct wide *self)
+static uint64_t misprediction_resolves_at(struct wide *self)
 {
-    return self->prediction.path == PATH_WRONG && self->core.dispatched == self->predicted
-               ? result_at(self, self->predicted - 1)->done
+    return self->core.dispatched == self->predicted && self->prediction.path == PATH_WRONG
+               ? *done_at(self, self->predicted - 1)
                : NEVER;
 }
 
@@ -132,12 +138,11 @@ static NEVER_INLINE bool drain(struct wide *self)
     return true;
 }
 
-/* Whether a booking may change what the next cycle does, or what a counter sees in it. */
+/* Whether a booking may change what a counter sees in the next cycle. */
 static inline bool awaits_calendar(const struct wide *self)
 {
-    return self->core.unit.now <= self->calendar.last &&
-           (!FAST_PATHS || self->lacks_entries || self->core.counters.every_cycle ||
-            self->core.state != CORE_RUNNING);
+    return self->core.unit.now <= self->calendar.last + 1 &&
+           (!FAST_PATHS || self->core.counters.every_cycle || self->core.state != CORE_RUNNING);
 }
 
 /* The stages run from the back of the pipeline to the front. True if the next cycle may differ. */
@@ -146,10 +151,10 @@ static inline bool run_cycle(struct wide *self)
     uint64_t now = self->core.unit.now;
     bool acted = false, retired;
 
-    self->issue_free += day_of(&self->calendar, now)->freed;
+    open_day(self);
     if (UNLIKELY(self->core.state == CORE_DRAINING))
         acted |= drain(self);
-    if (self->store_queue.oldest != self->store_queue.end)
+    if (store_has_retired(self, self->store_queue.oldest))
         acted |= wide_write_stores(self);
     if (self->woken.has_any || (self->alarm_count && self->alarms[0].cycle <= now))
         acted |= wide_run_woken(self);
@@ -161,11 +166,15 @@ static inline bool run_cycle(struct wide *self)
         wide_fetch_drop_wrong_path(self);
         wide_restart(self);
     }
-    if (now >= self->prediction.resume_at)
+    if (now >= self->prediction.resume_at && !fetch_queue_is_full(self))
         acted |= wide_predict(self);
-    if (self->fetch.first_group != self->fetch.group_end)
-        acted |= wide_fetch(self);
-    turn_calendar(self, day_of(&self->calendar, now));
+    if (UNLIKELY(now < self->fetch.resume_at)) {
+        acted |= wide_fetch_ahead(self);
+    } else if (fetch_may_deliver(self)) {
+        wide_fetch(self);
+        acted = true;
+    }
+    close_day(self, now);
 
     if (retired) {
         self->stall_cause = STAT_cycles_retiring;
@@ -176,46 +185,52 @@ static inline bool run_cycle(struct wide *self)
     return acted || awaits_calendar(self);
 }
 
-/* After a cycle in which nothing acted. */
-static uint64_t next_deadline(const struct wide *self)
+/* When the calendar has freed the entries that dispatch waits for, if that is before `end`. */
+static uint64_t entries_free_at(const struct wide *self, uint64_t end)
 {
+    const struct calendar *calendar = &self->calendar;
+    uint64_t free = self->issue_free + calendar->just_freed - self->awaited->issue;
+    uint64_t cycle = self->core.unit.now + 1, last = min_u64(end, calendar->last);
+
+    while (is_overdrawn(free) && cycle <= last)
+        free += calendar->freed[cycle++ % CALENDAR_SIZE];
+    return is_overdrawn(free) ? end : min_u64(cycle, end);
+}
+
+/* After a cycle in which nothing acted. */
+static uint64_t next_deadline(struct core *core)
+{
+    struct wide *self = wide_of(core);
     uint64_t now = self->core.unit.now, next = NEVER;
 
     if (self->core.state == CORE_HALTED)
         return NEVER;
     if (self->alarm_count)
         next = self->alarms[0].cycle;
-    if (oldest_op(self))
-        next = sooner(next, result_at(self, self->retired)->done, now);
-    if (self->arrived != self->fetched)
+    next = sooner(next, *done_at(self, self->retired), now);
+    if (self->arrived == self->core.dispatched && self->arrived != self->fetched)
         next = sooner(next, arrival_at(self, self->arrived)->cycle, now);
     next = sooner(next, misprediction_resolves_at(self), now);
     next = sooner(next, self->prediction.resume_at, now);
     next = sooner(next, self->fetch.resume_at, now);
     next = sooner(next, self->flushed_until, now);
-    return sooner(next, self->core.held_until, now);
+    next = sooner(next, self->core.held_until, now);
+    if (self->awaited && !is_overdrawn(self->retire_free - self->awaited->retire))
+        return entries_free_at(self, next);
+    return next;
+}
+
+static inline bool step(struct core *core)
+{
+    bool acted = run_cycle(wide_of(core));
+
+    account(wide_of(core), 1);
+    return acted;
 }
 
 void wide_advance(struct unit *unit)
 {
-    struct wide *self = CONTAINER_OF(unit, struct wide, core.unit);
-    uint64_t next = unit->now;
-
-    if (core_was_woken_in_vain(&self->core))
-        return;
-    do {
-        bool acted;
-
-        unit->now = next;
-        if (UNLIKELY(next != self->core.accounted || next >= self->core.monitor.next_timer))
-            wide_catch_up(self, next);
-        if (UNLIKELY(unit->next_mail <= next))
-            unit_take_mail(unit);
-        acted = run_cycle(self);
-        account(self, 1);
-        unit->next_work = acted ? self->core.accounted : next_deadline(self);
-        next = min_u64(unit->next_work, unit->next_mail);
-    } while (next < unit->horizon);
+    core_advance(CONTAINER_OF(unit, struct core, unit), step, next_deadline, wide_catch_up);
 }
 
 void wide_receive(struct unit *unit, const struct message *message)

@@ -1,4 +1,6 @@
 /* Dispatch: renames an op, gives it its entries, and takes it as far as it can go at once. */
+#include "wide/dispatch.h"
+
 #include "wide/rules.h"
 
 void wide_dispatch_init(struct wide *self)
@@ -17,7 +19,7 @@ void wide_dispatch_init(struct wide *self)
                         lane_with(LANE_FLAGS, core->flag_registers) +
                         lane_with(LANE_TAKEN, core->taken_branches);
     self->store_queue.oldest = self->store_queue.end = 1;
-    self->tagged_op = NEVER;
+    self->tagged_op = self->done[0] = NEVER;
     calendar_init(&self->calendar, core);
 }
 
@@ -36,8 +38,16 @@ ALWAYS_INLINE void set_done(struct wide *self, const struct op *op, uint64_t num
 {
     unsigned first = op->destinations[0], second = op->destinations[1];
 
-    result_at(self, number)->done = self->ready[first] = self->ready[second] = done;
+    self->done[number & self->ring_mask] = self->ready[first] = self->ready[second] = done;
     self->ready[0] = 0;
+}
+
+ALWAYS_INLINE void note_three_sources(const struct wide *self, const struct op *op,
+                                      struct slot *slot, unsigned first)
+{
+#pragma GCC unroll 3
+    for (unsigned i = first; i < first + 3; i++)
+        slot->sources[i] = self->ready[op->sources[i]];
 }
 
 /* Gives the op a slot, at a step that it has reached in cycle `at`. */
@@ -51,9 +61,9 @@ ALWAYS_INLINE struct slot *open_slot(struct wide *self, const struct op *op, uin
     slot->progress =
         (struct progress){ .step = (uint8_t)step,
                            .lacks_data = step != STEP_COMPUTE && (op->flags & OP_LOAD) };
-#pragma GCC unroll 6
-    for (unsigned i = 0; i < OP_SOURCES; i++)
-        slot->sources[i] = self->ready[op->sources[i]];
+    note_three_sources(self, op, slot, 0);
+    if (has_later_sources(op))
+        note_three_sources(self, op, slot, OP_ADDRESS_SOURCES);
     set_done(self, op, number, NEVER + number);
     return slot;
 }
@@ -116,19 +126,47 @@ ALWAYS_INLINE uint64_t compute_quickly(struct wide *self, const struct prepared 
     return start;
 }
 
+/* A load that has its access booked, and a store to reckon with. */
+static NEVER_INLINE void start_load_among_stores(struct wide *self, const struct prepared *in,
+                                                 uint64_t number, uint64_t cycle)
+{
+    const struct op *op = &in->op;
+    uint64_t start = time_of_later_sources(self, op);
+    struct slot *slot = open_slot(self, op, number, STEP_TRANSLATE, cycle);
+
+    slot->own_store = self->store_queue.end;
+    slot->older_store = slot->feared_store = 0;
+    wide_find_older_stores(self, in, slot);
+    if (LIKELY(translates_at_once(self, op->address, op->pc, &slot->physical))) {
+        slot->progress.step = STEP_ORDER;
+        if (!wide_order(self, number))
+            return;
+    }
+    if (slot->progress.step == STEP_COMPUTE) {
+        end_load(self, in, slot);
+        start = max_u64(start, slot->at);
+        if (LIKELY(book_short_computation(self, in, &start))) {
+            set_done(self, op, number, start + in->timing.latency);
+            return;
+        }
+    }
+    wide_advance_op(self, number, slot->at);
+}
+
 ALWAYS_INLINE void start_load(struct wide *self, const struct prepared *in, uint64_t number,
                               uint64_t cycle)
 {
     const struct op *op = &in->op;
     uint64_t physical;
 
-    if (UNLIKELY(meets_recent_store(self, in) || has_met_stores(self, op->pc) ||
-                 !book_access(self, in->plan, in->plan->access_entry, &cycle))) {
+    if (UNLIKELY(!book_access(self, in->plan, in->plan->access_entry, &cycle))) {
         start_any_access(self, in, number, cycle);
         return;
     }
     count_access(self->core.stats, op);
-    if (UNLIKELY(!translates_at_once(self, op->address, op->pc, &physical))) {
+    if (UNLIKELY(meets_recent_store(self, in) || has_met_stores(self, op->pc))) {
+        start_load_among_stores(self, in, number, cycle);
+    } else if (UNLIKELY(!translates_at_once(self, op->address, op->pc, &physical))) {
         go_on_in_slot(self, number, STEP_TRANSLATE, cycle, 0);
     } else if (UNLIKELY(!l1_quick_hit(&self->core.l1d, physical, false))) {
         go_on_in_slot(self, number, STEP_READ, cycle, physical);
@@ -165,22 +203,25 @@ ALWAYS_INLINE void start_store(struct wide *self, const struct prepared *in, uin
         store->data_at = store_data_time(op, cycle, cycle + in->timing.latency);
 }
 
-ALWAYS_INLINE void start_op(struct wide *self, const struct prepared *in, uint64_t number,
-                            uint64_t earliest)
+/* False if the op has no short cut. */
+ALWAYS_INLINE bool start_quickly(struct wide *self, const struct prepared *in, uint64_t number)
 {
-    uint64_t first_three = time_of_three(self, in->op.sources);
+    uint64_t earliest = self->core.unit.now + 1, first_three = time_of_three(self, in->op.sources);
 
     if (in->route == ROUTE_COMPUTE)
-        compute_quickly(self, in, number, earliest,
-                        UNLIKELY(has_later_sources(&in->op))
-                            ? max_u64(first_three, time_of_later_sources(self, &in->op))
-                            : first_three);
+        compute_quickly(self, in, number, earliest, first_three);
     else if (in->route == ROUTE_LOAD)
         start_load(self, in, number, max_u64(earliest, first_three));
     else if (in->route == ROUTE_STORE)
         start_store(self, in, number, max_u64(earliest, first_three));
-    else
+    else if (in->route == ROUTE_MANY_SOURCES)
+        compute_quickly(self, in, number, earliest,
+                        max_u64(first_three, time_of_later_sources(self, &in->op)));
+    else if (in->route == ROUTE_ANY_ACCESS)
         start_any_access(self, in, number, first_three);
+    else
+        return false;
+    return true;
 }
 
 /* A fence runs alone, once every older store has been written. */
@@ -203,7 +244,7 @@ static void tag_op(struct wide *self, uint64_t number)
     self->tagged = (struct ibs_op_facts){ .tagged_at = self->core.unit.now };
 }
 
-/* Takes the op's scheduler entries and starts it, with no short cut. False if it cannot go yet. */
+/* Starts the op with no short cut. False if it cannot go yet. */
 static NEVER_INLINE bool start_with_care(struct wide *self, const struct prepared *in,
                                          uint64_t number)
 {
@@ -215,7 +256,6 @@ static NEVER_INLINE bool start_with_care(struct wide *self, const struct prepare
         tag_op(self, number);
     if (in->timing.busy > 1 && !in->timing.pipes)
         self->core.held_until = self->core.unit.now + in->timing.busy;
-    self->issue_free -= in->plan->issue;
     if (in->op.flags & OP_ACCESS)
         start_any_access(self, in, number, time_of_three(self, in->op.sources));
     else
@@ -223,57 +263,10 @@ static NEVER_INLINE bool start_with_care(struct wide *self, const struct prepare
     return true;
 }
 
-static inline bool is_held(const struct wide *self)
-{
-    return self->core.unit.now < self->core.held_until || self->running_alone;
-}
-
-/* Dispatches ops up to `end`, as far as the width and the room allow. */
-static NEVER_INLINE void dispatch_ops(struct wide *self, uint64_t end)
-{
-    uint64_t first = self->core.dispatched, number = first, earliest = self->core.unit.now + 1;
-    uint64_t slots_left = self->core.settings.core.width;
-    bool may_tag = *self->core.ibs.op.clock + (end - number) > self->core.ibs.op.tag_at;
-    uint8_t first_with_care = may_tag ? 0 : ROUTE_WITH_CARE;
-
-    do {
-        const struct prepared *in = prepared_at(self, number);
-        uint64_t issue_free = self->issue_free - in->plan->issue, held = in->plan->retire;
-        uint64_t retire_free = self->retire_free - held;
-
-        fetch_far_ahead(in);
-        if (UNLIKELY(~(issue_free & retire_free) & LANE_GUARDS)) {
-            self->lacks_entries = !(~retire_free & LANE_GUARDS);
-            self->stalled = true;
-            break;
-        }
-        result_at(self, number)->held = held;
-        if (LIKELY(in->route < first_with_care)) {
-            self->issue_free = issue_free;
-            self->retire_free = retire_free;
-            slots_left -= window_entries(held);
-            start_op(self, in, number, earliest);
-        } else if (start_with_care(self, in, number)) {
-            self->retire_free = retire_free;
-            slots_left -= window_entries(held);
-            end = is_held(self) ? number + 1 : end;
-        } else {
-            self->stalled = true;
-            break;
-        }
-        if (UNLIKELY(in->op.flags & OP_NOT_LAST))
-            self->dispatches_counted++;
-    } while (++number < end && slots_left);
-    self->slots_used = self->core.settings.core.width - slots_left;
-    self->core.stats[STAT_fused_ops] += number - first - self->slots_used;
-    self->core.dispatched = number;
-}
-
 /* The op after the last of the blocks that one cycle can take from. A fused pair stays whole. */
-static inline uint64_t end_of_blocks(struct wide *self)
+static inline uint64_t end_of_blocks(struct wide *self, const struct op *op)
 {
     uint64_t first = self->core.dispatched, last, end;
-    const struct op *op = op_at(self, first);
     bool spans_two = (op->pc & self->core.block_mask) + op->length > self->core.block_mask + 1 &&
                      !(op->flags & OP_NOT_FIRST);
 
@@ -286,30 +279,70 @@ static inline uint64_t end_of_blocks(struct wide *self)
     return end + ((prepared_at(self, end - 1)->timing.flags & TIMING_FUSED) != 0);
 }
 
-static inline enum shortfall why_no_op_came(const struct wide *self)
+/* Dispatches ops up to `end`, as far as the width and the room allow. Returns the next. */
+ALWAYS_INLINE uint64_t dispatch_up_to(struct wide *self, const struct prepared *in, uint64_t end,
+                                      bool may_tag)
 {
-    if (was_mispredicted(op_at(self, self->core.dispatched - 1)))
-        return SHORT_BAD_SPECULATION;
-    return self->core.state == CORE_RUNNING || self->core.dispatched != self->predicted
-               ? SHORT_FRONT_END
-               : SHORT_BACK_END;
+    uint64_t number = self->core.dispatched;
+    uint64_t fewest_free = window_entries(self->retire_free) - self->core.settings.core.width;
+
+    do {
+        const struct plan *plan = in->plan;
+        uint64_t issue_free = self->issue_free - plan->issue;
+        uint64_t retire_free = self->retire_free - plan->retire;
+
+        fetch_far_ahead(in);
+        if (UNLIKELY(is_overdrawn(issue_free & retire_free))) {
+            self->awaited = plan;
+            self->stalled = true;
+            break;
+        }
+        self->held[number & self->ring_mask] = plan->retire;
+        self->issue_free = issue_free;
+        self->retire_free = retire_free;
+        if (may_tag || UNLIKELY(!start_quickly(self, in, number))) {
+            if (!start_with_care(self, in, number)) {
+                self->issue_free += plan->issue;
+                self->retire_free += plan->retire;
+                self->stalled = true;
+                break;
+            }
+            end = dispatch_is_held(self) ? number + 1 : end;
+        }
+        if (UNLIKELY(in->op.flags & OP_NOT_LAST))
+            self->dispatches_counted++;
+        if (UNLIKELY(++in == self->cursor.end))
+            in = self->cursor.ring;
+    } while (++number < end && window_entries(self->retire_free) != fewest_free);
+    return number;
 }
 
-bool wide_dispatch(struct wide *self)
+static NEVER_INLINE uint64_t dispatch_and_tag(struct wide *self, uint64_t end)
 {
-    uint64_t now = self->core.unit.now, first = self->core.dispatched, end = first;
+    return dispatch_up_to(self, prepared_at(self, self->core.dispatched), end, true);
+}
 
-    while (self->arrived != self->fetched && arrival_at(self, self->arrived)->cycle <= now)
-        self->arrived = arrival_at(self, self->arrived)->end;
-    self->slots_used = 0;
-    self->stalled = self->draining_stores = self->lacks_entries = false;
-    if (UNLIKELY(is_held(self) || now < self->flushed_until)) {
-        self->shortfall = is_held(self) ? SHORT_BACK_END : SHORT_BAD_SPECULATION;
-        return false;
-    }
-    if (first != self->arrived)
-        dispatch_ops(self, end = min_u64(self->arrived, end_of_blocks(self)));
-    self->shortfall =
-        self->core.dispatched != end || is_held(self) ? SHORT_BACK_END : why_no_op_came(self);
-    return self->core.dispatched != first;
+NEVER_INLINE void wide_dispatch_ops(struct wide *self)
+{
+    uint64_t first = self->core.dispatched, were_free = self->retire_free, end, next;
+    const struct prepared *in = prepared_at(self, first);
+
+    while (take_arrival(self))
+        continue;
+    end = min_u64(self->arrived, end_of_blocks(self, &in->op));
+    self->stalled = self->draining_stores = false;
+    self->awaited = NULL;
+    next = UNLIKELY(*self->core.ibs.op.clock + (end - first) > self->core.ibs.op.tag_at)
+               ? dispatch_and_tag(self, end)
+               : dispatch_up_to(self, in, end, false);
+    self->core.dispatched = next;
+    *done_at(self, next) = NEVER;
+    self->slots_used = window_entries(were_free - self->retire_free);
+    self->core.stats[STAT_fused_ops] += next - first - self->slots_used;
+    self->shortfall = SHORT_BACK_END;
+    if (next != end)
+        return;
+    self->follows_misprediction = was_mispredicted(op_at(self, next - 1));
+    if (!dispatch_is_held(self))
+        self->shortfall = why_no_op_came(self);
 }

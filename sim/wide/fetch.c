@@ -12,6 +12,7 @@ void wide_fetch_init(struct wide *self, struct pool *pool)
     const struct settings *settings = &self->core.settings;
     struct fetch_stage *fetch = &self->fetch;
 
+    fetch->block_shift = lowest_bit(self->core.block_mask + 1);
     fetch->depth = settings->branch.penalty - 2;
     fetch->room = settings->fetch.op_queue + fetch->depth * settings->core.width;
     if (!settings->fetch.op_cache_entries)
@@ -24,7 +25,7 @@ void wide_fetch_init(struct wide *self, struct pool *pool)
 static inline uint64_t entry_key(const struct wide *self, uint64_t pc)
 {
     uint64_t address = core_address(&self->core, pc), mask = self->core.block_mask;
-    uint64_t block = (address >> lowest_bit(mask + 1)) % bit(OFFSET_IN_KEY);
+    uint64_t block = (address >> self->fetch.block_shift) % bit(OFFSET_IN_KEY);
 
     return (address & mask) << OFFSET_IN_KEY | block;
 }
@@ -160,13 +161,15 @@ void wide_fetch_drop_wrong_path(struct wide *self)
 }
 
 /* Asks for the line of one more group, if its page is at hand. */
-static NEVER_INLINE bool prefetch_ahead(struct wide *self)
+NEVER_INLINE bool wide_fetch_ahead(struct wide *self)
 {
     struct fetch_stage *fetch = &self->fetch;
     const struct tlb *itlb = &self->core.itlb;
     const struct group *group;
     uint64_t address;
 
+    if (fetch->first_group == fetch->group_end)
+        return false;
     fetch->prefetched_end = max_u64(fetch->prefetched_end, fetch->first_group + 1);
     if (fetch->prefetched_end >= fetch->group_end || !self->core.settings.fetch.ahead ||
         !self->core.l1i.free_buffers || fetch->step != FETCH_FILLING)
@@ -201,8 +204,10 @@ static inline void open_entry(struct wide *self, const struct group *group)
         fetch->in_decoders = !fetch->op_cache.ways;
         return;
     }
-    if ((way = tags_guess(&fetch->op_cache, key)) || (way = tags_find(&fetch->op_cache, key))) {
+    if (UNLIKELY(!(way = tags_guess(&fetch->op_cache, key))) &&
+        (way = tags_find(&fetch->op_cache, key)))
         tags_hint(&fetch->op_cache, way);
+    if (LIKELY(way)) {
         lru_renew(&fetch->op_cache.replacement, way);
     } else {
         tags_install(&fetch->op_cache, tags_victim(&fetch->op_cache, key), key, 0);
@@ -283,18 +288,14 @@ static inline void end_group(struct wide *self, const struct group *group)
     fetch->first_group++;
 }
 
-bool wide_fetch(struct wide *self)
+void wide_fetch(struct wide *self)
 {
     const struct fetch_settings *settings = &self->core.settings.fetch;
     struct fetch_stage *fetch = &self->fetch;
     struct allowance left = { settings->width, settings->decoders, settings->decode_bytes };
     uint64_t count = 0;
 
-    if (UNLIKELY(self->core.unit.now < fetch->resume_at))
-        return prefetch_ahead(self);
-    while ((count < settings->groups || (fetch->entry_room && !fetch->in_decoders)) &&
-           fetch->first_group != fetch->group_end && left.ops &&
-           self->fetched - self->core.dispatched < fetch->room) {
+    do {
         const struct group *group = &fetch->groups[fetch->first_group % MAX_FETCH_QUEUE];
 
         count++;
@@ -304,8 +305,6 @@ bool wide_fetch(struct wide *self)
         fetch->step = FETCH_DELIVERING;
         if (deliver(self, group, &left))
             end_group(self, group);
-        if (left.instructions != settings->decoders)
-            break;
-    }
-    return count;
+    } while ((count < settings->groups || (fetch->entry_room && !fetch->in_decoders)) &&
+             left.instructions == settings->decoders && left.ops && fetch_may_deliver(self));
 }

@@ -3,13 +3,13 @@
 
 _Static_assert(NEVER % LARGEST_RING == 0, "an unknown time has its op's place in the ring");
 
-ALWAYS_INLINE uint64_t latest_of_three(const struct wide *self, const uint64_t *sources)
+ALWAYS_INLINE uint64_t latest_of_three(struct wide *self, const uint64_t *sources)
 {
     uint64_t latest = 0;
 
 #pragma GCC unroll 3
     for (unsigned i = 0; i < 3; i++) {
-        uint64_t done = result_at(self, sources[i])->done;
+        uint64_t done = *done_at(self, sources[i]);
 
         latest = max_u64(latest, sources[i] < NEVER ? sources[i] : done);
     }
@@ -80,7 +80,7 @@ static bool yields_to_older_ops(struct wide *self, uint64_t number, unsigned pip
     for (uint64_t older = self->retired; older < number; older++) {
         struct op_timing timing = prepared_at(self, older)->timing;
 
-        if (result_at(self, older)->done - timing.latency == now && (timing.pipes & ~taken))
+        if (*done_at(self, older) - timing.latency == now && (timing.pipes & ~taken))
             taken |= (unsigned)bit(choose_pipe(timing.pipes & ~taken));
     }
     return !(pipes & ~taken);
@@ -126,7 +126,7 @@ ALWAYS_INLINE void compute(struct wide *self, uint64_t number, struct slot *slot
         latest = max_u64(latest, latest_of_three(self, slot->sources + OP_ADDRESS_SOURCES));
     if (!await_sources(self, number, slot, latest) || !book_computation(self, in, number, slot))
         return;
-    result_at(self, number)->done = done = slot->at + in->timing.latency;
+    *done_at(self, number) = done = slot->at + in->timing.latency;
     if (op->flags & OP_STORE)
         store_at(self, slot->own_store)->data_at = store_data_time(op, slot->at, done);
     for (unsigned i = 0; i < OP_DESTINATIONS; i++) {
@@ -148,16 +148,6 @@ static NEVER_INLINE bool access_memory(struct wide *self, uint64_t number, const
     return true;
 }
 
-/* A load counts as issued when its data sets out. */
-static inline void end_load(struct wide *self, uint64_t number, struct slot *slot)
-{
-    uint64_t now = self->core.unit.now;
-    uint64_t cycle = slot->at - min_u64(slot_load_latency(self, number), slot->at - now);
-
-    end_pending(self, cycle, slot->addresses_at);
-    slot->progress.lacks_data = false;
-}
-
 void wide_advance_op(struct wide *self, uint64_t number, uint64_t earliest)
 {
     struct slot *slot = slot_at(self, number);
@@ -166,6 +156,6 @@ void wide_advance_op(struct wide *self, uint64_t number, uint64_t earliest)
     if (slot->progress.step != STEP_COMPUTE && !access_memory(self, number, slot))
         return;
     if (slot->progress.lacks_data)
-        end_load(self, number, slot);
+        end_load(self, prepared_at(self, number), slot);
     compute(self, number, slot);
 }

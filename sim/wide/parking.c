@@ -1,14 +1,6 @@
 /* Where ops wait that cannot yet know their times, and how they are woken. */
 #include "wide/stages.h"
 
-void wide_wait_in(struct wide *self, struct op_set *set, uint64_t number)
-{
-    uint64_t place = number & self->ring_mask;
-
-    set->words[place / 64] |= bit(place % 64);
-    set->has_any = true;
-}
-
 void wide_wake_set(struct wide *self, struct op_set *set)
 {
     if (!set->has_any)
@@ -43,12 +35,6 @@ void wide_offer_buffer(struct wide *self, uint64_t from)
     for (uint64_t word = 0; word <= self->ring_mask / 64; word++)
         others |= set->words[word];
     set->has_any = others != 0;
-}
-
-void wide_wake_list(struct wide *self, uint16_t *list)
-{
-    for (; *list; *list = self->slots[*list - 1].next_waiter)
-        wide_wait_in(self, &self->woken, *list - 1U);
 }
 
 void wide_wait_until(struct wide *self, uint64_t cycle, uint64_t number)
@@ -94,7 +80,8 @@ bool wide_run_woken(struct wide *self)
 
             *word ^= bit(offset);
             wide_advance_op(self, first + offset, now);
-            wide_offer_buffer(self, first + offset + 1);
+            if (UNLIKELY(self->lack_buffer.has_any))
+                wide_offer_buffer(self, first + offset + 1);
         }
     }
     self->woken.has_any = false;

@@ -7,7 +7,7 @@
 #ifndef PMUSIM_WIDE_PIPELINE_H
 #define PMUSIM_WIDE_PIPELINE_H
 
-#include "core/core.h"
+#include "core/cursor.h"
 #include "core/fetch_range.h"
 #include "wide/prepare.h"
 
@@ -45,9 +45,10 @@ struct fetch_stage {
     uint64_t resume_at;
     uint64_t physical;
     bool in_itlb, tagged;
-    bool in_decoders;     /* until the next taken branch */
-    uint64_t entry_end;   /* the op after the op cache's entry that is being read or filled */
-    uint64_t entry_room;  /* ops of the next block that it can still take */
+    bool in_decoders;    /* until the next taken branch */
+    uint64_t entry_end;  /* the op after the op cache's entry that is being read or filled */
+    uint64_t entry_room; /* ops of the next block that it can still take */
+    unsigned block_shift;
     uint64_t depth, room; /* cycles and ops between fetch and dispatch */
     struct ibs_fetch_facts attempt;
     struct tags op_cache;
@@ -56,12 +57,6 @@ struct fetch_stage {
 };
 
 enum step { STEP_ADDRESS, STEP_TRANSLATE, STEP_ORDER, STEP_READ, STEP_COMPUTE };
-
-/* All that most ops leave in the window. */
-struct result {
-    uint64_t done;
-    uint64_t held; /* until it retires */
-};
 
 /* Ops that were fetched together, and when they reach dispatch. */
 struct arrival {
@@ -83,16 +78,15 @@ struct progress {
 /* The rest of an op that is not through in one go. */
 struct slot {
     uint64_t at; /* the cycle that its steps so far have reached */
-    uint64_t sources[OP_SOURCES];
     struct progress progress;
     uint16_t next_waiter;
+    uint64_t sources[OP_SOURCES];
 
     /* Of an access. */
     uint8_t source;
     uint64_t physical;
     uint64_t own_store, older_store, feared_store; /* numbers of stores; the last two may be 0 */
     uint64_t addresses_at;                         /* the store queue's, at dispatch */
-    uint64_t missed;                               /* one more than the op's number, if it did */
 };
 
 struct alarm {
@@ -136,6 +130,7 @@ struct store_queue {
     uint64_t last_written; /* an address */
     uint64_t addresses_at; /* when the stores have theirs, of those that knew that at dispatch */
     struct store_run run, merging[MERGE_CYCLES]; /* the latter by cycle */
+    uint64_t merging_until;                      /* the last cycle in which any of those matters */
     uint64_t by_pc[STORE_PCS];                   /* the youngest of each hash */
     struct store stores[STORE_RING];
 };
@@ -164,13 +159,10 @@ struct wide {
     struct core core;
     uint64_t predicted, fetched, arrived, retired; /* counts of ops, like `core.dispatched` */
     uint64_t retirements_counted, dispatches_counted, ring_mask;
-    struct lookahead *ahead; /* its thread's, or NULL */
-    struct prepared *ops;    /* the lookahead's ring, where an op's number is `skew` more */
-    uint64_t op_mask, skew;
+    struct cursor cursor;
     struct arrival *arrivals; /* by the first op of each */
     uint64_t *block_ends;     /* a ring: the op after each group that has any */
     uint64_t first_block, block_count;
-    struct result *results;
     struct slot *slots;
     struct retire_record *retire_records; /* zero but for the ops not yet counted */
 
@@ -184,8 +176,9 @@ struct wide {
     enum shortfall shortfall;
     uint64_t slots_used;
     bool stalled, draining_stores;
-    bool lacks_entries; /* dispatch waits for a scheduler or the store queue */
+    const struct plan *awaited; /* of the op that dispatch had no room for, or NULL */
 
+    bool follows_misprediction; /* once dispatch has run out of ops */
     bool running_alone;         /* a serialising op is in flight */
     uint64_t flushed_until;     /* a load that went too soon is being run again */
     uint64_t tagged_op;         /* that IBS follows, or NEVER */
@@ -205,6 +198,11 @@ struct wide {
     struct signal_queue signals;
     struct store_queue store_queue;
     struct calendar calendar;
+
+    /* All that most ops leave in the window. The op after the youngest is NEVER done. */
+    uint64_t done[LARGEST_RING];
+    uint64_t held[LARGEST_RING];   /* the entries that it gives back as it retires */
+    uint64_t missed[LARGEST_RING]; /* one more than its number, if it has */
 };
 
 #endif

@@ -26,6 +26,11 @@ static inline uint64_t window_entries(uint64_t retire_lanes)
     return retire_lanes & LANE_COUNT_BITS(LANE_WINDOW);
 }
 
+static inline bool is_overdrawn(uint64_t lanes)
+{
+    return ~lanes & LANE_GUARDS;
+}
+
 /* So many entries, or as many as the lane can count. */
 static inline uint64_t lane_with(unsigned lane, uint64_t count)
 {

@@ -11,7 +11,7 @@ void wide_prediction_init(struct wide *self, struct pool *pool)
     stage->path = PATH_STOPPED;
     stage->resume_at = NEVER;
     stage->quick = quick_predictor_new(&self->core.settings, pool);
-    self->ops = &self->lone_op;
+    cursor_init(&self->cursor, &self->lone_op);
 }
 
 void wide_restart(struct wide *self)
@@ -20,27 +20,10 @@ void wide_restart(struct wide *self)
     self->prediction.resume_at = self->core.unit.now;
 }
 
-/* The last op retired is taken along, since stalls may yet be put down to it. */
-void wide_move_to(struct wide *self, struct lookahead *ahead, uint64_t position)
-{
-    struct op last = *op_at(self, self->retired - 1);
-
-    self->ahead = ahead;
-    self->ops = ahead ? ahead->ring : &self->lone_op;
-    self->op_mask = ahead ? ahead->mask : 0;
-    self->skew = position - self->predicted;
-    self->prediction.ready = self->predicted;
-    *op_at(self, self->retired - 1) = last;
-}
-
 static NEVER_INLINE bool reach_further(struct wide *self)
 {
-    struct lookahead *ahead = self->ahead;
-
-    if (self->predicted + self->skew == ahead->ready && !lookahead_refill(ahead))
-        return false;
-    self->prediction.ready = ahead->ready - self->skew;
-    return true;
+    self->prediction.ready = cursor_reach(&self->cursor, self->predicted);
+    return self->prediction.ready != self->predicted;
 }
 
 static inline bool has_next_op(struct wide *self)
@@ -129,6 +112,14 @@ ALWAYS_INLINE bool take_run(struct wide *self, struct group *group, const struct
     return (last->op.branch && follow_branch(self, last, group)) || self->predicted == limit;
 }
 
+/* Prediction is the first to read what the worker wrote. This may run past the ring's end. */
+static inline void expect_ops(const struct prepared *next)
+{
+#pragma GCC unroll 6
+    for (unsigned i = 0; i < 6; i++)
+        __builtin_prefetch((const char *)next + i * sizeof *next);
+}
+
 static inline void predict_group(struct wide *self)
 {
     struct prediction_stage *stage = &self->prediction;
@@ -156,6 +147,7 @@ static inline void predict_group(struct wide *self)
         if (UNLIKELY(!op_may_run(&next->op, thread->budget)))
             break;
     }
+    expect_ops(prepared_at(self, self->predicted));
     stage->is_midway = self->predicted == first;
     group->end = self->predicted;
     self->block_ends[self->block_count & self->ring_mask] = self->predicted;
@@ -176,7 +168,7 @@ static bool has_room(struct wide *self)
 {
     uint64_t most_in_ring = self->ring_mask + 1 - LONGEST_GROUP - RING_MARGIN;
 
-    if (self->fetch.group_end - self->fetch.first_group == self->core.settings.fetch.queue)
+    if (fetch_queue_is_full(self))
         return false;
     if (UNLIKELY(self->predicted - self->retirements_counted > most_in_ring))
         wide_count_ops(self);

@@ -118,7 +118,9 @@ ALWAYS_INLINE void prepare_for_dispatch(struct wide_preparer *preparer, const st
 {
     struct op_timing timing = timing_for(preparer->plans, op);
     const struct plan *plan = plan_for(preparer->plans, op, timing);
-    enum route route = op->flags & OP_ACCESS ? prepare_access(preparer, op, out) : ROUTE_COMPUTE;
+    enum route route = op->flags & OP_ACCESS   ? prepare_access(preparer, op, out)
+                       : has_later_sources(op) ? ROUTE_MANY_SOURCES
+                                               : ROUTE_COMPUTE;
 
     out->plan = plan;
     out->timing = timing;

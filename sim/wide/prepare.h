@@ -12,8 +12,15 @@
 #include "wide/branches.h"
 #include "wide/plan.h"
 
-/* The short cut that dispatch may try. The first two accesses are plain, and of one piece. */
-enum route { ROUTE_COMPUTE, ROUTE_LOAD, ROUTE_STORE, ROUTE_ANY_ACCESS, ROUTE_WITH_CARE };
+/* The short cut that dispatch may try. */
+enum route {
+    ROUTE_COMPUTE, /* with three sources at most */
+    ROUTE_LOAD,    /* plain, and of one piece, as is the store */
+    ROUTE_STORE,
+    ROUTE_MANY_SOURCES,
+    ROUTE_ANY_ACCESS,
+    ROUTE_WITH_CARE,
+};
 
 enum { NO_STORE = UINT16_MAX, STORE_FILTER = 2048 };
 

@@ -1,7 +1,5 @@
 /* Retirement. Most of what follows from it is counted later, in batches. */
-#include "wide/stages.h"
-
-enum { RETIREMENT_BATCH = 128 };
+#include "wide/retire.h"
 
 NEVER_INLINE void wide_count_ops(struct wide *self)
 {
@@ -11,9 +9,10 @@ NEVER_INLINE void wide_count_ops(struct wide *self)
     while (self->retirements_counted < self->retired) {
         size_t place = self->retirements_counted & self->ring_mask;
         const struct prepared *first = prepared_at(self, self->retirements_counted);
-        size_t count = min_u64(
-            min_u64(self->retired - self->retirements_counted, MOST_FLAG_SUMS),
-            min_u64(self->ring_mask - place, (size_t)(self->ops + self->op_mask - first)) + 1);
+        size_t count =
+            min_u64(min_u64(self->retired - self->retirements_counted, MOST_FLAG_SUMS),
+                    min_u64(self->ring_mask + 1 - place,
+                            (size_t)((const struct prepared *)self->cursor.end - first)));
 
         core_count_retired(&self->core, &first->op, sizeof *first, self->retire_records + place,
                            count);
@@ -31,7 +30,7 @@ static NEVER_INLINE void retire_tagged_op(struct wide *self, uint64_t number)
     self->core.stats[STAT_ibs_ops_retired]++;
     self->tagged_op = NEVER;
     facts->op = op;
-    facts->done_at = result_at(self, number)->done;
+    facts->done_at = *done_at(self, number);
     facts->mispredicted = was_mispredicted(op);
     facts->misaligned =
         (op->address & self->core.piece_mask) + op->size > self->core.piece_mask + 1;
@@ -43,47 +42,26 @@ static NEVER_INLINE void retire_tagged_op(struct wide *self, uint64_t number)
         counters_interrupt(&self->core);
 }
 
-static void end_stall(struct wide *self)
+NEVER_INLINE void wide_end_stall(struct wide *self)
 {
     const struct slot *slot = slot_at(self, self->retired);
 
     if (self->has_waited_for_memory)
         core_attribute_stall(&self->core,
-                             slot->missed == self->retired + 1 ? slot->source : self->last_source);
+                             oldest_has_missed(self) ? slot->source : self->last_source);
     self->has_waited_for_memory = false;
     uplink_set_position(&self->core.uplink, self->retired);
     core_end_stall(&self->core, op_at(self, self->retired), op_at(self, self->retired - 1),
                    &self->retire_records[self->retired & self->ring_mask]);
 }
 
-bool wide_retire(struct wide *self)
+NEVER_INLINE void wide_retire_with_care(struct wide *self, uint64_t end)
 {
-    uint64_t now = self->core.unit.now, end = self->retired, freed = 0;
-    uint64_t width = self->core.settings.core.retire_width, last = self->core.dispatched;
-    const struct result *result = result_at(self, end);
-
-    if (result->done > now || end == last)
-        return false;
-    do {
-        freed += result->held;
-        result = result_at(self, ++end);
-    } while (result->done <= now && end < last && window_entries(freed) < width);
-    if (self->stall_cause != STAT_cycles_retiring)
-        end_stall(self);
-    self->retire_free += freed;
-    self->running_alone = false;
-    self->retire_records[(end - 1) & self->ring_mask].ends_cycle = true;
-    if (UNLIKELY(self->tagged_op < end)) {
+    if (self->tagged_op < end) {
         /* An interrupt handler may read the counts, which must end with the sampled op. */
         self->retired = self->tagged_op + 1;
         retire_tagged_op(self, self->tagged_op);
     }
-    self->retired = end;
-    if (UNLIKELY(self->behind_store.has_any) && end < self->core.dispatched &&
-        (op_at(self, end)->flags & OP_LOCK))
+    if (end < self->core.dispatched && (op_at(self, end)->flags & OP_LOCK))
         wide_wake_set(self, &self->behind_store);
-    if (UNLIKELY(end - self->retirements_counted >=
-                 min_u64(RETIREMENT_BATCH, self->core.ops_to_heap_event)))
-        wide_count_ops(self);
-    return true;
 }

@@ -51,6 +51,15 @@ ALWAYS_INLINE void end_pending(struct wide *self, uint64_t issued, uint64_t addr
         ENTRY(LANE_PENDING_LOADS));
 }
 
+/* A load counts as issued when its data sets out. */
+static inline void end_load(struct wide *self, const struct prepared *load, struct slot *slot)
+{
+    uint64_t latency = min_u64(load_latency(self, load), slot->at - self->core.unit.now);
+
+    end_pending(self, slot->at - latency, slot->addresses_at);
+    slot->progress.lacks_data = false;
+}
+
 /* When a store's data can be forwarded. A plain move passes it on as it issues. */
 static inline uint64_t store_data_time(const struct op *op, uint64_t issued, uint64_t done)
 {

@@ -17,7 +17,7 @@ bool wide_pass_signal(struct wide *self)
     wide_count_ops(self);
     for (uint64_t i = 0; i < self->predicted - self->retired + RING_MARGIN; i++)
         *prepared_at(self, self->predicted - i) = *prepared_at(self, self->predicted - i - 1);
-    self->skew++;
+    self->cursor.skew++;
     self->prediction.ready--;
     return true;
 }

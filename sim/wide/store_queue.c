@@ -4,11 +4,6 @@
  */
 #include "wide/stages.h"
 
-static bool has_retired(struct wide *self, uint64_t number)
-{
-    return number < self->store_queue.end && store_at(self, number)->op_number < self->retired;
-}
-
 static uint64_t physical_at(const struct wide *self, const struct store *store, uint64_t offset)
 {
     uint64_t in_first_page = self->core.page_mask + 1 - (store->address & self->core.page_mask);
@@ -51,7 +46,7 @@ static inline bool write_line(struct wide *self, struct store *store, uint64_t p
     return result == L1_HIT;
 }
 
-static void free_oldest(struct wide *self)
+ALWAYS_INLINE void free_oldest(struct wide *self)
 {
     struct store_queue *queue = &self->store_queue;
 
@@ -100,7 +95,7 @@ static NEVER_INLINE bool look_ahead(struct wide *self)
         (needs_line(oldest) && oldest->looked_up <= queue->bytes_written))
         return false;
     queue->looked_ahead = max_u64(queue->looked_ahead, queue->oldest);
-    if (!has_retired(self, queue->looked_ahead))
+    if (!store_has_retired(self, queue->looked_ahead))
         return false;
     store = store_at(self, queue->looked_ahead);
     if (needs_line(store) && store->looked_up < store->size)
@@ -134,11 +129,13 @@ static bool meets_merge(struct wide *self, uint64_t physical, uint64_t size)
                      << (physical & self->core.piece_mask);
 
     if (piece != run->piece) {
-        if (words_part_written(run->bytes))
+        if (UNLIKELY(words_part_written(run->bytes))) {
             queue->merging[run->cycle % MERGE_CYCLES] = *run;
+            queue->merging_until = run->cycle + MERGE_CYCLES;
+        }
         *run = (struct store_run){ piece, now, 0 };
     }
-    for (unsigned i = 0; i < MERGE_CYCLES; i++) {
+    for (unsigned i = 0; UNLIKELY(now <= queue->merging_until) && i < MERGE_CYCLES; i++) {
         struct store_run *old = &queue->merging[i];
 
         if (old->piece == piece && now <= old->cycle + MERGE_CYCLES &&
@@ -160,8 +157,6 @@ bool wide_write_stores(struct wide *self)
     struct store_queue *queue = &self->store_queue;
     uint64_t pipes = settings->store_pipes, lines = settings->store_lines;
 
-    if (!has_retired(self, queue->oldest))
-        return false;
     if (UNLIKELY(queue->write_blocked))
         return look_ahead(self);
     if (UNLIKELY(self->core.unit.now < queue->stalled_until))
@@ -177,6 +172,6 @@ bool wide_write_stores(struct wide *self)
             break;
         queue->last_written = physical;
         queue->write_blocked = !write_piece(self, store, physical);
-    } while (--pipes && !queue->write_blocked && has_retired(self, queue->oldest));
+    } while (--pipes && !queue->write_blocked && store_has_retired(self, queue->oldest));
     return true;
 }

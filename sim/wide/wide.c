@@ -1,13 +1,8 @@
 #include "wide/wide.h"
 
-#include "wide/stages.h"
+#include "wide/dispatch.h"
 
 enum { SMALLEST_RING = 512 };
-
-static struct wide *wide_of(const struct core *core)
-{
-    return CONTAINER_OF(core, struct wide, core);
-}
 
 /* A window's entry may hold two ops, and an op may ask after one that was a window before it. */
 static uint64_t ring_size(const struct settings *settings)
@@ -26,7 +21,6 @@ static void make_rings(struct wide *self, struct pool *pool)
     self->ring_mask = size - 1;
     self->arrivals = POOL_NEW(pool, struct arrival, size);
     self->block_ends = POOL_NEW(pool, uint64_t, size);
-    self->results = POOL_NEW(pool, struct result, size);
     self->slots = POOL_NEW(pool, struct slot, size);
     self->retire_records = POOL_NEW(pool, struct retire_record, size);
     self->alarms = POOL_NEW(pool, struct alarm, size);
@@ -81,12 +75,11 @@ static void resume(struct engine *engine)
 
 static bool take_thread(struct core *core)
 {
-    struct lookahead *ahead = lookahead_take(core);
     struct wide *self = wide_of(core);
 
-    if (!ahead)
+    if (!cursor_take_thread(&self->cursor, core, self->predicted, self->retired))
         return false;
-    wide_move_to(self, ahead, ahead->position);
+    self->prediction.ready = self->predicted;
     self->prediction.predicted_at_start = self->predicted;
     self->prediction.range.end = 0;
     return true;
@@ -95,10 +88,8 @@ static bool take_thread(struct core *core)
 static void leave_thread(struct core *core)
 {
     struct wide *self = wide_of(core);
-    uint64_t position = self->predicted + self->skew;
 
-    wide_move_to(self, NULL, 0);
-    lookahead_leave(core, position);
+    cursor_leave_thread(&self->cursor, core, self->predicted, self->retired);
 }
 
 static const struct op *next_op(struct core *core)
@@ -110,7 +101,8 @@ static void pass_directive(struct core *core)
 {
     struct wide *self = wide_of(core);
 
-    wide_move_to(self, self->ahead, self->predicted + self->skew + 1);
+    cursor_pass_directive(&self->cursor, self->retired);
+    self->prediction.ready = self->predicted;
 }
 
 static const struct op *retired_op(const struct core *core, uint64_t age)
@@ -128,11 +120,6 @@ static void count_ops(struct core *core)
     wide_count_ops(wide_of(core));
 }
 
-static void catch_up(struct core *core, uint64_t cycle)
-{
-    wide_catch_up(wide_of(core), cycle);
-}
-
 const struct engine_type wide_engine = {
     .core_size = sizeof(struct wide),
     .start = start,
@@ -147,5 +134,5 @@ const struct engine_type wide_engine = {
     .leave_thread = leave_thread,
     .go_on = go_on,
     .count_ops = count_ops,
-    .catch_up = catch_up,
+    .catch_up = wide_catch_up,
 };
