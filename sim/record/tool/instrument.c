@@ -93,7 +93,8 @@ static void add_atomic(const struct instruction *instruction, IRStmt *statement)
     const IRCAS *cas = statement->Ist.CAS.details;
     UInt pair = instruction->encoding.opcode & ~1u;
     Bool exchanges = pair == 0x86 || pair == (MAP_0F | 0xb0) || cas->dataHi;
-    IRExpr *arithmetic = constant(!exchanges), *value = widen(cas->dataLo);
+    UInt way = exchanges ? BY_EXCHANGE : pair == 0x00 ? BY_BLIND_ADDITION : BY_ARITHMETIC;
+    IRExpr *arithmetic = constant(way), *value = widen(cas->dataLo);
     IRExpr **report;
 
     add_pacing(instruction, mkIRExprVec_3(cas->addr, value, arithmetic));

@@ -195,7 +195,8 @@ ULong threads_must_yield(Addr address, ULong value, ULong arithmetic)
 
 void threads_did_atomic(Addr address, ULong expected, ULong found, ULong value, ULong arithmetic)
 {
-    Bool changed = expected == found && value != found;
+    /* Any other that leaves the word as it was may be a poll. */
+    Bool changed = expected == found && (value != found || arithmetic == BY_BLIND_ADDITION);
 
     if (has_company())
         SEND(WIRE_ATOMIC, address,

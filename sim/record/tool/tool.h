@@ -208,6 +208,8 @@ void threads_forked(ThreadId survivor);
 void threads_start_running(ThreadId thread);
 /* Waits for the answer to the event that was sent last. Other threads may run meanwhile. */
 ULong threads_ask(ULong fallback);
+/* How an atomic instruction makes its value. `lock add` of a register learns nothing of the old. */
+enum { BY_EXCHANGE, BY_ARITHMETIC, BY_BLIND_ADDITION };
 /* These three are called from generated code. */
 ULong threads_must_yield(Addr address, ULong value, ULong arithmetic);
 void threads_did_atomic(Addr address, ULong expected, ULong found, ULong value, ULong arithmetic);

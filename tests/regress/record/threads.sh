@@ -29,6 +29,26 @@ counting() {
 }
 expect_true "false sharing" "$(counting packed) >= 2 * $(counting padded)"
 
+cat >zeros.c <<'END'
+#include <pthread.h>
+static long total = 1;
+static void *add(void *unused)
+{
+    for (long i = 0; i < 5000; i++)
+        __atomic_fetch_add(&total, i % 2, __ATOMIC_RELAXED);
+    return unused;
+}
+int main(void)
+{
+    pthread_t other;
+    return pthread_create(&other, 0, add, 0) || add(0) || pthread_join(other, 0);
+}
+END
+cc -O2 -pthread -static -s -o zeros zeros.c
+record ./zeros
+expect_true "adding zero to a counter waits for no other addition" \
+    "$("$PMUSIM" trace dump t.trace | grep -c '^wait') <= 3"
+
 schedule() {
     "$PMUSIM" trace dump t.trace 2>/dev/null | grep -E "^($1)" | awk -f "$programs/schedule.awk"
 }
