@@ -59,6 +59,19 @@ static int knee_of(const struct inquiry *inquiry, int half)
     return knee;
 }
 
+/* Pages fall on a large cache's sets at random, so half of a set that just fits it misses. */
+static uint64_t halfway_size(const struct inquiry *inquiry, int knee)
+{
+    const struct point *points = inquiry->question->points + knee;
+    const struct figure *figures = inquiry->figures;
+    double low = figure_cycles(figures[0]);
+    double high = figure_cycles(figures[inquiry->question->point_count - 1]);
+    double before = figure_cycles(figures[knee]), after = figure_cycles(figures[knee + 1]);
+    double share = fmin(fmax(((low + high) / 2 - before) / (after - before), 0), 1);
+
+    return points[0].size + (uint64_t)(share * (double)(points[1].size - points[0].size));
+}
+
 /* What must have a power of two of sets changes its ways too. */
 static void resize(struct settings *settings, uint64_t *value, uint64_t size)
 {
@@ -109,7 +122,7 @@ static enum status by_knee(struct inquiry *inquiry)
     const enum quantity unit = points->probe.rest ? QUANTITY_TIME
                                : is_bytes         ? QUANTITY_BYTES
                                                   : QUANTITY_COUNT;
-    int even = knee_of(inquiry, 0), odd = knee_of(inquiry, 1);
+    int even = knee_of(inquiry, 0), odd = knee_of(inquiry, 1), knee;
     struct settings resized = *inquiry->settings;
     uint64_t *value = value_in(&resized, inquiry->setting), size;
 
@@ -121,7 +134,8 @@ static enum status by_knee(struct inquiry *inquiry)
         return keep(inquiry, VERDICT_UNCLEAR);
     if (even > odd + 1 || odd > even + 1)
         return keep(inquiry, VERDICT_UNSTEADY);
-    size = points[even > odd ? even : odd].size;
+    knee = even > odd ? even : odd;
+    size = question->is_gradual ? halfway_size(inquiry, knee) : points[knee].size;
     if (ratio((double)size, (double)*value) < (is_window ? SAME_WINDOW : SAME_SIZE))
         return STATUS_OK;
     resize(&resized, value, size);

@@ -99,8 +99,12 @@ static void ask_sizes(struct planner *planner, const struct settings *settings)
     static const uint8_t about[] = { 6, 8, 12, 16, 20, 24, 32, 48, 0 };
     static const uint8_t closely[] = { 6, 8, 10, 12, 15, 17, 20, 24, 32, 0 };
     static const uint8_t any_part[] = { 1, 2, 3, 4, 6, 8, 12, 16, 24, 0 };
-    const struct question l3 = { "l3.size", "loads by working set", BY_KNEE, BASIS_ALL,
-                                 .least = 3 * settings->l2_cache.size };
+    const struct question l3 = { "l3.size",
+                                 "loads by working set",
+                                 BY_KNEE,
+                                 BASIS_ALL,
+                                 .least = 3 * settings->l2_cache.size,
+                                 .is_gradual = true };
 
     ask_knee(planner, (struct question){ "l1d.size", l3.subject, .method = BY_KNEE },
              settings->l1d_cache.size, about, chase_bytes);

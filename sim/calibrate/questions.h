@@ -33,6 +33,7 @@ struct question {
     uint64_t least, most; /* what a fit may choose */
     uint64_t step;        /* and its grain */
     bool is_rate;         /* more of it is faster */
+    bool is_gradual;      /* the size lies where the curve is halfway up, between two points */
     enum needed_clusters clusters;
     size_t point_count;
     struct point *points;

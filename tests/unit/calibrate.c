@@ -141,7 +141,7 @@ static const struct {
     { "dtlb.l2_entries", { 20, 20, 21, 30, 53, 75, 100, 121 }, VERDICT_MEASURED, "2048" },
     { "core.window", { 430, 440, 455, 473, 486, 833, 838, 860, 914 }, VERDICT_MEASURED, "256" },
     /* Neighbours that take most of the L3, and cores that are not what CPUID says. */
-    { "l3.size", { 54, 56, 90, 380, 470, 500, 520, 520, 530 }, VERDICT_MEASURED, "6M" },
+    { "l3.size", { 54, 56, 90, 380, 470, 500, 520, 520, 530 }, VERDICT_MEASURED, "7680K" },
     { "l1d.size", { 4, 4, 4, 4, 4, 4, 4.2, 14 }, VERDICT_MEASURED, "64K" },
     { "dtlb.entries", { 4, 4, 11, 11, 11, 11, 11, 11 }, VERDICT_MEASURED, "32" },
     { "core.window", { 430, 440, 455, 460, 470, 480, 490, 860, 914 }, VERDICT_MEASURED, "320" },
@@ -272,8 +272,8 @@ START_TEST(the_file_has_what_was_measured_and_keeps_what_was_unsteady)
     assert_contains(text,
                     "kept, as the timings were unsteady: a load from the L2 takes 30.0 or 20.0");
     assert_contains(text, "The host is busy");
-    ck_assert_uint_eq(loaded.l3.size, 6 * MIB);
-    ck_assert_uint_eq(loaded.l3.ways, 12);
+    ck_assert_uint_eq(loaded.l3.size, 7680 * KIB);
+    ck_assert_uint_eq(loaded.l3.ways, 15);
     ck_assert_uint_eq(loaded.machine.clock, 3000 * MHZ);
 }
 END_TEST
