@@ -69,6 +69,8 @@ def choose(bench: Bench, names: list[str], half: str) -> dict[Suite, list[Case]]
             if case.untouched in HALVES[half] and (matching or not names):
                 chosen.setdefault(suite, []).append(case)
                 unused -= matching
+        if names and set(names) <= {case.name for found in chosen.values() for case in found}:
+            break  # the blocks take a minute to list
     if unused:
         raise Problem(f"with --half {half}, no case is called {' or '.join(sorted(unused))}")
     return chosen
