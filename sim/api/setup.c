@@ -11,6 +11,7 @@
 #include <inttypes.h>
 #include <locale.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #define X(id, name) name,
 const char *const mode_names[MODE_COUNT] = { REPLAY_MODES(X) };
@@ -251,6 +252,29 @@ static enum status open_trace(struct pmusim *self, const char *path,
     return status;
 }
 
+/* Each has a cracker of its own, since another host thread will read it. */
+static enum status reopen_trace(void *context, struct trace **trace, struct error *error)
+{
+    struct pmusim *self = context;
+    struct trace_options chosen = { .format = self->traces[0]->format,
+                                    .stop = self->embedder->stop };
+    enum status status = (enum status)simulation_cracker(self, &chosen.cracker);
+
+    if (status == STATUS_OK)
+        status = open_trace(self, self->trace_paths, &chosen, trace);
+    if (status != STATUS_OK)
+        *error = self->error;
+    return status;
+}
+
+static bool can_be_reopened(const struct trace *trace, const char *path)
+{
+    struct stat file;
+
+    return !strcmp(trace->format, "native") && strcmp(path, "-") != 0 && !stat(path, &file) &&
+           S_ISREG(file.st_mode);
+}
+
 enum pmusim_status pmusim_add_trace(struct pmusim *self, const char *path, const char *format)
 {
     struct trace_options chosen = { .format = format, .stop = self->embedder->stop };
@@ -261,6 +285,8 @@ enum pmusim_status pmusim_add_trace(struct pmusim *self, const char *path, const
         return public_status(bad_input(&self->error, "a run takes at most %d traces", MAX_TRACES));
     PUBLIC_TRY((enum status)simulation_cracker(self, &chosen.cracker));
     PUBLIC_TRY(open_trace(self, path, &chosen, &trace));
+    self->options.reopen_trace =
+        !self->trace_count && can_be_reopened(trace, path) ? reopen_trace : NULL;
     return simulation_adopt_trace(self, trace, path);
 }
 

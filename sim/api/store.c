@@ -16,7 +16,8 @@ static const char *describe_part(struct pool *pool, const struct replay_options 
         uint64_t value;
     } counts[] = { { "--skip", options->skip },
                    { "--warmup", options->warmup },
-                   { "--limit", options->limit } };
+                   { "--limit", options->limit },
+                   { "--simpoint-length", options->simpoint_length } };
     const char *part = NULL;
 
     for (size_t i = 0; i < ARRAY_LEN(counts); i++) {

@@ -2,6 +2,7 @@
 #define PMUSIM_BASE_HOST_THREAD_H
 
 #include <pthread.h>
+#include <stdbool.h>
 
 /* Far enough for a cache line to pass between host cores before it is wanted. */
 enum { BYTES_AHEAD = 2560, BYTES_FAR_AHEAD = 24 * 1024 };
@@ -11,6 +12,9 @@ int host_thread_start(pthread_t *thread, void *(*run)(void *context), void *cont
 
 /* Those that this thread may run on, less the one that it needs itself. */
 unsigned host_spare_cpus(void);
+
+/* While set, the calling thread is told that there are none: others of its kind use them. */
+void host_forgo_spare_cpus(bool forgoes);
 
 /*
  * For a buffer that another host core last read: a store that must wait to take its line from there

@@ -102,6 +102,21 @@ void note_parts_used(struct machine *machine)
     }
 }
 
+_Static_assert(CLASS_COUNT <= 64, "each class has a bit");
+
+void take_in_parts_used(struct machine *machine, const struct machine *other)
+{
+    struct parts_used *used = &machine->used;
+
+    used->predictor |= other->used.predictor;
+    used->l1i_victims |= other->used.l1i_victims;
+    used->l1d_victims |= other->used.l1d_victims;
+    used->l2_victims |= other->used.l2_victims;
+    used->l3_victims |= other->used.l3_victims;
+    for (unsigned op_class = 0; op_class < CLASS_COUNT; op_class++)
+        used->classes |= sum_over_cores(other, uops_stat(op_class)) ? bit(op_class) : 0;
+}
+
 static bool has_evicted(const struct parts_used *used, const char *key)
 {
     if (!strncmp(key, "l1", 2))
@@ -161,8 +176,10 @@ static bool has_sampled(const struct machine *machine)
 static bool has_run_class(const struct machine *machine, size_t setting)
 {
     size_t offset = setting * sizeof(uint64_t) - offsetof(struct settings, op);
+    size_t op_class = offset / sizeof(struct op_settings);
 
-    return sum_over_cores(machine, uops_stat((unsigned)(offset / sizeof(struct op_settings)))) > 0;
+    return sum_over_cores(machine, uops_stat(op_class)) > 0 ||
+           machine->used.classes & bit(op_class);
 }
 
 /* Why this mode or these traces gave the setting nothing to do, or NULL. */

@@ -215,8 +215,7 @@ enum status machine_check_options(const struct settings *settings,
     if (options->outside_latency && options->mode != MODE_TIMED && options->mode != MODE_LOCKSTEP)
         return bad_input(error, "a memory outside pmusim needs --mode timed or lockstep");
     TRY(requests_parse(requests, &banks, options->events, options->event_count, error));
-    return options->mode == MODE_SAMPLED ? sampled_check_options(options, requests, error)
-                                         : STATUS_OK;
+    return sampled_check_options(options, requests, error);
 }
 
 enum status machine_build(struct machine **built, const struct settings *settings,
@@ -234,6 +233,7 @@ enum status machine_build(struct machine **built, const struct settings *setting
     TRY(machine_check_options(settings, options, &machine->requests, error));
     machine->settings = *settings;
     machine->options = *options;
+    machine->fraction_done = -1;
     machine->outside.least_latency = options->outside_latency;
     machine->fabric.pace = PACE_INSTANT;
     set_up_measurement(machine, traces, trace_count, sink);

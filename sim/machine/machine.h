@@ -12,6 +12,7 @@
 /* In warm-up too, which the statistics forget. */
 struct parts_used {
     bool predictor, slices, l1i_victims, l1d_victims, l2_victims, l3_victims;
+    uint64_t classes; /* of op, in the other parts of a run that was cut */
 };
 
 struct machine {
@@ -41,7 +42,8 @@ struct machine {
     unsigned monitor_count;
 
     unsigned next_free_core;
-    uint64_t reached; /* the time at which it last came to rest */
+    uint64_t reached;     /* the time at which it last came to rest */
+    double fraction_done; /* of a run that is cut into parts; else negative */
     bool has_begun, has_ended;
     struct parts_used used;
 };
@@ -60,6 +62,9 @@ void machine_free(struct machine *machine);
 /* Once only. After a failure the sink may hold some rows, which mean nothing. */
 enum status machine_run(struct machine *machine, struct replay_outcome *outcome,
                         struct error *error);
+
+/* Brings every unit to the end of the run, and returns that cycle. */
+uint64_t stop_clocks(struct machine *machine);
 
 /* The core cycle after the last in which any unit has worked. */
 uint64_t machine_end_of_work(const struct machine *machine);

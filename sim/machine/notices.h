@@ -9,6 +9,9 @@ void give_notices(struct machine *machine);
 
 /* idle_settings.c. Call the first before the statistics are cleared, and at the end. */
 void note_parts_used(struct machine *machine);
+
+/* From the machine of one part of the run. */
+void take_in_parts_used(struct machine *machine, const struct machine *other);
 void notice_idle_settings(const struct machine *machine);
 
 #endif

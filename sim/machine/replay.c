@@ -76,8 +76,7 @@ uint64_t machine_end_of_work(const struct machine *machine)
     return cycle_at_time(&machine->measurement.core_clock, time);
 }
 
-/* Brings every unit to the end of the run, and returns that cycle. */
-static uint64_t stop_clocks(struct machine *machine)
+uint64_t stop_clocks(struct machine *machine)
 {
     uint64_t end = machine->options.mode == MODE_FUNCTIONAL ? 0 : machine_end_of_work(machine);
 

@@ -31,8 +31,12 @@ struct replay_options {
     /* If set, and in place of `limit`: so many are timed and so many run functionally, by turns. */
     uint64_t window, gap;
     const struct sampling_lengths *sampling; /* NULL for those that suit the machine */
-    uint64_t interval;                       /* core cycles; 0 is none */
-    const char *region;                      /* measure only inside it; NULL measures everything */
+    const char *simpoints, *weights;         /* SimPoint's files, or NULL */
+    uint64_t simpoint_length;                /* instructions */
+    uint64_t jobs;                           /* host threads; 0 leaves the run uncut */
+    uint64_t sampled_before; /* for one part of a cut run: the instructions of those before it */
+    uint64_t interval;       /* core cycles; 0 is none */
+    const char *region;      /* measure only inside it; NULL measures everything */
     const struct pin *pins;
     size_t pin_count;
     const char *const *events; /* each the text of one -e */
@@ -48,6 +52,8 @@ struct replay_options {
     bool (*on_rest)(void *context, bool idle);
     /* May be NULL. Called for an interrupt that -e did not ask for. */
     void (*on_interrupt)(void *context, unsigned core, uint32_t msr, uint64_t pc);
+    /* NULL unless the run's only trace can be opened again, and jumped through. */
+    enum status (*reopen_trace)(void *context, struct trace **trace, struct error *error);
     void *context;
     struct observer *observer; /* one besides the profile, or NULL */
 };

@@ -5,9 +5,8 @@
 #include "machine/sampled.h"
 
 #include "machine/control.h"
-#include "machine/stepper.h"
+#include "machine/sampler.h"
 #include "sampling/estimate.h"
-#include "sampling/plan.h"
 
 #include <inttypes.h>
 
@@ -16,18 +15,6 @@ enum {
         12, /* so many can be timed whole. Beyond that, one instruction in TIMED_SHARE */
     TIMED_SHARE = 32,
     LONGEST_WARM_STEP = 1 << 20, /* the guessed time stands still in a step */
-};
-
-struct sampler {
-    struct stepper stepper;
-    struct ledger ledger;
-    struct sampling_lengths lengths;
-    struct random random;
-    enum span_kind kind;               /* of the latest span */
-    uint64_t position, timed, skipped; /* instructions */
-    uint64_t weight;                   /* of the present stretch, as planned */
-    uint64_t warm_at;                  /* the position from which the caches are warm again */
-    bool times_everything;
 };
 
 static struct machine *machine_of(const struct sampler *sampler)
@@ -51,7 +38,7 @@ static bool is_young(const struct sampler *sampler, const struct account *accoun
 {
     const struct sampling_lengths *lengths = &sampler->lengths;
 
-    return account && account->is_open && account->is_whole &&
+    return !sampler->times_nothing_whole && account && account->is_open && account->is_whole &&
            account->age < (can_afford_more(sampler) ? lengths->whole : lengths->window);
 }
 
@@ -122,9 +109,8 @@ static void end_span(struct sampler *sampler, uint64_t ran, double weight)
     sampler->skipped += sampler->kind == SPAN_SKIPPED ? ran : 0;
 }
 
-/* `period` is what a window stands for, and 0 for any other timed span. */
-static enum status run_timed(struct sampler *sampler, uint64_t instructions, uint64_t period,
-                             struct error *error)
+enum status sampler_time(struct sampler *sampler, uint64_t instructions, uint64_t period,
+                         struct error *error)
 {
     uint64_t ran;
 
@@ -143,7 +129,7 @@ static enum status run_timed(struct sampler *sampler, uint64_t instructions, uin
     return STATUS_OK;
 }
 
-static enum status stop_timing(struct sampler *sampler, struct error *error)
+enum status sampler_stop_timing(struct sampler *sampler, struct error *error)
 {
     uint64_t ran;
 
@@ -175,8 +161,8 @@ static enum status run_untimed(struct sampler *sampler, enum span_kind kind, uin
 }
 
 /* A part that is not counted ends early if something must be timed. */
-static enum status run_gap(struct sampler *sampler, enum span_kind kind, uint64_t instructions,
-                           struct error *error)
+enum status sampler_pass(struct sampler *sampler, enum span_kind kind, uint64_t instructions,
+                         struct error *error)
 {
     uint64_t end = sampler->position + instructions;
     uint64_t longest = kind == SPAN_WARMED ? LONGEST_WARM_STEP : UINT64_MAX;
@@ -189,9 +175,9 @@ static enum status run_gap(struct sampler *sampler, enum span_kind kind, uint64_
             break;
         }
         if (must_time(sampler))
-            TRY(run_timed(sampler, min_u64(left, sampler->lengths.window), 0, error));
+            TRY(sampler_time(sampler, min_u64(left, sampler->lengths.window), 0, error));
         else if (sampler->stepper.is_timing)
-            TRY(stop_timing(sampler, error));
+            TRY(sampler_stop_timing(sampler, error));
         else
             TRY(run_untimed(sampler, kind, min_u64(left, longest), error));
     }
@@ -205,13 +191,14 @@ static enum status run_period(struct sampler *sampler, struct error *error)
         plan_period(&sampler->lengths, age, stepper_busy_cores(&sampler->stepper), sampler->weight,
                     &sampler->random);
 
-    TRY(run_gap(sampler, SPAN_COUNTED, period.before, error));
-    TRY(run_timed(sampler, period.lead_in, 0, error));
-    TRY(run_timed(sampler, period.window, period_length(&period), error));
-    return run_gap(sampler, SPAN_COUNTED, period.after, error);
+    TRY(sampler_pass(sampler, SPAN_COUNTED, period.before, error));
+    TRY(sampler_time(sampler, period.lead_in, 0, error));
+    TRY(sampler_time(sampler, period.window, period_length(&period), error));
+    return sampler_pass(sampler, SPAN_COUNTED, period.after, error);
 }
 
-static enum status run_stretch(struct sampler *sampler, struct stretch stretch, struct error *error)
+static enum status run_stretch(struct sampler *sampler, struct stretch_plan stretch,
+                               struct error *error)
 {
     uint64_t end = sampler->position + stretch.counted;
 
@@ -220,8 +207,8 @@ static enum status run_stretch(struct sampler *sampler, struct stretch stretch, 
     sampler->weight = 1 + (stretch.skipped + stretch.warmed) / stretch.counted;
     while (!sampler->stepper.has_ended && sampler->position < end)
         TRY(run_period(sampler, error));
-    TRY(run_gap(sampler, SPAN_SKIPPED, stretch.skipped, error));
-    TRY(run_gap(sampler, SPAN_WARMED, stretch.warmed, error));
+    TRY(sampler_pass(sampler, SPAN_SKIPPED, stretch.skipped, error));
+    TRY(sampler_pass(sampler, SPAN_WARMED, stretch.warmed, error));
     ledger_close_stretch(&sampler->ledger);
     sampler->weight = 1;
     return STATUS_OK;
@@ -232,13 +219,42 @@ static enum status run_some(struct sampler *sampler, struct error *error)
 {
     struct ledger *ledger = &sampler->ledger;
     uint64_t age = min_u64(youngest_age(sampler), ledger->accounts[0]->age);
-    struct stretch stretch = plan_stretch(&sampler->lengths, age, &sampler->random);
+    struct stretch_plan stretch = plan_stretch(&sampler->lengths, age, &sampler->random);
 
     if (stretch.skipped && sampler->position >= sampler->warm_at && !sampler->times_everything)
         return run_stretch(sampler, stretch, error);
     TRY(run_period(sampler, error));
     if (ledger->head)
         ledger_close_stretch(ledger);
+    return STATUS_OK;
+}
+
+/* What is open at the start of a later part has been under way for long. */
+static void carry_on_from(struct sampler *sampler, uint64_t position)
+{
+    sampler->position = position;
+    for (unsigned i = 0; i < account_count(&sampler->ledger); i++) {
+        struct account *account = sampler->ledger.accounts[i];
+
+        if (account && account->is_open) {
+            account->is_whole = false;
+            account->age = position;
+        }
+    }
+}
+
+static enum status run_to_end(struct sampler *sampler, struct error *error)
+{
+    const struct machine *machine = machine_of(sampler);
+
+    if (machine->options.simpoints)
+        return run_chosen_points(sampler, error);
+    if (machine->options.jobs)
+        TRY(run_in_parts(sampler, error));
+    if (machine->options.sampled_before)
+        carry_on_from(sampler, machine->options.sampled_before);
+    while (!sampler->stepper.has_ended && !machine->pool.exhausted)
+        TRY(run_some(sampler, error));
     return STATUS_OK;
 }
 
@@ -251,7 +267,8 @@ enum status sampled_run(struct machine *machine, struct error *error)
         return out_of_memory(error);
     machine->sampler = sampler;
     sampler->lengths = lengths ? *lengths : usual_lengths(&machine->settings);
-    sampler->random = (struct random){ scramble(machine->options.seed) };
+    sampler->random =
+        (struct random){ scramble(machine->options.seed) + machine->options.sampled_before };
     sampler->kind = SPAN_TIMED;
     sampler->weight = 1;
     stepper_init(&sampler->stepper, machine);
@@ -259,19 +276,28 @@ enum status sampled_run(struct machine *machine, struct error *error)
                 &machine->settings);
     machine->workload.after_region_entry = after_region_entry;
     machine->workload.before_gpu_work = before_gpu_work;
-    while (!sampler->stepper.has_ended && !machine->pool.exhausted)
-        TRY(run_some(sampler, error));
+    if (!machine->pool.exhausted)
+        TRY(run_to_end(sampler, error));
     if (machine->pool.exhausted)
         return out_of_memory(error);
     stepper_finish(&sampler->stepper);
     return STATUS_OK;
 }
 
+void sampler_close(struct sampler *sampler)
+{
+    ledger_book(&sampler->ledger, sampler->kind, 0, 0);
+    ledger_close_stretch(&sampler->ledger);
+}
+
 static void give_notices(const struct sampler *sampler)
 {
     const struct trace *trace = machine_of(sampler)->workload.threads[0].trace;
 
-    if (sampler->skipped)
+    if (machine_of(sampler)->options.simpoints)
+        trace_add_notice(trace,
+                         "only SimPoint's intervals were measured, so counts are estimates too");
+    else if (sampler->skipped)
         trace_add_notice(trace,
                          "the run was so long that %" PRIu64
                          "%% of it was skipped, so counts are estimates too",
@@ -288,8 +314,7 @@ enum status sampled_finish(struct machine *machine, uint64_t *end, struct error 
     if (sampler->times_everything && ledger->head)
         return bad_input(error, "--interval cannot be estimated for a run that uses the GPU; "
                                 "use --mode timed");
-    ledger_book(ledger, sampler->kind, 0, 0);
-    ledger_close_stretch(ledger);
+    sampler_close(sampler);
     TRY(estimate_run(ledger, error));
     if (ledger->head)
         *end = machine->scheduler.monitor.estimate[STAT_elapsed_cycles];
@@ -315,6 +340,14 @@ static enum status refuse_samples(const char *event, struct error *error)
 enum status sampled_check_options(const struct replay_options *options, struct requests *requests,
                                   struct error *error)
 {
+    bool has_points = options->simpoints || options->weights || options->simpoint_length;
+
+    if (options->mode != MODE_SAMPLED && (has_points || options->jobs))
+        return bad_input(error, "%s needs --mode sampled", has_points ? "--simpoints" : "--jobs");
+    if (options->mode != MODE_SAMPLED)
+        return STATUS_OK;
+    if (has_points)
+        TRY(check_chosen_points(options, error));
     if (options->interval && options->region)
         return bad_input(error, "--mode sampled takes --interval or --region, but not both");
     for (unsigned i = 0; i < requests->count; i++)

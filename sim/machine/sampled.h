@@ -4,7 +4,7 @@
 
 #include "machine/machine.h"
 
-/* Refuses what cannot be estimated, and drops the samples that are taken by default. */
+/* For any mode. A sampled run refuses what it cannot estimate, and drops the default samples. */
 enum status sampled_check_options(const struct replay_options *options, struct requests *requests,
                                   struct error *error);
 

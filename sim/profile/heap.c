@@ -98,23 +98,41 @@ static NEVER_INLINE struct heap_use *add_use(struct profile *profile, struct hea
     return &heap->uses.items[*place - 1];
 }
 
-static void settle(struct profile *profile, const struct heap_charge *charge, uint32_t context)
+/* Finds or adds it, and narrows its stride to fit the offset. NULL when out of memory. */
+static inline struct heap_use *use_like(struct profile *profile, uint64_t pc, uint32_t owner,
+                                        uint32_t context, uint64_t offset)
 {
     struct heap *heap = &profile->heap;
-    const uint64_t offset = charge->byte.offset;
-    const uint64_t *known =
-        map_find(&heap->uses_by_hash, hash_of(charge->pc, charge->byte.owner, context));
-    struct heap_use *use = LIKELY(known)
-                               ? &heap->uses.items[*known - 1]
-                               : add_use(profile, (struct heap_use){ charge->pc, charge->byte.owner,
-                                                                     context, .offset = offset });
+    const uint64_t *known = map_find(&heap->uses_by_hash, hash_of(pc, owner, context));
+    struct heap_use *use =
+        LIKELY(known) ? &heap->uses.items[*known - 1]
+                      : add_use(profile, (struct heap_use){ pc, owner, context, .offset = offset });
+
+    if (use && offset != use->offset)
+        use->stride = common_divisor(use->stride,
+                                     max_u64(offset, use->offset) - min_u64(offset, use->offset));
+    return use;
+}
+
+static void settle(struct profile *profile, const struct heap_charge *charge, uint32_t context)
+{
+    struct heap_use *use =
+        use_like(profile, charge->pc, charge->byte.owner, context, charge->byte.offset);
+
+    if (use)
+        use->counts[charge->count] += charge->amount;
+}
+
+void heap_take_in_use(struct profile *profile, const struct heap_use *other)
+{
+    struct heap_use *use =
+        use_like(profile, other->pc, other->owner, other->context, other->offset);
 
     if (!use)
         return;
-    use->counts[charge->count] += charge->amount;
-    if (offset != use->offset)
-        use->stride = common_divisor(use->stride,
-                                     max_u64(offset, use->offset) - min_u64(offset, use->offset));
+    use->stride = common_divisor(use->stride, other->stride);
+    for (unsigned count = 0; count < HEAP_COUNT; count++)
+        use->counts[count] += other->counts[count];
 }
 
 /* False if the op has yet to retire. */

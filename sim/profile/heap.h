@@ -7,10 +7,11 @@
 #include "stats/observer.h"
 
 /* All but the last are also counts of a site. */
-#define HEAP_COUNTS(X)                                                           \
-    X(l1d_misses)                                                                \
-    X(l2_misses) X(dtlb_misses) X(cycles_l2) X(cycles_l3) X(cycles_same_cluster) \
-        X(cycles_other_module) X(cycles_dram) X(transfers)
+#define HEAP_COUNTS(X)                                                                     \
+    X(l1d_misses)                                                                          \
+    X(l2_misses)                                                                           \
+    X(dtlb_misses) X(cycles_l2) X(cycles_l3) X(cycles_same_cluster) X(cycles_other_module) \
+        X(cycles_dram) X(transfers)
 
 #define X(name) HEAP_##name,
 enum heap_count { HEAP_COUNTS(X) HEAP_COUNT };
@@ -85,6 +86,9 @@ struct block_byte heap_find(const struct heap *heap, uint64_t address);
 /* For a look-up of a contended line, which may have been a transfer. */
 struct block_byte heap_note_contention(struct profile *profile, const struct outbox *outbox,
                                        const struct line_lookup *lookup, bool is_transfer);
+
+/* Adds a use from another profile, whose context has been made this one's. */
+void heap_take_in_use(struct profile *profile, const struct heap_use *other);
 
 /* Settles the charges that are left, once the run is over. */
 void heap_settle(struct profile *profile);

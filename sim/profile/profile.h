@@ -62,6 +62,10 @@ struct profile *profile_new(const struct settings *settings, const struct page_m
 /* Takes in the modules that a live trace has gained. */
 void profile_load_modules(struct profile *profile);
 
+/* Adds that of a later part of the run, whose outboxes are flushed. The kernel's work is left out.
+ */
+void profile_take_in(struct profile *profile, struct profile *later);
+
 /* Once the outboxes are flushed: checks the sums against the monitors', and stores the rows. */
 enum status profile_finish(struct profile *profile, struct sink *sink, struct error *error);
 
@@ -85,6 +89,9 @@ int compare_places(const struct place *a, const struct place *b);
     text_value((place)->module), text_value((place)->function), text_value((place)->inlined_into), \
         text_value((place)->file), integer_or_null((place)->line, (place)->line),                  \
         integer_or_null((place)->has_offset, (place)->offset)
+
+/* For a sampled run, once the sites are finished: scales each of those counts to its total. */
+void profile_fit(struct profile *profile, const struct site *total, uint64_t counted);
 
 /* Each `start` fills in its part of the observer. */
 void execution_start(struct profile *profile);

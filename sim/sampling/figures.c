@@ -207,7 +207,8 @@ static void compare_stretches(struct figures *figures)
 
     for (size_t index = 0; index < estimate->ledger->stretches.count; index++) {
         struct stretch_total total = estimate->ledger->stretches.items[index];
-        double unseen = (double)(total.covered - total.counted), instructions = 0;
+        double unseen = (double)(total.covered - min_u64(total.counted, total.covered)),
+               instructions = 0;
         size_t first = window;
 
         if (next < account->stretches.count && account->stretches.items[next].stretch == index)

@@ -284,3 +284,51 @@ void ledger_make_whole(struct ledger *ledger)
         if (ledger->accounts[index])
             ledger->accounts[index]->is_whole = true;
 }
+
+static void take_in_slices(struct ledger *ledger, slice_list *list, const slice_list *later,
+                           size_t first_entry)
+{
+    for (size_t i = 0; i < later->count; i++) {
+        struct slice slice = later->items[i];
+
+        slice.first += first_entry;
+        slice.end += first_entry;
+        slice.stretch += ledger->stretches.count;
+        pool_of(ledger)->exhausted |= !LIST_ADD(*list, slice);
+    }
+}
+
+static void take_in_account(struct ledger *ledger, struct account *account,
+                            const struct account *later)
+{
+    size_t first_entry = account->entries.count;
+
+    FOR_EACH_PART (part, ledger) {
+        const struct stat_set *set = part->monitor->set;
+
+        for (size_t i = 0; i < monitor_width(part->monitor); i++)
+            if (i >= set->count || !(set->stats[i].needs & KERNEL_LOG))
+                account->known[part->first + i] += later->known[part->first + i];
+    }
+    for (size_t i = 0; i < later->entries.count; i++)
+        add_entry(ledger, account, later->entries.items[i].column, later->entries.items[i].value);
+    take_in_slices(ledger, &account->windows, &later->windows, first_entry);
+    take_in_slices(ledger, &account->stretches, &later->stretches, first_entry);
+}
+
+/* Directives act even where a run skips, so both have the same regions and tallies in one order. */
+void ledger_take_in(struct ledger *ledger, const struct ledger *later)
+{
+    for (unsigned index = 0; index < account_count(later); index++)
+        if (ledger->accounts[index] && later->accounts[index])
+            take_in_account(ledger, ledger->accounts[index], later->accounts[index]);
+    for (size_t i = 0; i < later->stretches.count; i++)
+        pool_of(ledger)->exhausted |= !LIST_ADD(ledger->stretches, later->stretches.items[i]);
+    for (size_t i = 0; i < ledger->parts.count; i++) {
+        const struct monitor *other = later->parts.items[i].monitor;
+        struct monitor *own = ledger->parts.items[i].monitor;
+
+        for (unsigned tally = 0; tally < min_u64(own->tally_count, other->tally_count); tally++)
+            own->tallies[tally].ever_ran |= other->tallies[tally].ever_ran;
+    }
+}

@@ -15,12 +15,11 @@
  * both engines must count them alike. Misses do not qualify: timing turns some into late
  * prefetches, and how often threads take lines from each other depends on it too.
  */
-#define FEATURES(X)                                                                   \
-    X(instructions)                                                                   \
-    X(branch_misses)                                                                  \
-    X(uops)                                                                           \
-    X(l1d_evictions) X(dram_reads) X(loads) X(stores) X(taken_branches) X(btb_misses) \
-        X(locked_ops)
+#define FEATURES(X)  \
+    X(instructions)  \
+    X(branch_misses) \
+    X(uops)          \
+    X(l1d_evictions) X(dram_reads) X(loads) X(stores) X(taken_branches) X(btb_misses) X(locked_ops)
 
 #define X(name) FEATURE_##name,
 enum feature {
@@ -115,6 +114,9 @@ void ledger_book(struct ledger *ledger, enum span_kind kind, uint64_t instructio
 
 /* What was counted since the last such call stands for all that was booked since. */
 void ledger_close_stretch(struct ledger *ledger);
+
+/* Adds the closed ledger of a later part of the run. The kernel's work is known already. */
+void ledger_take_in(struct ledger *ledger, const struct ledger *later);
 
 /* From now on everything is timed, and stands for itself. */
 void ledger_make_whole(struct ledger *ledger);

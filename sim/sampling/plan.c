@@ -46,10 +46,10 @@ struct period plan_period(const struct sampling_lengths *lengths, uint64_t age, 
     return period;
 }
 
-struct stretch plan_stretch(const struct sampling_lengths *lengths, uint64_t age,
-                            struct random *random)
+struct stretch_plan plan_stretch(const struct sampling_lengths *lengths, uint64_t age,
+                                 struct random *random)
 {
-    struct stretch stretch = { .counted = lengths->memory / 2, .warmed = lengths->memory };
+    struct stretch_plan stretch = { .counted = lengths->memory / 2, .warmed = lengths->memory };
     uint64_t seen = stretch.counted + stretch.warmed;
     uint64_t length = (uint64_t)((unsigned __int128)seen * age / lengths->never_skip);
 

@@ -23,7 +23,7 @@ struct period {
 };
 
 /* The counted part stands for the whole stretch. It comes first, and the warmed part last. */
-struct stretch {
+struct stretch_plan {
     uint64_t counted, skipped, warmed;
 };
 
@@ -34,8 +34,8 @@ struct period plan_period(const struct sampling_lengths *lengths, uint64_t age, 
                           uint64_t weight, struct random *random);
 
 /* `skipped` is 0 while a gap would be no longer than the caches remember. */
-struct stretch plan_stretch(const struct sampling_lengths *lengths, uint64_t age,
-                            struct random *random);
+struct stretch_plan plan_stretch(const struct sampling_lengths *lengths, uint64_t age,
+                                 struct random *random);
 
 static inline uint64_t period_length(const struct period *period)
 {

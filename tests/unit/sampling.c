@@ -1,5 +1,6 @@
 /* Sampled runs with lengths small enough for short traces, and the weights of their windows. */
 #include "coherence_checker.h"
+#include "formats/open.h"
 #include "random_trace.h"
 #include "sampling/plan.h"
 #include "sampling/weighting.h"
@@ -153,6 +154,41 @@ START_TEST(what_is_counted_stands_for_what_is_skipped)
 }
 END_TEST
 
+static enum status open_again(void *context, struct trace **trace, struct error *error)
+{
+    return trace_open(((struct harness *)context)->path, &(struct trace_options){ 0 }, trace,
+                      error);
+}
+
+/* 12 parts of 50,000 instructions. The 100 lines miss once, since each part warms its caches. */
+START_TEST(parts_add_up_alike_on_any_number_of_host_threads)
+{
+    struct harness harness;
+    uint64_t digest = 0;
+
+    harness_open(&harness, "textbook");
+    fputs("repeat 1500\nregion loads\nrepeat 100 stride=64\nload 0x10000 pc=0x100\nend\n"
+          "endregion loads\nrepeat 300\nop pc=0x104 src=r1 dst=r1\nend\nend\n",
+          harness.text);
+    run(&harness, MODE_TIMED, NULL);
+    const uint64_t cycles = total(&harness, STAT_cycles);
+
+    harness.options.reopen_trace = open_again;
+    harness.options.context = &harness;
+    for (harness.options.jobs = 1; harness.options.jobs <= 5; harness.options.jobs += 2) {
+        run(&harness, MODE_SAMPLED, &small);
+        ck_assert_uint_eq(harness.machine->cores[0]->stats[STAT_instructions], 0);
+        ck_assert_uint_eq(harness.outcome.instructions, 600000);
+        ck_assert_uint_eq(harness.machine->cores[0]->monitor.regions[0].sums[STAT_loads], 150000);
+        ck_assert_uint_eq(total(&harness, STAT_l1d_misses), 100);
+        assert_near(total(&harness, STAT_cycles), cycles, 0.02);
+        ck_assert_uint_eq(harness.row_digest, digest ? digest : harness.row_digest);
+        digest = harness.row_digest;
+    }
+    harness_close(&harness);
+}
+END_TEST
+
 /* An instruction takes 2 cycles and a miss 100. The windows saw 4.5 misses in 1,000, the run 5. */
 START_TEST(known_misses_put_the_windows_right)
 {
@@ -197,6 +233,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, slices_go_on_across_the_windows);
     tcase_add_test(tests, misses_that_timing_adds_are_estimated);
     tcase_add_test(tests, what_is_counted_stands_for_what_is_skipped);
+    tcase_add_test(tests, parts_add_up_alike_on_any_number_of_host_threads);
     tcase_add_test(tests, known_misses_put_the_windows_right);
     tcase_add_test(tests, percentiles_match_the_tables);
 }
