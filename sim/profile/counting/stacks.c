@@ -70,7 +70,7 @@ static void add_stretch(struct timeline *timeline, struct timeline_stretch stret
 }
 
 /* The timeline must not be empty. Its first stretch stands for all before it too. */
-static uint64_t find_stretch(struct timeline *timeline, uint32_t position)
+ALWAYS_INLINE uint64_t find_stretch(struct timeline *timeline, uint32_t position)
 {
     uint64_t at = max_u64(timeline->cursor, timeline->first);
 
@@ -155,9 +155,17 @@ static void on_misses(struct observer *self, const struct outbox *outbox,
     struct stacks *stacks = CONTAINER_OF(self, struct stacks, observer);
 
     (void)outbox;
-    for (const struct miss_record *miss = misses; miss < misses + count; miss++)
-        charge(stacks, miss->core,
-               (struct charge){ miss->pc, 1, miss->position, counts[miss->kind] });
+    for (const struct miss_record *miss = misses; miss < misses + count; miss++) {
+        struct timeline *timeline = &stacks->timelines[miss->core];
+
+        if (timeline->is_timed)
+            charge(stacks, miss->core,
+                   (struct charge){ miss->pc, 1, miss->position, counts[miss->kind] });
+        else if (timeline->end)
+            stacks->space.contexts
+                .counts[counts[miss->kind]]
+                       [stretch_at(timeline, find_stretch(timeline, miss->position))->context]++;
+    }
 }
 
 static void on_stall(struct observer *self, const struct outbox *outbox, uint64_t pc,
