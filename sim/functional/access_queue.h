@@ -15,13 +15,15 @@
 #include "op/op.h"
 #include "settings/settings.h"
 #include "stats/calls.h"
+#include "trace/heap_event.h"
 
 enum queued_kind { QUEUED_FETCH, QUEUED_LOAD, QUEUED_STORE, QUEUED_MODIFY, QUEUED_KINDS };
 
 /* An entry whose size is NOTE_SIZE is no access, and has one of these for its kind. */
 enum queued_note {
-    NOTE_CORE,         /* address: the index of the core that makes what follows */
-    NOTE_OP,           /* the next entries hold an op whose access is out of the ordinary */
+    NOTE_CORE, /* address: the index of the core that makes what follows */
+    NOTE_OP, /* the next entries hold an op whose access is out of the ordinary, or a heap event if
+                the address is HOLDS_HEAP_EVENT. The pc is then its thread */
     NOTE_INSTRUCTIONS, /* address: how many the profile is to count at the pc */
     NOTE_MISPREDICTION,
 };
@@ -39,6 +41,8 @@ enum { NOTE_SIZE = 57 };
 
 enum {
     OP_ENTRIES = (sizeof(struct op) - 1) / sizeof(struct queued) + 1,
+    HEAP_EVENT_ENTRIES = (sizeof(struct heap_event) - 1) / sizeof(struct queued) + 1,
+    HOLDS_HEAP_EVENT = 1,
     MOST_QUEUED_AT_ONCE = 256,
     BATCH_ENTRIES = 1 << 14,
     BATCHES = 8,

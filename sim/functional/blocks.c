@@ -4,6 +4,7 @@
 #include "core/op_counts.h"
 #include "functional/parts.h"
 #include "op/block.h"
+#include "trace/heap_log.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -417,6 +418,8 @@ static enum status run_blocks(struct prepared_blocks *blocks, struct core *core,
     while (runs->next < runs->end || thread_refill_runs(thread)) {
         uint64_t before = *left;
 
+        if (UNLIKELY(heap_log_has_news(thread->stream->heap)) && core->uplink.outbox)
+            break;
         if (!(*by_token)[*runs->next])
             TRY(prepare_block(blocks, core, *runs->next, error));
         access_queue_make_room(queue);

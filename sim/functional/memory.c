@@ -125,6 +125,11 @@ static NEVER_INLINE const struct queued *take_entry(struct core *core, const str
             fetch(core, &op);
         else
             access_data(core, &op);
+    } else if (kind == NOTE_OP && entry->address == HOLDS_HEAP_EVENT) {
+        struct heap_event event;
+
+        outbox_heap(core->uplink.outbox, (uint32_t)op.pc, memcpy(&event, entry + 1, sizeof event));
+        entry += HEAP_EVENT_ENTRIES;
     } else if (kind == NOTE_OP) {
         memcpy(&op, entry + 1, sizeof op);
         access_data(core, &op);

@@ -4,6 +4,7 @@
 #include "core/access.h"
 #include "core/op_counts.h"
 #include "op/block.h"
+#include "trace/heap_log.h"
 
 #include <string.h>
 
@@ -144,6 +145,33 @@ static void refill_while_settled(struct core *core)
     fabric_settle(core->unit.fabric);
 }
 
+/*
+ * Queues the heap events that come before the thread's next instruction, which has `done` before
+ * it. Returns how many may run before this is called again. That is exact only while it is
+ * measured.
+ */
+static NEVER_INLINE uint64_t queue_heap_events(struct core *core, uint64_t done)
+{
+    enum { UNMEASURED_STEP = 1 << 20 };
+    struct access_queue *queue = &functional_of(core)->queue;
+    const struct thread *thread = core->thread;
+
+    for (const struct heap_event *event; (event = core_take_heap_event(core, done));) {
+        access_queue_make_room(queue);
+        *queue->next++ = queued_note(NOTE_OP, HOLDS_HEAP_EVENT, thread->id - thread->first_sibling);
+        memcpy(queue->next, event, sizeof *event);
+        queue->next += HEAP_EVENT_ENTRIES;
+    }
+    return core->is_observed ? heap_log_distance(thread->stream->heap, done) : UNMEASURED_STEP;
+}
+
+/* The thread will have run `end` instructions once `left` is 0. */
+static inline uint64_t next_step(struct core *core, uint64_t end, uint64_t left)
+{
+    return core_has_heap_to_follow(core) ? min_u64(left, queue_heap_events(core, end - left))
+                                         : left;
+}
+
 /* Returns what is left of the turn, plus one; or 0 if it ran out. */
 static uint64_t run_instructions(struct core *core, uint64_t turn)
 {
@@ -153,22 +181,30 @@ static uint64_t run_instructions(struct core *core, uint64_t turn)
     enum phase_kind phase = thread->workload->phase.kind;
     bool op_by_op = core->counters.every_cycle && phase == PHASE_MEASURE;
     uint64_t allowed = min_u64(turn, thread->budget), left = allowed;
+    const uint64_t end = (stream->heap ? stream->heap->instructions : 0) + allowed;
+    uint64_t step;
     const struct op *op;
 
     access_queue_name_core(&functional->queue, core->index);
     stream->is_skipping = FAST_PATHS && phase == PHASE_SKIP;
     for (;;) {
         if (UNLIKELY(stream->next == stream->end)) {
-            if (FAST_PATHS && stream->runs && !op_by_op)
-                left -= blocks_run(&functional->blocks, core, left);
+            for (bool goes_on = FAST_PATHS && stream->runs && !op_by_op; goes_on;) {
+                const uint64_t ran =
+                    blocks_run(&functional->blocks, core, step = next_step(core, end, left));
+
+                left -= ran;
+                goes_on = left && ran == step;
+            }
             if (thread_refill_may_wait(thread))
                 refill_while_settled(core);
         }
         op = thread_peek(thread);
+        step = next_step(core, end, left);
         if (UNLIKELY(!op || (op->flags & OP_DIRECTIVE) || (!left && !(op->flags & OP_NOT_FIRST))))
             break;
-        left = phase == PHASE_SKIP ? skip_ops(stream, left)
-                                   : run_ops(core, op_by_op ? 1 : MOST_FLAG_SUMS, left);
+        left -= step - (phase == PHASE_SKIP ? skip_ops(stream, step)
+                                            : run_ops(core, op_by_op ? 1 : MOST_FLAG_SUMS, step));
         if (UNLIKELY(op_by_op))
             step_counters(core, op);
     }

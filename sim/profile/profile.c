@@ -15,7 +15,7 @@ static bool have_same_code(const struct trace *one, const struct trace *other)
 {
     struct trace_origin a = trace_origin(one), b = trace_origin(other);
     bool is_same = a.module_count && a.module_count == b.module_count && !one->live &&
-                   !other->live &&
+                   !one->relocation && !other->live &&
                    (!(a.symbol_count + b.symbol_count) || !strcmp(one->path, other->path));
 
     for (size_t i = 0; is_same && i < a.module_count; i++)
@@ -27,6 +27,7 @@ static void attach_parts(struct observer *self, struct observer_set *set)
 {
     struct stacks *stacks = profile_of(self)->stacks;
 
+    observer_set_attach(set, &profile_of(self)->heap.observer);
     if (stacks) {
         observer_set_attach(set, &stacks->observer);
         set->calls = &stacks->follower;

@@ -19,10 +19,11 @@ extern const char inclusive_view[], calls_view[], stacks_view[], own_profile_vie
 void store_costs(struct sink *sink, const struct table *table, const uint64_t *counts,
                  uint64_t wanted, const struct value *first_columns);
 
-#define PROFILE_TABLES                                                                  \
-    &profile_table, &variables_table, &sharing_table, &sharing_accesses_table,          \
-        &function_costs_table, &call_costs_table, &stack_costs_table, &own_costs_table, \
-        &instruction_costs_table, &sampled_profile_table, &source_lines_table
+#define PROFILE_TABLES                                                                          \
+    &profile_table, &variables_table, &allocations_table, &allocation_accesses_table,           \
+        &sharing_table, &sharing_accesses_table, &function_costs_table, &call_costs_table,      \
+        &stack_costs_table, &own_costs_table, &instruction_costs_table, &sampled_profile_table, \
+        &source_lines_table
 #define PROFILE_VIEWS                                                                    \
     inclusive_view, calls_view, stacks_view, own_profile_view, instruction_profile_view, \
         breakdown_view, sampling_error_view

@@ -166,6 +166,8 @@ static struct block_type type_by_library(Dwarf_Die *function)
 
     if (!strcmp(text_of(function, DW_AT_name), "allocate") && pointee_of(function).size)
         return pointee_of(function);
+    if (!strncmp(text_of(function, DW_AT_name), "make_unique<", strlen("make_unique<")))
+        return template_argument(function, NULL);
     return strstr(symbol, "5alloc") || strstr(symbol, "alloc..") || strstr(symbol, "9hashbrown")
                ? template_argument(function, "T")
                : (struct block_type){ 0 };

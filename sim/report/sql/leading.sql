@@ -35,6 +35,36 @@ INSERT INTO remarks
 SELECT rank, 2, 'cause: ' || group_concat(printf('%.0f%% %s', percent, words), ', ')
 FROM shares GROUP BY rank;
 
+-- The allocation that the line stalls on most or, without time, misses on most.
+WITH wanted (pattern) AS (
+    SELECT iif(name = 'cycles', 'cycles_*', iif(name GLOB '*_misses', name, 'l1d_misses')) FROM cost
+), used AS (
+    SELECT rank, allocation, type, field, block_offset, stride, sum(u.value) AS value,
+           sum(sum(u.value)) OVER (PARTITION BY rank, allocation) AS of_allocation
+    FROM slowest s JOIN allocation_accesses u ON u.function = s.function AND u.module IS s.module
+                                             AND u.file IS s.file AND u.line IS s.line, wanted
+    WHERE run = ?1 AND name GLOB pattern GROUP BY 1, 2, 3, 4, 5, 6
+), most AS (
+    SELECT *, row_number() OVER (PARTITION BY rank ORDER BY of_allocation DESC, allocation, value DESC,
+                                                            block_offset) AS choice,
+           (SELECT sum(c.value) FROM slowest_counts c, wanted
+            WHERE c.rank = used.rank AND c.name GLOB pattern) AS whole
+    FROM used
+), chosen AS (
+    SELECT most.*, a.place, a.function, size FROM most JOIN allocation a USING (allocation)
+    WHERE choice = 1 AND 10 * of_allocation >= whole
+)
+INSERT INTO remarks
+SELECT rank, 3, printf('data: %.0f%% %s what %s allocated%s', 100.0 * of_allocation / whole,
+                       iif(pattern = 'cycles_*', 'waiting for', 'of ' || pattern || ' in'), place,
+                       ' in ' || short_name(function, max(20, ?3 - 70)))
+FROM chosen, wanted
+UNION ALL
+SELECT rank, 4, '      ' || size || iif(field IS NULL AND stride > 0, '', printf(
+           '; %s byte %d%s%s%s', iif(2 * value > of_allocation, 'mostly', 'most often'), block_offset,
+           ' + ' || nullif(stride, 0) || 'n', ', ' || field, ' of ' || short_name(type, 30)))
+FROM chosen;
+
 WITH folded AS (
     SELECT rank, library, 100.0 * sum(value) / whole AS percent,
            row_number() OVER (PARTITION BY rank ORDER BY sum(value) DESC, library) AS place

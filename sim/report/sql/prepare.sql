@@ -30,6 +30,18 @@ SELECT module, function, file, line, basename(file) || ':' || line AS place,
        coalesce(library, '[' || basename(library_module) || ']') AS library, name, value
 FROM own_profile WHERE run = ?1 AND function IS NOT NULL;
 
+-- Each allocation with its statistics as a JSON object, and what to call it.
+CREATE TEMP TABLE allocation AS
+SELECT allocation, kind, function, blocks, bytes, json_group_object(name, value) AS counts,
+       CASE kind WHEN 'other' THEN '[the allocator, page tables and the rest]'
+                 WHEN 'stack' THEN printf('[the stack of thread %d]', thread)
+                 ELSE coalesce(basename(file) || ':' || line, basename(module) || coalesce(
+                          iif(module_offset IS NULL, NULL, printf('+0x%x', module_offset)), ''),
+                               printf('0x%x', module_offset)) END AS place,
+       printf('%,d %s, %,d bytes', blocks,
+              iif(kind = 'mapping', 'mapping', 'block') || iif(blocks = 1, '', 's'), bytes) AS size
+FROM allocations WHERE run = ?1 GROUP BY allocation;
+
 CREATE TEMP TABLE function_counts AS
 SELECT function, module, name, sum(value) AS value FROM code GROUP BY 1, 2, 3;
 

@@ -97,8 +97,26 @@ GROUP BY module, variable, address
 HAVING 100 * sum(value * (name = 'l1d_misses')) >= (SELECT value FROM total WHERE name = 'l1d_misses')
 ORDER BY sum(value * (name = 'l1d_misses')) DESC, variable LIMIT 5;
 
-SELECT printf('%18s  %-5s  0x%x%s: bytes %s; threads %s%s', grouped(transfers), kind, address,
-              ' ' || variable, offsets, threads, '; ' || sources),
+SELECT printf('%18s %12s %12s %12s  %s%s%s', grouped(counts ->> 'l1d_misses'),
+              grouped(coalesce(counts ->> 'l2_misses', 0)), grouped(coalesce(counts ->> 'dtlb_misses', 0)),
+              iif((SELECT value FROM total WHERE name = 'cycles') IS NULL, '-',
+                  grouped((SELECT coalesce(sum(value), 0) FROM json_each(counts) WHERE key GLOB 'cycles_*'))),
+              place, ' in ' || short_name(function, (?3 - 60) / 3), iif(blocks, ': ' || size, '')),
+       ' Misses by allocation:
+        l1d_misses    l2_misses  dtlb_misses stall cycles'
+FROM allocation
+WHERE 100 * (counts ->> 'l1d_misses') >= (SELECT value FROM total WHERE name = 'l1d_misses' AND value > 0)
+ORDER BY counts ->> 'l1d_misses' DESC, allocation LIMIT 5;
+
+SELECT printf('%18s  %-5s  0x%x%s%s%s: bytes %s; threads %s%s', grouped(transfers), kind, address,
+              ' ' || variable,
+              (SELECT iif(blocks, ' allocated at ', ' in ') || place FROM allocation a
+               WHERE a.allocation = sharing.allocation),
+              (SELECT ' (' || group_concat(field, ', ') || ')' FROM (
+                   SELECT field FROM sharing_accesses s
+                   WHERE (run, process, address) = (?1, sharing.process, sharing.address)
+                   GROUP BY field ORDER BY min(byte))),
+              offsets, threads, '; ' || sources),
        ' Contended cache lines:
          transfers  sharing'
 FROM sharing WHERE run = ?1 ORDER BY transfers DESC, rowid LIMIT 5;
