@@ -39,6 +39,9 @@ enum pmusim_status simulation_cracker(struct pmusim *self, const struct cracker 
 enum pmusim_status simulation_adopt_trace(struct pmusim *self, struct trace *trace,
                                           const char *path);
 
+/* Makes pmusim_finish() replay the traces under so many layouts, and store the mean. */
+enum pmusim_status simulation_use_layouts(struct pmusim *self, uint64_t count);
+
 /* Once pmusim_finish() has stored the run. */
 sqlite3 *simulation_database(const struct pmusim *self, int64_t *run);
 

@@ -39,7 +39,9 @@ static double fraction_done(const struct pmusim *self, uint64_t ops)
     if (options->limit)
         of_limit = (double)ops / self->machine->workload.thread_count /
                    ((double)options->skip + (double)options->warmup + (double)options->limit);
-    return fmin(fmax(read, of_limit), 1);
+    read = fmin(fmax(read, of_limit), 1);
+    return self->layout_count ? ((double)self->layouts_done + read) / (double)self->layout_count
+                              : read;
 }
 
 static void note_length(struct pmusim *self, uint64_t ops)
@@ -154,13 +156,16 @@ enum status simulation_try_build(struct pmusim *self, struct settings settings, 
 static enum status build(struct pmusim *self)
 {
     const struct replay_options *options = gather_options(self);
+    struct sink *sink = self->db ? db_sink(self->db) : &nowhere;
 
     if (!self->db)
         self->settings.profile.enable = false;
     if (!self->trace_count)
         return bad_input(&self->error, "--skip, --warmup and --limit need a trace");
+    if (self->layout_count)
+        TRY(layouts_begin(self, &sink));
     return machine_build(&self->machine, &self->settings, options, self->traces, self->trace_count,
-                         self->db ? db_sink(self->db) : &nowhere, &self->error);
+                         sink, &self->error);
 }
 
 static enum status note_failure(struct pmusim *self, enum status status)
@@ -208,6 +213,8 @@ static void run_machine(struct coroutine *coroutine)
     struct pmusim *self = CONTAINER_OF(coroutine, struct pmusim, coroutine);
 
     self->run_error.status = machine_run(self->machine, &self->outcome, &self->run_error);
+    if (self->layout_count && self->run_error.status == STATUS_OK)
+        self->run_error.status = layouts_finish(self, &self->run_error);
 }
 
 /* Until the machine stops for anything but an interrupt. */
@@ -314,6 +321,7 @@ void pmusim_free(struct pmusim *self)
     feeder_free(self->feeder);
     for (size_t i = 0; i < self->trace_count; i++)
         trace_close(self->traces[i]);
+    layouts_free(self->layout_runs);
     db_close(self->db);
     free(self->events.items);
     free(self->pins.items);

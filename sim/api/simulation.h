@@ -36,6 +36,8 @@ struct pmusim {
     struct feeder *feeder; /* NULL if nothing can be fed */
     struct db *db;
     int64_t run_number;
+    uint64_t layout_count, layouts_done; /* the first is 0 without --layouts */
+    struct layout_runs *layout_runs;
 
     struct machine *machine;
     struct coroutine coroutine;
@@ -83,6 +85,11 @@ enum status simulation_check_core(struct pmusim *self, unsigned core);
 /* feed.c: adds the process that is fed to the traces, if the options allow one. */
 enum status feeder_add(struct pmusim *self);
 void feeder_free(struct feeder *feeder);
+
+/* layouts.c. The first comes before the first replay, and the second makes the others. */
+enum status layouts_begin(struct pmusim *self, struct sink **sink);
+enum status layouts_finish(struct pmusim *self, struct error *error);
+void layouts_free(struct layout_runs *runs);
 
 /* store.c: publishes the run, whether or not it has failed. */
 enum status simulation_store(struct pmusim *self);

@@ -12,6 +12,7 @@ struct replay_request {
     struct replay_choice choice;
     struct text_list traces;
     const char *format;
+    uint64_t layouts;
 };
 
 #define AT(field) offsetof(struct replay_request, field)
@@ -21,6 +22,8 @@ static const struct option_spec options[] = {
       "A process to replay; - is standard input", NULL, 0 },
     { "--format", "NAME", OPTION_ONCE, AT(format),
       "The format of every trace (default: told from content)", NULL, 0 },
+    { "--layouts", "N", OPTION_POSITIVE, AT(layouts),
+      "Store the mean over N placements of the code", NULL, 0 },
     REPLAY_OPTIONS,
     { 0 },
 };
@@ -147,6 +150,9 @@ static enum status check_traces(const struct text_list *traces, const struct tex
 static enum status replay_traces(struct session *session, const struct replay_request *request,
                                  struct error *error)
 {
+    if (request->layouts)
+        TRY(session_check(session, simulation_use_layouts(session->machine, request->layouts),
+                          error));
     signals_catch();
     for (size_t i = 0; i < request->traces.count; i++)
         TRY(session_check(

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "profile/profile.h"
 #include "profile/tables.h"
+#include "trace/relocation.h"
 #include "x86/decoder.h"
 
 #include <string.h>
@@ -54,7 +55,8 @@ static void find_bytes(const struct profile *profile, struct code *codes, uint64
 
     for (size_t i = 0; i < origin.block_count; i++) {
         const struct native_block *block = origin.blocks[i];
-        uint64_t key = tagged_address(process, block->pc);
+        uint64_t key =
+            tagged_address(process, trace_moved_address(profile->traces[process], block->pc));
         const struct place *place = block->kind != BLOCK_OP ? profile_place(profile, key) : NULL;
         const uint8_t *bytes = block_code(block);
 

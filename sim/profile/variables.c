@@ -3,6 +3,7 @@
 #include "profile/tables.h"
 #include "symbols/namesakes.h"
 #include "symbols/symbols.h"
+#include "trace/relocation.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -18,7 +19,8 @@ static void load_module(struct variables *variables, const struct trace *trace, 
     pool->exhausted |= !image_symbols(&image, false, &symbols);
     for (size_t i = 0; i < symbols.count; i++) {
         const struct symbol *symbol = &symbols.items[i];
-        uint64_t start = tagged_address(process, symbol->start + module->bias);
+        uint64_t start =
+            tagged_address(process, trace_moved_address(trace, symbol->start + module->bias));
         struct variable variable = { .start = start,
                                      .end = start + (symbol->end - symbol->start),
                                      .name = pool_copy(pool, symbol->name),
@@ -218,7 +220,9 @@ static void store_variable(const struct variable *variable, uint64_t wanted, str
         return;
     name = variable_name(variable, pool);
     if (name)
-        address = trace_own_address(variable->trace, untagged_address(variable->start));
+        address = trace_own_address(
+            variable->trace,
+            trace_recorded_address(variable->trace, untagged_address(variable->start)));
     FOR_EACH_BIT (count, wanted)
         if (variable->counts[count])
             sink->add_row(sink, &variables_table,

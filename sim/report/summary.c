@@ -1,6 +1,7 @@
 /* Each section is a query whose rows are lines. In all of them ?1 is the run. */
 #include "report/summary.h"
 
+#include "layout/mean.h"
 #include "machine/results.h"
 
 #include <inttypes.h>
@@ -73,6 +74,13 @@ static const struct section sections[] = {
       "SELECT printf('%18s  %s is estimated: its 95%% interval is %,d to %,d', '', name, low, high)"
       " FROM estimates WHERE run = ?1 AND name = 'cycles' AND high > low" },
 
+    { NULL,
+      "SELECT printf('%18s  each count is the mean of %d layouts, whose %s range from %,d to %,d"
+      " (%.2f%%)', '', count(*), name, min(value), max(value),"
+      "  100.0 * (max(value) - min(value)) / avg(value))"
+      " FROM layouts WHERE run = ?1 AND name IN ('cycles', 'l1i_misses')"
+      " GROUP BY name ORDER BY name LIMIT 1" },
+
     { KEY_FIGURES_HEADING(" branch_misses") "core",
       "WITH core AS (SELECT " KEY_FIGURES("branch_misses") " || unit AS line, min(rowid) AS place"
       "  FROM stats WHERE run = ?1 GROUP BY unit"
@@ -140,8 +148,8 @@ static const char json_query[] =
 /* clang-format on */
 
 static const struct table *const tables_shown[] = {
-    &settings_table, &stats_table,           &counters_table,  &regions_table,
-    &reads_table,    &interval_values_table, &estimates_table, &region_estimates_table,
+    &settings_table,        &stats_table,     &counters_table,         &regions_table, &reads_table,
+    &interval_values_table, &estimates_table, &region_estimates_table, &layouts_table,
 };
 
 static enum status write_section(const struct stored_run *run, const struct section *section,

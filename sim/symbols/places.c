@@ -5,6 +5,7 @@
 #include "symbols/namesakes.h"
 #include "symbols/own_code.h"
 #include "symbols/symbols.h"
+#include "trace/relocation.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -190,13 +191,12 @@ static void name_compiled_code(struct place *places, size_t count,
     }
 }
 
-void places_locate(struct place *places, size_t count, const struct trace *trace, bool system_lines,
-                   struct pool *pool)
+/* They have their recorded addresses as offsets, and are in order of those. */
+static void locate_in_order(struct place *places, size_t count, const struct trace *trace,
+                            bool system_lines, struct pool *pool)
 {
     struct trace_origin origin = trace_origin(trace);
 
-    for (struct place *place = places; place < places + count; place++)
-        place->offset = untagged_address(place->key);
     name_compiled_code(places, count, &origin);
     for (size_t first = 0, length; first < count; first += length) {
         uint64_t until;
@@ -210,4 +210,26 @@ void places_locate(struct place *places, size_t count, const struct trace *trace
         place->has_offset = !place->function && (place->module || place->offset);
         place->offset = trace_own_address(trace, place->offset);
     }
+}
+
+static int by_offset(const void *left, const void *right)
+{
+    return compare_u64(((const struct place *)left)->offset, ((const struct place *)right)->offset);
+}
+
+static int by_key(const void *left, const void *right)
+{
+    return compare_u64(((const struct place *)left)->key, ((const struct place *)right)->key);
+}
+
+void places_locate(struct place *places, size_t count, const struct trace *trace, bool system_lines,
+                   struct pool *pool)
+{
+    for (struct place *place = places; place < places + count; place++)
+        place->offset = trace_recorded_address(trace, untagged_address(place->key));
+    if (trace->relocation)
+        qsort(places, count, sizeof *places, by_offset);
+    locate_in_order(places, count, trace, system_lines, pool);
+    if (trace->relocation)
+        qsort(places, count, sizeof *places, by_key);
 }

@@ -1,6 +1,7 @@
 #include "symbols/routines.h"
 
 #include "symbols/symbols.h"
+#include "trace/relocation.h"
 
 #include <dwarf.h>
 #include <stdlib.h>
@@ -157,6 +158,7 @@ bool routines_load(struct routines *routines, const struct trace *trace, uint64_
     struct trace_origin origin = trace_origin(trace);
     size_t loaded = 0;
 
+    routines->relocations[process] = trace->relocation;
     for (size_t i = 0; i < routines->ranges.count; i++)
         loaded += routines->ranges.items[i].process == process;
     if (!routines->list.count && !LIST_ADD(routines->list, (struct routine){ 0 }))
@@ -169,7 +171,8 @@ bool routines_load(struct routines *routines, const struct trace *trace, uint64_
     return true;
 }
 
-struct routine_span routines_find(const struct routines *routines, uint64_t process, uint64_t pc)
+static struct routine_span find_recorded(const struct routines *routines, uint64_t process,
+                                         uint64_t pc)
 {
     const struct routine_range *range = routines->ranges.items + routines->ranges.count;
     const struct routine *items = routines->list.items;
@@ -196,6 +199,21 @@ struct routine_span routines_find(const struct routines *routines, uint64_t proc
         end = min_u64(end, items[high].start);
     start = max_u64(start, items[low].start);
     return (struct routine_span){ start, end - start, low };
+}
+
+/* A span that has been moved ends with its piece, and one that has not is cut to the pc. */
+struct routine_span routines_find(const struct routines *routines, uint64_t process, uint64_t pc)
+{
+    const struct relocation *relocation = routines->relocations[process];
+    const struct range *piece = relocation ? ranges_find(&relocation->back, pc, pc + 1) : NULL;
+    struct routine_span span = find_recorded(routines, process, pc + (piece ? piece->shift : 0));
+    uint64_t before, after;
+
+    if (!piece)
+        return relocation ? (struct routine_span){ pc, 1, span.routine } : span;
+    before = min_u64(pc + piece->shift - span.start, pc - piece->start);
+    after = min_u64(span.start + span.size - (pc + piece->shift), piece->end - pc);
+    return (struct routine_span){ pc - before, before + after, span.routine };
 }
 
 void routines_free(struct routines *routines)

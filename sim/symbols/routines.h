@@ -33,7 +33,8 @@ struct routine_range {
 /* All zeros is an empty one. A routine keeps its number, which is never NO_ROUTINE. */
 struct routines {
     LIST(struct routine) list;
-    LIST(struct routine_range) ranges; /* a later one hides an earlier one */
+    LIST(struct routine_range) ranges;                   /* a later one hides an earlier one */
+    const struct relocation *relocations[UINT8_MAX + 1]; /* by process; mostly NULL */
 };
 
 /* Takes in the modules that it lacks, so it may be called again. False when out of memory. */

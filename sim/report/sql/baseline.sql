@@ -50,7 +50,12 @@ SELECT printf('{
   }
 }',
     json_object('name', name, 'machine', machine, 'mode', mode, 'seed', seed, 'part', part,
-                'pins', pins, 'fingerprint', fingerprint, 'version', version,
+                'pins', pins, 'layouts', (SELECT max(layout) + 1 FROM layouts WHERE run = ?1),
+                'code_places', (SELECT sum(start) FROM (
+                    SELECT min(module_offset) AS start FROM instruction_costs WHERE run = ?1
+                    GROUP BY module, coalesce(inlined_into, function)
+                    HAVING 100 * sum(instructions) >= (SELECT value FROM total WHERE name = 'instructions'))),
+                'fingerprint', fingerprint, 'version', version,
                 'exit_status', coalesce(exit_status, (SELECT max(old_exit_status) FROM notice))),
     (SELECT text FROM part WHERE part = 'notices'),
     (SELECT json_group_object(key, value) FROM settings WHERE run = ?1),

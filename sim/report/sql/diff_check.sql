@@ -86,6 +86,12 @@ WHERE (new.scope, new.name, new.subject) = (limited.scope, 'instructions', coale
   AND (base.scope, base.name, base.subject) = (new.scope, new.name, new.subject)
   AND new.side = limited.side AND base.side = 'base' AND new.value = 0 AND base.value > 0;
 
+-- Sides that share their layouts have the same luck, which leaves the change between them exact.
+DELETE FROM margins WHERE EXISTS (
+    SELECT * FROM sides base JOIN sides new ON base.side = 'base' AND new.side = 'new'
+    WHERE base.run ->> 'layouts' = new.run ->> 'layouts' AND base.run ->> 'seed' = new.run ->> 'seed'
+      AND 'sampled' NOT IN (base.run ->> 'mode', new.run ->> 'mode'));
+
 -- How far a change between estimates may be off.
 CREATE TABLE joint_margins AS
 SELECT name, region, CAST(joint_margin(max(margin) FILTER (WHERE side = 'base'),
@@ -95,9 +101,11 @@ CREATE INDEX joint_margins_by_name ON joint_margins (name, region);
 
 INSERT INTO obstacles
 SELECT printf('the limit on %s%s allows %,d, which is finer than the estimates: their change is '
-              || 'known only to %,d. Widen the limit, or use --mode timed',
+              || 'known only to %,d. Widen the limit, or %s',
               l.name, ' in region ''' || l.region || '''',
-              max(floor, base.value * (millionths / 1e6)), margin)
+              max(floor, base.value * (millionths / 1e6)), margin,
+              iif(EXISTS (SELECT * FROM sides WHERE run ->> 'mode' = 'sampled'), 'use --mode timed',
+                  'give both sides the same --layouts and --seed'))
 FROM limits l
 JOIN joint_margins m ON m.name = l.name AND m.region = coalesce(l.region, '')
 JOIN counts base ON (base.scope, base.name, base.subject, base.side)

@@ -106,6 +106,15 @@ SELECT name, function, base, new,
 FROM ranked WHERE rank <= 5 AND 100 * abs(change) >= largest
 ORDER BY name, change DESC, function;
 
+-- Whether the same work ran at another speed, from other addresses.
+CREATE VIEW only_layout_moved AS
+SELECT * FROM sides base JOIN sides new ON base.side = 'base' AND new.side = 'new'
+WHERE base.run ->> 'code_places' <> new.run ->> 'code_places'
+  AND coalesce(base.run ->> 'layouts', new.run ->> 'layouts') IS NULL
+  AND (SELECT sum(10000 * abs(p.new - p.base) <= p.base) FROM pairs p
+       WHERE scope = 'run' AND name IN ('instructions', 'loads', 'stores', 'branches')) = 4
+  AND EXISTS (SELECT * FROM pairs p JOIN headline USING (name) WHERE scope = 'run' AND p.base <> p.new);
+
 CREATE TABLE warnings AS
 WITH fact AS (
     SELECT key, max(value) FILTER (WHERE side = 'base') AS base,
@@ -119,6 +128,10 @@ SELECT iif(rank <= 8,
            printf('the %s differs: %s, then %s', key, coalesce(base, 'none'), coalesce(new, 'none')),
            printf('%d more of the machine''s settings differ', count - 8)) AS text
 FROM numbered WHERE rank <= 9
+UNION ALL
+SELECT 'the instructions are equal and the code has moved, so the change is probably only layout; '
+       || 'replay both sides with --layouts 8 to leave that out'
+FROM only_layout_moved WHERE NOT EXISTS (SELECT * FROM fact)
 UNION ALL
 SELECT printf('no limit holds for a region that the base lacks: %s', group_concat(quote(region), ', '))
 FROM (SELECT DISTINCT region FROM matches WHERE NOT is_covered ORDER BY 1) GROUP BY NULL

@@ -25,9 +25,10 @@ WHERE json_type(?3, '$.notices') <> 'array' OR EXISTS (
 INSERT INTO notices SELECT ?1, value ->> 'note', value ->> 'gap' FROM json_each(?3, '$.notices');
 
 INSERT INTO facts
-SELECT ?1, CASE key WHEN 'part' THEN 'part measured' WHEN 'pins' THEN 'placement by --pin' ELSE key END,
+SELECT ?1, CASE key WHEN 'part' THEN 'part measured' WHEN 'pins' THEN 'placement by --pin'
+                    WHEN 'layouts' THEN 'number of layouts' ELSE key END,
        iif(key = 'part', coalesce(value, 'all'), value)
-FROM json_each(?3, '$.run') WHERE key NOT IN ('name', 'machine', 'exit_status')
+FROM json_each(?3, '$.run') WHERE key NOT IN ('name', 'machine', 'exit_status', 'code_places')
 UNION ALL SELECT ?1, 'machine''s ' || key, value FROM json_each(?3, '$.settings')
           WHERE key NOT GLOB 'profile.*';
 
