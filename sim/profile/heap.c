@@ -1,5 +1,7 @@
 #include "profile/profile.h"
 
+#include "trace/heap_log.h"
+
 #include <stdlib.h>
 
 static struct profile *profile_with(struct observer *observer)
@@ -28,8 +30,7 @@ static uint32_t owner_for(struct profile *profile, struct owner owner)
 
     if (known || heap->owners.count >> OWNER_BITS)
         return known ? (uint32_t)*known : NO_OWNER;
-    if ((!heap->owners.count && !LIST_ADD(heap->owners, (struct owner){ 0 })) ||
-        !LIST_ADD(heap->owners, owner) || !(added = map_at(&heap->owners_by_key, key))) {
+    if (!LIST_ADD(heap->owners, owner) || !(added = map_at(&heap->owners_by_key, key))) {
         profile->pool->exhausted = true;
         return NO_OWNER;
     }
@@ -182,8 +183,7 @@ static void on_misses(struct observer *self, const struct outbox *outbox,
     struct profile *profile = profile_with(self);
 
     (void)outbox;
-    for (const struct miss_record *miss = misses;
-         profile->heap.owners.count && miss < misses + miss_count; miss++) {
+    for (const struct miss_record *miss = misses; miss < misses + miss_count; miss++) {
         struct heap_charge charge = { .pc = miss->pc, .amount = 1, .position = miss->position };
 
         charge.count = miss->kind == MISS_L1D    ? HEAP_l1d_misses
@@ -216,7 +216,7 @@ static void on_stall(struct observer *self, const struct outbox *outbox, uint64_
     struct profile *profile = profile_with(self);
     const uint64_t address = tagged_address(outbox->process, outbox->stalled_address);
 
-    if (counts[cause] && profile->heap.owners.count && !is_in_variable(profile, address))
+    if (counts[cause] && !is_in_variable(profile, address))
         count(profile, outbox->unit,
               (struct heap_charge){ heap_find(&profile->heap, address), pc, cycles,
                                     outbox->position, counts[cause] });
@@ -263,8 +263,28 @@ void heap_settle(struct profile *profile)
     }
 }
 
-void heap_start(struct heap *heap)
+static bool tells_of_heap(const struct trace *trace)
 {
+    bool tells = trace->live && !trace->is_fed;
+
+    for (uint32_t i = 0; i < trace->thread_count; i++) {
+        const struct heap_log *log = trace->threads[i].stream->heap;
+
+        tells |= log && (log->load || log->queue.end);
+    }
+    return tells;
+}
+
+void heap_start(struct profile *profile)
+{
+    struct heap *heap = &profile->heap;
+    bool is_wanted = false;
+
+    for (size_t i = 0; i < profile->trace_count; i++)
+        is_wanted |= tells_of_heap(profile->traces[i]);
+    if (!is_wanted)
+        return;
+    profile->pool->exhausted |= !LIST_ADD(heap->owners, (struct owner){ 0 });
     heap->observer = (struct observer){
         .on_heap = on_heap, .on_misses = on_misses, .on_stall = on_stall, .on_retired = on_retired
     };

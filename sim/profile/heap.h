@@ -10,8 +10,9 @@
 #define HEAP_COUNTS(X)                                                                     \
     X(l1d_misses)                                                                          \
     X(l2_misses)                                                                           \
-    X(dtlb_misses) X(cycles_l2) X(cycles_l3) X(cycles_same_cluster) X(cycles_other_module) \
-        X(cycles_dram) X(transfers)
+    X(dtlb_misses)                                                                         \
+    X(cycles_l2) X(cycles_l3) X(cycles_same_cluster) X(cycles_other_module) X(cycles_dram) \
+        X(transfers)
 
 #define X(name) HEAP_##name,
 enum heap_count { HEAP_COUNTS(X) HEAP_COUNT };
@@ -66,7 +67,7 @@ enum { RECENT_FRAMES = 512 };
 struct heap {
     struct observer observer;
     struct block_map blocks;
-    LIST(struct owner) owners; /* empty until a trace tells of one */
+    LIST(struct owner) owners; /* empty unless a trace tells of its heap */
     struct map owners_by_key;
     LIST(struct heap_use) uses;
     struct map uses_by_hash;      /* one more than its index */
@@ -77,7 +78,7 @@ struct heap {
 struct profile;
 
 /* The caller attaches the observer. */
-void heap_start(struct heap *heap);
+void heap_start(struct profile *profile);
 void heap_free(struct heap *heap);
 
 /* Whose memory is at a tagged virtual address, as far as the replay has come. */

@@ -64,7 +64,7 @@ struct profile *profile_new(const struct settings *settings, const struct page_m
     execution_start(profile);
     misses_start(profile, settings);
     samples_start(profile);
-    heap_start(&profile->heap);
+    heap_start(profile);
     profile_load_modules(profile);
     return profile;
 }
