@@ -1,7 +1,7 @@
 #include "functional/flow.h"
 
-/* A flow's first transfer always comes here, since nothing is due at 0. */
-void flow_add_kernel_work(struct flow *flow, const struct core *core, struct transfer *transfer)
+static NEVER_INLINE void read_kernel_log(struct flow *flow, const struct core *core,
+                                         struct transfer *transfer)
 {
     const struct thread *thread = core->thread;
     struct kernel_log log =
@@ -26,6 +26,15 @@ void flow_add_kernel_work(struct flow *flow, const struct core *core, struct tra
         flow->kernel_due = work.instruction;
     else /* a live thread's log grows only while it is refilled */
         flow->kernel_due = thread->trace->live ? 0 : UINT64_MAX;
+}
+
+/* A flow's first transfer always comes here, since nothing is due at 0. */
+void flow_add_kernel_work(struct flow *flow, const struct core *core, struct transfer *transfer)
+{
+    const struct kernel_log *log = core->thread->stream->kernel;
+
+    if (!flow->is_open || !log || log->queue.end - log->queue.first > flow->bytes_ahead)
+        read_kernel_log(flow, core, transfer);
 }
 
 void flow_reach_op(struct flow *flow, const struct core *core, struct access_queue *queue,

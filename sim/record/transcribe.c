@@ -469,30 +469,43 @@ static bool take_event(struct transcriber *self, enum wire_event kind, const uin
     return true;
 }
 
+/* Stops at an event. NULL if a run makes no sense. */
+static const uint64_t *take_runs_and_reps(struct transcriber *self, const uint64_t *words,
+                                          const uint64_t *end)
+{
+    while (words && words < end && !(*words & WIRE_EVENT))
+        words = *words >> RUN_BITS ? take_rep(self, words) : take_runs(self, words, end);
+    return words;
+}
+
+static enum status check_outcome(const struct transcriber *self, bool made_sense,
+                                 struct error *error)
+{
+    if (order_exhausted(self->order) || touches_exhausted(self->touches) ||
+        self->functions->pool.exhausted || self->allocations.exhausted)
+        return out_of_memory(error);
+    return made_sense ? STATUS_OK
+                      : failure(error, "the program has overwritten the recorder's memory");
+}
+
+enum status transcribe_runs(struct transcriber *self, const uint64_t **words, const uint64_t *end,
+                            struct error *error)
+{
+    *words = take_runs_and_reps(self, *words, end);
+    return check_outcome(self, *words && *words <= end, error);
+}
+
 enum status transcribe(struct transcriber *self, const uint64_t *words, size_t count,
                        struct error *error)
 {
     const uint64_t *end = words + count;
 
-    while (words && words < end) {
-        uint64_t word = *words;
-
-        if (!(word >> RUN_BITS)) {
-            words = take_runs(self, words, end);
-        } else if (!(word & WIRE_EVENT)) {
-            words = take_rep(self, words);
-        } else {
-            if (!take_event(self, (uint8_t)(word >> 32), words + 1, (uint32_t)word))
-                return out_of_memory(error);
-            words += 1 + (uint32_t)word;
-        }
+    while ((words = take_runs_and_reps(self, words, end)) && words < end) {
+        if (!take_event(self, (uint8_t)(*words >> 32), words + 1, (uint32_t)*words))
+            return out_of_memory(error);
+        words += 1 + (uint32_t)*words;
     }
-    if (order_exhausted(self->order) || touches_exhausted(self->touches) ||
-        self->functions->pool.exhausted || self->allocations.exhausted)
-        return out_of_memory(error);
-    if (words != end)
-        return failure(error, "the program has overwritten the recorder's memory");
-    return STATUS_OK;
+    return check_outcome(self, words == end, error);
 }
 
 const struct transcript *transcriber_transcript(const struct transcriber *self)

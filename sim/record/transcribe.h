@@ -37,6 +37,9 @@ void transcriber_free(struct transcriber *self);
 /* Takes one buffer. */
 enum status transcribe(struct transcriber *self, const uint64_t *words, size_t count,
                        struct error *error);
+/* Takes runs up to the next event, and moves `words` there. */
+enum status transcribe_runs(struct transcriber *self, const uint64_t **words, const uint64_t *end,
+                            struct error *error);
 const struct transcript *transcriber_transcript(const struct transcriber *self);
 const struct thread_news *transcriber_thread(const struct transcriber *self, uint32_t thread);
 /* Ends the rep instruction that the thread is in, if any, as a signal would. */

@@ -439,18 +439,14 @@ static bool take_event(struct tree *tree, struct process *process, enum wire_eve
 
 /* A lone program's runs are right as they are. */
 static const uint64_t *take_runs(struct tree *tree, struct process *process, const uint64_t *words,
-                                 const uint64_t *end, bool has_events)
+                                 const uint64_t *end)
 {
-    const uint64_t *after = has_events ? words : end;
-
     if (!is_alone(tree, process) || process->space.is_moved)
         return blocks_feed_runs(&tree->store, &process->blocks, &process->space, words, end);
-    while (after < end && !(*after & WIRE_EVENT))
-        after += 1 + run_slot_count(*after);
-    if (after > end)
-        return NULL;
-    feed_through(&tree->feed, words, (size_t)(after - words));
-    return after;
+    feed_through(&tree->feed, NULL, 0);
+    if (!tree->feed.error.status)
+        transcribe_runs(tree->feed.transcriber, &words, end, &tree->feed.error);
+    return tree->feed.error.status ? end : words;
 }
 
 /* False if it makes no sense. */
@@ -463,7 +459,7 @@ static bool take_buffer(struct tree *tree, struct process *process, const struct
         const uint32_t count = (uint32_t)*words;
 
         if (!(*words & WIRE_EVENT)) {
-            words = take_runs(tree, process, words, end, news->notice.has_events);
+            words = take_runs(tree, process, words, end);
             continue;
         }
         if (count >= WIRE_MAX_WORDS || count >= (size_t)(end - words))

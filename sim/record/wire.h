@@ -53,9 +53,8 @@ struct wire_notice {
     uint64_t polled_at; /* or 0. If it is set, the tool waits until this buffer is back */
     int32_t process;
     uint32_t link;
-    uint32_t count;      /* of words */
-    uint16_t has_events; /* or else only runs */
-    uint16_t is_last;
+    uint32_t count; /* of words */
+    uint32_t is_last;
 };
 
 /* For the child of a program's fork, counted from 1; or with 0, for the program that follows it. */

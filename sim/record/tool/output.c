@@ -27,7 +27,6 @@ static ULong discarded[WIRE_BUFFER_WORDS], *buffer;
 static ULong buffers_sent, buffers_returned;
 static Int hub = -1, line = -1;
 static UInt link_number;
-static Bool has_events;
 static ULong polled_at;
 
 ULong *output_cursor, *output_limit;
@@ -37,7 +36,6 @@ static void use_buffer(ULong *words)
 {
     output_cursor = buffer = words;
     output_limit = words + WIRE_BUFFER_WORDS - (SizeT)2 * WIRE_MAX_WORDS;
-    has_events = False;
     polled_at = 0;
 }
 
@@ -161,7 +159,6 @@ static Bool announce(Bool is_last)
     struct wire_notice notice = { .polled_at = polled_at,
                                   .link = link_number,
                                   .count = output_cursor - buffer,
-                                  .has_events = has_events,
                                   .is_last = is_last };
 
     buffers_sent++;
@@ -232,7 +229,6 @@ void output_event(enum wire_event event, const ULong *words, UInt count, const v
     tl_assert(total < WIRE_MAX_WORDS);
     if (output_cursor > output_limit)
         output_flush();
-    has_events = True;
     output_cursor[total] = 0;
     output_cursor[0] = WIRE_EVENT | (ULong)event << 32 | total;
     VG_(memcpy)(output_cursor + 1, words, count * sizeof *words);
