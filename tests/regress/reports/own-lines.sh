@@ -13,7 +13,8 @@ expect_slow_line() {
         "$1:$(grep -n 'the slow line' "$programs/$1" | cut -d: -f1) in $2"
     expect_in top.txt "sum += entries"
     expect_match top.txt "% in $3"
-    expect "$1: no line is much wider than the terminal" "$(sed -n '/Your functions/,$p' report.txt | awk 'length > 112')" ""
+    expect "$1: names of functions are cut to about the terminal's width" \
+        "$(awk -v RS= '/^ (Your|Hot) /' report.txt | awk 'length > 112')" ""
 }
 
 g++ -O2 -g -o lookups "$programs/lookups.cc"
