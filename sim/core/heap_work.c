@@ -23,6 +23,7 @@ void core_follow_heap(struct core *core)
     core->ops_to_heap_event = UINT64_MAX;
     if (!core_has_heap_to_follow(core))
         return;
+    thread->stream->heap->distance = &core->ops_to_heap_event;
     for (const struct heap_event *event;
          (event = core_take_heap_event(core, thread->instructions_done));)
         outbox_heap(core->uplink.outbox, thread->id - thread->first_sibling, event);

@@ -1,6 +1,7 @@
 #include "core/thread.h"
 
 #include "op/block.h"
+#include "trace/heap_log.h"
 
 enum { OPS_PER_REPORT = 256 }; /* on average, where spans are shorter than that */
 
@@ -48,6 +49,9 @@ const struct op *thread_refill(struct thread *thread)
         fabric_fail(workload->fabric, &error);
     if (may_grow)
         workload->on_live_refill(workload);
+    /* What a live program has just sent may come sooner than the core expects. */
+    if (thread->trace->live && heap_log_has_news(stream->heap) && stream->heap->distance)
+        *stream->heap->distance = 0;
     if (thread_take_ops(thread, (uint64_t)(stream->end - stream->next)))
         return stream->next;
     stream->next = stream->end;

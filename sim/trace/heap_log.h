@@ -18,6 +18,7 @@ struct heap_log {
     struct heap_event next;  /* or else the last that was taken */
     bool has_next;
     uint64_t instructions; /* how far its reader has come, for that reader to keep */
+    uint64_t *distance;    /* NULL, or where the reader keeps that to the next event */
     /* May be NULL. Called when the queue is empty, to add bytes if there are more. */
     enum status (*load)(struct heap_log *log, struct error *error);
 };
