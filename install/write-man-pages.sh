@@ -15,6 +15,7 @@ for command in '' $COMMANDS; do
     perf) topic=perf ;;
     report) topic=reports ;;
     diff) topic="diff" ;;
+    mix) topic=mixes ;;
     sweep | merge) topic=sweeps ;;
     *) topic="command-line" ;;
     esac

@@ -5,8 +5,6 @@
 #include "layout/layout.h"
 #include "layout/mean.h"
 
-#include <sys/stat.h>
-
 struct layout_runs {
     struct layout layouts[MAX_TRACES];
     struct mean mean;
@@ -23,45 +21,23 @@ enum pmusim_status simulation_use_layouts(struct pmusim *self, uint64_t count)
     return PMUSIM_OK;
 }
 
-static enum status check_trace(const struct trace *trace, struct error *error)
-{
-    struct stat status;
-
-    if (stat(trace->path, &status) != 0 || !S_ISREG(status.st_mode))
-        return bad_input(error, "%s: --layouts reads a trace several times, so it must be a file",
-                         trace->path);
-    return STATUS_OK;
-}
-
 enum status layouts_begin(struct pmusim *self, struct sink **sink)
 {
     struct error *error = &self->error;
 
     if (self->options.interval)
         return bad_input(error, "--interval follows one replay, and --layouts makes several");
+    if (self->options.loop)
+        return bad_input(error, "choose one of --loop and --layouts");
     if (!(self->layout_runs = POOL_NEW(&self->pool, struct layout_runs, 1)))
         return out_of_memory(error);
-    for (size_t i = 0; i < self->trace_count; i++)
-        TRY(check_trace(self->traces[i], error));
+    TRY(simulation_require_files(self, "--layouts"));
     for (size_t i = 0; i < self->trace_count; i++) {
         TRY(layout_survey(&self->layout_runs->layouts[i], self->traces[i], error));
         TRY(layout_apply(&self->layout_runs->layouts[i], 0, self->traces[i], error));
     }
     mean_start(&self->layout_runs->mean, *sink, self->layout_count);
     *sink = &self->layout_runs->mean.sink;
-    return STATUS_OK;
-}
-
-static enum status reopen(struct pmusim *self, struct trace **trace, struct error *error)
-{
-    struct trace *old = *trace, *new;
-    struct trace_options options = { old->format, self->options.stop, NULL };
-
-    if (simulation_cracker(self, &options.cracker) != PMUSIM_OK)
-        return (*error = self->error).status;
-    TRY(trace_open(old->path, &options, &new, error));
-    trace_close(old);
-    *trace = new;
     return STATUS_OK;
 }
 
@@ -75,7 +51,11 @@ static enum status replay_next(struct pmusim *self, struct error *error)
     self->machine = NULL;
     options.seed += self->layouts_done = ++runs->mean.replay;
     for (size_t i = 0; i < self->trace_count; i++) {
-        TRY(reopen(self, &self->traces[i], error));
+        struct trace *again;
+
+        TRY(simulation_reopen(self, (uint32_t)i, &again, error));
+        trace_close(self->traces[i]);
+        self->traces[i] = again;
         TRY(layout_apply(&runs->layouts[i], runs->mean.replay, self->traces[i], error));
     }
     TRY(machine_build(&self->machine, &self->settings, &options, self->traces, self->trace_count,

@@ -54,6 +54,14 @@ static enum status take_positive(struct pmusim *self, const struct option *optio
                      option->name);
 }
 
+static enum status take_switch(struct pmusim *self, const struct option *option, char *value)
+{
+    if (strcmp(value, "on") != 0 && strcmp(value, "off") != 0)
+        return bad_input(&self->error, "%s is on or off", option->name);
+    *(bool *)field_of(self, option) = !strcmp(value, "on");
+    return STATUS_OK;
+}
+
 /* A trace is opened with the cracker of the settings so far. */
 static enum status check_cracker_stays(struct pmusim *self, const struct settings *wanted)
 {
@@ -181,6 +189,7 @@ static const struct option options[] = {
     { "--warmup", take_count, AT(options.warmup) },
     { "--limit", take_positive, AT(options.limit) },
     { "--region", take_text, AT(options.region) },
+    { "--loop", take_switch, AT(options.loop) },
     { "--pin", take_pins, 0 },
     { "--interval", take_positive, AT(options.interval) },
     { "--name", take_text, AT(name) },
@@ -284,10 +293,43 @@ enum pmusim_status pmusim_add_trace(struct pmusim *self, const char *path, const
     if (self->trace_count == MAX_TRACES)
         return public_status(bad_input(&self->error, "a run takes at most %d traces", MAX_TRACES));
     PUBLIC_TRY((enum status)simulation_cracker(self, &chosen.cracker));
+    self->cracker = chosen.cracker;
     PUBLIC_TRY(open_trace(self, path, &chosen, &trace));
     self->options.reopen_trace =
         !self->trace_count && can_be_reopened(trace, path) ? reopen_trace : NULL;
     return simulation_adopt_trace(self, trace, path);
+}
+
+enum status simulation_require_files(struct pmusim *self, const char *option)
+{
+    for (size_t i = 0; i < self->trace_count; i++) {
+        struct stat file;
+
+        if (self->traces[i]->live || stat(self->traces[i]->path, &file) ||
+            !(S_ISREG(file.st_mode) || S_ISDIR(file.st_mode)))
+            return bad_input(&self->error,
+                             "%s: %s reads a trace several times, so it must be a file",
+                             self->traces[i]->path, option);
+    }
+    return STATUS_OK;
+}
+
+enum status simulation_reopen(void *context, uint32_t process, struct trace **trace,
+                              struct error *error)
+{
+    struct pmusim *self = context;
+    const struct trace *first = self->traces[process];
+    const struct trace_options chosen = { first->format, self->embedder->stop, self->cracker };
+
+    if (open_trace(self, first->path, &chosen, trace) != STATUS_OK) {
+        *error = self->error;
+        return error->status;
+    }
+    if ((*trace)->thread_count == first->thread_count &&
+        (*trace)->barrier_count == first->barrier_count)
+        return STATUS_OK;
+    trace_close(*trace);
+    return failure(error, "%s changed while it was being replayed", first->path);
 }
 
 const char *pmusim_notice(const struct pmusim *self, size_t index)

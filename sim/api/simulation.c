@@ -118,6 +118,7 @@ static struct replay_options *gather_options(struct pmusim *self)
     options->stop = self->embedder->stop;
     options->on_progress = on_progress;
     options->on_rest = on_rest;
+    options->reopen = simulation_reopen;
     options->on_interrupt = on_interrupt;
     options->context = self;
     return options;
@@ -186,7 +187,9 @@ static enum status ensure_built(struct pmusim *self, bool may_be_fed)
     if (self->state != RUN_IS_UNBUILT)
         return STATUS_OK;
     TRY((enum status)simulation_check_settings(self));
-    if (may_be_fed)
+    if (self->options.loop)
+        TRY(simulation_require_files(self, "--loop"));
+    if (may_be_fed && !self->options.loop)
         TRY(note_failure(self, feeder_add(self)));
     self->state = RUN_IS_UNDER_WAY;
     return note_failure(self, build(self));

@@ -33,7 +33,8 @@ struct pmusim {
     LIST(struct pin) pins;
     struct trace *traces[MAX_TRACES]; /* the feeder's comes last */
     size_t trace_count;
-    struct feeder *feeder; /* NULL if nothing can be fed */
+    const struct cracker *cracker; /* that the latest was opened with */
+    struct feeder *feeder;         /* NULL if nothing can be fed */
     struct db *db;
     int64_t run_number;
     uint64_t layout_count, layouts_done; /* the first is 0 without --layouts */
@@ -73,6 +74,10 @@ static inline enum pmusim_status public_status(enum status status)
 
 /* setup.c */
 enum status simulation_load_settings(struct pmusim *self);
+/* For an option that will open the traces again. `context` is the handle. */
+enum status simulation_require_files(struct pmusim *self, const char *option);
+enum status simulation_reopen(void *context, uint32_t process, struct trace **trace,
+                              struct error *error);
 extern const char *const mode_names[MODE_COUNT];
 
 /* simulation.c: builds the machine if need be. Fails if the run has failed, or wrongly ended. */

@@ -7,7 +7,7 @@ enum { EXIT_REGRESSION = 1 };
 struct diff_request {
     struct text_list limits;
     const char *limit_file;
-    bool markdown, json;
+    bool markdown, json, csv;
 };
 
 /* clang-format off */
@@ -20,6 +20,8 @@ static const struct option_spec options[] = {
       "Print Markdown", NULL, 0 },
     { "--json", NULL, OPTION_FLAG, offsetof(struct diff_request, json),
       "Print JSON", NULL, 0 },
+    { "--csv", NULL, OPTION_FLAG, offsetof(struct diff_request, csv),
+      "Print the statistics as CSV", NULL, 0 },
     { 0 },
 };
 /* clang-format on */
@@ -41,7 +43,9 @@ static enum status add_limits(struct diff *diff, const struct diff_request *requ
 static enum status compare(struct diff *diff, const struct diff_request *request,
                            const struct text_list *sides, bool *regressed, struct error *error)
 {
-    enum diff_form form = request->markdown ? DIFF_MARKDOWN : DIFF_TERMINAL;
+    enum diff_form form = request->markdown ? DIFF_MARKDOWN
+                          : request->csv    ? DIFF_CSV
+                                            : DIFF_TERMINAL;
     enum status verdict;
 
     TRY(diff_open(diff, error));
@@ -63,8 +67,8 @@ static enum status run(void *parsed, const struct text_list *operands,
 
     if (operands->count != 2)
         return bad_input(error, "diff takes BASE and NEW, each a database, FILE:RUN or a baseline");
-    if (request->markdown && request->json)
-        return bad_input(error, "choose one of --markdown and --json");
+    if (request->markdown + request->json + request->csv > 1)
+        return bad_input(error, "choose one of --markdown, --json and --csv");
     status = compare(&diff, request, operands, &regressed, error);
     diff_close(&diff);
     if (regressed)

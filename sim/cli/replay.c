@@ -24,6 +24,8 @@ static const struct option_spec options[] = {
       "The format of every trace (default: told from content)", NULL, 0 },
     { "--layouts", "N", OPTION_POSITIVE, AT(layouts),
       "Store the mean over N placements of the code", NULL, 0 },
+    { "--loop", NULL, OPTION_FLAG, CHOSEN(loop),
+      "Start a trace again until all have ended once", NULL, 0 },
     REPLAY_OPTIONS,
     { 0 },
 };
@@ -97,6 +99,10 @@ enum status session_open(struct session *session, const struct replay_choice *ch
     };
     if (!session->machine || !session->embedder.command)
         return out_of_memory(error);
+    if (choice->json && choice->csv)
+        return bad_input(error, "choose one of --json and --csv");
+    if (choice->loop)
+        TRY(session_check(session, pmusim_option(session->machine, "--loop", "on"), error));
     simulation_embed(session->machine, &session->embedder);
     for (size_t i = 0; i < ARRAY_LEN(shared); i++) {
         if (shared[i].kind != OPTION_FLAG && shared[i].offset != CHOSEN(db))
@@ -121,13 +127,17 @@ enum status session_finish(struct session *session, FILE *summary, struct error 
     for (size_t n = 0; (notice = pmusim_notice(session->machine, n)); n++)
         tell_user("%s", notice);
     TRY(status);
+    if (session->choice->has_no_summary)
+        return STATUS_OK;
+    if (session->choice->csv)
+        return summary_write_csv(&stored, stdout, error);
     if (session->choice->json)
         return summary_write_json(&stored, stdout, error);
     return session->choice->quiet ? STATUS_OK : summary_write(&stored, summary, error);
 }
 
-static enum status check_traces(const struct text_list *traces, const struct text_list *operands,
-                                struct error *error)
+enum status check_traces(const struct text_list *traces, const struct text_list *operands,
+                         struct error *error)
 {
     size_t from_standard_input = 0;
 
@@ -147,18 +157,14 @@ static enum status check_traces(const struct text_list *traces, const struct tex
     return STATUS_OK;
 }
 
-static enum status replay_traces(struct session *session, const struct replay_request *request,
-                                 struct error *error)
+enum status session_replay(struct session *session, const struct text_list *traces,
+                           const char *format, struct error *error)
 {
-    if (request->layouts)
-        TRY(session_check(session, simulation_use_layouts(session->machine, request->layouts),
-                          error));
     signals_catch();
-    for (size_t i = 0; i < request->traces.count; i++)
-        TRY(session_check(
-            session, pmusim_add_trace(session->machine, request->traces.items[i], request->format),
-            error));
-    if (!request->choice.quiet)
+    for (size_t i = 0; i < traces->count; i++)
+        TRY(session_check(session, pmusim_add_trace(session->machine, traces->items[i], format),
+                          error));
+    if (!session->choice->quiet)
         progress_start(&session->progress);
     return session_finish(session, stdout, error);
 }
@@ -172,8 +178,11 @@ static enum status run(void *parsed, const struct text_list *operands,
 
     TRY(check_traces(&request->traces, operands, error));
     status = session_open(&session, &request->choice, invocation, error);
+    if (status == STATUS_OK && request->layouts)
+        status = session_check(&session, simulation_use_layouts(session.machine, request->layouts),
+                               error);
     if (status == STATUS_OK)
-        status = replay_traces(&session, request, error);
+        status = session_replay(&session, &request->traces, request->format, error);
     pmusim_free(session.machine);
     return status;
 }

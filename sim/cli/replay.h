@@ -7,12 +7,12 @@
 #include "cli/machine_options.h"
 #include "cli/progress.h"
 
-/* All but the last two are the library's to understand. */
+/* All but the flags are the library's to understand. */
 struct replay_choice {
     const char *db, *name, *mode, *seed, *interval, *skip, *warmup, *limit, *region;
     struct machine_choice machine;
     struct text_list events, pins;
-    bool quiet, json;
+    bool quiet, json, csv, loop, has_no_summary;
 };
 
 /* Rows for a request type that starts with a struct replay_choice. A sweep has the first kind. */
@@ -47,7 +47,9 @@ struct replay_choice {
     { "--quiet", NULL, OPTION_FLAG, CHOSEN(quiet),                         \
       "Show no summary and no progress", NULL, 0 },                        \
     { "--json", NULL, OPTION_FLAG, CHOSEN(json),                           \
-      "Print the results as JSON in place of the summary", NULL, 0 }
+      "Print the results as JSON in place of the summary", NULL, 0 },      \
+    { "--csv", NULL, OPTION_FLAG, CHOSEN(csv),                             \
+      "Print them as CSV", NULL, 0 }
 /* clang-format on */
 
 struct session {
@@ -65,7 +67,14 @@ enum status session_open(struct session *session, const struct replay_choice *ch
 enum status session_check(const struct session *session, enum pmusim_status status,
                           struct error *error);
 
-/* Runs to the end, stores the run and sums it up. JSON always goes to standard output. */
+enum status check_traces(const struct text_list *traces, const struct text_list *operands,
+                         struct error *error);
+
+/* Adds the traces, and goes on as session_finish(). */
+enum status session_replay(struct session *session, const struct text_list *traces,
+                           const char *format, struct error *error);
+
+/* Runs to the end, stores the run and sums it up. JSON and CSV go to standard output. */
 enum status session_finish(struct session *session, FILE *summary, struct error *error);
 
 #endif

@@ -162,11 +162,22 @@ void directive_signal(struct core *core)
     tell_scheduler(core, (struct message){ .kind = MESSAGE_THREAD_SIGNAL });
 }
 
+static bool only_measures(const struct op *directive)
+{
+    return directive->directive == DIRECTIVE_REGION ||
+           directive->directive == DIRECTIVE_ENDREGION ||
+           (directive->directive >= DIRECTIVE_WRMSR && directive->directive <= DIRECTIVE_L2IPMCS);
+}
+
 static void run_directive(struct core *core)
 {
     const struct op *directive = &core->directive;
     struct thread *thread = core->thread;
 
+    if (thread->is_past_first_pass && only_measures(directive)) {
+        directive_finish(core);
+        return;
+    }
     switch (directive->directive) {
     case DIRECTIVE_BARRIER:
         give_up_thread(core,

@@ -68,9 +68,9 @@ static struct lookahead *start(struct lookahead_engine *owner, struct core *core
     bool predicts_by_plugin =
         core->settings.core.engine == ENGINE_WIDE && is_plugin(core->settings.branch.predictor);
     /* What a worker has read cannot be given back for another phase. */
-    bool has_worker = FAST_PATHS && thread->workload->phase.is_last && !predicts_by_plugin &&
-                      thread->trace->may_be_read_ahead && threads <= FEW_THREADS &&
-                      workers_start(&owner->workers, host_spare_cpus());
+    bool has_worker = FAST_PATHS && thread->workload->phase.is_last && !thread->workload->reopen &&
+                      !predicts_by_plugin && thread->trace->may_be_read_ahead &&
+                      threads <= FEW_THREADS && workers_start(&owner->workers, host_spare_cpus());
     uint64_t size = has_worker
                         ? min_u64(power_of_two_share(ALL_LOOKAHEADS, threads), LARGEST_LOOKAHEAD)
                         : 2 * max_u64(preparation->kept, SMALL_BATCH);
@@ -138,6 +138,7 @@ bool lookahead_refill(struct lookahead *ahead)
     if (!ahead->has_worker) {
         if (!thread_peek(thread))
             return false;
+        ahead->stream = thread->stream; /* each pass of --loop has its own */
         prepare_from_stream(ahead, ahead->ready + SMALL_BATCH);
         ahead->ready = ahead->prepared_end;
         return true;

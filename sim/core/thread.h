@@ -30,6 +30,9 @@ struct workload {
     uint64_t run_in_phase; /* instructions, by the functional engine */
     void (*on_progress)(void *context, uint64_t ops);
     void *context;
+    /* With --loop, or else NULL: opens a process's trace again. */
+    enum status (*reopen)(void *context, uint32_t process, struct trace **trace,
+                          struct error *error);
     void (*on_live_refill)(struct workload *workload); /* the trace may have gained threads */
     /* These may be NULL, and may take the threads' budgets away. */
     void (*after_region_entry)(struct workload *workload, unsigned region);
@@ -46,7 +49,8 @@ struct thread {
     uint32_t id, process;
     uint32_t first_sibling, first_barrier; /* its trace's, among the run's */
     bool exhausted;
-    bool is_on_last_budget; /* as if the phase were the last */
+    bool is_past_first_pass; /* of --loop, and so not measured */
+    bool is_on_last_budget;  /* as if the phase were the last */
     uint8_t ring;
     uint8_t open_region_count;
     uint16_t open_regions[MAX_OPEN_REGIONS];

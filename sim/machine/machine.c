@@ -4,6 +4,7 @@
 #include "core/system.h"
 #include "functional/functional.h"
 #include "jaguar/jaguar.h"
+#include "machine/mixes.h"
 #include "machine/plugins.h"
 #include "machine/sampled.h"
 #include "pmu/banks/banks.h"
@@ -46,9 +47,10 @@ static void set_up_measurement(struct machine *machine, struct trace *const *tra
         measurement->has |= WITH_NESTING;
     if (machine->settings.l1d_prefetch.prefetch_across_pages)
         measurement->has |= WITH_PREFETCH_WALKS;
-    measurement->gated = machine->options.region != NULL;
+    measurement->gated = machine->options.region || machine->options.loop;
     if (measurement->gated)
-        measurement->regions[measurement->region_count++] = machine->options.region;
+        measurement->regions[measurement->region_count++] =
+            machine->options.region ? machine->options.region : "first pass";
 }
 
 static struct unit *add_unit(struct machine *machine, struct unit *unit, struct monitor *monitor,
@@ -214,6 +216,9 @@ enum status machine_check_options(const struct settings *settings,
         return bad_input(error, "--interval is in cycles, which functional mode does not have");
     if (options->outside_latency && options->mode != MODE_TIMED && options->mode != MODE_LOCKSTEP)
         return bad_input(error, "a memory outside pmusim needs --mode timed or lockstep");
+    if (options->loop && options->mode == MODE_SAMPLED)
+        return bad_input(error,
+                         "--loop cannot be sampled: the traces' speeds decide what they meet");
     TRY(requests_parse(requests, &banks, options->events, options->event_count, error));
     return sampled_check_options(options, requests, error);
 }
@@ -257,6 +262,8 @@ enum status machine_build(struct machine **built, const struct settings *setting
     TRY(place_threads(machine, error));
     place_memory(machine);
     program_counters(machine);
+    if (options->loop && !options->region)
+        gate_first_passes(machine);
     if (traces[trace_count - 1]->system)
         traces[trace_count - 1]->system->on_machine(traces[trace_count - 1]->system,
                                                     &machine->wiring);

@@ -36,6 +36,7 @@ void gather_threads(struct machine *machine, struct trace *const *traces, size_t
                                    .stop = options->stop,
                                    .on_progress = options->on_progress,
                                    .context = options->context,
+                                   .reopen = options->loop ? options->reopen : NULL,
                                    .on_live_refill = on_live_refill };
     for (size_t i = 0; i < trace_count; i++) {
         workload->thread_count += traces[i]->thread_count;

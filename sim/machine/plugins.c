@@ -163,7 +163,8 @@ void store_plugins(const struct machine *machine)
         struct setting_text value = plugin_setting_value(settings, each);
 
         sink->add_row(sink, &settings_table,
-                      (struct value[]){ text_value(key.text), text_value(value.text) });
+                      (struct value[]){ text_value(key.text), text_value(value.text),
+                                        integer_value(plugin_setting_number(settings, each)) });
     }
     for (struct candidate each = { 0 }; next_candidate(settings, &each);)
         if (is_chosen(settings, each))

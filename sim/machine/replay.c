@@ -2,6 +2,7 @@
 #include "machine/machine.h"
 
 #include "base/nearest.h"
+#include "machine/mixes.h"
 #include "machine/notices.h"
 #include "machine/plugins.h"
 #include "machine/results.h"
@@ -38,7 +39,7 @@ static enum status check_region_was_entered(const struct machine *machine, struc
     const struct measurement *measurement = &machine->measurement;
     struct nearest nearest = { .wanted = machine->options.region };
 
-    if (!measurement->gated || machine->scheduler.monitor.regions[0].measured)
+    if (!machine->options.region || machine->scheduler.monitor.regions[0].measured)
         return STATUS_OK;
     if (machine->scheduler.monitor.regions[0].sums)
         return bad_input(error, "--region %s: it was over before --skip and --warmup were",
@@ -109,8 +110,11 @@ static void store_results(struct machine *machine, uint64_t end)
         struct setting_text key = setting_key(setting);
         struct setting_text value = setting_value(&machine->settings, setting);
 
-        sink->add_row(sink, &settings_table,
-                      (struct value[]){ text_value(key.text), text_value(value.text) });
+        sink->add_row(
+            sink, &settings_table,
+            (struct value[]){ text_value(key.text), text_value(value.text),
+                              integer_or_null(setting_is_number(setting),
+                                              setting_number(&machine->settings, setting)) });
     }
     store_plugins(machine);
     for (unsigned i = 0; i < machine->monitor_count; i++) {
@@ -150,6 +154,7 @@ enum status machine_run(struct machine *machine, struct replay_outcome *outcome,
     uint64_t end;
 
     TRY(run_schedule(machine, error));
+    forget_later_passes(machine);
     if (!machine->workload.interrupted) {
         TRY(check_something_is_left(machine, error));
         TRY(check_region_was_entered(machine, error));
@@ -160,8 +165,10 @@ enum status machine_run(struct machine *machine, struct replay_outcome *outcome,
     if (machine->sampler)
         TRY(sampled_finish(machine, &end, error));
     store_results(machine, end);
-    if (!machine->workload.interrupted)
+    if (!machine->workload.interrupted) {
+        store_passes(machine);
         give_notices(machine);
+    }
     observer_set_flush(&machine->observers);
     if (machine->profile)
         TRY(store_profile(machine, error));

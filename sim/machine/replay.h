@@ -37,6 +37,9 @@ struct replay_options {
     uint64_t sampled_before; /* for one part of a cut run: the instructions of those before it */
     uint64_t interval;       /* core cycles; 0 is none */
     const char *region;      /* measure only inside it; NULL measures everything */
+    bool loop; /* a trace that ends starts again, by `reopen`, until all have ended once */
+    enum status (*reopen)(void *context, uint32_t process, struct trace **trace,
+                          struct error *error);
     const struct pin *pins;
     size_t pin_count;
     const char *const *events; /* each the text of one -e */

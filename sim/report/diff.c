@@ -188,6 +188,7 @@ enum status diff_write(struct diff *diff, enum diff_form form, FILE *out, struct
         [DIFF_TERMINAL] = diff_terminal_sql,
         [DIFF_MARKDOWN] = diff_markdown_sql,
         [DIFF_JSON] = diff_json_sql,
+        [DIFF_CSV] = diff_csv_sql,
     };
 
     return script_write(diff->connection, &(struct script){ .sql = scripts[form] },

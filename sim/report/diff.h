@@ -4,7 +4,7 @@
 
 #include "report/script.h"
 
-enum diff_form { DIFF_TERMINAL, DIFF_MARKDOWN, DIFF_JSON };
+enum diff_form { DIFF_TERMINAL, DIFF_MARKDOWN, DIFF_JSON, DIFF_CSV };
 
 struct diff {
     sqlite3 *connection; /* in memory; sql/diff_tables.sql has its tables */

@@ -178,6 +178,22 @@ static void sql_markdown(sqlite3_context *call, int count, sqlite3_value **argum
     return_text(call, sqlite3_str_finish(safe));
 }
 
+/* csv(field, ...): one line. Text that a spreadsheet would run as a formula gets a ' in front. */
+static void sql_csv(sqlite3_context *call, int count, sqlite3_value **arguments)
+{
+    sqlite3_str *line = sqlite3_str_new(NULL);
+
+    for (int i = 0; i < count; i++) {
+        const bool is_text = sqlite3_value_type(arguments[i]) == SQLITE_TEXT;
+        const char *text = text_of(arguments[i]) ? text_of(arguments[i]) : "";
+        const char first = text[strspn(text, " ")];
+
+        sqlite3_str_appendf(line, is_text ? "%s\"%s%w\"" : "%s%s%s", i ? "," : "",
+                            is_text && first && strchr("=+-@", first) ? "'" : "", text);
+    }
+    return_text(call, sqlite3_str_finish(line));
+}
+
 /* distance(wanted, candidate): the least belongs to the name that was most likely meant. */
 static void sql_distance(sqlite3_context *call, int count, sqlite3_value **arguments)
 {
@@ -207,6 +223,7 @@ enum status script_add_functions(sqlite3 *connection, struct error *error)
         { "without_folders", 1, sql_without_folders },
         { "short_name", 2, sql_short_name },
         { "is_named", 2, sql_is_named },
+        { "csv", -1, sql_csv },
         { "old_gap", 1, sql_old_gap },
         { "old_exit_status", 1, sql_old_exit_status },
         { "joint_margin", 2, sql_joint_margin },

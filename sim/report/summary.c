@@ -3,6 +3,7 @@
 
 #include "layout/mean.h"
 #include "machine/results.h"
+#include "report/texts.h"
 
 #include <inttypes.h>
 
@@ -212,6 +213,11 @@ enum status summary_write(const struct stored_run *run, FILE *out, struct error 
     printable_write(out, run->path, PRINTABLE_LINE);
     fputs("\n\n", out);
     return STATUS_OK;
+}
+
+enum status summary_write_csv(const struct stored_run *run, FILE *out, struct error *error)
+{
+    return stored_run_write(run, summary_csv_sql, PRINTABLE_LINE, out, error);
 }
 
 enum status summary_write_json(const struct stored_run *run, FILE *out, struct error *error)

@@ -11,6 +11,7 @@ enum status summary_write(const struct stored_run *run, FILE *out, struct error 
 enum status summary_write_counts(const struct stored_run *run, FILE *out, struct error *error);
 
 /* One line: an object with the members run, totals, counters and reads. */
+enum status summary_write_csv(const struct stored_run *run, FILE *out, struct error *error);
 enum status summary_write_json(const struct stored_run *run, FILE *out, struct error *error);
 
 #endif

@@ -12,7 +12,7 @@ static uint32_t id_of(const struct scheduler *scheduler, const struct task *task
     return (uint32_t)(task - scheduler->tasks);
 }
 
-static void make_ready(struct scheduler *scheduler, struct task *task)
+void scheduler_make_ready(struct scheduler *scheduler, struct task *task)
 {
     task->state = TASK_READY;
     task->next = NULL;
@@ -148,7 +148,7 @@ static void try_barrier(struct scheduler *scheduler, uint64_t index)
 
         if (task->state == TASK_AT_BARRIER && task->awaited == index &&
             barrier->arrivals[member] <= openings)
-            make_ready(scheduler, task);
+            scheduler_make_ready(scheduler, task);
     }
 }
 
@@ -161,7 +161,7 @@ static void wake_waiters(struct scheduler *scheduler, struct task *task)
             *link = waiter->next;
             if (waiter->awaits_work)
                 visits_hand_over(scheduler, task, waiter->count, waiter);
-            make_ready(scheduler, waiter);
+            scheduler_make_ready(scheduler, waiter);
         } else {
             link = &waiter->next;
         }
@@ -200,7 +200,7 @@ static void take_affinity(struct scheduler *scheduler, struct task *task, uint64
     FOR_EACH_BIT (core, cores)
         task->affinity |= bit(core % scheduler->wiring->core_count);
     if (slice_end == NEVER || !(allowed_cores(task, 0) & bit(task->core))) {
-        make_ready(scheduler, task);
+        scheduler_make_ready(scheduler, task);
         return;
     }
     seat_task(scheduler, task, task->core);
@@ -219,7 +219,7 @@ static void take_idleness(struct scheduler *scheduler, struct task *task)
 {
     task->state = TASK_IDLE;
     if (task->roused)
-        make_ready(scheduler, task);
+        scheduler_make_ready(scheduler, task);
     task->roused = false;
 }
 
@@ -229,7 +229,7 @@ static void rouse(struct scheduler *scheduler, struct task *task)
     const struct trace *trace = scheduler->wiring->workload->threads[id_of(scheduler, task)].trace;
 
     if (task->state == TASK_IDLE || (trace->live && task->state == TASK_ENDED && !task->cut_short))
-        make_ready(scheduler, task);
+        scheduler_make_ready(scheduler, task);
     else
         task->roused = true;
 }
@@ -250,6 +250,7 @@ static void take_end(struct scheduler *scheduler, struct task *task, bool cut_sh
     wake_waiters(scheduler, task);
     for (uint32_t index = 0; cut_short && index < scheduler->barrier_count; index++)
         try_barrier(scheduler, index);
+    passes_note_end(scheduler, task);
 }
 
 static void pause_in_seat(struct scheduler *scheduler, struct task *task)
@@ -271,6 +272,11 @@ static void take_departure(struct scheduler *scheduler, const struct message *me
     visits_leave_seat(scheduler, task);
     task->awaited = message->address;
     task->count = message->value;
+    if (!scheduler->passes.unfinished &&
+        scheduler->wiring->workload->threads[message->thread].is_past_first_pass) {
+        task->state = TASK_ENDED;
+        return;
+    }
     switch (message->kind) {
     case MESSAGE_THREAD_BARRIER:
         barrier = &scheduler->barriers[message->address];
@@ -289,7 +295,7 @@ static void take_departure(struct scheduler *scheduler, const struct message *me
         break;
     case MESSAGE_THREAD_YIELDED:
         scheduler->stats[STAT_preemptions]++;
-        make_ready(scheduler, task);
+        scheduler_make_ready(scheduler, task);
         break;
     case MESSAGE_THREAD_PAUSED:
         task->state = TASK_PAUSED;
@@ -379,7 +385,7 @@ void scheduler_start(struct scheduler *scheduler, uint64_t cycle)
     for (int pinned = 1; pinned >= 0; pinned--)
         for (uint32_t id = 0; id < scheduler->wiring->workload->thread_count; id++)
             if (scheduler->tasks[id].state == TASK_PAUSED && scheduler->tasks[id].pinned == pinned)
-                make_ready(scheduler, &scheduler->tasks[id]);
+                scheduler_make_ready(scheduler, &scheduler->tasks[id]);
     scheduler_dispatch(scheduler);
     scheduler->starting = false;
 }
@@ -405,7 +411,7 @@ bool scheduler_excuse_waiters(struct scheduler *scheduler)
             scheduler->creditor_count++;
         }
         if (task->state == TASK_AT_BARRIER || task->state == TASK_WAITING) {
-            make_ready(scheduler, task);
+            scheduler_make_ready(scheduler, task);
             any_excused = true;
         }
     }
@@ -432,6 +438,7 @@ void scheduler_init(struct scheduler *scheduler, const struct settings *settings
 
     scheduler->unit.receive = receive;
     scheduler->unit.advance = advance;
+    passes_init(&scheduler->passes, workload);
     scheduler->wiring = wiring;
     scheduler->ready_tail = &scheduler->ready;
     scheduler->slice = cycle_at_time(&wiring->measurement->core_clock, settings->sched.slice);
@@ -449,6 +456,7 @@ void scheduler_init(struct scheduler *scheduler, const struct settings *settings
 
 void scheduler_free(struct scheduler *scheduler)
 {
+    passes_free(&scheduler->passes);
     for (uint32_t id = 0; scheduler->tasks && id < scheduler->wiring->workload->thread_count;
          id++) {
         free(scheduler->tasks[id].opened.items);

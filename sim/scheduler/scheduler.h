@@ -6,6 +6,7 @@
 #define PMUSIM_SCHEDULER_SCHEDULER_H
 
 #include "core/core.h"
+#include "scheduler/passes.h"
 #include "scheduler/visits.h"
 
 /* clang-format off */
@@ -49,6 +50,7 @@ struct task {
     bool awaits_work;    /* its wait is not just for its turn at a lock */
     struct task *debtor; /* whose signal `owed` it was excused from waiting for, or NULL */
     uint64_t owed;
+    uint64_t unspent; /* of its budget, when its first pass ended */
 };
 
 struct barrier {
@@ -71,6 +73,7 @@ struct scheduler {
     struct barrier *barriers;
     uint32_t barrier_count;
     struct seat seats[MAX_CORES];
+    struct passes passes;
     uint64_t slice;
     bool starting;
     uint64_t visit_count;
@@ -85,6 +88,7 @@ void scheduler_init(struct scheduler *scheduler, const struct settings *settings
 
 void scheduler_free(struct scheduler *scheduler);
 
+void scheduler_make_ready(struct scheduler *scheduler, struct task *task);
 void scheduler_tell_core(struct scheduler *scheduler, unsigned core, const struct message *message);
 
 /* Starts a phase at that cycle. */

@@ -29,7 +29,8 @@ struct field {
 #define TIME(low, high) RANGE(TIME, low, high)
 #define BANDWIDTH(low, high) RANGE(BANDWIDTH, low, high)
 #define CHOICE(list) .words = list
-#define SWITCH CHOICE("off on")
+#define SWITCH_WORDS "off on"
+#define SWITCH CHOICE(SWITCH_WORDS)
 #define SET(list) .words = list, .is_set = true
 #define FORMS .names_forms = true
 
@@ -142,6 +143,13 @@ static struct setting_text spell_policy(const struct settings *settings, size_t 
                     join_words(field_of(setting, NULL)->words, bit(built_in), "").text);
     TEXT_APPEND(out.text, "%s", chosen_policy(settings, policy_slot_of(setting))->declared->name);
     return out;
+}
+
+bool setting_is_number(size_t setting)
+{
+    const struct field *field = field_of(setting, NULL);
+
+    return field->words ? !strcmp(field->words, SWITCH_WORDS) : !field->names_forms;
 }
 
 struct setting_text setting_value(const struct settings *settings, size_t setting)

@@ -16,6 +16,7 @@ struct setting_text setting_range(size_t setting);
 struct setting_text plugin_setting_range(const struct pmusim_policy_setting *setting);
 const char *setting_meaning(size_t setting);
 unsigned setting_needs(size_t setting); /* enum setting_need */
+bool setting_is_number(size_t setting); /* or a switch; otherwise its value is a name */
 uint64_t setting_number(const struct settings *settings, size_t setting);
 
 /* The number of a key, in upper or lower case. */

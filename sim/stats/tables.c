@@ -9,7 +9,8 @@
 
 DEFINE_TABLE(settings, "Every effective setting", 0,
     { "key",   VALUE_TEXT, "As --set spells it" },
-    { "value", VALUE_TEXT, "As --set would take it" });
+    { "value", VALUE_TEXT, "As --set would take it" },
+    { "number", VALUE_INTEGER, "In bytes, hertz, picoseconds or bytes a second; 1 for on; NULL for a name" });
 
 DEFINE_TABLE(plugins, "The policies that the settings chose from plug-ins", 0,
     { "key",    VALUE_TEXT, "The setting that chose it, such as l2.prefetcher" },
