@@ -93,3 +93,23 @@ end" >loop.trace
     expect_true "lines $spacing bytes apart come from the L2 every $cycles cycles" \
         "abs($(per_pass $((8 * 131072 / spacing))) - $cycles) < 0.2"
 done
+
+# Chains of loads overlap only as far as 44 entries allow, each held long after its load issues.
+for length_and_cycles in "2 0.79" "4 1.93" "8 5.03"; do
+    read -r length cycles <<<"$length_and_cycles"
+    twice "repeat 500
+load 0 dst=r1
+repeat $((length - 1))
+load 0 dst=r1 src=r1
+end
+end" >loop.trace
+    expect_true "a chain of $length loads starts every $cycles cycles" \
+        "abs($(per_pass 500) / $cycles - 1) < 0.1"
+done
+expect_lockstep_agrees --machine zen3 --trace loop.trace
+
+twice "repeat 1000
+store 0 8 addr=r2
+load 0 8 src=r2 dst=r1
+end" >loop.trace
+expect_true "a store and a load of it take a cycle" "$(per_pass 1000) BETWEEN 0.95 AND 1.1"
