@@ -253,7 +253,7 @@ static void store_total(const struct mean *self, const struct summed_row *total)
             (struct value[]){ integer_value(i), name, integer_value(total->by_replay[i]) });
     for (uint64_t i = 0; i < count; i++)
         squares += pow((double)total->by_replay[i] - (double)sum / (double)count, 2);
-    if (squares == 0)
+    if (count < 2 || squares == 0)
         return;
     mean = (sum + count / 2) / count;
     margin = (uint64_t)ceil(student_t((double)(count - 1)) *

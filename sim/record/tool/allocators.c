@@ -188,18 +188,19 @@ static void search_file(struct file file, struct mapped_code place)
 void allocators_find(const HChar *path, struct mapped_code place)
 {
     const SysRes opened = VG_(open)(path, VKI_O_RDONLY | VKI_O_NONBLOCK, 0);
+    const Int fd = (Int)sr_Res(opened);
     struct vg_stat status;
     SysRes mapped;
 
     allocators_forget(place.start, place.size);
     if (sr_isError(opened))
         return;
-    if (!VG_(fstat)(sr_Res(opened), &status) && status.size > 0) {
-        mapped = VG_(am_mmap_file_float_valgrind)(status.size, VKI_PROT_READ, sr_Res(opened), 0);
+    if (!VG_(fstat)(fd, &status) && status.size > 0) {
+        mapped = VG_(am_mmap_file_float_valgrind)(status.size, VKI_PROT_READ, fd, 0);
         if (!sr_isError(mapped)) {
             search_file((struct file){ guest_memory(sr_Res(mapped)), status.size }, place);
             VG_(am_munmap_valgrind)(sr_Res(mapped), VG_PGROUNDUP(status.size));
         }
     }
-    VG_(close)(sr_Res(opened));
+    VG_(close)(fd);
 }

@@ -214,15 +214,25 @@ static void tell_stack(ThreadId thread)
     SEND(WIRE_HEAP, HEAP_STACK, start, end - start);
 }
 
+static struct calls *start_calls(ThreadId thread)
+{
+    struct calls *own = all_calls[thread];
+
+    if (!own)
+        own = all_calls[thread] = VG_(malloc)("pmusim.calls", sizeof *own);
+    VG_(memset)(own, 0, offsetof(struct calls, frames));
+    own->top = own->frames;
+    own->top->stack = ~0ULL;
+    return own;
+}
+
 void heap_run_thread(ThreadId thread)
 {
     if (!heap_is_followed)
         return;
     if (calls)
         calls->top = top;
-    if (!all_calls[thread])
-        heap_create_thread(thread);
-    calls = all_calls[thread];
+    calls = all_calls[thread] ? all_calls[thread] : start_calls(thread);
     top = calls->top;
     last_frame = &calls->frames[FRAMES - 1];
     if (!calls->has_told_stack)
@@ -232,15 +242,8 @@ void heap_run_thread(ThreadId thread)
 
 void heap_create_thread(ThreadId thread)
 {
-    struct calls **own = &all_calls[thread];
-
-    if (!*own)
-        *own = VG_(malloc)("pmusim.calls", sizeof **own);
-    if (*own == calls)
+    if (start_calls(thread) == calls)
         calls = NULL;
-    VG_(memset)(*own, 0, offsetof(struct calls, frames));
-    (*own)->top = (*own)->frames;
-    (*own)->top->stack = ~0ULL;
 }
 
 /* The loader maps libraries with MAP_DENYWRITE, and their variables have names of their own. */

@@ -1,5 +1,5 @@
 # With --layouts, harmless relinks pass a gate that a small regression fails.
-# RELINKS=20 LAYOUTS=8 PASSES=20000 gives the figures in docs/layouts.md.
+# RELINKS=20 LAYOUTS=8 PASSES=2500 MACHINE=zen3 gives the figures in docs/layouts.md.
 . "$(dirname "$0")/../helpers/record.sh"
 . "$SOURCE_DIR/tests/regress/helpers/report.sh"
 need_program gcc
