@@ -8,9 +8,10 @@
 struct uplink {
     struct unit *from, *to;
     uint8_t core;
-    uint32_t thread;        /* the one that is running */
-    struct outbox *outbox;  /* NULL if no one observes */
-    uint64_t far_processes; /* a bit for each whose memory is on another node */
+    uint32_t thread;          /* the one that is running */
+    struct outbox *outbox;    /* NULL if no one observes */
+    uint64_t far_processes;   /* a bit for each whose memory is on another node */
+    struct ideal_core *ideal; /* NULL unless some cost is to be left out */
 };
 
 struct access {

@@ -3,7 +3,7 @@
 #define PMUSIM_CORE_ACCESS_H
 
 #include "base/enum_order.h"
-#include "core/core.h"
+#include "core/losses.h"
 
 void count_store_translation(struct core *core, enum tlb_result result);
 void core_prefetch(struct core *core, const struct op *op, uint64_t physical);
@@ -36,6 +36,7 @@ static inline void core_attribute_stall(struct core *core, enum source source)
     uint64_t *stats = core->stats;
 
     stats[STAT_cycles_l2 + source] += stats[STAT_cycles_memory] - attributed_memory_cycles(stats);
+    core_place_losses(core, source);
 }
 
 static inline uint64_t access_piece_mask(const struct settings *settings)

@@ -127,7 +127,10 @@ enum status core_check_identities(const struct core *core, struct error *error)
 {
     const uint64_t *n = core->stats;
     const char *unit = core->monitor.name;
+    uint64_t lost_slots = 0;
 
+    for (enum loss loss = 0; loss < LOSS_COUNT; loss++)
+        lost_slots += n[STAT_lost_speculation + loss];
     TRY(l1_check_identities(&core->l1i, unit, error));
     TRY(l1_check_identities(&core->l1d, unit, error));
     TRY(l1_check_writebacks(&core->l1d, n[STAT_stores], unit, error));
@@ -143,6 +146,8 @@ enum status core_check_identities(const struct core *core, struct error *error)
                        n[STAT_slots_used] + n[STAT_slots_front_end] +
                            n[STAT_slots_bad_speculation] + n[STAT_slots_back_end],
                        error);
+    CHECK_IDENTITY(unit, n[STAT_cycles] * core->settings.core.width,
+                   n[STAT_slots_used] + lost_slots, error);
     CHECK_IDENTITY(unit, n[STAT_cycles_memory], attributed_memory_cycles(n), error);
     return STATUS_OK;
 }

@@ -51,6 +51,20 @@ struct told_stalls {
     uint64_t all_stalls, stalls[STALL_CAUSE_COUNT];
 };
 
+enum { LATE_FETCHES = 64 };
+
+struct late_fetch {
+    uint64_t end; /* one more than the number of the op */
+    enum loss loss;
+};
+
+/* Empty dispatch slots, on their way to the statistics and the observers. */
+struct losses {
+    uint64_t for_loads, for_stores; /* that wait for a line whose source is not yet known */
+    uint64_t untold_set, untold[LOSS_COUNT];
+    struct late_fetch late_fetches[LATE_FETCHES];
+};
+
 enum core_state {
     CORE_HALTED,
     CORE_RUNNING,
@@ -82,6 +96,7 @@ struct core {
 
     bool is_observed; /* it has an outbox, and is measuring */
     struct told_stalls told;
+    struct losses losses;
     uint64_t instructions_credited; /* that statistic, when its thread last gained from it */
     uint64_t ops_to_heap_event;     /* once so many more have retired, they must be counted */
     struct predictor predictor;

@@ -10,8 +10,31 @@ _Static_assert((int)MAX_CORES <= MOST_OUTBOX_CORES && (int)MAX_MISS_BUFFERS <= R
 static const unsigned stat_of_stall[STALL_CAUSE_COUNT] = { STALL_CAUSES(X) };
 #undef X
 
+/* Slots go where their cycles do, so that an instruction has `core.width` for each of its cycles.
+ */
+static void tell_losses(struct core *core, uint64_t pc, uint64_t branch_pc)
+{
+    struct losses *losses = &core->losses;
+    uint64_t refill =
+        core->stats[STAT_cycles_bad_speculation] - core->told.stalls[STALL_bad_speculation];
+
+    if (refill) {
+        uint64_t slots =
+            min_u64(refill * core->settings.core.width, losses->untold[SLOT_lost_speculation]);
+
+        outbox_lose_slots(core->uplink.outbox, branch_pc, SLOT_lost_speculation, slots);
+        losses->untold[SLOT_lost_speculation] -= slots;
+    }
+    FOR_EACH_BIT (loss, losses->untold_set) {
+        outbox_lose_slots(core->uplink.outbox, pc, (enum loss)loss, losses->untold[loss]);
+        losses->untold[loss] = 0;
+    }
+    losses->untold_set = 0;
+}
+
 void core_tell_stalls(struct core *core, uint64_t pc, uint64_t branch_pc)
 {
+    tell_losses(core, pc, branch_pc);
 #pragma GCC unroll 8
     for (enum stall_cause cause = 0; cause < STALL_CAUSE_COUNT; cause++) {
         uint64_t cycles = core->stats[stat_of_stall[cause]] - core->told.stalls[cause];

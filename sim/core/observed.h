@@ -31,6 +31,19 @@ void core_follow_heap(struct core *core);
 /* Bad speculation goes to `branch_pc`, and the other causes to `pc`. */
 void core_tell_stalls(struct core *core, uint64_t pc, uint64_t branch_pc);
 
+/* Moves the slots of a short stall to the record of the op that ends it. False if any is left. */
+ALWAYS_INLINE bool record_losses(struct losses *losses, struct retire_record *record)
+{
+    FOR_EACH_BIT (loss, losses->untold_set) {
+        if (UNLIKELY(loss >= COMMON_LOSS_COUNT || losses->untold[loss] > MOST_STALL_SLOTS))
+            return false;
+        record->lost[loss] = (uint16_t)losses->untold[loss];
+        losses->untold[loss] = 0;
+        losses->untold_set ^= bit(loss);
+    }
+    return true;
+}
+
 static inline uint64_t untold_stalls(const struct core *core)
 {
     return core->stats[STAT_cycles] - core->stats[STAT_cycles_retiring] - core->told.all_stalls;
@@ -46,7 +59,8 @@ ALWAYS_INLINE void core_end_stall(struct core *core, const struct op *op, const 
     if (!cycles || !core->is_observed)
         return;
     if (LIKELY(cycles <= MOST_CORE_STALL &&
-               cycles == core->stats[STAT_cycles_core] - core->told.stalls[STALL_core])) {
+               cycles == core->stats[STAT_cycles_core] - core->told.stalls[STALL_core] &&
+               record_losses(&core->losses, record))) {
         record->core_stall = (uint16_t)cycles;
         core->told.stalls[STALL_core] += cycles;
         core->told.all_stalls += cycles;

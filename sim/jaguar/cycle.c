@@ -3,7 +3,7 @@
  * so those cycles are accounted for in one go. Lockstep mode runs every one of them instead.
  */
 #include "core/waking.h"
-#include "jaguar/stages.h"
+#include "jaguar/losses.h"
 
 static NEVER_INLINE void step_counters(struct jaguar *self, uint64_t first_cycle, uint64_t cycles)
 {
@@ -14,7 +14,7 @@ static NEVER_INLINE void step_counters(struct jaguar *self, uint64_t first_cycle
 }
 
 /* Counts `cycles` cycles like the last one that ran. */
-static inline void account(struct jaguar *self, uint64_t cycles)
+ALWAYS_INLINE void account(struct jaguar *self, uint64_t cycles)
 {
     const struct window *window = &self->window;
     uint64_t *stats = self->core.stats, first = self->core.accounted;
@@ -25,6 +25,7 @@ static inline void account(struct jaguar *self, uint64_t cycles)
 
         stats[STAT_cycles] += cycles;
         stats[self->stall_cause] += cycles;
+        stats[STAT_slots_used] += cycles * self->slots_used;
         if (window->stalled) {
             stats[STAT_dispatch_stall_cycles] += cycles;
             stats[STAT_drain_cycles] += cycles * window->draining_stores;
@@ -34,7 +35,11 @@ static inline void account(struct jaguar *self, uint64_t cycles)
             stats[STAT_fetch_stall_cycles] += cycles * (self->front_end.stage != FETCH_IDLE);
             stats[STAT_itlb_stall_cycles] += cycles * self->front_end.in_itlb;
             stats[STAT_l1i_miss_cycles] += cycles * self->core.l1i.misses_in_flight;
+            if (self->front_end.stage != FETCH_IDLE)
+                core_note_late_fetch(&self->core, self->fetched, self->front_end.in_itlb);
         }
+        if (self->slots_used != self->core.settings.core.width)
+            count_losses(self, first, cycles * (self->core.settings.core.width - self->slots_used));
         if (UNLIKELY(fp_entries))
             stats[STAT_fp_scheduler_cycles] += cycles;
         if (UNLIKELY(first < window->divider_until))
@@ -101,7 +106,7 @@ static NEVER_INLINE bool drain(struct jaguar *self)
 static inline bool run_cycle(struct jaguar *self)
 {
     struct window *window = &self->window;
-    uint64_t now = self->core.unit.now;
+    uint64_t now = self->core.unit.now, first;
     bool acted = false, retired = false;
 
     if (UNLIKELY(self->core.state == CORE_DRAINING))
@@ -120,8 +125,10 @@ static inline bool run_cycle(struct jaguar *self)
     }
 
     window->stalled = window->draining_stores = false;
+    first = self->core.dispatched;
     if (LIKELY(now >= self->core.held_until && !window->running_alone))
         acted |= window_dispatch(self);
+    self->slots_used = self->core.dispatched - first;
     if (UNLIKELY(misprediction_has_resolved(self)))
         front_end_redirect(self);
     if (now >= self->front_end.resume_at)

@@ -27,6 +27,7 @@ static NEVER_INLINE void wait_for_translation(struct jaguar *self, uint64_t inde
         facts->l2_tlb_miss = result != TLB_L2_HIT;
         facts->tlb_missed_at = self->core.unit.now;
     }
+    unit->translated_late |= result == TLB_L2_HIT ? bit(index) : 0;
     if (result == TLB_L2_HIT)
         retry_access_at(&self->window, index, self->core.unit.now + self->core.dtlb.l2_latency);
     else if (result == TLB_BUSY)
@@ -43,6 +44,7 @@ static inline bool translate(struct jaguar *self, uint64_t index, const struct o
     struct ibs_op_facts *facts = facts_for(self, index);
 
     self->window.pending[STEP_ACCESS] &= ~bit(index);
+    unit->translated_late &= ~bit(index);
     release(self, slot, AGU_ENTRY);
     uplink_set_position(&self->core.uplink, self->retired + (index - self->retired) % MAX_WINDOW);
     if (LIKELY(!(unit->translated & bit(index)))) {

@@ -93,7 +93,8 @@ struct load_store {
     /* Slots that wait for: a fill; any fill; the walker's page; the walker; an older store. */
     uint64_t filling, lack_buffer, walking, lack_walker, behind_store;
     uint64_t held_back; /* slots that wait for an older access to use the same set of the L1D */
-    uint64_t filled;    /* slots that missed, and whose line has come */
+    uint64_t translated_late; /* slots that wait for the second level of the DTLB */
+    uint64_t filled;          /* slots that missed, and whose line has come */
 
     /* Counts of stores: written <= looked_ahead <= dispatched. */
     uint64_t written, looked_ahead, dispatched;
@@ -111,6 +112,7 @@ struct jaguar {
     /* How far count_ops() has got. Dispatch adds in each op that ends no instruction. */
     uint64_t retirements_counted, dispatches_counted;
     unsigned stall_cause;      /* a STAT_cycles_* */
+    uint64_t slots_used;       /* by the last cycle that ran */
     enum source last_source;   /* of data */
     uint64_t fetched_at_start; /* of the thread's turn */
     uint64_t tagged_slot;      /* a mask, of the op that IBS follows */

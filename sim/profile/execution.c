@@ -14,6 +14,8 @@ static NEVER_INLINE void count_weighted(struct sites *sites, const struct outbox
         counts[SITE_instructions] += op->flags & OP_NOT_LAST ? 0 : set->count_weight;
         counts[SITE_cycles_retiring] += ops->records[i].ends_cycle * set->cycle_weight;
         counts[SITE_cycles_core] += ops->records[i].core_stall * set->cycle_weight;
+        for (unsigned loss = 0; loss < COMMON_LOSS_COUNT; loss++)
+            counts[SITE_lost_speculation + loss] += ops->records[i].lost[loss] * set->cycle_weight;
     }
 }
 
@@ -53,6 +55,13 @@ static void on_stall(struct observer *self, const struct outbox *outbox, uint64_
         ->counts[site_count_of_stall[cause]] += cycles;
 }
 
+static void on_loss_of_slots(struct observer *self, const struct outbox *outbox, uint64_t pc,
+                             enum loss loss, uint64_t slots)
+{
+    sites_at(&profile_of(self)->sites, tagged_address(outbox->process, pc))
+        ->counts[SITE_lost_speculation + loss] += slots;
+}
+
 static void on_executed(struct observer *self, const struct outbox *outbox, const uint64_t *pcs,
                         size_t count, uint64_t times)
 {
@@ -79,5 +88,6 @@ void execution_start(struct profile *profile)
     profile->observer.on_kernel = on_kernel;
     profile->observer.on_retired = on_retired;
     profile->observer.on_stall = on_stall;
+    profile->observer.on_loss_of_slots = on_loss_of_slots;
     profile->observer.on_executed = on_executed;
 }

@@ -7,7 +7,8 @@
 extern const struct table profile_table, variables_table, allocations_table,
     allocation_accesses_table, sharing_table, sharing_accesses_table, sampled_profile_table,
     source_lines_table;
-extern const char breakdown_view[], sampling_error_view[];
+extern const char breakdown_view[], topdown_categories_view[], topdown_view[],
+    sampling_error_view[];
 
 /* These have a column for each count, after their own. The views give them the usual form. */
 extern const struct table function_costs_table, call_costs_table, stack_costs_table,
@@ -26,6 +27,6 @@ void store_costs(struct sink *sink, const struct table *table, const uint64_t *c
         &source_lines_table
 #define PROFILE_VIEWS                                                                    \
     inclusive_view, calls_view, stacks_view, own_profile_view, instruction_profile_view, \
-        breakdown_view, sampling_error_view
+        breakdown_view, topdown_categories_view, topdown_view, sampling_error_view
 
 #endif

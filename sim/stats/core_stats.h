@@ -4,6 +4,7 @@
 
 #include "op/op.h"
 #include "stats/l1_stats.h"
+#include "stats/losses.h"
 #include "stats/tlb_stats.h"
 
 /* clang-format off */
@@ -192,7 +193,7 @@
 
 #define CORE_STATS(X)                                                                              \
     X(cycles, "cycles", TIMING, "Cycles not halted; a core halts when it waits for another or has no thread") \
-    RETIREMENT_STATS(X) PREDICTOR_STATS(X) CYCLE_STATS(X)                                          \
+    RETIREMENT_STATS(X) PREDICTOR_STATS(X) CYCLE_STATS(X) LOSSES(LOSS_STAT, X)                     \
     FRONT_END_STATS(X) EXECUTION_STATS(X) WIDE_STATS(X) MEMORY_STATS(X)                            \
     L1_STATS(X, l1i, PCS) L1_STATS(X, l1d, ACCESSES) L1_DATA_STATS(X, l1d)                         \
     TLB_STATS(X, itlb, PCS) TLB_STATS(X, dtlb, ACCESSES) DATA_TLB_STATS(X, dtlb)               \

@@ -89,6 +89,14 @@ void outbox_stall(const struct outbox *outbox, uint64_t pc, enum stall_cause cau
         TELL(outbox, on_stall, pc, cause, cycles);
 }
 
+void outbox_lose_slots(const struct outbox *outbox, uint64_t pc, enum loss loss, uint64_t slots)
+{
+    if (outbox->set->is_weighted)
+        slots *= outbox->set->cycle_weight;
+    if (outbox->measuring && slots)
+        TELL(outbox, on_loss_of_slots, pc, loss, slots);
+}
+
 void outbox_executed(const struct outbox *outbox, const uint64_t *pcs, size_t count, uint64_t times)
 {
     times = weigh_count(outbox, times);

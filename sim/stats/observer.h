@@ -9,6 +9,7 @@
 #include "base/bits.h"
 #include "base/pool.h"
 #include "op/op.h"
+#include "stats/losses.h"
 
 enum miss_kind {
     MISS_L1D,
@@ -38,11 +39,13 @@ enum stall_cause { STALL_CAUSES(X) STALL_CAUSE_COUNT };
 
 /* The commonest stall, a short one for STALL_core alone, comes here in place of on_stall(). */
 struct retire_record {
-    uint16_t core_stall; /* the cycles that led up to the op's retiring */
-    uint16_t ends_cycle; /* 1 if it was the last op to retire in its cycle */
+    uint16_t core_stall;              /* the cycles that led up to the op's retiring */
+    uint16_t ends_cycle;              /* 1 if it was the last op to retire in its cycle */
+    uint16_t lost[COMMON_LOSS_COUNT]; /* slots of those cycles, in place of on_loss_of_slots() */
 };
 
-enum { MOST_CORE_STALL = UINT8_MAX }; /* so that a record has room for the sum of 256 */
+/* So that a record has room for the sum of 256, with the slots of the op's own cycle. */
+enum { MOST_CORE_STALL = UINT8_MAX, MOST_STALL_SLOTS = INT8_MAX };
 
 /* In program order, with a record for each. The ops stay where the engine keeps them. */
 struct retired_ops {
@@ -105,6 +108,8 @@ struct observer {
                        const struct retired_ops *ops);
     void (*on_stall)(struct observer *self, const struct outbox *outbox, uint64_t pc,
                      enum stall_cause cause, uint64_t cycles);
+    void (*on_loss_of_slots)(struct observer *self, const struct outbox *outbox, uint64_t pc,
+                             enum loss loss, uint64_t slots);
     /* From one that does not, in no order: each of these instructions has run so many times. */
     void (*on_executed)(struct observer *self, const struct outbox *outbox, const uint64_t *pcs,
                         size_t count, uint64_t times);
@@ -206,6 +211,7 @@ static inline void outbox_take_position(struct outbox *outbox, uint8_t core, uns
 void outbox_retired(struct outbox *outbox, const struct retired_ops *ops);
 void outbox_stall(const struct outbox *outbox, uint64_t pc, enum stall_cause cause,
                   uint64_t cycles);
+void outbox_lose_slots(const struct outbox *outbox, uint64_t pc, enum loss loss, uint64_t slots);
 void outbox_executed(const struct outbox *outbox, const uint64_t *pcs, size_t count,
                      uint64_t times);
 void outbox_heap(const struct outbox *outbox, uint32_t thread, const struct heap_event *event);

@@ -61,6 +61,8 @@ static NEVER_INLINE bool translate_now(struct wide *self, uint64_t number)
                            core_address(&self->core, op->address + slot->progress.offset), op->pc,
                            &slot->physical);
 
+    if (result != TLB_HIT)
+        self->translated_late[number & self->ring_mask] = number + 1;
     if ((op->flags & OP_ACCESS) == OP_STORE)
         count_store_translation(&self->core, result);
     if (facts && !facts->l1_tlb_miss && result != TLB_HIT) {
@@ -136,6 +138,7 @@ static NEVER_INLINE bool look_up_now(struct wide *self, uint64_t number,
     if (result == L1_HIT)
         return true;
     note_miss(self, number);
+    self->translated_late[number & self->ring_mask] = 0;
     if (facts && !facts->missed_at) {
         facts->missed_at = self->core.unit.now;
         facts->open_misses = open_misses;
@@ -187,6 +190,7 @@ static void take_line(struct wide *self, const struct message *fill, uint64_t pl
     if (facts && !facts->filled_at) {
         facts->filled_at = self->core.unit.now;
         facts->source = fill->source;
+        facts->was_modified = fill->was_modified;
     }
     /* A locked op that joined a mere read still needs the right to write. */
     if (!(op->flags & OP_LOCK) || l1_finish_write(&self->core.l1d, fill->address) == L1_HIT)

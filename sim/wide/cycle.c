@@ -4,6 +4,7 @@
  */
 #include "core/waking.h"
 #include "wide/dispatch.h"
+#include "wide/losses.h"
 #include "wide/retire.h"
 #include "wide/signals.h"
 
@@ -62,11 +63,12 @@ ALWAYS_INLINE void account(struct wide *self, uint64_t cycles)
 
     self->core.accounted += cycles;
     if (LIKELY(self->core.state != CORE_HALTED)) {
+        uint64_t lost = cycles * (self->core.settings.core.width - self->slots_used);
+
         stats[STAT_cycles] += cycles;
         stats[self->stall_cause] += cycles;
         stats[STAT_slots_used] += cycles * self->slots_used;
-        stats[STAT_slots_front_end + self->shortfall] +=
-            cycles * (self->core.settings.core.width - self->slots_used);
+        stats[STAT_slots_front_end + self->shortfall] += lost;
         stats[STAT_empty_queue_cycles] +=
             self->shortfall != SHORT_BACK_END && !self->slots_used ? cycles : 0;
         stats[STAT_dispatch_stall_cycles] += cycles * self->stalled;
@@ -77,7 +79,11 @@ ALWAYS_INLINE void account(struct wide *self, uint64_t cycles)
             stats[STAT_fetch_stall_cycles] += cycles * (fetch->resume_at > first);
             stats[STAT_itlb_stall_cycles] += cycles * fetch->in_itlb;
             stats[STAT_l1i_miss_cycles] += cycles * self->core.l1i.misses_in_flight;
+            if (fetch->resume_at > first)
+                core_note_late_fetch(&self->core, self->fetched, fetch->in_itlb);
         }
+        if (lost)
+            wide_count_losses(self, lost);
     }
     if (UNLIKELY(self->core.counters.every_cycle))
         step_counters(self, first, cycles);

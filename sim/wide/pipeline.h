@@ -183,6 +183,7 @@ struct wide {
     uint64_t flushed_until;     /* a load that went too soon is being run again */
     uint64_t tagged_op;         /* that IBS follows, or NEVER */
     bool has_waited_for_memory; /* since the last op retired */
+    uint64_t op_short_of_pipes; /* one more than its number */
     enum source last_source;
     struct ibs_op_facts tagged;
 
@@ -201,8 +202,9 @@ struct wide {
 
     /* All that most ops leave in the window. The op after the youngest is NEVER done. */
     uint64_t done[LARGEST_RING];
-    uint64_t held[LARGEST_RING];   /* the entries that it gives back as it retires */
-    uint64_t missed[LARGEST_RING]; /* one more than its number, if it has */
+    uint64_t held[LARGEST_RING];            /* the entries that it gives back as it retires */
+    uint64_t missed[LARGEST_RING];          /* one more than its number, if it has */
+    uint64_t translated_late[LARGEST_RING]; /* likewise, if its last miss was the DTLB's */
 };
 
 #endif

@@ -109,6 +109,9 @@ void sites_write_back(struct sites *sites, struct hot_site *hot, unsigned ops, u
         counts[SITE_instructions] += ops - hot->unfinished;
         counts[SITE_cycles_retiring] += hot->sums.ends_cycle;
         counts[SITE_cycles_core] += hot->sums.core_stall;
+#pragma GCC unroll 6
+        for (unsigned loss = 0; loss < COMMON_LOSS_COUNT; loss++)
+            counts[SITE_lost_speculation + loss] += hot->sums.lost[loss];
     }
     *hot = (struct hot_site){ .pc = pc };
 }

@@ -17,7 +17,8 @@
     X(cycles_l2) X(cycles_l3) X(cycles_same_cluster) X(cycles_other_module) X(cycles_dram)         \
     X(cycles)                                                                                      \
     X(instructions) X(branch_misses) X(l1i_misses) X(itlb_misses)                                  \
-    X(l1d_misses) X(l2_misses) X(dtlb_misses) X(syscalls) X(page_faults) X(kernel_cycles)
+    X(l1d_misses) X(l2_misses) X(dtlb_misses) X(syscalls) X(page_faults) X(kernel_cycles)     \
+    LOSSES(LOSS_NAME, X)
 #define MISS_KINDS(X)                                                                              \
     X(l1d_cold_misses) X(l1d_capacity_misses) X(l1d_conflict_misses) X(l1d_coherence_misses)
 /* clang-format on */
@@ -34,12 +35,11 @@ struct site {
     uint64_t counts[SITE_COUNT];
 };
 
-/* Both fields in one addition. Neither sum overflows, so no carry passes between them. */
+/* All the fields in one addition. */
 ALWAYS_INLINE void add_retire_record(struct retire_record *sums, const struct retire_record *record)
 {
-    uint32_t left, right;
+    __attribute__((vector_size(sizeof *record))) uint16_t left, right;
 
-    _Static_assert(sizeof *record == sizeof left, "a record is one word");
     memcpy(&left, sums, sizeof left);
     memcpy(&right, record, sizeof right);
     left += right;

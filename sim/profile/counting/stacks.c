@@ -176,6 +176,15 @@ static void on_stall(struct observer *self, const struct outbox *outbox, uint64_
                             site_count_of_stall[cause] });
 }
 
+/* The common losses are shared among a routine's contexts later, by their instructions. */
+static void on_loss_of_slots(struct observer *self, const struct outbox *outbox, uint64_t pc,
+                             enum loss loss, uint64_t slots)
+{
+    if ((unsigned)loss >= COMMON_LOSS_COUNT)
+        charge(CONTAINER_OF(self, struct stacks, observer), outbox->unit,
+               (struct charge){ pc, slots, outbox->position, SITE_lost_speculation + loss });
+}
+
 static void count_kernel_work(struct stacks *stacks, uint32_t context, uint64_t syscalls,
                               uint64_t page_faults)
 {
@@ -388,8 +397,10 @@ struct stacks *stacks_new(const struct settings *settings, const struct sites *s
             trace_origin(traces[i]).module_count || (traces[i]->live && !traces[i]->is_fed);
     if (!has_recording || !(stacks = POOL_NEW(pool, struct stacks, 1)))
         return NULL;
-    stacks->observer =
-        (struct observer){ .on_misses = on_misses, .on_stall = on_stall, .on_kernel = on_kernel };
+    stacks->observer = (struct observer){ .on_misses = on_misses,
+                                          .on_stall = on_stall,
+                                          .on_loss_of_slots = on_loss_of_slots,
+                                          .on_kernel = on_kernel };
     stacks->follower = (struct call_follower){ .find = find,
                                                .on_retired = on_retired,
                                                .on_transfers = on_transfers,

@@ -19,21 +19,27 @@ INSERT INTO remarks
 SELECT rank, 1, trim(replace(text, char(9), ' '))
 FROM slowest JOIN source_lines USING (file, line) WHERE run = ?1;
 
-WITH cause (name, words) AS (VALUES
-    ('cycles_retiring', 'running instructions'), ('cycles_front_end', 'waiting for code'),
-    ('cycles_bad_speculation', 'after mispredictions'), ('cycles_core', 'waiting within the core'),
-    ('cycles_l2', 'waiting for the L2'), ('cycles_l3', 'waiting for the L3'),
-    ('cycles_same_cluster', 'waiting for other cores'),
-    ('cycles_other_module', 'waiting for other cores'), ('cycles_dram', 'waiting for DRAM')
+-- The top-down categories that have a fifth of the line's slots, or else its largest.
+WITH whole AS (
+    SELECT rank, s.value * width.value AS slots FROM slowest s, settings width
+    WHERE run = ?1 AND key = 'core.width' AND (SELECT name FROM cost) = 'cycles'
+      AND 'lost_dram' IN (SELECT name FROM total)
+), lost AS (
+    SELECT rank, meaning, sum(value) AS slots
+    FROM slowest_counts JOIN topdown_categories USING (name) GROUP BY rank, meaning
+), every AS (
+    SELECT * FROM lost
+    UNION ALL
+    SELECT rank, meaning, max(0, slots - (SELECT total(slots) FROM lost WHERE rank = whole.rank))
+    FROM whole, topdown_categories WHERE name IS NULL
 ), shares AS (
-    SELECT rank, words, 100.0 * sum(c.value) / s.value AS percent
-    FROM slowest_counts c JOIN cause USING (name) JOIN slowest s USING (rank)
-    WHERE (SELECT name FROM cost) = 'cycles' GROUP BY rank, words HAVING percent >= 20
-    ORDER BY rank, percent DESC
+    SELECT rank, meaning, 100.0 * slots / sum(slots) OVER (PARTITION BY rank) AS percent,
+           row_number() OVER (PARTITION BY rank ORDER BY slots DESC, meaning) AS place
+    FROM every WHERE rank IN (SELECT rank FROM whole)
 )
 INSERT INTO remarks
-SELECT rank, 2, 'cause: ' || group_concat(printf('%.0f%% %s', percent, words), ', ')
-FROM shares GROUP BY rank;
+SELECT rank, 2, 'cause: ' || group_concat(printf('%.0f%% %s', percent, meaning), ', ')
+FROM (SELECT * FROM shares WHERE percent >= 20 OR place = 1 ORDER BY rank, place) GROUP BY rank;
 
 -- The allocation that the line stalls on most or, without time, misses on most.
 WITH wanted (pattern) AS (

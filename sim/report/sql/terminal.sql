@@ -3,6 +3,37 @@
 
 SELECT '   ' || text, ' Notices:' FROM notice;
 
+CREATE TEMP TABLE slots AS
+SELECT *, sum(slots) OVER (PARTITION BY scope, subject, module) AS all_slots
+FROM (SELECT * FROM topdown WHERE run = ?1 AND scope = 'run' UNION ALL
+      SELECT * FROM topdown WHERE run = ?1 AND scope = 'core' UNION ALL
+      SELECT * FROM topdown WHERE run = ?1 AND scope = 'region' UNION ALL
+      SELECT * FROM topdown WHERE run = ?1 AND scope = 'function');
+
+SELECT printf('%17.1f%%  %-21s %s', 100.0 * slots / all_slots, category, meaning),
+       printf(' Top-down, of %,d dispatch slots:', all_slots)
+FROM slots JOIN topdown_categories USING (category)
+WHERE scope = 'run' AND 200 * slots >= all_slots
+ORDER BY category <> 'retiring', slots DESC, category;
+
+WITH worst AS (
+    SELECT *, row_number() OVER (PARTITION BY scope, subject, module
+                                 ORDER BY category = 'retiring', slots DESC, category) AS place,
+           coalesce(subject, '[' || basename(module) || ']', '[unknown]') AS title,
+           (SELECT max(all_slots) FROM slots WHERE scope = 'run') AS of_run
+    FROM slots WHERE scope <> 'run'
+), ranked AS (
+    SELECT *, row_number() OVER (PARTITION BY scope ORDER BY all_slots DESC, title) AS rank
+    FROM worst WHERE place = 1 AND 200 * all_slots >= of_run
+                 AND (scope <> 'core' OR all_slots < of_run)
+)
+SELECT printf('%17.1f%% %5.0f%% %-21s %s %s', 100.0 * all_slots / of_run, 100.0 * slots / all_slots,
+              category, scope, short_name(title, ?3 - 57)),
+       ' The largest loss of each:
+      of all slots  of its own'
+FROM ranked WHERE rank <= 8 ORDER BY scope = 'function', scope, rank;
+
+-- A run from before the slots were counted has only the cycles in which nothing retired.
 CREATE TEMP TABLE clusters AS
 SELECT EXISTS (SELECT 1 FROM stats WHERE run = ?1 AND name = 'l3_lookups') AS have_l3;
 
@@ -15,7 +46,7 @@ SELECT scope, subject, cycles,
               100.0 * (same_cluster + other_module) / cycles, 100.0 * dram / cycles) AS figures,
        coalesce(subject, '[' || basename(module) || ']', '[unknown]') AS title,
        row_number() OVER (PARTITION BY scope ORDER BY cycles DESC, subject) AS rank
-FROM breakdown, clusters WHERE run = ?1;
+FROM breakdown, clusters WHERE run = ?1 AND NOT EXISTS (SELECT * FROM slots);
 
 SELECT figures || iif(scope = 'core', '', scope || ' ') ||
        iif(scope = 'function', short_name(title, ?3 - length(figures) - 9), title),
