@@ -91,6 +91,9 @@ static enum status run(void *parsed, const struct text_list *operands,
     TRY(check_options(request, invocation, error));
     TRY(machine_choice_load(&request->choice.machine, &settings, error));
     TRY(run_find_mode(request, &command.mode, error));
+    if (command.mode == MODE_SAMPLED)
+        return bad_input(error, "perf needs counts as the run goes on, and sampled mode only "
+                                "estimates them at its end; use timed or functional");
     TRY(record_find_part(PERF_LIBRARY_NAME, library, error));
     TRY(run_make_perf(request, true, &command.perf, error));
     status = perf_command_start(&command, error);

@@ -13,6 +13,7 @@ typedef void change(const struct perf *perf, struct perf_event *event, uint64_t 
 static void enable(const struct perf *perf, struct perf_event *event, uint64_t argument)
 {
     (void)perf, (void)argument;
+    event->is_stopping = false;
     if (event->state == EVENT_OFF || event->state == EVENT_ERROR)
         event->state = EVENT_INACTIVE;
 }

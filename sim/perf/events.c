@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 enum { KNOWN_FLAGS = PERF_FLAG_FD_NO_GROUP | PERF_FLAG_FD_OUTPUT | PERF_FLAG_FD_CLOEXEC };
+enum { SWEEP_GAP = 256 }; /* a sweep at each of thousands of opens would take minutes */
 enum { LARGEST_GROUP = (PERF_MOST_READ_VALUES - 3) / 3 };
 
 _Static_assert((int)PERF_MOST_READ_VALUES <= (int)MOST_ANSWER_VALUES, "a read fits its answer");
@@ -43,14 +44,17 @@ static void remove_event(struct perf_event *event)
     struct perf_context *context = event->context;
     struct perf_event **link = &event->file->event;
 
-    while (*link != event)
+    while (*link && *link != event)
         link = &(*link)->next_heir;
     *link = event->next_heir;
     FOR_EACH_MEMBER (member, event)
         member->leader = member;
-    for (link = &context->first; *link != event;)
-        link = &(*link)->next;
-    *link = event->next;
+    for (link = &context->first; *link; link = &(*link)->next) {
+        if (*link == event) {
+            *link = event->next;
+            break;
+        }
+    }
     free(event);
 }
 
@@ -140,11 +144,13 @@ int64_t perf_open(struct perf *perf, struct perf_task *caller, const struct perf
                               .cpu = (int)call->numbers[1],
                               .owner = caller };
     const struct perf_file *group;
+    struct perf_file *file;
     struct perf_context *context;
     struct perf_event *leader;
     int64_t error;
 
-    perf_close_abandoned(perf);
+    if (perf->files.count < SWEEP_GAP || perf->files.count % SWEEP_GAP == 0)
+        perf_close_abandoned(perf);
     group = perf_find_file(perf, call->numbers[2]);
     leader = group && !(flags & PERF_FLAG_FD_NO_GROUP) ? group->event : NULL;
     if (!perf->has_events)
@@ -164,9 +170,10 @@ int64_t perf_open(struct perf *perf, struct perf_task *caller, const struct perf
         return -EACCES;
     if ((error = add_file(perf, made, context, leader)) || !group || !(flags & PERF_FLAG_FD_OUTPUT))
         return error;
-    if ((error = perf_redirect(perf_find_file(perf, made.handle), group))) {
-        perf_find_file(perf, made.handle)->socket = -1; /* which stays the caller's */
-        perf_close(perf, perf_find_file(perf, made.handle));
+    file = perf->files.items[perf->files.count - 1];
+    if ((error = perf_redirect(file, group))) {
+        file->socket = -1; /* which stays the caller's */
+        perf_close(perf, file);
     }
     return error;
 }

@@ -45,6 +45,7 @@ struct perf_event {
     uint64_t id;
     enum event_state state;
     bool awaits_exec;
+    bool is_stopping; /* after its last overflow, it counts until its thread can take the signal */
     struct perf_totals totals;
     uint64_t all_events, all_instructions; /* while it ran, whatever resets there have been */
 
@@ -234,6 +235,7 @@ struct perf_task *perf_outside_task(struct perf *perf, uint32_t id);
 /* sampling.c. `task` may be on no CPU. */
 void perf_start_period(const struct perf *perf, struct perf_event *event, uint64_t period);
 void perf_interrupt(void *context, unsigned core, uint32_t msr, uint64_t pc);
+void perf_stop_spent(struct perf_cpu *cpu); /* the events that are stopping */
 void perf_overflow(struct perf_cpu *cpu, struct perf_event *event, uint64_t pc);
 void perf_count_software(struct perf_cpu *cpu, uint64_t config, uint64_t pc, uint64_t count);
 uint64_t perf_pace(struct perf *perf, const struct perf_task *task);

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 /* perf is not waited for for ever, since it may be blocked where its library does not see. */
@@ -143,11 +144,21 @@ static void serve(struct perf *perf, int slip, const struct perf_call *call)
     }
 }
 
+/* Each event takes a descriptor here. Only if it must, since the workload inherits the limit. */
+static void allow_more_descriptors(const struct perf *perf)
+{
+    struct rlimit limit;
+
+    if (!getrlimit(RLIMIT_NOFILE, &limit) && perf->files.count > limit.rlim_cur / 4)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+}
+
 static void take_slip(struct perf *perf)
 {
     struct perf_call call;
     int slip;
 
+    allow_more_descriptors(perf);
     if (parcel_receive(perf->outsider.socket, &(char){ 0 }, 1, &slip, 0) <= 0)
         shut(&perf->outsider.socket);
     else if (slip >= 0 && parcel_receive(slip, &call, sizeof call, NULL, 0) == sizeof call)

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 /* In instructions. A signal comes so late at least, and at most if its event suddenly speeds up. */
-enum { SHORTEST_PACE = 16, LONGEST_PACE = 20000 };
+enum { SHORTEST_PACE = 4, LONGEST_PACE = 20000 };
 enum { SMOOTHING = 8 }; /* a period moves by this part of the way to what the last one suggests */
 enum { READER_NAPS = 2000, NAP_MICROSECONDS = 500 };
 
@@ -99,13 +99,14 @@ static void write_sample(struct perf_cpu *cpu, const struct perf_event *event,
 {
     struct perf *perf = cpu->perf;
     const uint64_t fields = event->file->attr.sample_type;
-    uint64_t returns[PERF_MAX_STACK_DEPTH], values[PERF_MOST_READ_VALUES];
+    uint64_t returns[PERF_MAX_STACK_DEPTH] = { 0 }, values[PERF_MOST_READ_VALUES];
     struct perf_draft draft;
 
     perf_announce(perf, cpu->task);
-    if (fields & PERF_SAMPLE_CALLCHAIN)
-        sample.return_count =
-            outbox_callers(cpu->core->monitor.outbox, sample.ip, returns, ARRAY_LEN(returns));
+    sample.return_count =
+        !(fields & PERF_SAMPLE_CALLCHAIN)
+            ? 0
+            : outbox_callers(cpu->core->monitor.outbox, sample.ip, returns, ARRAY_LEN(returns));
     for (size_t i = 0; i < sample.return_count; i++)
         returns[i] = perf_own_address(cpu->task, returns[i]);
     if (fields & PERF_SAMPLE_READ)
@@ -121,19 +122,47 @@ static void write_sample(struct perf_cpu *cpu, const struct perf_event *event,
     perf_write(perf, event, &draft);
 }
 
+static bool stop_spent(const struct perf_context *context)
+{
+    bool any = false;
+
+    FOR_EACH_EVENT (event, context) {
+        if (event->is_stopping && event->state >= EVENT_INACTIVE) {
+            event->state = EVENT_OFF;
+            any = true;
+        }
+        event->is_stopping = false;
+    }
+    return any;
+}
+
+void perf_stop_spent(struct perf_cpu *cpu)
+{
+    bool any;
+
+    perf_catch_up(cpu);
+    any = stop_spent(&cpu->context);
+    if (stop_spent(&cpu->task->context) || any)
+        perf_schedule(cpu);
+}
+
 static void deliver(struct perf_cpu *cpu, struct perf_event *event, struct perf_sample sample)
 {
     struct perf_file *file = event->file;
-    const bool is_last = file->overflows_left && !--file->overflows_left;
+    bool is_last;
 
+    if (event->is_stopping) {
+        perf_stop_spent(cpu);
+        return;
+    }
+    is_last = file->overflows_left && !--file->overflows_left;
     if (file->ring)
         write_sample(cpu, event, sample);
     if (file->is_async)
         wake(file, is_last ? WAKEUP_LAST_OVERFLOW : WAKEUP_DATA);
-    if (is_last) {
-        event->state = EVENT_OFF;
-        perf_schedule(cpu);
-    }
+    event->is_stopping = is_last;
+    if (is_last && !file->is_async)
+        perf_stop_spent(cpu);
 }
 
 static void follow_frequency(const struct perf *perf, struct perf_event *event)
@@ -211,6 +240,14 @@ static void offer_ibs_sample(struct perf_cpu *cpu, const struct perf_context *co
     }
 }
 
+/* A line that is fought over spends most of its time on the way between the cores. */
+static bool owns_or_awaits(const struct l1 *l1, uint64_t address)
+{
+    const struct way *way = tags_find(&l1->tags, address >> l1->line_shift);
+
+    return way && (way->state == INVALID || is_writable(way->state));
+}
+
 /*
  * A load that takes its data from a store never looks in the L1D. Its line may be in another core's
  * all the same, with the store waiting for it, and that is how false sharing most often looks.
@@ -219,14 +256,15 @@ static struct perf_line_source line_source(const struct perf_cpu *cpu)
 {
     const struct core *core = cpu->core;
     const struct ibs *ibs = &core->ibs;
+    const uint64_t address = ibs->registers[IBS_OP_PHYSICAL];
     struct perf_line_source from = { ibs->source, ibs->was_modified };
 
-    if (!REG_GET(ibs->registers[IBS_OP_DATA3], DATA3_FORWARDED))
+    if (!REG_GET(ibs->registers[IBS_OP_DATA3], DATA3_FORWARDED) ||
+        l1_is_writable(&core->l1d, address))
         return from;
     for (unsigned other = 0; other < core->wiring->core_count; other++)
         from.was_modified |=
-            other != core->index &&
-            l1_is_writable(&core_at(core->wiring, other)->l1d, ibs->registers[IBS_OP_PHYSICAL]);
+            other != core->index && owns_or_awaits(&core_at(core->wiring, other)->l1d, address);
     return from;
 }
 

@@ -75,6 +75,15 @@ static int find_generic(const struct perf_hardware *hardware, uint32_t config,
     return use_bank(hardware, bank_generic_selector(hardware->type, names[config]), source);
 }
 
+/* Nothing stores to these three, and only the L1I of them has prefetches. */
+static bool is_senseless(uint8_t cache, uint8_t operation)
+{
+    if (cache == PERF_COUNT_HW_CACHE_L1I)
+        return operation == PERF_COUNT_HW_CACHE_OP_WRITE;
+    return (cache == PERF_COUNT_HW_CACHE_ITLB || cache == PERF_COUNT_HW_CACHE_BPU) &&
+           operation != PERF_COUNT_HW_CACHE_OP_READ;
+}
+
 /* The config is a byte each for the cache, the operation and the result. */
 static int find_cache(const struct perf_hardware *hardware, uint32_t config,
                       struct perf_source *source)
@@ -89,7 +98,7 @@ static int find_cache(const struct perf_hardware *hardware, uint32_t config,
     char name[32] = "";
 
     if (cache >= ARRAY_LEN(caches) || operation >= ARRAY_LEN(outcomes) ||
-        result >= ARRAY_LEN(*outcomes))
+        result >= ARRAY_LEN(*outcomes) || is_senseless(cache, operation))
         return -EINVAL;
     TEXT_APPEND(name, "%s-%s", caches[cache], outcomes[operation][result]);
     return use_bank(hardware, bank_generic_selector(hardware->type, name), source);

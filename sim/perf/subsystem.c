@@ -120,6 +120,8 @@ static void on_call(struct system *system, struct core *core)
     perf->acting = &perf->cpus[core->index];
     if (perf->acting->must_load || !perf->hardware.is_timed)
         perf_tend(&perf->cpus[core->index]);
+    if (perf->acting->task && perf->files.count)
+        perf_stop_spent(&perf->cpus[core->index]);
     perf_act_on_next(perf, thread_on(core));
     perf->acting = NULL;
 }

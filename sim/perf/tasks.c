@@ -131,7 +131,9 @@ static void act(struct perf *perf, uint32_t thread, struct perf_queued *queued)
     const uint64_t *words = queued->words;
     struct perf_task *task = queued->task;
 
-    if (words[0] == ASK_SLIP && (!task->context.cpu || !perf->wiring->measurement->live))
+    if (words[0] == ASK_SLIP && !perf->has_events)
+        trace_add_notice(trace, "perf_event_open failed, since sampled mode has no exact counts");
+    else if (words[0] == ASK_SLIP && (!task->context.cpu || !perf->wiring->measurement->live))
         trace_add_notice(trace, "its perf events count only what is measured, and it used them "
                                 "during --skip or --warmup, or after --limit");
     if (words[0] >= ASK_SLIP) {

@@ -15,14 +15,18 @@ enum { LARGEST_ATTR = 4096 };
 
 bool client_has_events;
 
-uint64_t client_event_of(int fd)
+static uint64_t find_event(int fd)
 {
     struct stat facts = { 0 };
 
-    return client_has_events && !bare_call(SYS_fstat, fd, (long)&facts, 0, 0) &&
-                   facts.st_mode == EVENT_MODE
+    return !bare_call(SYS_fstat, fd, (long)&facts, 0, 0) && facts.st_mode == EVENT_MODE
                ? facts.st_ino
                : 0;
+}
+
+uint64_t client_event_of(int fd)
+{
+    return client_has_events ? find_event(fd) : 0;
 }
 
 static void shut(long fd)
@@ -53,7 +57,8 @@ static long receive(long slip, struct perf_answer *answer, int *fd)
 {
     if (slip < 0)
         return slip;
-    answer->result = answer->pace = 0;
+    answer->result = 0;
+    answer->pace = 0;
     if (parcel_receive((int)slip, answer, sizeof *answer, fd, 0) <= 0)
         return -EIO;
     client_take_pace(answer->pace);
@@ -124,7 +129,7 @@ static long open_event(const uintptr_t *arguments)
         return slip;
     if ((result = receive(slip, &answer, NULL)) < 0) {
         shut(slip);
-        return result;
+        return result == -EIO ? -EMFILE : result; /* the model had no room for the slip */
     }
     if (!(arguments[4] & PERF_FLAG_FD_CLOEXEC))
         bare_call(SYS_fcntl, slip, F_SETFD, 0, 0);
@@ -213,6 +218,25 @@ long client_open_ring(const uintptr_t *arguments)
         return -EINVAL;
     result = await_answer(client_send(&call), &answer, &ring);
     return result < 0 ? result : ring < 0 ? -EMFILE : ring;
+}
+
+void client_after_message(uintptr_t address)
+{
+    struct msghdr message = { 0 };
+    struct cmsghdr part = { 0 };
+    int fd = -1;
+
+    if (client_has_events || !client_copy_in(&message, address, sizeof message))
+        return;
+    for (size_t at = 0; at + sizeof part <= message.msg_controllen;
+         at += CMSG_ALIGN(part.cmsg_len)) {
+        address = (uintptr_t)message.msg_control + at;
+        if (!client_copy_in(&part, address, sizeof part) || part.cmsg_len < sizeof part)
+            return;
+        for (size_t i = sizeof part; part.cmsg_type == SCM_RIGHTS && i < part.cmsg_len;
+             i += sizeof fd)
+            client_has_events |= client_copy_in(&fd, address + i, sizeof fd) && find_event(fd);
+    }
 }
 
 bool client_take_wakeups(int fd)

@@ -28,6 +28,9 @@ bool client_answer(long number, const uintptr_t *arguments, long *result);
 /* For the arguments of mmap() on an event: a descriptor to map in its place, and then close. */
 long client_open_ring(const uintptr_t *arguments);
 
+/* A recvmsg() may have brought the process its first event. */
+void client_after_message(uintptr_t address);
+
 /* Takes the wake-ups that an event's descriptor holds. True if one was for its last overflow. */
 bool client_take_wakeups(int fd);
 /* Likewise, for those that a poll() has reported. */

@@ -8,10 +8,12 @@
 #include <stdint.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 /* An error comes back as minus its number. */
 static inline long bare_call(long number, long a, long b, long c, long d)
 {
+#ifdef __x86_64__
     register long r10 __asm__("r10") = d;
 
     __asm__ volatile("syscall"
@@ -19,6 +21,9 @@ static inline long bare_call(long number, long a, long b, long c, long d)
                      : "D"(a), "S"(b), "d"(c), "r"(r10)
                      : "rcx", "r11", "memory");
     return number;
+#else
+    return (number = syscall(number, a, b, c, d)) < 0 ? -errno : number;
+#endif
 }
 
 struct parcel_control {

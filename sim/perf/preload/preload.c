@@ -220,6 +220,19 @@ REPLACES int poll(struct pollfd *entries, nfds_t count, int milliseconds)
     return ready;
 }
 
+/* A fortified perf calls these in place of the two. NOLINTBEGIN(bugprone-reserved-identifier) */
+REPLACES ssize_t __read_chk(int fd, void *bytes, size_t size, size_t room)
+{
+    return read(fd, bytes, size < room ? size : room);
+}
+
+REPLACES int __poll_chk(struct pollfd *entries, nfds_t count, int milliseconds, size_t room)
+{
+    (void)room;
+    return poll(entries, count, milliseconds);
+}
+/* NOLINTEND(bugprone-reserved-identifier) */
+
 REPLACES int usleep(useconds_t microseconds)
 {
     if (is_main_thread() && shows_time && microseconds)

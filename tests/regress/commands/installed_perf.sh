@@ -73,6 +73,7 @@ simulate perf c2c record -c 500 ./sharing packed
 expect "perf c2c finds the line that is falsely shared" \
     "$(reader c2c report --stdio | awk '/Shared Data Cache Line Table/ { table = 1 } table && $1 == "0" { print $2; exit }')" \
     "$(printf 0x%x "0x$(nm sharing | awk '$3 == "packed_counters" { print $1 }')")"
+expect_true "in many samples" "$(reader c2c report --stats | awk -F: '/Load Local HITM/ { print $2 }') > 500"
 reader mem report --stdio --sort symbol_daddr >out.txt
 grep -q packed_counters out.txt || fail "perf mem report: $(cat out.txt)"
 

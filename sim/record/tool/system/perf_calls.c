@@ -161,6 +161,8 @@ void perf_leave_kernel(ThreadId thread, UInt number, const UWord *arguments, Sys
         return;
     if (!sr_isError(result))
         notes_leave_kernel(number, arguments, sr_Res(result));
+    if (number == __NR_recvmsg && !sr_isError(result))
+        client_after_message(arguments[1]);
     if (has_mapped_event && !sr_isError(result) && sr_Res(result)) {
         if (is_poll(number))
             client_after_poll(arguments[0], (UInt)arguments[1]);
