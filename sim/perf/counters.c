@@ -96,7 +96,9 @@ static void show_times(const struct perf *perf, const struct perf_event *event,
 {
     page->time_enabled = perf_nanoseconds(perf, event->totals.enabled);
     page->time_running = perf_nanoseconds(perf, event->totals.running);
-    page->cap_user_time = page->cap_user_time_zero = perf->shows_time;
+    if (!perf->shows_time)
+        return;
+    page->cap_user_time = page->cap_user_time_zero = 1;
     page->time_shift = TIME_SHIFT;
     page->time_mult = (uint32_t)perf_nanoseconds(perf, bit(TIME_SHIFT));
     page->time_offset =

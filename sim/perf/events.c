@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 enum { KNOWN_FLAGS = PERF_FLAG_FD_NO_GROUP | PERF_FLAG_FD_OUTPUT | PERF_FLAG_FD_CLOEXEC };
+enum { MOST_FILES = 4096 };
 enum { SWEEP_GAP = 256 }; /* a sweep at each of thousands of opens would take minutes */
 enum { LARGEST_GROUP = (PERF_MOST_READ_VALUES - 3) / 3 };
 
@@ -20,7 +21,10 @@ struct perf_file *perf_find_file(const struct perf *perf, uint64_t handle)
     return NULL;
 }
 
-/* NULL when out of memory. */
+/*
+ * NULL when out of memory. As in Linux its counter starts far below zero, so that the page's offset
+ * stays positive after a reset, which some readers rely on.
+ */
 static struct perf_event *add_event(struct perf *perf, struct perf_file *file,
                                     struct perf_context *context, struct perf_event *leader)
 {
@@ -32,7 +36,10 @@ static struct perf_event *add_event(struct perf *perf, struct perf_file *file,
                                   .context = context,
                                   .leader = leader ? leader : event,
                                   .id = ++perf->last_id,
-                                  .counter = NO_COUNTER };
+                                  .counter = NO_COUNTER,
+                                  .seen = bit(perf->hardware.type->width - 1) + 1 };
+    if (leader)
+        leader->has_members = true;
     while (*end)
         end = &(*end)->next;
     return *end = event;
@@ -160,6 +167,8 @@ int64_t perf_open(struct perf *perf, struct perf_task *caller, const struct perf
         made.attr.config |= REG_MASK(OP_CTL_CNT_CTL);
     if (flags & ~(uint64_t)KNOWN_FLAGS)
         return -EINVAL;
+    if (perf->files.count == MOST_FILES)
+        return -EMFILE;
     if (call->numbers[2] && !group)
         return -EBADF;
     if ((error = find_context(perf, caller, (int)call->numbers[0], made.cpu, &context)) ||

@@ -44,6 +44,7 @@ struct perf_event {
     struct perf_event *next_heir; /* of its file */
     uint64_t id;
     enum event_state state;
+    bool has_members; /* besides itself, which come later in its context */
     bool awaits_exec;
     bool is_stopping; /* after its last overflow, it counts until its thread can take the signal */
     struct perf_totals totals;
@@ -101,6 +102,7 @@ struct perf_cpu {
     uint64_t work_seen, instructions_seen, time_seen; /* when its events last caught up */
     uint64_t instructions_on_arrival, origin;
     uint64_t until_rotation;
+    bool was_switched_in; /* its thread, on arrival */
     bool is_crowded, must_load, has_programmed_bank;
     struct perf_event *holders[MAX_BANK_COUNTERS];
     struct perf_event *samplers[IBS_UNITS];
@@ -163,8 +165,9 @@ struct perf {
     for (struct perf_event *event = (context)->first; event; event = event->next)
 #define FOR_EACH_HEIR(event, file) \
     for (struct perf_event *event = (file)->event; event; event = event->next_heir)
-#define FOR_EACH_MEMBER(member, head)        \
-    FOR_EACH_EVENT (member, (head)->context) \
+#define FOR_EACH_MEMBER(member, head)                                     \
+    for (struct perf_event *member = (struct perf_event *)(head); member; \
+         member = (head)->has_members ? member->next : NULL)              \
         if (member->leader == (head))
 
 static inline bool is_sampling(const struct perf_file *file)
@@ -256,6 +259,7 @@ void perf_tell_end(struct perf *perf, struct perf_task *task);
 void perf_tell_switch(struct perf *perf, struct perf_task *task, uint16_t misc);
 
 /* subsystem.c */
+void perf_count_sleep(struct perf_cpu *cpu); /* takes NULL */
 void perf_succeed(struct perf *perf, struct perf_seat *seat, struct perf_task *successor);
 
 /* tasks.c */

@@ -21,6 +21,9 @@ static bool wants(const struct perf_event_attr *attr, const struct news *news)
 {
     if (news->kind == NEWS_SWITCH)
         return attr->context_switch;
+    if (news->kind == NEWS_NOTE && news->words[0] == NOTE_SLEPT)
+        return attr->context_switch ||
+               (attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES);
     if (news->kind != NEWS_NOTE || news->words[0] == NOTE_CHILD)
         return attr->task || attr->comm || attr->mmap || attr->mmap2 || attr->mmap_data;
     if (news->words[0] == NOTE_MAPPING)

@@ -85,12 +85,24 @@ static void on_arrival(struct system *system, struct core *core, enum thread_arr
                          PERF_RECORD_MISC_SWITCH_OUT |
                              (task->was_preempted ? PERF_RECORD_MISC_SWITCH_OUT_PREEMPT : 0));
     seat_task(cpu, task);
-    if (how == ARRIVAL_SWITCHED_IN && before) {
+    cpu->was_switched_in = how == ARRIVAL_SWITCHED_IN && before;
+    if (cpu->was_switched_in) {
         perf_tell_switch(perf, task, 0);
         perf_count_software(cpu, PERF_COUNT_SW_CONTEXT_SWITCHES, task->last_pc, 1);
         perf_count_software(cpu, PERF_COUNT_SW_CPU_MIGRATIONS, task->last_pc, before != cpu);
     }
     perf->acting = NULL;
+}
+
+/* A sleep is a switch, though replay takes the thread off its core only for a long one. */
+void perf_count_sleep(struct perf_cpu *cpu)
+{
+    if (!cpu || (cpu->was_switched_in &&
+                 cpu->core->stats[STAT_instructions] == cpu->instructions_on_arrival))
+        return;
+    perf_tell_switch(cpu->perf, cpu->task, PERF_RECORD_MISC_SWITCH_OUT);
+    perf_tell_switch(cpu->perf, cpu->task, 0);
+    perf_count_software(cpu, PERF_COUNT_SW_CONTEXT_SWITCHES, last_pc(cpu->core), 1);
 }
 
 static void on_departure(struct system *system, struct core *core, enum thread_departure why)

@@ -140,6 +140,8 @@ static void act(struct perf *perf, uint32_t thread, struct perf_queued *queued)
         trace->live->answer(trace->live, thread, answer(perf, queued));
     } else if (words[0] == NOTE_SUCCESSION) {
         perf_succeed(perf, &perf->seats[thread], task);
+    } else if (words[0] == NOTE_SLEPT) {
+        perf_count_sleep(task->context.cpu);
     } else if (words[0] == NOTE_CHILD) {
         if (perf_find_task(perf, (uint32_t)words[1]))
             perf_announce(perf, perf_find_task(perf, (uint32_t)words[1]));

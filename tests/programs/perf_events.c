@@ -118,7 +118,7 @@ static void user_reads(void)
                      : "=&r"(before), "=&a"(after)
                      : "c"(page->index - 1)
                      : "rdx", "rdi", "memory");
-    by_page = page->offset + (long)__builtin_ia32_rdpmc(page->index - 1);
+    by_page = page->offset + ((long)(__builtin_ia32_rdpmc(page->index - 1) << 16) >> 16);
     printf("rdpmc %u %u %u %d\n", after - before, page->cap_user_rdpmc, page->pmc_width,
            (unsigned long)(count_of(fd) - by_page) < 50);
     munmap(page, PAGE);
@@ -183,6 +183,16 @@ static void faults(void)
         memory[i * PAGE] = 1;
     prctl(PR_TASK_PERF_EVENTS_DISABLE);
     printf("faults %ld\n", count_of(fd));
+    close(fd);
+}
+
+static void naps(void)
+{
+    int fd = open_event(EVENT(SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES), -1);
+
+    for (int i = 0; i < 3; i++)
+        usleep(10);
+    printf("naps %ld\n", count_of(fd));
     close(fd);
 }
 
@@ -325,6 +335,7 @@ int main(int count, char **words)
         return 0;
     }
     setvbuf(stdout, NULL, _IOLBF, 0);
+    naps();
     group();
     user_reads();
     threads();

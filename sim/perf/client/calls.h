@@ -53,11 +53,12 @@ enum perf_wakeup { WAKEUP_DATA = 'D', WAKEUP_LAST_OVERFLOW = 'L' };
 
 /* The first word of the tool's WIRE_PERF. Each is about the running thread, at this instruction. */
 enum perf_word {
-    NOTE_IDENTITY,   /* its pid and tid */
-    NOTE_CHILD,      /* the id of the thread or process that it has just made */
-    NOTE_EXEC,       /* text: the new program's name */
-    NOTE_NAME,       /* text */
-    NOTE_MAPPING,    /* enum perf_mapping_word; text: the path */
+    NOTE_IDENTITY, /* its pid and tid */
+    NOTE_CHILD,    /* the id of the thread or process that it has just made */
+    NOTE_EXEC,     /* text: the new program's name */
+    NOTE_NAME,     /* text */
+    NOTE_MAPPING,  /* enum perf_mapping_word; text: the path */
+    NOTE_SLEPT,
     NOTE_SUCCESSION, /* not the tool's: a new thread carries on from one that has ended */
 
     /* The thread waits until replay has come to these. */

@@ -14,6 +14,7 @@ expect_counts() {
     expect "$1: rdpmc needs a mapped event" "$(found unmapped_rdpmc)" SIGSEGV
     expect "$1: rdpmc counts 5,000 turns and three instructions" "$(found rdpmc)" "10003 1 48 1"
     expect "$1: three threads and a child inherit" "$(found inherit)" 4
+    expect "$1: each sleep is a context switch" "$(found naps)" 3
     expect "$1: fifty new pages" "$(found faults)" 50
     expect "$1: only what follows an exec" "$(found on_exec)" 1
     expect "$1: a group has only the bank's counters" "$(found full_group)" "$2 EINVAL"

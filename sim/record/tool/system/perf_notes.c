@@ -99,6 +99,10 @@ void notes_leave_kernel(UInt number, const UWord *arguments, UWord result)
     case __NR_mprotect:
         note_mapping(arguments[0], arguments[1], VKI_MAP_PRIVATE, "//anon");
         break;
+    case __NR_nanosleep:
+    case __NR_clock_nanosleep:
+        SEND(WIRE_PERF, NOTE_SLEPT);
+        break;
     case __NR_brk:
         note_break(result);
         break;
