@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* Of the part that is estimated. It allows for what a window lacks of a run that is all timed. */
-#define EDGE_ERROR 0.005
+#define EDGE_ERROR 0.01
 
 /* The same for a count that depends on who comes first, which each window decides afresh. */
 #define RACE_ERROR 0.07

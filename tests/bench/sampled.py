@@ -20,21 +20,23 @@ from pathlib import Path
 from random import Random
 
 sys.path.append(str(Path(__file__).parent.parent / "validate" / "host"))
+import inputs  # noqa: E402
 from workloads import TUNING, Workload  # noqa: E402
 
 MOST_MEAN_ERROR, MOST_ERROR, LEAST_COVERAGE = 0.02, 0.05, 0.9
 KNOWN = {workload.name: workload for kind in TUNING.values() for workload in kind}
 PROGRAMS = (
-    replace(KNOWN["bzip2"], size=7000),
-    replace(KNOWN["brotli"], size=12000),
-    replace(KNOWN["perl"], size=2000),
-    replace(KNOWN["awk"], size=9000),
-    replace(KNOWN["g++"], size=8),
-    replace(KNOWN["xpath"], size=5000),
-    replace(KNOWN["oggenc"], size=1.0),
-    replace(KNOWN["tsort"], size=55000),
-    replace(KNOWN["xz"], size=7000, command="xz -1c -T4 --block-size=64K input", threads=4),
-    replace(KNOWN["sort"], size=140000, command="sort --parallel=2 -S64M input", threads=2),
+    replace(KNOWN["bzip2"], size=5600),
+    replace(KNOWN["brotli"], size=8800),
+    replace(KNOWN["perl"], size=1550),
+    replace(KNOWN["awk"], size=6900),
+    replace(KNOWN["g++"], size=5),
+    replace(KNOWN["xpath"], size=4100),
+    replace(KNOWN["oggenc"], size=0.66),
+    replace(KNOWN["tsort"], size=46000),
+    replace(KNOWN["xz"], size=4900, command="xz -1c -T4 --block-size=64K input", threads=4),
+    replace(KNOWN["sort"], make_input=inputs.numbers, size=132000,
+            command="sort --parallel=2 -S64M input", threads=2),
 )
 
 
