@@ -27,8 +27,9 @@ enum status layouts_begin(struct pmusim *self, struct sink **sink)
 
     if (self->options.interval)
         return bad_input(error, "--interval follows one replay, and --layouts makes several");
-    if (self->options.loop)
-        return bad_input(error, "choose one of --loop and --layouts");
+    if (self->options.loop || self->options.jobs)
+        return bad_input(error, "choose one of %s and --layouts",
+                         self->options.loop ? "--loop" : "--jobs");
     if (!(self->layout_runs = POOL_NEW(&self->pool, struct layout_runs, 1)))
         return out_of_memory(error);
     TRY(simulation_require_files(self, "--layouts"));

@@ -192,6 +192,10 @@ static const struct option options[] = {
     { "--loop", take_switch, AT(options.loop) },
     { "--pin", take_pins, 0 },
     { "--interval", take_positive, AT(options.interval) },
+    { "--jobs", take_positive, AT(options.jobs) },
+    { "--simpoints", take_text, AT(options.simpoints) },
+    { "--weights", take_text, AT(options.weights) },
+    { "--simpoint-length", take_positive, AT(options.simpoint_length) },
     { "--name", take_text, AT(name) },
     { "--db", take_database, 0 },
 };

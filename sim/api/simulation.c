@@ -31,6 +31,8 @@ static double fraction_done(const struct pmusim *self, uint64_t ops)
     const struct replay_options *options = &self->options;
     double read = 0, of_limit = -1;
 
+    if (self->machine->fraction_done >= 0)
+        return self->machine->fraction_done;
     for (size_t i = 0; i < self->trace_count; i++) {
         double fraction = trace_progress(self->traces[i]);
 

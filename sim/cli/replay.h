@@ -10,6 +10,7 @@
 /* All but the flags are the library's to understand. */
 struct replay_choice {
     const char *db, *name, *mode, *seed, *interval, *skip, *warmup, *limit, *region;
+    const char *jobs, *simpoints, *weights, *simpoint_length;
     struct machine_choice machine;
     struct text_list events, pins;
     bool quiet, json, csv, loop, has_no_summary;
@@ -37,13 +38,21 @@ struct replay_choice {
     { "--pin", "THREAD=CORE,...", OPTION_LIST, CHOSEN(pins),               \
       "Place threads on cores", NULL, 0 },                                 \
     { "--mode", "MODE", OPTION_TEXT, CHOSEN(mode),                         \
-      "timed, sampled, functional or lockstep", "timed", 0 },                       \
+      "timed, sampled, functional or lockstep", "timed", 0 },              \
+    { "--simpoints", "FILE", OPTION_TEXT, CHOSEN(simpoints),               \
+      "Sample just the intervals that SimPoint chose", NULL, 0 },          \
+    { "--weights", "FILE", OPTION_TEXT, CHOSEN(weights),                   \
+      "SimPoint's weights for them", NULL, 0 },                            \
+    { "--simpoint-length", "N", OPTION_TEXT, CHOSEN(simpoint_length),      \
+      "The instructions in each of those intervals", NULL, 0 },            \
     { "--seed", "N", OPTION_TEXT, CHOSEN(seed),                            \
       "The seed of every random choice", "1", 0 }
 #define REPLAY_OPTIONS                                                     \
     { "--db", "FILE", OPTION_TEXT, CHOSEN(db),                             \
       "The database to add the run to", "pmusim.db", 0 },                  \
     MEASURING_OPTIONS,                                                     \
+    { "--jobs", "N", OPTION_TEXT, CHOSEN(jobs),                            \
+      "Spread a long sampled replay over N host threads", NULL, 0 },       \
     { "--quiet", NULL, OPTION_FLAG, CHOSEN(quiet),                         \
       "Show no summary and no progress", NULL, 0 },                        \
     { "--json", NULL, OPTION_FLAG, CHOSEN(json),                           \

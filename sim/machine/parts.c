@@ -114,7 +114,7 @@ static bool choose_starts(struct cuts *cuts)
             least = max_u64(least, start / PARTS_TO_DOUBLE);
         if (!LIST_ADD(cuts->starts, start))
             return false;
-        start += left / max_u64(left / least, 1);
+        start += left / least ? left / (left / least) : left;
     }
     return true;
 }

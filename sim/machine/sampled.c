@@ -92,9 +92,10 @@ static void before_gpu_work(struct workload *workload)
 static void begin_span(struct sampler *sampler, enum span_kind kind, uint64_t stands_for)
 {
     struct observer_set *observers = &machine_of(sampler)->observers;
+    const struct account *run = sampler->ledger.accounts[0];
 
     sampler->kind = kind;
-    if (kind <= SPAN_TIMED && sampler->ledger.accounts[0]->is_whole)
+    if (kind <= SPAN_TIMED && run && run->is_whole)
         observer_set_weigh(observers, 1, 1);
     else
         observer_set_weigh(observers, kind <= SPAN_COUNTED ? sampler->weight : 0,

@@ -177,8 +177,7 @@ enum status profile_finish(struct profile *profile, struct sink *sink, struct er
     TRY(check_memory(profile, error));
 
     if (profile->monitors[0]->measurement->observers->is_weighted)
-        FOR_EACH_BIT (count, expected.counted & ~bit(SITE_cycles))
-            sites_fit(&profile->sites, count, expected.total.counts[count]);
+        profile_fit(profile, &expected.total, expected.counted);
     for (size_t i = 0; i < profile->sites.list.count; i++)
         site_add(&total, &profile->sites.list.items[i]);
     FOR_EACH_BIT (count, expected.counted)

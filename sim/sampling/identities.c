@@ -78,12 +78,16 @@ _Static_assert(STAT_cycles_memory - STAT_cycles_retiring == 4 &&
                    STAT_slots_back_end - STAT_slots_used == 3,
                "each is a run that adds up to a total");
 
-static void divide_cycles(uint64_t *stats, uint64_t slots)
+static void divide_cycles(uint64_t *stats, uint64_t width, bool is_wide)
 {
+    uint64_t slots = stats[STAT_cycles] * width;
+
     apportion(stats, STAT_cycles_retiring, STAT_cycles_memory, stats[STAT_cycles]);
     apportion(stats, STAT_cycles_l2, STAT_cycles_dram, stats[STAT_cycles_memory]);
-    if (slots)
-        apportion(stats, STAT_slots_used, STAT_slots_back_end, stats[STAT_cycles] * slots);
+    if (is_wide)
+        apportion(stats, STAT_slots_used, STAT_slots_back_end, slots);
+    stats[STAT_slots_used] = min_u64(stats[STAT_slots_used], slots);
+    apportion(stats, STAT_lost_speculation, STAT_lost_dram, slots - stats[STAT_slots_used]);
 }
 
 /* NULL if the unit has no statistic whose name is that of `joins`, but for its ending. */
@@ -124,7 +128,7 @@ void restore_identities(struct estimate *estimate)
             if (part->monitor->set->stats[i].needs & OVERLAP)
                 divide_lookups(part->monitor->set, values, i);
         if (part < ledger->parts.items + ledger->core_count) {
-            divide_cycles(values, part->monitor->has & WIDE_CORE ? ledger->core_width : 0);
+            divide_cycles(values, ledger->core_width, part->monitor->has & WIDE_CORE);
             longest = max_u64(longest, values[STAT_cycles]);
         } else { /* the elapsed time */
             values[0] = max_u64(values[0], longest);

@@ -4,9 +4,10 @@
 
 #include <math.h>
 
+#define THOUSAND UINT64_C(1000)
+#define MILLION (THOUSAND * THOUSAND)
+
 enum {
-    THOUSAND = 1000,
-    MILLION = THOUSAND * THOUSAND,
     MEMORY_PER_LINE = 100, /* instructions, for each line of the largest cache */
     SHORTEST_MEMORY = 10 * MILLION,
     SHORTEST_PERIOD = 4, /* times what is timed in it */
@@ -22,7 +23,7 @@ struct sampling_lengths usual_lengths(const struct settings *settings)
         .window = 7 * THOUSAND,
         .spacing = 30,
         .memory = max_u64(lines * MEMORY_PER_LINE, SHORTEST_MEMORY),
-        .never_skip = UINT64_C(2000) * MILLION,
+        .never_skip = 2000 * MILLION,
     };
 }
 

@@ -165,38 +165,6 @@ const struct map_entry *sites_finish(struct sites *sites, struct pool *pool)
     return sort_by_key(order, order + count, count);
 }
 
-static bool is_kind_of_cycle(enum site_count count)
-{
-    return count < SITE_cycles;
-}
-
-static uint64_t sum_over_sites(const struct sites *sites, enum site_count count)
-{
-    uint64_t sum = 0;
-
-    for (size_t i = 0; i < sites->list.count; i++)
-        sum += sites->list.items[i].counts[count];
-    return sum;
-}
-
-/* Running sums are rounded, so no error builds up. What no site has goes by instructions. */
-void sites_fit(struct sites *sites, enum site_count count, uint64_t total)
-{
-    enum site_count guide = sum_over_sites(sites, count) ? count : SITE_instructions;
-    uint64_t sum = sum_over_sites(sites, guide), seen = 0, given = 0;
-
-    for (size_t i = 0; sum && i < sites->list.count; i++) {
-        uint64_t *counts = sites->list.items[i].counts, share;
-
-        seen += counts[guide];
-        share = (uint64_t)((unsigned __int128)total * seen / sum) - given;
-        given += share;
-        if (is_kind_of_cycle(count))
-            counts[SITE_cycles] += share - counts[count];
-        counts[count] = share;
-    }
-}
-
 void sites_free(struct sites *sites)
 {
     map_free(&sites->places);

@@ -103,9 +103,6 @@ void sites_write_back(struct sites *sites, struct hot_site *hot, unsigned ops, u
  */
 const struct map_entry *sites_finish(struct sites *sites, struct pool *pool);
 
-/* After that, for a sampled run: scales one count so that it adds up to `total`. */
-void sites_fit(struct sites *sites, enum site_count count, uint64_t total);
-
 void sites_free(struct sites *sites);
 
 /* SITE_COUNT if there is none of that name. */

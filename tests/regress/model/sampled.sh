@@ -86,5 +86,29 @@ expect "--skip and --limit hold" "$(total instructions)" 4500000
 sampled --trace long.trace --skip 5M --region brief
 expect "--region measures only that" "$(total instructions) $(bounds cycles)" "1000 $(total cycles) AND $(total cycles)"
 
+# Of ten intervals, seven are like the third and three like the ninth.
+printf 'repeat 70000\nop pc=0x1000 src=r1 dst=r1\nend\nrepeat 30000\nload 0x100 pc=0x2000 class=mul data=r1 dst=r1\nend\n' >two.trace
+printf '8 0\n2 1\n' >two.simpoints
+printf '0.7 1\n0.3 0\n' >two.weights
+points=(--trace two.trace --simpoints two.simpoints --weights two.weights --simpoint-length 10k)
+sampled "${points[@]}"
+expect "SimPoint's weights scale the counts" "$(total instructions) $(total loads)" "100000 30000"
+expect_true "and the cycles" "$(total cycles) BETWEEN 160000 AND 161600"
+expect_true "and the profile" "$(sql "SELECT max(value) FROM profile WHERE run IN last AND name = 'cycles'") BETWEEN 89000 AND 92000"
+expect_refusal "before interval 8" --mode sampled "${points[@]}" --simpoint-length 20k
+expect_refusal "needs --mode sampled" "${points[@]}"
+expect_refusal "go together" --mode sampled --trace two.trace --simpoints two.simpoints
+printf '0.7 1\n\n0,3 0\n' >two.weights
+expect_refusal "two.weights:3: '0,3' is not a weight" --mode sampled "${points[@]}"
+echo '1 1' >two.weights
+expect_refusal "cluster 0 has no weight" --mode sampled "${points[@]}"
+
+sampled --trace short.trace --jobs 2 2>notice.txt
+grep -q -- '--jobs did nothing' notice.txt || fail "no notice that a text trace cannot be cut"
+"$PMUSIM" trace convert -o native.trace short.trace >/dev/null
+sampled --trace native.trace
+sampled --trace native.trace --jobs 2
+expect_same_numbers "a short trace is not cut"
+
 expect_refusal "takes samples" --trace short.trace --mode sampled -e ibs_op
 expect_refusal "not both" --trace short.trace --mode sampled --region a --interval 1k
