@@ -9,9 +9,6 @@
 /* A line that is wanted after one miss in three holds its score. */
 enum { SCORE_IF_WANTED = 2, SCORE_TO_FETCH = 4 };
 
-/* Two neighbourhoods cover a stream's longest step and distance, both ways. */
-enum { NEIGHBOURHOOD_SHIFT = 8 };
-
 /* A region lies in two groups of lines at most. */
 enum { GROUP_LINES = 16 };
 
@@ -57,26 +54,33 @@ static uint64_t place_of_pc(const struct trackers *trackers, uint64_t pc)
     return pc * GOLDEN_RATIO_64 >> 32 & trackers->pc_mask;
 }
 
-static uint8_t neighbourhood_of(uint64_t line)
+static uint64_t reach_of(const struct trackers *trackers)
 {
-    return key_fingerprint(line >> NEIGHBOURHOOD_SHIFT);
+    return (uint64_t)(trackers->longest_gap + trackers->distance);
+}
+
+/* Two neighbourhoods cover a stream's reach, both ways. */
+static uint8_t neighbourhood_of(const struct trackers *trackers, uint64_t line)
+{
+    return key_fingerprint(line >> (64 - __builtin_clzll(2 * reach_of(trackers) + 1)));
 }
 
 static void move_stream(struct trackers *trackers, struct line_stream *stream, uint64_t line)
 {
     stream->last = line;
-    trackers->neighbourhoods[stream - trackers->streams] = neighbourhood_of(line);
+    trackers->neighbourhoods[stream - trackers->streams] = neighbourhood_of(trackers, line);
 }
 
 static struct line_stream *stream_of(struct trackers *trackers, uint64_t line)
 {
-    uint64_t reach = (uint64_t)(trackers->longest_gap + trackers->distance), near = 0;
+    uint64_t reach = reach_of(trackers), near = 0;
+    const uint8_t below = neighbourhood_of(trackers, line - reach);
+    const uint8_t above = neighbourhood_of(trackers, line + reach);
 
     for (unsigned first = 0; first < trackers->stream_count; first += FINGERPRINTS_AT_ONCE) {
         const uint8_t *group = trackers->neighbourhoods + first;
 
-        near |= (matching_fingerprints(group, neighbourhood_of(line - reach)) |
-                 matching_fingerprints(group, neighbourhood_of(line + reach)))
+        near |= (matching_fingerprints(group, below) | matching_fingerprints(group, above))
                 << first;
     }
     FOR_EACH_BIT (i, near & low_bits((unsigned)trackers->stream_count)) {
