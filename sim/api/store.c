@@ -111,13 +111,49 @@ static void store_notices(const struct pmusim *self)
     }
 }
 
+/* `first` is the run's number for the trace's first process. */
+static void store_threads(struct sink *sink, const struct trace *trace, size_t index, size_t first,
+                          uint32_t *id)
+{
+    const struct trace_origin origin = trace_origin(trace);
+    uint32_t started[TRACE_MAX_THREADS] = { 0 }; /* by thread: the process that began with it */
+
+    for (uint32_t i = 0; i < origin.process_count; i++)
+        started[origin.processes[i].thread] = i;
+    for (uint32_t i = 0; i < trace->thread_count; i++)
+        sink->add_row(
+            sink, &threads_table,
+            (struct value[]){
+                integer_value((*id)++), integer_value(index),
+                integer_or_null(origin.process_count, origin.process_count
+                                                          ? first + started[origin.first_threads[i]]
+                                                          : 0) });
+}
+
+static void store_modules(struct sink *sink, const struct trace_origin *origin, size_t index)
+{
+    for (size_t i = 0; i < origin->module_count; i++) {
+        const struct trace_module *module = &origin->modules[i];
+
+        sink->add_row(sink, &modules_table,
+                      (struct value[]){ integer_value(index), text_value(module->path),
+                                        text_value(module->build_id), integer_value(module->start),
+                                        integer_value(module->end - module->start),
+                                        integer_value(module->bias) });
+    }
+}
+
 static void store_processes(const struct pmusim *self)
 {
     struct sink *sink = db_sink(self->db);
+    uint32_t thread = 0;
 
     for (size_t trace = 0, first = 0; trace < self->trace_count; trace++) {
         const struct trace_origin origin = trace_origin(self->traces[trace]);
 
+        if (!self->traces[trace]->is_fed)
+            store_threads(sink, self->traces[trace], trace, first, &thread);
+        store_modules(sink, &origin, trace);
         for (size_t i = 0; i < origin.process_count; i++) {
             const struct trace_process *process = &origin.processes[i];
             const struct value row[] = {

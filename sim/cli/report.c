@@ -11,7 +11,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-enum form { FORM_HTML, FORM_CALLGRIND, FORM_FOLDED, FORM_BASELINE, FORM_COUNT };
+enum form { FORM_HTML, FORM_CALLGRIND, FORM_FOLDED, FORM_BASELINE, FORM_PERF, FORM_COUNT };
 
 struct report_request {
     const char *database, *statistic, *function, *paths[FORM_COUNT];
@@ -19,7 +19,7 @@ struct report_request {
 };
 
 static report_writer *const writers[FORM_COUNT] = { report_html, report_callgrind, report_folded,
-                                                    report_baseline };
+                                                    report_baseline, report_perf_data };
 
 /* clang-format off */
 static const struct option_spec options[] = {
@@ -39,6 +39,8 @@ static const struct option_spec options[] = {
       "Write the call stacks for a flame graph", NULL, 0 },
     { "--baseline", "FILE", OPTION_ONCE, offsetof(struct report_request, paths[FORM_BASELINE]),
       "Write a baseline for pmusim diff", NULL, 0 },
+    { "--perf-data", "FILE", OPTION_ONCE, offsetof(struct report_request, paths[FORM_PERF]),
+      "Write the samples for perf report and its like", NULL, 0 },
     { 0 },
 };
 /* clang-format on */
@@ -91,6 +93,7 @@ static enum status guard_sources(const struct stored_run *run, const char *path,
 
 struct report_file {
     char *text;
+    size_t size;
     mode_t mode;
     struct output output;
 };
@@ -103,13 +106,13 @@ static enum status write_files(const char *const *paths, const struct stored_run
         TRY(guard_sources(run, paths[FORM_HTML], &files[FORM_HTML].mode, error));
     for (size_t i = 0; i < FORM_COUNT; i++) {
         if (paths[i])
-            TRY(report_to_text(writers[i], run, &files[i].text, error));
+            TRY(report_to_text(writers[i], run, &files[i].text, &files[i].size, error));
     }
     for (size_t i = 0; i < FORM_COUNT; i++) {
         if (!paths[i])
             continue;
         TRY(output_open(&files[i].output, file_named(paths[i]), files[i].mode, error));
-        TRY(output_write(&files[i].output, files[i].text, strlen(files[i].text), error));
+        TRY(output_write(&files[i].output, files[i].text, files[i].size, error));
     }
     for (size_t i = 0; i < FORM_COUNT; i++) {
         if (paths[i])

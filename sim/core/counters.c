@@ -3,6 +3,8 @@
 #include "stats/calls.h"
 #include "stats/tables.h"
 
+#include <string.h>
+
 enum { OWN, ANYONE, WHOSE_COUNT };
 
 static struct core *core_of(struct monitor *monitor)
@@ -129,11 +131,19 @@ static void on_overflow(struct monitor *monitor, const struct counter *counter, 
     unit_enqueue(&core->unit, &core->counters.pending_samples, &sample);
 }
 
+static uint64_t period_of(const struct monitor *monitor, const char *event)
+{
+    for (unsigned i = 0; event && i < monitor->tally_count; i++)
+        if (monitor->tallies[i].period && !strcmp(monitor->tallies[i].name.text, event))
+            return monitor->tallies[i].period;
+    return 0;
+}
+
 static void store_sample(struct core *core, const struct message *sample, const struct op *op)
 {
     struct sink *sink = core->wiring->measurement->sink;
     bool has_pc = op && (op->flags & OP_HAS_PC);
-    uint64_t pc = has_pc ? op->pc : 0;
+    uint64_t pc = has_pc ? op->pc : 0, period = period_of(&core->monitor, sample->note);
     struct callers_text callers;
 
     if (!sample->state)
@@ -143,7 +153,8 @@ static void store_sample(struct core *core, const struct message *sample, const 
         (struct value[]){ integer_value(core->index),
                           integer_or_null(core->monitor.has & TIMING, sample->cycle),
                           text_value(sample->note), integer_or_null(has_pc, pc),
-                          text_value(outbox_callers_text(core->monitor.outbox, pc, &callers)) });
+                          text_value(outbox_callers_text(core->monitor.outbox, pc, &callers)),
+                          integer_value(core->uplink.thread), integer_or_null(period, period) });
     if (core->monitor.outbox && sample->note)
         outbox_sample(core->monitor.outbox,
                       &(struct sample){ .kind = SAMPLE_OVERFLOW, .event = sample->note, .pc = pc });

@@ -37,7 +37,7 @@ void core_take_thread(struct core *core, uint32_t id)
         return;
     }
     core->process_tag = tagged_address(thread->process, 0);
-    core->uplink.thread = id;
+    core->uplink.thread = core->ibs.thread = id;
     core->preempted = false;
     core->instructions_credited = core->stats[STAT_instructions];
     core->monitor.has &= thread->trace->features | OF_THE_MACHINE;

@@ -127,6 +127,7 @@ static inline void message_write(volatile struct message *place, const struct me
     place->cause = message->cause;
     place->state = message->state;
     place->source = message->source;
+    place->was_modified = message->was_modified;
 }
 
 static inline bool is_dirty(unsigned state)

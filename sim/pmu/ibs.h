@@ -134,6 +134,7 @@ struct ibs {
     const uint64_t *dispatched_ops;
     const uint64_t *far_processes; /* a bit for each whose memory is on another node */
     unsigned core;
+    uint32_t thread;
     bool large_pages;
     uint64_t ops_to_pass; /* once a count of cycles is up, before the op that is tagged */
 

@@ -1,6 +1,7 @@
 /* IBS samples as rows: the raw registers, then each of their fields. */
 #include "pmu/ibs.h"
 #include "stats/calls.h"
+#include "stats/tables.h"
 
 #define COLUMN(prefix, name, lsb, width, column, meaning) { column, VALUE_INTEGER, meaning },
 #define FIELD(prefix, name, ...)                                   \
@@ -14,7 +15,7 @@ DEFINE_TABLE(ibs_fetch, "IBS fetch samples", 2,
     { "ctl",      VALUE_INTEGER, "IbsFetchCtl, raw" },
     { "linear",   VALUE_INTEGER, "IbsFetchLinAd: the block's start, or a branch's target" },
     { "physical", VALUE_INTEGER, "IbsFetchPhysAd; NULL unless translation finished" },
-    IBS_FETCH_CTL_FIELDS(COLUMN));
+    IBS_FETCH_CTL_FIELDS(COLUMN) THREAD_COLUMN);
 
 DEFINE_TABLE(ibs_op, "IBS op samples", 2,
     { "core",     VALUE_INTEGER, "The core that took the sample" },
@@ -28,7 +29,9 @@ DEFINE_TABLE(ibs_op, "IBS op samples", 2,
     { "data2",    VALUE_INTEGER, "IbsOpData2, raw" },
     { "data3",    VALUE_INTEGER, "IbsOpData3, raw" },
     IBS_OP_CTL_FIELDS(COLUMN) IBS_OP_DATA_FIELDS(COLUMN) IBS_OP_DATA2_FIELDS(COLUMN)
-    IBS_OP_DATA3_FIELDS(COLUMN) CALLERS_COLUMN);
+    IBS_OP_DATA3_FIELDS(COLUMN) CALLERS_COLUMN, THREAD_COLUMN,
+    { "source",   VALUE_INTEGER, "Of a load that missed: 0 L2, 1 L3, 2 the same cluster, 3 another module, 4 DRAM" },
+    { "modified", VALUE_INTEGER, "Another core had changed that line" });
 
 const char ibs_fetch_events_view[] =
     "CREATE VIEW ibs_fetch_events AS -- AMD's derived fetch events, as counts of samples\n"
@@ -85,7 +88,7 @@ void ibs_store_fetch(struct ibs *ibs)
               integer_value(ibs->core), integer_value(ibs->monitor->unit->now),
               integer_value(FETCH.value), integer_value(registers[IBS_FETCH_LINEAR]),
               integer_or_null(REG_GET(FETCH.value, FETCH_PHY_VALID), registers[IBS_FETCH_PHYSICAL]),
-              IBS_FETCH_CTL_FIELDS(FIELD) },
+              IBS_FETCH_CTL_FIELDS(FIELD) integer_value(ibs->thread) },
           (struct sample){ .kind = SAMPLE_IBS_FETCH,
                            .pc = registers[IBS_FETCH_LINEAR],
                            .completed = REG_GET(FETCH.value, FETCH_COMP),
@@ -95,6 +98,8 @@ void ibs_store_fetch(struct ibs *ibs)
 void ibs_store_op(struct ibs *ibs)
 {
     const uint64_t *registers = ibs->registers;
+    const bool has_source = REG_GET(registers[IBS_OP_DATA3], DATA3_LOAD) &&
+                            REG_GET(registers[IBS_OP_DATA3], DATA3_MISS);
     struct callers_text callers;
     const struct known_bits OP_CTL = { registers[IBS_OP_CTL], 0 };
     const struct known_bits DATA = {
@@ -123,7 +128,9 @@ void ibs_store_op(struct ibs *ibs)
               integer_value(DATA.value), integer_value(DATA2.value), integer_value(DATA3.value),
               IBS_OP_CTL_FIELDS(FIELD) IBS_OP_DATA_FIELDS(FIELD) IBS_OP_DATA2_FIELDS(FIELD)
                   IBS_OP_DATA3_FIELDS(FIELD) text_value(
-                      outbox_callers_text(ibs->monitor->outbox, registers[IBS_OP_RIP], &callers)) },
+                      outbox_callers_text(ibs->monitor->outbox, registers[IBS_OP_RIP], &callers)),
+              integer_value(ibs->thread), integer_or_null(has_source, ibs->source),
+              integer_or_null(has_source, ibs->was_modified) },
           (struct sample){ .kind = SAMPLE_IBS_OP,
                            .pc = registers[IBS_OP_RIP],
                            .completed = true,

@@ -329,7 +329,9 @@ static void read_counter(struct transcriber *self, uint32_t index)
 static void create_thread(struct transcriber *self, const uint64_t *words)
 {
     const uint32_t thread = new_thread(self, words[0]);
+    const uint32_t siblings[] = { thread, words[1] ? thread : self->running };
 
+    native_define(self->writer, ENTRY_SIBLING, siblings, sizeof siblings);
     native_rank_thread(self->writer, thread, (uint32_t)words[2]);
     order_create(self->order, self->running, thread);
     touches_create_thread(self->touches, thread, words[1]);

@@ -96,7 +96,7 @@ static enum status read_side(struct side *side, struct error *error)
     side->size = 0;
     status = stored_run_open(&run, side->path, side->run, error);
     if (status == STATUS_OK)
-        status = report_to_text(report_whole_baseline, &run, &side->text, error);
+        status = report_to_text(report_whole_baseline, &run, &side->text, &(size_t){ 0 }, error);
     snprintf(side->label, sizeof side->label, "%s:%" PRId64, side->path, run.number);
     stored_run_close(&run);
     return status;

@@ -120,10 +120,9 @@ enum status report_whole_baseline(const struct stored_run *run, FILE *out, struc
 }
 
 enum status report_to_text(report_writer *write, const struct stored_run *run, char **text,
-                           struct error *error)
+                           size_t *size, struct error *error)
 {
-    size_t size;
-    FILE *out = open_memstream(text, &size);
+    FILE *out = open_memstream(text, size);
     enum status status;
     bool lost;
 

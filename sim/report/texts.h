@@ -6,7 +6,7 @@ extern const char prepare_sql[], terminal_sql[], page_sql[], callgrind_sql[], ba
 extern const char leading_sql[], annotate_sql[], folded_sql[];
 extern const char diff_tables_sql[], diff_load_sql[], diff_check_sql[], diff_compare_sql[];
 extern const char diff_terminal_sql[], diff_markdown_sql[], diff_json_sql[], diff_csv_sql[];
-extern const char mix_sql[], summary_csv_sql[];
+extern const char mix_sql[], perf_data_sql[], summary_csv_sql[];
 extern const char page_html[], page_css[], charts_js[], page_js[];
 extern const char page_sweep_sql[], sweep_js[];
 

@@ -75,12 +75,26 @@ DEFINE_TABLE(samples, "Samples taken when a counter overflowed", 2,
     { "cycle", VALUE_INTEGER, "When it overflowed; NULL in functional mode" },
     { "event", VALUE_TEXT,    "As in counters.event" },
     { "pc",    VALUE_INTEGER, "The instruction blamed, after pmu.skid; NULL if it has no address" },
-    CALLERS_COLUMN);
+    CALLERS_COLUMN, THREAD_COLUMN,
+    { "period", VALUE_INTEGER, "The events that it stands for; NULL if the trace set the counter" });
 
 DEFINE_TABLE(notices, "What the run said on standard error of how its traces were read", 0,
     { "process", VALUE_INTEGER, "The trace's place among the run's, from 0" },
     { "note",    VALUE_TEXT,    "The notice" },
     { "gap",     VALUE_TEXT,    "If work is missing from the trace: crash, fork, exec, threads, cut or regions" });
+
+DEFINE_TABLE(threads, "The threads of the run", 0,
+    { "thread",  VALUE_INTEGER, "Numbered through the run's traces, from 0" },
+    { "trace",   VALUE_INTEGER, "Which --trace, from 0" },
+    { "process", VALUE_INTEGER, "As in `processes`; NULL unless the trace is a recording" });
+
+DEFINE_TABLE(modules, "The files whose code the recorded commands mapped, in the order mapped", 0,
+    { "trace",    VALUE_INTEGER, "Which --trace, from 0" },
+    { "module",   VALUE_TEXT,    "Its path" },
+    { "build_id", VALUE_TEXT,    "In hexadecimal; empty if it has none" },
+    { "start",    VALUE_INTEGER, "The first address of its code, as samples have it" },
+    { "size",     VALUE_INTEGER, "Of that code" },
+    { "bias",     VALUE_INTEGER, "Such an address, less the same one in the ELF file" });
 
 DEFINE_TABLE(processes, "The processes of the recorded commands, each after its parent", 0,
     { "process",     VALUE_INTEGER, "Numbered through the run's traces, from 0" },

@@ -4,8 +4,14 @@
 
 #include "base/sink.h"
 
+#define THREAD_COLUMN                                                         \
+    {                                                                         \
+        "thread", VALUE_INTEGER, "That the core was running, as in `threads`" \
+    }
+
 extern const struct table settings_table, stats_table, counters_table, reads_table,
     interval_spans_table, interval_values_table, regions_table, samples_table, notices_table,
-    processes_table, plugins_table, estimates_table, region_estimates_table;
+    processes_table, threads_table, modules_table, plugins_table, estimates_table,
+    region_estimates_table;
 
 #endif

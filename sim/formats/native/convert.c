@@ -178,6 +178,9 @@ static void copy_description(struct converter *converter)
         native_define(writer, ENTRY_COPY, &origin.copies[i], sizeof *origin.copies);
     for (size_t i = 0; i < origin.symbol_count; i++)
         native_define_symbol(writer, &origin.symbols[i]);
+    for (uint32_t i = 1; origin.process_count && i < trace->thread_count; i++)
+        native_define(writer, ENTRY_SIBLING, (uint32_t[]){ i, origin.first_threads[i] },
+                      2 * sizeof i);
     for (size_t i = 0; i < origin.process_count; i++)
         native_define_process(writer, &origin.processes[i]);
 }

@@ -189,6 +189,17 @@ static enum status take_core(struct native *native, struct contents entry, struc
     return STATUS_OK;
 }
 
+static enum status take_sibling(struct native *native, struct contents entry, struct error *error)
+{
+    const uint32_t *threads = entry.bytes;
+
+    if (entry.size != 2 * sizeof *threads || max_u64(threads[0], threads[1]) >= TRACE_MAX_THREADS)
+        return bad_input(error, "a thread's sibling is malformed");
+    native->first_threads[threads[0]] =
+        threads[0] == threads[1] ? threads[0] : native->first_threads[threads[1]];
+    return STATUS_OK;
+}
+
 static enum status take_signals(struct native *native, struct contents entry, struct error *error)
 {
     const uint64_t *numbers = entry.bytes;
@@ -242,6 +253,8 @@ static enum status take_entry(struct native *native, uint32_t kind, struct conte
         return take_text(&entry, &native->command, error);
     case ENTRY_CORE:
         return take_core(native, entry, error);
+    case ENTRY_SIBLING:
+        return take_sibling(native, entry, error);
     case ENTRY_SIGNALS:
         return take_signals(native, entry, error);
     case ENTRY_ORIGIN:

@@ -62,6 +62,7 @@ enum native_entry_kind {
     ENTRY_MACHINE,     /* text */
     ENTRY_SIGNALS,     /* two 64-bit numbers: a thread, and its signals that were left out */
     ENTRY_ORIGIN,      /* 64-bit numbers: the return addresses of the calls behind an allocation */
+    ENTRY_SIBLING, /* two 32-bit numbers: a thread, and one of its process; itself if it is new */
 };
 
 /* `size` bytes follow, then zeros up to a multiple of 8. Text includes its closing zero. */

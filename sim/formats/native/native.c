@@ -329,6 +329,7 @@ struct trace_origin trace_origin(const struct trace *trace)
                                   .symbol_count = native->symbols.count,
                                   .processes = native->processes.items,
                                   .process_count = native->processes.count,
+                                  .first_threads = native->first_threads,
                                   .copies = native->copies.items,
                                   .copy_count = native->copies.count };
 }

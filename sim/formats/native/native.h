@@ -34,6 +34,7 @@ struct trace_origin {
     const struct trace_module *modules;
     const struct trace_symbol *symbols;
     const struct trace_process *processes;
+    const uint32_t *first_threads; /* by thread: the first of its process */
     const struct native_copy *copies;
     const struct native_block *const *blocks;
     size_t module_count, symbol_count, process_count, copy_count, block_count;

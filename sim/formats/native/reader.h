@@ -56,6 +56,7 @@ struct native {
     LIST(struct trace_barrier) barriers;
     const char *command;
     int cores[TRACE_MAX_THREADS];
+    uint32_t first_threads[TRACE_MAX_THREADS];
     uint64_t signals_left_out[TRACE_MAX_THREADS];
     struct frame outline; /* as the file is opened: that of the chunk to come */
 

@@ -100,7 +100,7 @@ numbers_of() {
                    (SELECT group_concat('\"' || name || '\"') FROM pragma_table_info(t.name)
                     WHERE name <> 'run'), t.name)
                FROM sqlite_master t WHERE type = 'table'
-               AND name NOT IN ('runs', 'settings', 'notices', 'processes', 'plugins')
+               AND name NOT IN ('runs', 'settings', 'notices', 'processes', 'threads', 'modules', 'plugins')
                AND name NOT LIKE 'sqlite%'")"
 }
 
