@@ -91,6 +91,14 @@ static uint32_t rdpmc_index(const struct bank_type *type, int counter)
     return 0;
 }
 
+/* Another process's RDPMC would read the counter of its own core. */
+static bool is_within_reach(const struct perf_event *event)
+{
+    const struct perf_task *task = event->context->task;
+
+    return !task || task->first_thread == event->file->owner->first_thread;
+}
+
 static void show_times(const struct perf *perf, const struct perf_event *event,
                        struct perf_event_mmap_page *page)
 {
@@ -123,7 +131,9 @@ void perf_show_page(const struct perf *perf, const struct perf_event *event, boo
     if (!file->is_mapped || event != file->event)
         return;
     page = file->ring->page;
-    index = has_counter && event->is_loaded ? rdpmc_index(type, event->counter) : 0;
+    index = has_counter && event->is_loaded && is_within_reach(event)
+                ? rdpmc_index(type, event->counter)
+                : 0;
     if (index)
         offset -= (uint64_t)((int64_t)(event->seen << spare_bits) >> spare_bits);
     if (file->source.unit == UNIT_CLOCK)
