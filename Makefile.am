@@ -59,6 +59,7 @@ include sim/gpu/local.am
 include sim/jaguar/cracker/local.am
 include sim/jaguar/local.am
 include sim/kernel/local.am
+include sim/ideal/local.am
 include sim/layout/local.am
 include sim/machine/local.am
 include sim/mem/local.am

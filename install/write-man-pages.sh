@@ -16,6 +16,7 @@ for command in '' $COMMANDS; do
     report) topic=reports ;;
     diff) topic="diff" ;;
     mix) topic=mixes ;;
+    whatif) topic=whatif ;;
     sweep | merge) topic=sweeps ;;
     *) topic="command-line" ;;
     esac

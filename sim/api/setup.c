@@ -119,6 +119,12 @@ static enum status take_events(struct pmusim *self, const struct option *option,
     return LIST_ADD(self->events, value) ? STATUS_OK : out_of_memory(&self->error);
 }
 
+static enum status take_ideal(struct pmusim *self, const struct option *option, char *value)
+{
+    (void)option;
+    return LIST_ADD(self->ideals, value) ? STATUS_OK : out_of_memory(&self->error);
+}
+
 static enum status take_mode(struct pmusim *self, const struct option *option, char *value)
 {
     (void)option;
@@ -183,6 +189,7 @@ static const struct option options[] = {
     { "--machine", take_machine, 0 },
     { "--set", take_setting, 0 },
     { "--event", take_events, 0 },
+    { "--ideal", take_ideal, 0 },
     { "--mode", take_mode, 0 },
     { "--seed", take_count, AT(options.seed) },
     { "--skip", take_count, AT(options.skip) },

@@ -117,6 +117,8 @@ static struct replay_options *gather_options(struct pmusim *self)
     options->pin_count = self->pins.count;
     options->events = self->events.items;
     options->event_count = self->events.count;
+    options->ideals = self->ideals.items;
+    options->ideal_count = self->ideals.count;
     options->stop = self->embedder->stop;
     options->on_progress = on_progress;
     options->on_rest = on_rest;
@@ -329,6 +331,7 @@ void pmusim_free(struct pmusim *self)
     layouts_free(self->layout_runs);
     db_close(self->db);
     free(self->events.items);
+    free(self->ideals.items);
     free(self->pins.items);
     pool_free(&self->pool);
     free(self);

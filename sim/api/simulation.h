@@ -29,7 +29,7 @@ struct pmusim {
     struct settings settings;
     struct settings_origin origin;
     struct replay_options options;
-    LIST(const char *) events;
+    LIST(const char *) events, ideals;
     LIST(struct pin) pins;
     struct trace *traces[MAX_TRACES]; /* the feeder's comes last */
     size_t trace_count;

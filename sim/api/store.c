@@ -69,6 +69,8 @@ static enum status publish(struct pmusim *self, struct run run, struct error *er
     for (size_t i = 0; i < self->trace_count; i++)
         run.fingerprint =
             pool_join(&self->pool, run.fingerprint, ", ", self->traces[i]->fingerprint);
+    for (size_t i = 0; i < self->ideals.count; i++)
+        run.ideals = pool_join(&self->pool, run.ideals, "; ", self->ideals.items[i]);
     run.name = self->name;
     run.machine = self->machine_name;
     run.mode = mode_names[self->options.mode];

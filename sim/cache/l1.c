@@ -220,6 +220,18 @@ ALWAYS_INLINE void end_look_up(struct l1 *l1, enum port port, struct way *way,
     l1->held_buffers = 0;
 }
 
+/* With --ideal: whether a look-up that is no hit counts as one, and leaves the cache as it is. */
+static NEVER_INLINE bool hits_ideally(struct l1 *l1, const struct way *way,
+                                      const struct access *access)
+{
+    bool hits = (way && way->state != INVALID && is_shared_ideally(l1->uplink, access)) ||
+                ideal_gives_line(l1->uplink, l1->port, access, access->address >> l1->line_shift,
+                                 l1->stats[STAT_l1_fills]);
+
+    l1_count_look_ups(l1, STAT_l1_hits, hits);
+    return hits;
+}
+
 /* `way` is the line's, or NULL. */
 static NEVER_INLINE enum l1_result look_up_in(struct l1 *l1, struct way *way,
                                               const struct access *access, enum l1_use use,
@@ -230,6 +242,8 @@ static NEVER_INLINE enum l1_result look_up_in(struct l1 *l1, struct way *way,
 
     if (way && (write ? is_writable(way->state) : way->state != INVALID))
         outcome = STAT_l1_hits;
+    else if (UNLIKELY(l1->uplink->ideal) && hits_ideally(l1, way, access))
+        return L1_HIT;
     else if (way && way->busy)
         outcome = STAT_l1_joins;
     else
@@ -260,7 +274,7 @@ ALWAYS_INLINE bool look_up_now(struct l1 *l1, enum port port, const struct acces
     struct way *way = tags_find(&l1->tags, access->address >> l1->line_shift);
     enum l1_use use = write ? L1_WRITE : L1_READ;
 
-    if (way || !FAST_PATHS ||
+    if (way || !FAST_PATHS || UNLIKELY(l1->uplink->ideal) ||
         !(way = start_fill(l1, port, AT_ONCE, NULL, access, use, CAUSE_DEMAND, 0)))
         return look_up_in(l1, way, access, use, 0) == L1_HIT;
     end_look_up(l1, port, way, access, write, STAT_l1_misses);

@@ -4,6 +4,7 @@
 
 #include "base/address.h"
 #include "base/enum_order.h"
+#include "cache/ideal.h"
 #include "cache/l1.h"
 #include "cache/l2_holders.h"
 
@@ -155,7 +156,8 @@ ALWAYS_INLINE struct way *start_fill(struct l1 *l1, enum port port, enum deliver
                                      enum cause cause, uint64_t waiter)
 {
     struct l2 *l2 = l2_of(l1);
-    struct message request = { .kind = use == L1_READ ? MESSAGE_READ : MESSAGE_READ_EXCLUSIVE,
+    bool may_share = use == L1_READ || is_shared_ideally(l1->uplink, access);
+    struct message request = { .kind = may_share ? MESSAGE_READ : MESSAGE_READ_EXCLUSIVE,
                                .address = access->address,
                                .pc = access->pc,
                                .size = access->size,

@@ -1,6 +1,7 @@
 #include "cache/tlb.h"
 
 #include "base/enum_order.h"
+#include "cache/ideal.h"
 
 enum { TOP_LEVEL = 3, LEVEL_BITS = 3 };
 
@@ -211,6 +212,19 @@ static enum tlb_result miss(struct tlb *tlb, uint64_t address, uint64_t pc, uint
     return result;
 }
 
+/* A walk that is under way will put the page in by itself. */
+static NEVER_INLINE enum tlb_result hit_ideally(struct tlb *tlb, uint64_t address,
+                                                uint64_t *physical)
+{
+    const struct walker *walker = walker_of(tlb, address);
+
+    *physical = physical_address(&tlb->map, address);
+    if (!walker)
+        insert(&tlb->first, address >> tlb->map.page_shift, address ^ *physical);
+    tlb_count_hits(tlb, 1);
+    return TLB_HIT;
+}
+
 enum tlb_result tlb_look_up(struct tlb *tlb, uint64_t address, uint64_t pc, uint64_t *physical)
 {
     uint64_t page = address >> tlb->map.page_shift;
@@ -222,6 +236,8 @@ enum tlb_result tlb_look_up(struct tlb *tlb, uint64_t address, uint64_t pc, uint
         *physical = translate_by(way, address);
         return TLB_HIT;
     }
+    if (is_ideal(tlb->uplink, tlb->port == PORT_DATA_WALK ? IDEAL_tlb : IDEAL_fetch, pc, address))
+        return hit_ideally(tlb, address, physical);
     way = tlb->has_second ? use(&tlb->second, page) : NULL;
     if (!way)
         return miss(tlb, address, pc, physical);

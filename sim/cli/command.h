@@ -27,7 +27,7 @@ struct command {
 extern const struct command replay_command, record_command, run_command, trace_command,
     list_command;
 extern const struct command report_command, diff_command, sweep_command, mix_command, merge_command,
-    calibrate_command, perf_command;
+    calibrate_command, perf_command, whatif_command;
 
 /* A line on standard error. */
 void tell_user(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -17,9 +17,9 @@ enum { EXIT_NOT_RUN = 125 };
 
 /* The first is the one that needs no name. */
 static const struct command *const commands[] = {
-    &replay_command, &record_command, &run_command,   &perf_command,
-    &report_command, &diff_command,   &sweep_command, &mix_command,
-    &merge_command,  &trace_command,  &list_command,  &calibrate_command,
+    &replay_command, &record_command, &run_command,       &perf_command, &report_command,
+    &whatif_command, &diff_command,   &sweep_command,     &mix_command,  &merge_command,
+    &trace_command,  &list_command,   &calibrate_command,
 };
 
 void tell_user(const char *format, ...)

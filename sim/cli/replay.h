@@ -12,7 +12,7 @@ struct replay_choice {
     const char *db, *name, *mode, *seed, *interval, *skip, *warmup, *limit, *region;
     const char *jobs, *simpoints, *weights, *simpoint_length;
     struct machine_choice machine;
-    struct text_list events, pins;
+    struct text_list events, pins, ideals;
     bool quiet, json, csv, loop, has_no_summary;
 };
 
@@ -37,6 +37,8 @@ struct replay_choice {
       "Measure only inside this region", NULL, 0 },                        \
     { "--pin", "THREAD=CORE,...", OPTION_LIST, CHOSEN(pins),               \
       "Place threads on cores", NULL, 0 },                                 \
+    { "--ideal", "KIND[@PLACE]", OPTION_LIST, CHOSEN(ideals),              \
+      "Remove a cost: memory, tlb, branches, fetch or sharing", NULL, 0 }, \
     { "--mode", "MODE", OPTION_TEXT, CHOSEN(mode),                         \
       "timed, sampled, functional or lockstep", "timed", 0 },              \
     { "--simpoints", "FILE", OPTION_TEXT, CHOSEN(simpoints),               \

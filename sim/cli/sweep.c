@@ -72,7 +72,8 @@ static enum status spell_options(const struct sweep_request *request, const stru
     const struct replay_choice *choice = &request->choice;
 
     words->items = POOL_NEW(pool, const char *,
-                            ARRAY_LEN(measuring) + choice->events.count + choice->pins.count);
+                            ARRAY_LEN(measuring) + choice->events.count + choice->pins.count +
+                                choice->ideals.count);
     if (pool->exhausted || !trial->machine)
         return out_of_memory(error);
     if (request->format)

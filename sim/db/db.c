@@ -183,6 +183,7 @@ static enum status insert_run(struct db *db, const struct run *run, struct error
         text_value(run->part),
         text_value(run->pins),
         integer_or_null(run->has_exit_status, run->exit_status),
+        text_value(run->ideals),
     };
     sqlite3_stmt *insert = NULL;
     int code = schema_prepare_insert(db->file.connection, &runs_table, false, &insert);

@@ -15,7 +15,7 @@ enum run_status { RUN_STATUSES(X) };
 struct run {
     enum run_status status;
     const char *name, *machine, *mode, *trace, *command, *fingerprint, *version, *note, *part;
-    const char *pins;
+    const char *pins, *ideals;
     bool has_cycles, lacks_instructions, has_exit_status;
     uint64_t cycles, instructions, seed, exit_status;
 };

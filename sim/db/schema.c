@@ -20,7 +20,8 @@ DEFINE_TABLE(runs, "One row for each replay", 0,
     { "note",         VALUE_TEXT,    "Why the run failed or stopped" },
     { "part",         VALUE_TEXT,    "The --skip, --warmup, --limit and --region that applied; NULL if none" },
     { "pins",         VALUE_TEXT,    "What --pin placed, in order of thread; NULL if none" },
-    { "exit_status",  VALUE_INTEGER, "Of the traced program: 128+n after signal n; NULL if unknown" });
+    { "exit_status",  VALUE_INTEGER, "Of the traced program: 128+n after signal n; NULL if unknown" },
+    { "ideals",       VALUE_TEXT,    "The costs that --ideal removed, joined by '; '; NULL if none" });
 /* clang-format on */
 
 /* These two free `sql`. */

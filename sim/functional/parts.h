@@ -2,6 +2,7 @@
 #ifndef PMUSIM_FUNCTIONAL_PARTS_H
 #define PMUSIM_FUNCTIONAL_PARTS_H
 
+#include "cache/ideal.h"
 #include "core/fetch_range.h"
 #include "core/observed.h"
 #include "core/op_counts.h"
@@ -46,6 +47,8 @@ static inline struct flow *flow_of(const struct core *core)
 static inline struct queued *queue_misprediction(struct core *core, struct branch branch,
                                                  struct queued *out)
 {
+    if (is_foreseen_ideally(&core->uplink, core->process_tag, branch.pc))
+        return out;
     count_misprediction(core->stats, branch.kind, branch.taken);
     *out = queued_note(NOTE_MISPREDICTION, 0, branch.pc);
     return out + 1;

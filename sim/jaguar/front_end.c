@@ -3,6 +3,7 @@
  * stages between fetch and dispatch are a delay, sized to give the misprediction penalty.
  */
 #include "base/host_thread.h"
+#include "cache/ideal.h"
 #include "jaguar/stages.h"
 
 enum {
@@ -189,7 +190,8 @@ static bool follow_branch(struct jaguar *self, struct op *branch)
     struct front_end *front_end = &self->front_end;
     enum prediction prediction = predictor_run(&self->core.predictor, branch, &front_end->wrong_pc);
 
-    if (UNLIKELY(prediction == MISPREDICTED)) {
+    if (UNLIKELY(prediction == MISPREDICTED) &&
+        !is_foreseen_ideally(&self->core.uplink, self->core.process_tag, branch->pc)) {
         branch->detail = MISPREDICTED_MARK;
         front_end->path = FETCH_WRONG;
         front_end->wrong_blocks = 0;

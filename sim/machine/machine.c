@@ -3,6 +3,7 @@
 
 #include "core/system.h"
 #include "functional/functional.h"
+#include "ideal/ideals.h"
 #include "jaguar/jaguar.h"
 #include "machine/mixes.h"
 #include "machine/plugins.h"
@@ -101,6 +102,8 @@ static void attach_observers(struct machine *machine, const struct page_map *pag
         observer_set_attach(set, &machine->profile->observer);
         set->follower = &machine->profile->follower;
     }
+    if (machine->ideals && machine->ideals->of_allocations)
+        observer_set_attach(set, &machine->ideals->observer);
     if (machine->options.observer)
         observer_set_attach(set, machine->options.observer);
 }
@@ -117,6 +120,8 @@ static void init_units(struct machine *machine, struct trace *const *traces, siz
     for (unsigned i = 0; i < wiring->core_count; i++) {
         core_init(machine->cores[i], i, settings, &pages, pool, random_split(&random), wiring);
         monitor_add_banks(&machine->cores[i]->monitor, HOME_CORE);
+        if (machine->ideals)
+            machine->cores[i]->uplink.ideal = ideals_for_core(machine->ideals, settings, &pages);
     }
     for (unsigned i = 0; i < wiring->l2_count; i++) {
         struct l2 *l2 = &machine->l2s[i];
@@ -219,6 +224,8 @@ enum status machine_check_options(const struct settings *settings,
     if (options->loop && options->mode == MODE_SAMPLED)
         return bad_input(error,
                          "--loop cannot be sampled: the traces' speeds decide what they meet");
+    for (size_t i = 0; i < options->ideal_count; i++)
+        TRY(ideal_parse(options->ideals[i], &(struct ideal){ 0 }, error));
     TRY(requests_parse(requests, &banks, options->events, options->event_count, error));
     return sampled_check_options(options, requests, error);
 }
@@ -249,8 +256,13 @@ enum status machine_build(struct machine **built, const struct settings *setting
     machine->l3s = POOL_NEW(&machine->pool, struct l3, cluster_count(settings));
     machine->northbridges = POOL_NEW(&machine->pool, struct northbridge, settings->machine.nodes);
     machine->gpu = POOL_NEW(&machine->pool, struct gpu, 1);
+    if (options->ideal_count)
+        machine->ideals = POOL_NEW(&machine->pool, struct ideals, 1);
     if (machine->pool.exhausted)
         return out_of_memory(error);
+    if (machine->ideals)
+        TRY(ideals_start(machine->ideals, options->ideals, options->ideal_count, traces,
+                         trace_count, settings, &machine->pool, error));
     add_units(machine, cores, l2s);
     init_units(machine, traces, trace_count);
     if (machine->pool.exhausted)
@@ -294,6 +306,8 @@ void machine_free(struct machine *machine)
     outside_free(&machine->outside);
     scheduler_free(&machine->scheduler);
     profile_free(machine->profile);
+    if (machine->ideals)
+        ideals_free(machine->ideals);
     fabric_free(&machine->fabric);
     pool_free(&machine->pool);
     free(machine);

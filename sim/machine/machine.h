@@ -24,6 +24,7 @@ struct machine {
     struct measurement measurement;
     struct observer_set observers;
     struct profile *profile; /* NULL if profiles are off */
+    struct ideals *ideals;   /* NULL without --ideal */
     struct sampler *sampler; /* NULL until a sampled run is being measured */
     struct workload workload;
     struct wiring wiring;

@@ -44,6 +44,8 @@ struct replay_options {
     size_t pin_count;
     const char *const *events; /* each the text of one -e */
     size_t event_count;
+    const char *const *ideals; /* each the text of one --ideal */
+    size_t ideal_count;
     const struct settings_origin *origin; /* NULL: no setting gets a notice */
     const volatile sig_atomic_t *stop;    /* may be NULL. Once set, the machine drains and stops */
     /* May be NULL. Called every few thousand ops, with the number read so far. */

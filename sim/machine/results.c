@@ -1,35 +1,19 @@
 #include "machine/results.h"
 
 #include "gpu/tables.h"
+#include "ideal/ideals.h"
 #include "layout/mean.h"
 #include "machine/mixes.h"
 #include "pmu/ibs.h"
 #include "profile/tables.h"
 
 const struct table *const result_tables[] = {
-    &settings_table,
-    &stats_table,
-    &counters_table,
-    &reads_table,
-    &interval_spans_table,
-    &interval_values_table,
-    &regions_table,
-    &samples_table,
-    &ibs_fetch_table,
-    &ibs_op_table,
-    &gpu_reports_table,
-    &gpu_draws_table,
-    &notices_table,
-    &processes_table,
-    &threads_table,
-    &modules_table,
-    &passes_table,
-    &plugins_table,
-    &estimates_table,
-    &region_estimates_table,
-    &layouts_table,
-    PROFILE_TABLES,
-    NULL,
+    &settings_table,       &stats_table,           &counters_table,    &reads_table,
+    &interval_spans_table, &interval_values_table, &regions_table,     &samples_table,
+    &ibs_fetch_table,      &ibs_op_table,          &gpu_reports_table, &gpu_draws_table,
+    &notices_table,        &processes_table,       &threads_table,     &modules_table,
+    &passes_table,         &plugins_table,         &estimates_table,   &region_estimates_table,
+    &layouts_table,        &whatif_table,          PROFILE_TABLES,     NULL,
 };
 
 const char *const result_views[] = {

@@ -36,7 +36,8 @@ struct section {
 
 static const struct section sections[] = {
     { NULL,
-      "SELECT printf(' Performance counter stats for ''%s'' (%s, %s%s%s):', trace, machine, mode,"
+      "SELECT printf(' Performance counter stats for ''%s'' (%s, %s%s%s%s):', trace, machine, mode,"
+      "  ', ideal ' || ideals,"
       "  ', ' || nullif(status, 'complete'), ', exit status ' || nullif(exit_status, 0))"
       " FROM runs WHERE run = ?1" },
 

@@ -1,4 +1,5 @@
 /* Prediction runs ahead of fetch, a block or a taken branch at a time, and queues its groups. */
+#include "cache/ideal.h"
 #include "wide/signals.h"
 #include "wide/stages.h"
 
@@ -59,7 +60,8 @@ ALWAYS_INLINE bool follow_branch(struct wide *self, struct prepared *branch, str
     struct verdict verdict = verdict_on(self, branch);
     uint64_t next_cycle = self->core.unit.now + 1;
 
-    if (UNLIKELY(verdict.prediction == MISPREDICTED)) {
+    if (UNLIKELY(verdict.prediction == MISPREDICTED) &&
+        !is_foreseen_ideally(&self->core.uplink, self->core.process_tag, branch->op.pc)) {
         branch->op.detail = MISPREDICTED_MARK;
         stage->path = PATH_WRONG;
         stage->wrong_blocks = 0;

@@ -50,7 +50,7 @@ const char *pmusim_notice(const struct pmusim *self, size_t index);
 /*
  * An option of the command line, spelt as there: --plugin, --machine, --set, --event, --mode,
  * --seed,
- * --skip, --warmup, --limit, --region, --pin, --interval, --name or --db.
+ * --skip, --warmup, --limit, --region, --pin, --ideal, --interval, --name or --db.
  */
 enum pmusim_status pmusim_option(struct pmusim *self, const char *name, const char *value);
 

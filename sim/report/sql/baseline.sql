@@ -50,7 +50,7 @@ SELECT printf('{
   }
 }',
     json_object('name', name, 'machine', machine, 'mode', mode, 'seed', seed, 'part', part,
-                'pins', pins, 'layouts', (SELECT max(layout) + 1 FROM layouts WHERE run = ?1),
+                'pins', pins, 'ideals', ideals, 'layouts', (SELECT max(layout) + 1 FROM layouts WHERE run = ?1),
                 'code_places', (SELECT sum(start) FROM (
                     SELECT min(module_offset) AS start FROM instruction_costs WHERE run = ?1
                     GROUP BY module, coalesce(inlined_into, function)

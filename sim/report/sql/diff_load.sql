@@ -26,6 +26,7 @@ INSERT INTO notices SELECT ?1, value ->> 'note', value ->> 'gap' FROM json_each(
 
 INSERT INTO facts
 SELECT ?1, CASE key WHEN 'part' THEN 'part measured' WHEN 'pins' THEN 'placement by --pin'
+                    WHEN 'ideals' THEN 'cost removed by --ideal'
                     WHEN 'layouts' THEN 'number of layouts' ELSE key END,
        iif(key = 'part', coalesce(value, 'all'), value)
 FROM json_each(?3, '$.run') WHERE key NOT IN ('name', 'machine', 'exit_status', 'code_places')

@@ -44,6 +44,10 @@ follow docs/tutorial.md tutorial.db
 # What the tutorial says that the reader will see.
 grep -A1 'by l1d_misses' shown.txt >top.txt
 expect_in top.txt "transpose.c:9 in transpose:  to[row][column] = from[column][row];"
+expect_match shown.txt 'cause: [6-9][0-9]% waits for the L2'
+expect "the gain that whatif foretells is within a fifth of the fix's" "$(sqlite3 tutorial.db "
+    SELECT abs(1.0 * saved / (SELECT max(cycles) - min(cycles) FROM runs) - 1) < 0.2
+    FROM whatif WHERE ideal = 'memory@from'")" 1
 expect "15 of every 16 reads are conflict misses" "$(grep -m1 '^l1d_' shown.txt)" \
     "l1d_conflict_misses|$((4 * 256 * 256 * 15 / 16))"
 expect_match shown.txt ' -(8|9)[0-9]\.[0-9]+% +l1d_misses$'
