@@ -143,7 +143,8 @@ static NEVER_INLINE void start_load_among_stores(struct wide *self, const struct
             return;
     }
     if (slot->progress.step == STEP_COMPUTE) {
-        end_load(self, in, slot);
+        if (slot->progress.lacks_data)
+            end_load(self, in, slot);
         start = max_u64(start, slot->at);
         if (LIKELY(book_short_computation(self, in, &start))) {
             set_done(self, op, number, start + in->timing.latency);

@@ -211,6 +211,15 @@ static bool await_write(struct wide *self, uint64_t number, const struct store *
     return false;
 }
 
+/* A load that has its own address waits in the load queue, and is no longer among the pending. */
+static void start_waiting(struct wide *self, struct slot *slot)
+{
+    if (slot->progress.lacks_data)
+        end_pending(self, slot->at, 0);
+    slot->progress.lacks_data = false;
+    slot->progress.has_awaited = true;
+}
+
 /* False if it is parked, on a store whose address is not known yet. */
 static bool await_addresses(struct wide *self, uint64_t number, struct slot *slot)
 {
@@ -224,14 +233,16 @@ static bool await_addresses(struct wide *self, uint64_t number, struct slot *slo
         struct store *store = store_at(self, queue->addressed);
 
         if (store->address_at == NEVER) {
-            slot->progress.has_awaited = true;
+            start_waiting(self, slot);
             return await_store(self, number, store);
         }
         store->all_addressed_at =
             max_u64(store->address_at, store_at(self, queue->addressed - 1)->all_addressed_at);
     }
     latest = store_at(self, slot->own_store - 1)->all_addressed_at;
-    if (latest > slot->at || slot->progress.has_awaited)
+    if (latest > slot->at)
+        start_waiting(self, slot);
+    if (slot->progress.has_awaited)
         slot->at = max_u64(slot->at, latest + self->core.settings.core.alias_wait);
     return true;
 }
