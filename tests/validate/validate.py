@@ -186,7 +186,7 @@ def main(program: str, docs: str) -> str | None:
     if not shutil.which("llvm-mca"):
         return "validate.py: llvm-mca is not installed"
     results = measure(Simulator(Path(program).resolve()))
-    page = Path(docs, "accuracy.md")
+    page = Path(docs, "accuracy-jaguar.md")
     page.write_text(tables.fill_in(page.read_text("utf-8"), all_tables(results)), "utf-8")
     Path(docs, "accuracy.svg").write_text(draw(results))
     print(f"{summary(results).replace('**', '')}\nEvery point is in {page}")
