@@ -64,6 +64,7 @@ include sim/layout/local.am
 include sim/machine/local.am
 include sim/mem/local.am
 include sim/op/local.am
+include sim/pipeview/local.am
 include sim/pmu/local.am
 include sim/pmu/banks/local.am
 include sim/policy/local.am

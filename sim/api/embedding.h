@@ -19,6 +19,7 @@ struct embedder {
     void (*on_long_run)(struct embedder *embedder); /* once, if it is timed */
     void (*on_wait)(const char *path);              /* for the database */
     void (*on_unstored)(const char *why); /* when even the failure of a run cannot be stored */
+    struct pipeview *pipeview;            /* is attached as the machine is built */
 };
 
 /* The embedder must outlast the machine. */

@@ -2,6 +2,7 @@
 #include "config.h"
 
 #include "api/simulation.h"
+#include "pipeview/pipeview.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -169,8 +170,12 @@ static enum status build(struct pmusim *self)
         return bad_input(&self->error, "--skip, --warmup and --limit need a trace");
     if (self->layout_count)
         TRY(layouts_begin(self, &sink));
-    return machine_build(&self->machine, &self->settings, options, self->traces, self->trace_count,
-                         sink, &self->error);
+    TRY(machine_build(&self->machine, &self->settings, options, self->traces, self->trace_count,
+                      sink, &self->error));
+    if (!self->embedder->pipeview)
+        return STATUS_OK;
+    return pipeview_attach(self->embedder->pipeview, &self->machine->wiring, self->traces,
+                           self->trace_count, &self->error);
 }
 
 static enum status note_failure(struct pmusim *self, enum status status)

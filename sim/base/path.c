@@ -65,3 +65,13 @@ bool path_resolve(const char *path, char resolved[PATH_MAX], int *descriptor)
     errno = ELOOP;
     return false;
 }
+
+bool share_a_file(const char *one, const char *other)
+{
+    char first[PATH_MAX], second[PATH_MAX];
+    int descriptor;
+
+    return same_file(one, other) ||
+           (path_resolve(one, first, &descriptor) && path_resolve(other, second, &descriptor) &&
+            !strcmp(first, second));
+}

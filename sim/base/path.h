@@ -18,4 +18,7 @@ struct path path_of_descriptor(int fd);
  */
 bool path_resolve(const char *path, char resolved[PATH_MAX], int *descriptor);
 
+/* They may be two names of a file that does not exist yet. */
+bool share_a_file(const char *one, const char *other);
+
 #endif

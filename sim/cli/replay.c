@@ -1,8 +1,10 @@
 /* pmusim --trace FILE: replays through the library, and sums the run up. */
 #include "cli/replay.h"
 
+#include "cli/pipeline.h"
 #include "cli/signals.h"
 #include "machine/replay.h"
+#include "pipeview/pipeview.h"
 #include "report/summary.h"
 
 #include <inttypes.h>
@@ -13,6 +15,7 @@ struct replay_request {
     struct text_list traces;
     const char *format;
     uint64_t layouts;
+    struct pipeline_choice pipeline;
 };
 
 #define AT(field) offsetof(struct replay_request, field)
@@ -27,6 +30,7 @@ static const struct option_spec options[] = {
     { "--loop", NULL, OPTION_FLAG, CHOSEN(loop),
       "Start a trace again until all have ended once", NULL, 0 },
     REPLAY_OPTIONS,
+    PIPELINE_OPTIONS(struct replay_request),
     { 0 },
 };
 /* clang-format on */
@@ -177,13 +181,24 @@ static enum status run(void *parsed, const struct text_list *operands,
     enum status status;
 
     TRY(check_traces(&request->traces, operands, error));
+    if (request->layouts && pipeline_option(&request->pipeline))
+        return bad_input(error, "%s follows one replay, and --layouts makes several",
+                         pipeline_option(&request->pipeline));
+    if (request->pipeline.path) /* so that the run is stored as failed if its reader goes away */
+        signal(SIGPIPE, SIG_IGN);
     status = session_open(&session, &request->choice, invocation, error);
+    if (status == STATUS_OK)
+        status =
+            pipeline_open(&session, &request->pipeline, &request->traces, &invocation->pool, error);
     if (status == STATUS_OK && request->layouts)
         status = session_check(&session, simulation_use_layouts(session.machine, request->layouts),
                                error);
     if (status == STATUS_OK)
         status = session_replay(&session, &request->traces, request->format, error);
+    if (status == STATUS_OK)
+        status = pipeline_finish(&session, stdout, error);
     pmusim_free(session.machine);
+    pipeview_free(session.embedder.pipeview);
     return status;
 }
 

@@ -50,17 +50,6 @@ static const char *file_named(const char *path)
     return strcmp(path, "-") != 0 ? path : "/dev/stdout";
 }
 
-/* They may be two names of a file that does not exist yet. */
-static bool share_a_file(const char *one, const char *other)
-{
-    char first[PATH_MAX], second[PATH_MAX];
-    int descriptor;
-
-    return same_file(one, other) ||
-           (path_resolve(one, first, &descriptor) && path_resolve(other, second, &descriptor) &&
-            !strcmp(first, second));
-}
-
 static enum status check_paths(const struct report_request *request, struct error *error)
 {
     for (size_t i = 0; i < FORM_COUNT; i++) {

@@ -4,10 +4,12 @@
 #include "base/text.h"
 #include "cli/signals.h"
 #include "db/command_text.h"
+#include "pipeview/pipeview.h"
 #include "record/live.h"
 
 static const struct option_spec options[] = {
     REPLAY_OPTIONS,
+    PIPELINE_OPTIONS(struct run_request),
     PROGRAM_OPTIONS(struct run_request),
     CLOCK_OPTION("The time that its clocks and rdtsc show (default: host)"),
     { 0 },
@@ -47,7 +49,8 @@ static enum status record_and_replay(struct session *session, struct record_opti
     TRY(live_open(recording, &reading, live, &trace, error));
     TRY(session_check(session, simulation_adopt_trace(session->machine, trace, recording->command),
                       error));
-    return session_finish(session, stderr, error);
+    TRY(session_finish(session, stderr, error));
+    return pipeline_finish(session, stderr, error);
 }
 
 enum status run_find_mode(const struct run_request *request, enum replay_mode *mode,
@@ -98,14 +101,19 @@ enum status run_program(const struct run_request *request, struct perf *perf,
 
     status = session_open(&session, &request->choice, invocation, error);
     if (status == STATUS_OK)
+        status = pipeline_open(&session, &request->pipeline, &(struct text_list){ 0 },
+                               &invocation->pool, error);
+    if (status == STATUS_OK)
         status = program_prepare(&request->program, &request->choice.machine, words,
                                  &invocation->pool, &recording, error);
     if (status == STATUS_OK)
         status = hide_values(&session.embedder, recording.command, &invocation->pool, error);
     recording.perf = perf;
+    recording.pipeline = request->pipeline.path;
     if (status == STATUS_OK)
         status = record_and_replay(&session, &recording, &live, error);
     pmusim_free(session.machine);
+    pipeview_free(session.embedder.pipeview);
     perf_end_run(perf);
     invocation->exit_status = live_close(live);
     return status;

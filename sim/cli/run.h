@@ -2,6 +2,7 @@
 #ifndef PMUSIM_CLI_RUN_H
 #define PMUSIM_CLI_RUN_H
 
+#include "cli/pipeline.h"
 #include "cli/record.h"
 #include "cli/replay.h"
 #include "machine/replay.h"
@@ -10,6 +11,7 @@
 struct run_request {
     struct replay_choice choice;
     struct program_choice program;
+    struct pipeline_choice pipeline;
     const char *clock;
 };
 

@@ -110,6 +110,7 @@ struct core {
     const struct wiring *wiring;
     uint64_t stats[CORE_STAT_COUNT + REMOTE_SIGNALS];
     struct core_counters counters;
+    struct passage_watch *passages; /* NULL unless its pipeline is shown */
     struct ibs ibs;
     struct monitor monitor;
 };

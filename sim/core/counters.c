@@ -16,7 +16,7 @@ static void reconsider(struct core *core)
 {
     struct core_counters *counters = &core->counters;
 
-    counters->every_cycle = core->monitor.stepping || counters->watching ||
+    counters->every_cycle = core->monitor.stepping || counters->watching || core->passages ||
                             counters->level_mask[OWN] || counters->level_mask[ANYONE] ||
                             queue_length(&counters->pending_samples);
     counters->instructions_seen = core->stats[STAT_instructions];

@@ -10,6 +10,8 @@ static NEVER_INLINE void step_counters(struct jaguar *self, uint64_t first_cycle
     count_ops(self);
     if (self->core.counters.watching)
         watched_step(self, cycles);
+    if (self->core.passages)
+        watch_passages(self, first_cycle);
     counters_step(&self->core, first_cycle, cycles);
 }
 

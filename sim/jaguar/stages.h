@@ -228,6 +228,9 @@ void count_ops(struct jaguar *self);
 /* watched.c */
 void watched_step(struct jaguar *self, uint64_t cycles);
 
+/* passages.c */
+void watch_passages(struct jaguar *self, uint64_t cycle);
+
 /* tagged_op.c */
 void tag_op(struct jaguar *self, uint64_t slot);
 void retire_tagged_op(struct jaguar *self, const struct op *op);

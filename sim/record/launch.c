@@ -105,20 +105,23 @@ static enum status check_kind(struct launch *launch, const char *typed, struct e
 static enum status check_output(const struct launch *launch, const struct record_options *options,
                                 struct error *error)
 {
-    const char *output = options->output;
+    const char *output = options->output ? options->output : options->pipeline;
+    const char *option = options->output ? "-o" : "--pipeline";
     struct stat facts;
 
     if (!output || stat(output, &facts) || !S_ISREG(facts.st_mode))
         return STATUS_OK;
     if (same_file(output, launch->program) || same_file(output, launch->script))
-        return bad_input(error, "-o %s would replace the program with its trace", output);
+        return bad_input(error, "%s %s would replace the program with its %s", option, output,
+                         options->output ? "trace" : "log");
     if (same_file(output, path_of_descriptor(STDIN_FILENO).text))
-        return bad_input(error, "-o %s would replace the program's standard input", output);
+        return bad_input(error, "%s %s would replace the program's standard input", option, output);
     for (size_t i = 1; i < options->argument_count; i++) {
         const char *word = options->arguments[i], *equals = strchr(word, '=');
 
         if (same_file(output, word) || (equals && same_file(output, equals + 1)))
-            return bad_input(error, "-o %s would replace a file that the program is given", output);
+            return bad_input(error, "%s %s would replace a file that the program is given", option,
+                             output);
     }
     return STATUS_OK;
 }

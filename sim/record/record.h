@@ -25,6 +25,7 @@ struct record_options {
     bool repeatable, inherit_environment, paused;
     bool ignores_heap; /* for a live run with no profile */
     /* All of the rest may be NULL. */
+    const char *pipeline;              /* a live run's log, which must be no input either */
     struct perf *perf;                 /* which serves a live run's perf events */
     const volatile sig_atomic_t *stop; /* the signal that asked pmusim to stop, once one has */
     void (*on_start)(void);            /* once nothing can hold the program's start up */

@@ -13,6 +13,8 @@ static NEVER_INLINE void step_counters(struct wide *self, uint64_t first_cycle, 
     wide_count_ops(self);
     if (self->core.counters.watching)
         wide_watch_cycles(self, first_cycle, cycles);
+    if (self->core.passages)
+        wide_watch_passages(self, first_cycle);
     counters_step(&self->core, first_cycle, cycles);
 }
 

@@ -146,6 +146,9 @@ void wide_count_ops(struct wide *self);
 void wide_watch_cycles(struct wide *self, uint64_t first_cycle, uint64_t cycles);
 void wide_watch_delivery(struct wide *self, uint64_t end); /* of the ops from `fetched` */
 
+/* passages.c */
+void wide_watch_passages(struct wide *self, uint64_t cycle);
+
 /* cycle.c */
 void wide_advance(struct unit *unit);
 void wide_receive(struct unit *unit, const struct message *message);

@@ -37,6 +37,7 @@ follow README.md pmusim.db
 follow docs/sql-recipes.md recipes.db
 follow docs/sweeps.md l1.db blocks
 follow docs/mixes.md pmusim.db blocks
+follow docs/pipeline.md pmusim.db blocks
 follow docs/plugin-tutorial.md prefetch.db
 expect "its chart has three bars for each point but the baselines" "$(grep -c '^<rect' chart.svg)" 36
 follow docs/tutorial.md tutorial.db
