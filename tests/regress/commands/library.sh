@@ -15,7 +15,7 @@ build() {
 expect "pkg-config has the version" "pmusim $(pkg-config --modversion pmusim)" "$("$PMUSIM" --version)"
 expect "the library exports the header's functions, a weak sc_main and nothing else" \
     "$(nm -D --defined-only prefix/lib/libpmusim.so | cut -d' ' -f2- | sort)" \
-    "$({ sed -n 's/^[cev][a-z_ ]*[ *]\(pmusim_[a-z0-9_]*\)(.*/T \1/p
+    "$({ sed -n 's/^[ceiv][a-z_ ]*[ *]\(pmusim_[a-z0-9_]*\)(.*/T \1/p
                  s/^struct pmusim \*\(pmusim_[a-z]*\)(.*/T \1/p' prefix/include/pmusim/pmusim.h
         echo W sc_main; } | sort)"
 expect "it calls nothing that prints or exits" \
