@@ -12,6 +12,7 @@
 #include <pub_tool_xarray.h>
 
 #include <pub_tool_clientstate.h>
+#include <pub_tool_threadstate.h>
 
 #define OPTION "--perf="
 
