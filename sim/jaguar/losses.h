@@ -22,11 +22,12 @@ static inline bool waits_for_translation(const struct jaguar *self)
 ALWAYS_INLINE enum loss back_end_loss(const struct jaguar *self)
 {
     const struct window *window = &self->window;
-    const struct op *oldest = op_in_slot(self, self->retired % MAX_WINDOW);
+    const struct op *oldest;
 
     if (UNLIKELY(self->retired == self->core.dispatched))
         return window->stalled && !window->draining_stores ? SLOT_lost_stores
                                                            : SLOT_lost_serialising;
+    oldest = op_in_slot(self, self->retired % MAX_WINDOW);
     if (UNLIKELY(class_is(oldest->op_class, IS_DIVIDE)))
         return SLOT_lost_divider;
     if (UNLIKELY(waits_for_translation(self)))
