@@ -44,7 +44,8 @@ expect_true "which is put down to the L3" "$(total cycles_l3) BETWEEN 4096 * 45 
 expect "the breakdown has it" \
     "$(sql "SELECT l3 FROM breakdown WHERE run IN last AND scope = 'core'")" "$(total cycles_l3)"
 "$PMUSIM" report >report.txt
-grep -q ' L2     L3 other L2 ' report.txt || fail "the report has no column for the L3"
+expect "and so has the report" "$(awk '$2 == "back_end.l3" { print $1 }' report.txt)" \
+    "$(sql "SELECT printf('%.1f%%', 100.0 * $(total cycles_l3) / $(total cycles))")"
 
 printf 'repeat 8192 stride=64\nstore 0\nend\n' >dirty.trace
 clusters --trace dirty.trace
