@@ -7,12 +7,12 @@
 #include "stats/observer.h"
 
 /* All but the last are also counts of a site. */
-#define HEAP_COUNTS(X)                                                                     \
-    X(l1d_misses)                                                                          \
-    X(l2_misses)                                                                           \
-    X(dtlb_misses)                                                                         \
+/* clang-format off */
+#define HEAP_COUNTS(X) \
+    X(l1d_misses) X(l2_misses) X(dtlb_misses) \
     X(cycles_l2) X(cycles_l3) X(cycles_same_cluster) X(cycles_other_module) X(cycles_dram) \
-        X(transfers)
+    X(transfers)
+/* clang-format on */
 
 #define X(name) HEAP_##name,
 enum heap_count { HEAP_COUNTS(X) HEAP_COUNT };

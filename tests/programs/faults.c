@@ -35,8 +35,8 @@ static APART void rivals(void)
 static APART void layout(int is_mended)
 {
     enum { KEYS = 1024 };
-    const size_t stride = is_mended ? 1 : WORDS_IN_LINE;
-    long *keys = malloc(KEYS * LINE), at = 0;
+    const long stride = is_mended ? 1 : WORDS_IN_LINE;
+    long *keys = malloc((size_t)KEYS * LINE), at = 0;
 
     for (long i = 0; i < KEYS; i++)
         keys[i * stride] = (i * 421 + 7) % KEYS * stride;
@@ -78,8 +78,8 @@ static APART void branch(int is_mended)
 static APART void pages(int is_mended)
 {
     enum { NODES = 256 };
-    static long nodes[NODES * (PAGE + LINE) / sizeof(long)];
-    const size_t stride = (is_mended ? LINE : PAGE + LINE) / sizeof(long);
+    static long nodes[(PAGE + LINE) / sizeof(long) * NODES];
+    const long stride = (is_mended ? LINE : PAGE + LINE) / (long)sizeof(long);
     long at = 0;
 
     for (long i = 0; i < NODES; i++)
@@ -94,8 +94,8 @@ static APART void hidden(int mended_lists)
 {
     enum { NODES = 1024 };
     static long first[NODES * WORDS_IN_LINE], second[NODES * WORDS_IN_LINE];
-    const size_t first_stride = mended_lists > 0 ? 1 : WORDS_IN_LINE;
-    const size_t second_stride = mended_lists > 1 ? 1 : WORDS_IN_LINE;
+    const long first_stride = mended_lists > 0 ? 1 : WORDS_IN_LINE;
+    const long second_stride = mended_lists > 1 ? 1 : WORDS_IN_LINE;
     long one = 0, other = 0;
 
     for (long i = 0; i < NODES; i++) {

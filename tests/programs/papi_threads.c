@@ -27,7 +27,7 @@ static void count(int set, long turns, long long *values)
 
 static void *work(void *argument)
 {
-    const long number = (long)argument;
+    const long number = *(const long *)argument;
     long long values[3][EVENTS];
     int set = PAPI_NULL;
 
@@ -49,11 +49,14 @@ static unsigned long own_id(void)
 int main(void)
 {
     pthread_t threads[THREADS];
+    long numbers[THREADS];
 
     check(PAPI_library_init(PAPI_VER_CURRENT));
     check(PAPI_thread_init(own_id));
-    for (long i = 0; i < THREADS; i++)
-        pthread_create(&threads[i], NULL, work, (void *)i);
+    for (long i = 0; i < THREADS; i++) {
+        numbers[i] = i;
+        pthread_create(&threads[i], NULL, work, &numbers[i]);
+    }
     for (int i = 0; i < THREADS; i++) {
         pthread_join(threads[i], NULL);
         printf("%lld %lld\n", added[i][0], added[i][1]);

@@ -75,7 +75,7 @@ END_TEST
 
 START_TEST(a_childs_copy_goes_without_its_parents)
 {
-    const uint64_t zone = bit(47), addresses[] = { BASE, 2 * BASE, 3 * BASE };
+    const uint64_t zone = bit(47), addresses[] = { BASE, 2UL * BASE, 3UL * BASE };
     struct block_map map = { 0 };
 
     apply(&map, HEAP_ALLOCATE, addresses[0], UNIT, 0, 1);

@@ -62,7 +62,8 @@ WAY(own_bins)
 {
     on_both_threads(count_alone);
     for (size_t i = 0; i < BINS; i++)
-        atomic_store_explicit(&bins[i], bins[BINS + i] + bins[i + BINS + BINS], memory_order_relaxed);
+        atomic_store_explicit(&bins[i], bins[BINS + i] + bins[i + BINS + BINS],
+                              memory_order_relaxed);
     return bins[7];
 }
 
