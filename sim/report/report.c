@@ -1,10 +1,7 @@
 #include "report/report.h"
 
-#include "db/points.h"
 #include "report/summary.h"
 #include "report/texts.h"
-
-#include <string.h>
 
 enum status report_terminal(const struct stored_run *run, FILE *out, struct error *error)
 {
@@ -12,35 +9,6 @@ enum status report_terminal(const struct stored_run *run, FILE *out, struct erro
     TRY(summary_write_counts(run, out, error));
     TRY(stored_run_write(run, terminal_sql, PRINTABLE_LINE, out, error));
     fputc('\n', out);
-    return STATUS_OK;
-}
-
-/* Copies the page up to its next @ mark, and returns what follows the mark. */
-static const char *copy_to_mark(const char *page, FILE *out)
-{
-    size_t length = strcspn(page, "@");
-
-    fwrite(page, 1, length, out);
-    return page + length + 1;
-}
-
-enum status report_html(const struct stored_run *run, FILE *out, struct error *error)
-{
-    const char *rest = copy_to_mark(page_html, out);
-
-    fputs(page_css, out);
-    rest = copy_to_mark(rest, out);
-    TRY(stored_run_write(run, page_sql, PRINTABLE_JSON, out, error));
-    rest = copy_to_mark(rest, out);
-    if (points_exist(run->connection))
-        TRY(stored_run_write(run, page_sweep_sql, PRINTABLE_JSON, out, error));
-    else
-        fputs("null", out);
-    rest = copy_to_mark(rest, out);
-    fputs(charts_js, out);
-    fputs(sweep_js, out);
-    fputs(page_js, out);
-    fputs(rest, out);
     return STATUS_OK;
 }
 

@@ -2,52 +2,7 @@
 
 /** @typedef {{key: string, values: string[]}} Axis */
 /** @typedef {{run: number, trace: string, settings: Record<string, string>}} Point */
-/** @typedef {{x: number, y: number, title: string, marked: boolean}} Dot */
 /** @typedef {{whole: number, axes: Axis[], points: Point[], totals: Record<string, Counts>}} Sweep */
-
-const LINE_COLOURS = ["accent", "orange", "green", "red", "violet", "yellow", "sky", "grey"];
-
-/** @type {(index: number) => string} */
-const lineColour = (index) => LINE_COLOURS[index % LINE_COLOURS.length];
-
-/**
- * The places on the x axis are evenly spaced, and the y axis starts at 0. Each line has smaller
- * dots than the one beneath it, so that lines which coincide all show.
- * @type {(labels: string[], lines: Dot[][]) => Element}
- */
-function lineChart(labels, lines) {
-  const [left, right, top, bottom] = [48, 472, 10, 214];
-  const most = Math.max(...lines.flat().map((dot) => dot.y), 0) || 1;
-  const power = 10 ** Math.floor(Math.log10(most / 5));
-  const step = power * ([1, 2, 5].find((times) => 5 * times * power >= most) ?? 10);
-  const steps = Math.ceil(most / step);
-  const x = (/** @type {number} */ place) => left + ((right - left) * (place + 0.5)) / labels.length;
-  const y = (/** @type {number} */ value) => bottom - ((bottom - top) * value) / (steps * step);
-  const radius = (/** @type {number} */ index) =>
-    3 + (lines.length - 1 - index) * Math.min(2, 5 / (lines.length - 1));
-  return svg("svg", [
-    Array.from({ length: steps + 1 }, (_, index) => [
-      svg("line", null, { x1: left, x2: right, y1: y(index * step), y2: y(index * step) }),
-      svg("text", brief(index * step), { x: left - 6, y: y(index * step) + 4, "text-anchor": "end" }),
-    ]),
-    labels.map((label, place) => place % Math.ceil(labels.length / 7) === 0 &&
-      svg("text", label, { x: x(place), y: bottom + 18, "text-anchor": "middle" })),
-    lines.map((dots, index) => svg("g", [
-      svg("polyline", null, {
-        points: dots.map((dot) => `${x(dot.x)},${y(dot.y)}`).join(" "),
-        "stroke-dasharray": index < LINE_COLOURS.length ? "none" : "5 4",
-      }),
-      dots.map((dot) => svg("circle", svg("title", dot.title),
-        { cx: x(dot.x), cy: y(dot.y), r: radius(index), class: dot.marked ? "marked" : "" })),
-    ], { style: `color: var(--${lineColour(index)})` })),
-  ], { viewBox: "0 0 480 240", class: "plot" });
-}
-
-/** @type {(names: string[], chosen: string, name: string) => HTMLSelectElement} */
-function menu(names, chosen, name) {
-  const options = names.map((text) => html("option", text, text === chosen ? { selected: "" } : {}));
-  return /** @type {HTMLSelectElement} */ (html("select", options, { name, "aria-label": name }));
-}
 
 /** @type {(sweep: Sweep, point: Point, statistic: string) => number | null} */
 function valueAt({ totals }, { run }, statistic) {
@@ -56,72 +11,71 @@ function valueAt({ totals }, { run }, statistic) {
   return cycles && instructions !== null ? instructions / cycles : null;
 }
 
+/** @type {(sweep: Sweep, statistic: string) => (value: number | null) => string} */
+const sweepFormat = (sweep, statistic) =>
+  formatFor(sweep.points.flatMap((point) => valueAt(sweep, point, statistic) ?? []));
+
 /**
- * One chart for each trace. Any axis but `across` and `apart` is held at its value in `held`.
- * @type {(sweep: Sweep, statistic: string, across: Axis, apart: Axis | undefined,
- *   held: Record<string, string>, marked: number) => Content}
+ * One chart for each trace, of the points that have the settings in `held`.
+ * @type {(sweep: Sweep, statistic: string, across: Axis, apart: Axis | undefined, held: string[][]) => Content}
  */
-function sweepCharts(sweep, statistic, across, apart, held, marked) {
+function sweepCharts(sweep, statistic, across, apart, held) {
   const shown = sweep.points.filter((point) => valueAt(sweep, point, statistic) !== null &&
-    Object.entries(held).every(([key, value]) =>
-      key === across.key || key === apart?.key || point.settings[key] === value));
+    held.every(([key, value]) => point.settings[key] === value));
+  const format = sweepFormat(sweep, statistic);
   /** @type {(point: Point) => Dot} */
   const dot = (point) => {
     const y = Number(valueAt(sweep, point, statistic));
     const place = [across, apart].flatMap((axis) => (axis ? `${axis.key}=${point.settings[axis.key]}` : []));
     return {
-      x: across.values.indexOf(point.settings[across.key]), y, marked: point.run === marked,
-      title: `Run ${point.run}, ${place.join(" ")}: ${grouped(y)}`,
+      x: across.values.indexOf(point.settings[across.key]), y, marked: point.run === run.number,
+      title: `Run ${point.run}, ${place.join(" ")}: ${format(y)}`,
     };
   };
   if (!shown.length) return html("p", "No point has those settings.");
   return [
-    apart ? legend(apart.values.map((value, index) =>
-      ({ name: value, title: `${apart.key}=${value}`, colour: lineColour(index) }))) : null,
-    html("div.plots", [...new Set(shown.map((point) => point.trace))].sort().map((trace) => html("div", [
+    html("p", html("small", statistic === "ipc" ? "Instructions for each cycle of a busy core." : meaningOf(statistic))),
+    apart && legend(apart.values.map((value, index) =>
+      ({ name: value, title: `${apart.key}=${value}`, colour: lineColour(index, apart.values.length) }))),
+    html("div.columns", [...new Set(shown.map((point) => point.trace))].sort().map((trace) => html("div", [
       html("h3", [trace, " ", html("small", `${statistic} against ${across.key}`)]),
-      lineChart(across.values, (apart?.values ?? [""]).map((value) => shown
+      lineChart(`${statistic} of ${trace}`, across.values, (apart?.values ?? [""]).map((value) => shown
         .filter((point) => point.trace === trace && (!apart || point.settings[apart.key] === value))
         .map(dot).sort((a, b) => a.x - b.x))),
     ]))),
   ];
 }
 
-/** @type {(sweep: Sweep, axes: Axis[], own: Point) => HTMLElement} */
+/** @type {(sweep: Sweep, axes: Axis[], own: Point) => Content} */
 function sweepPlots(sweep, axes, own) {
   const statistics = ["ipc", ...Object.keys(sweep.totals)]
     .filter((name) => sweep.points.some((point) => valueAt(sweep, point, name) !== null));
-  const held = Object.fromEntries(axes.map(({ key }) => [key, own.settings[key]]));
-  const keys = (/** @type {Axis[]} */ some) => some.map(({ key }) => key);
-  const view = { statistic: statistics.includes("ipc") ? "ipc" : "l2_misses", across: "", apart: "" };
-  const whole = html("div");
+  const keys = axes.map(({ key }) => key);
+  const charts = html("div");
   const draw = () => {
-    const across = axes.find(({ key }) => key === view.across) ?? axes[0];
-    const others = axes.filter((axis) => axis !== across);
-    const apart = others.find(({ key }) => key === view.apart) ?? others.at(0);
-    whole.replaceChildren(html("p", [
-      "Plot ", menu(statistics, view.statistic, "statistic"),
-      " against ", menu(keys(axes), across.key, "across"),
-      apart ? [" with a line for each ", menu(keys(others), apart.key, "apart")] : null,
-      others.filter((axis) => axis !== apart)
-        .map(({ key, values }) => [` at ${key} `, menu(values, held[key], key)]),
-    ]), html("div", sweepCharts(sweep, view.statistic, across, apart, held, own.run)));
+    if (apart.value === across.value) apart.value = keys.find((key) => key !== across.value) ?? "";
+    for (const option of apart.options) option.disabled = option.value === across.value;
+    for (const { key, label } of fixed) label.hidden = key === across.value || key === apart.value;
+    refill(charts, sweepCharts(sweep, statistic.value, axes[across.selectedIndex], axes[apart.selectedIndex],
+      fixed.filter(({ label }) => !label.hidden).map(({ key, choice }) => [key, choice.value])));
   };
-  whole.onchange = ({ target }) => {
-    const { name, value } = /** @type {HTMLSelectElement} */ (target);
-    Object.assign(name in view ? view : held, { [name]: value });
-    draw();
-    [...whole.querySelectorAll("select")].find((select) => select.name === name)?.focus();
-  };
+  const statistic = menu("statistic", statistics, statistics.includes("ipc") ? "ipc" : "l2_misses", draw);
+  const across = menu("across", keys, keys[0], draw);
+  const apart = menu("apart", keys, keys[1], draw);
+  const fixed = axes.map(({ key, values }) => {
+    const choice = menu(key, values, own.settings[key], draw);
+    return { key, choice, label: html("span", [` at ${key} `, choice]) };
+  });
   draw();
-  return whole;
+  return [html("p", ["Plot ", statistic, " against ", across, keys.length > 1 && [" with a line for each ", apart],
+    fixed.map(({ label }) => label)]), charts];
 }
 
-/** @type {(run: number) => Content} */
-function sweepSection(run) {
+/** @returns {Content} */
+function sweepSection() {
   /** @type {Sweep | null} */
   const sweep = JSON.parse(String(document.getElementById("points")?.textContent));
-  const own = sweep?.points.find((point) => point.run === run);
+  const own = sweep?.points.find((point) => point.run === run.number);
   if (!sweep || !own) return null;
   const axes = sweep.axes.filter(({ values }) => values.length > 1);
   const columns = ["elapsed_cycles", "ipc", "l1d_misses", "l2_misses", "branch_misses"]
@@ -130,19 +84,18 @@ function sweepSection(run) {
   const inOrder = (a, b) => axes.reduce((order, { key, values }) =>
     order || values.indexOf(a.settings[key]) - values.indexOf(b.settings[key]),
   a.trace.localeCompare(b.trace));
+  const formats = columns.map((name) => sweepFormat(sweep, name));
   const count = sweep.points.length;
   return [
     html("p", `${grouped(count)}${count < sweep.whole ? ` of ${grouped(sweep.whole)}` : ""} points. ` +
-      `The rest of this page is about run ${run}${axes.length ? ", the outlined dot" : ""}.`),
+      `The rest of this page is about run ${run.number}${axes.length ? ", the outlined dot" : ""}.`),
     axes.length > 0 && sweepPlots(sweep, axes, own),
-    html("details", [
-      html("summary", html("h3", "Points")),
-      table([">run", "trace", ...axes.map(({ key }) => key), ...columns.map((name) => `>${name}`)],
+    fold(html("h3", "Points"), () =>
+      table(["trace", ">run", ...[...axes.map(({ key }) => key), ...columns].map((name) => `>${name}`)],
         sweep.points.sort(inOrder).map((point) => html("tr", [
-          numberCell(point.run), html("td", point.trace),
-          axes.map(({ key }) => html("td", point.settings[key])),
-          columns.map((name) => numberCell(valueAt(sweep, point, name))),
-        ]))),
-    ], axes.length ? {} : { open: "" }),
+          html("td.name", point.trace), numberCell(point.run),
+          axes.map(({ key }) => html("td.number", point.settings[key])),
+          columns.map((name, index) => html("td.number", formats[index](valueAt(sweep, point, name)))),
+        ]))), !axes.length),
   ];
 }

@@ -18,9 +18,9 @@ hostile_run() {
          INSERT INTO variables (run, variable, name, value) SELECT run, $text, 'l1d_misses', $1 FROM last;
          INSERT INTO sharing (run, process, address, kind, transfers, variable, sources)
              SELECT run, 0, 4096, 'false', 9, $text, $text FROM last;
-         INSERT INTO sharing_accesses (run, process, address, thread, access, byte, size, function,
-                                       file, line, transfers)
-             SELECT run, 0, 4096, 1, 'write', 0, 8, $text, $text, 7, 9 FROM last"
+         INSERT INTO sharing_accesses (run, process, address, thread, access, byte, size, variable,
+                                       function, file, line, transfers)
+             SELECT run, 0, 4096, 1, 'write', 0, 8, $text, $text, $text, 7, 9 FROM last"
 }
 
 # expect_in FILE TEXT, expect_match FILE PATTERN

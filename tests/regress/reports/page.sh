@@ -1,57 +1,56 @@
-# The HTML report, as headless Chromium shows it.
-. "$(dirname "$0")/../helpers/common.sh"
+# The HTML report, as headless Chromium shows it. This makes the pages, and page.py reads them.
+. "$(dirname "$0")/../helpers/record.sh"
 . "$SOURCE_DIR/tests/regress/helpers/report.sh"
 need_program chromium
+need_program python3
+need_program g++
 
-flags=(--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
-    --disable-component-update --disable-sync --user-data-dir="$PWD/browser" --enable-logging=stderr)
-[ "$(id -u)" != 0 ] || flags+=(--no-sandbox) # it will not start as root otherwise
-
-# show [SCRIPT]: runs the newest run's page and then SCRIPT, and keeps what is visible in shown.html.
-show() {
-    "$PMUSIM" report --html page.html
-    echo "<script>${1:-}; for (const s of [...document.scripts]) s.remove()</script>" >>page.html
-    timeout 60 chromium "${flags[@]}" --dump-dom "file://$PWD/page.html" >shown.html 2>browser.log ||
-        fail "chromium: $(tail -5 browser.log)"
-    ! grep CONSOLE browser.log || fail "the page wrote to the console"
+# keep NAME: the newest run becomes NAME.html, beside its database.
+keep() {
+    "$PMUSIM" report --html "$1.html"
+    mv pmusim.db "$1.db"
+    rm -f pmusim.db-*
 }
 
 hostile_run 100
-show 'const choice = document.querySelector("select");
-      choice.value = "l1d_misses";
-      choice.dispatchEvent(new Event("change"));
-      document.body.append("open: " + document.querySelector(".listing").checkVisibility());
-      document.querySelector("button").click();
-      document.body.append(" then " + document.querySelector(".listing").checkVisibility())'
-escaped='=1+1 &lt;/script&gt;&lt;script&gt;document.title="ran"&lt;/script&gt;&lt;img src=x&gt;'
-for place in '<title>' '<h1>' 'region </small>' 'aria-expanded="false">' '<td class="text">' \
-    '<td>' 'false sharing</span>' '<p class="notice">Notice: '; do
-    expect_in shown.html "$place$escaped"
-done
-! grep -q '<img' shown.html || fail "a name became markup"
-expect_in shown.html "open: true then false"
-expect_in shown.html "<td class=\"number\">$(total l1d_misses)</td>"
-expect "a timeline for the core and one for its L2" "$(grep -o '<svg' shown.html | wc -l)" 2
-expect_in shown.html "Cycles 500 to 1,000"
+sql "INSERT INTO function_costs (run, id, module, function) SELECT run, 0, module, function FROM profile LIMIT 1;
+     INSERT INTO own_costs (run, function_id, file, line, cycles)
+         SELECT run, 0, file, line, value FROM profile WHERE name = 'cycles';
+     INSERT INTO stack_costs (run, stack, function_id, cycles) SELECT run, 0, 0, cycles FROM own_costs;
+     INSERT INTO instruction_costs (run, module_offset, function, file, line, text, cycles)
+         SELECT run, 0, file, file, line, file, cycles FROM own_costs;
+     INSERT INTO allocations (run, allocation, kind, function, file, line, blocks, bytes, name, value)
+         SELECT run, 0, 'heap', file, file, line, 1, 8, 'l1d_misses', 100 FROM own_costs;
+     INSERT INTO whatif (run, rank, ideal, file, line, saved, sentence)
+         SELECT run, 1, file, file, line, -1, file FROM own_costs;
+     INSERT INTO reads (run, core, label, value) SELECT run, 0, file, -1 FROM own_costs;
+     INSERT INTO sharing_accesses (run, process, address, thread, access, byte, size, variable, function, transfers)
+         VALUES (1, 0, 4096, 2, 'read', 8, 8, 'bystander', 'without_lines', 0)"
+keep hostile
 
+replay --trace "$SOURCE_DIR/traces/app.trace" --interval 100k
+keep app
 replay --trace "$SOURCE_DIR/traces/frame.trace" -e ibs_op/period=144/
-show
-expect_in shown.html "title=\"Stalled: $(sql "SELECT printf('%,d', $(total gpu_wz_stalled))") ("
-expect_in shown.html "Loads that missed the L1D"
-
-replay --trace "$SOURCE_DIR/traces/app.trace" --mode functional
-show
-expect_in shown.html "This run has no intervals"
-expect_in shown.html "There are no cycles"
-expect_in shown.html '<section id="run">'
-
+keep frame
 replay --trace hostile.trace --mode functional
-show
-expect_in shown.html "Finding contended lines takes a timed run"
-! grep -q 'id="sweep"' shown.html || fail "a run that is no point has a sweep"
+keep functional
+"$PMUSIM" whatif --trace hostile.trace >/dev/null
+keep whatif
+
+g++ -O2 -g -o orders "$programs/orders.cc"
+record ./orders
+replay --trace t.trace --set profile.miss_kinds=on
+keep orders
+${CC:-cc} -nostdlib -static -o app "$SOURCE_DIR/tests/stored/0.1.0/app.s"
+record ./app
+replay --trace t.trace --layouts 3
+sql "DELETE FROM estimates; INSERT INTO estimates SELECT run, name, value, value - 7, value + 7 FROM totals WHERE name = 'cycles'"
+keep layouts
+
+xz -dc "$SOURCE_DIR/tests/stored/0.1.0/pmusim.db.xz" >old.db
+"$PMUSIM" report --db old.db --run 1 --html old.html
 
 # With true LRU, a second pass over 12 KiB misses every line of an 8K cache, and none of a 16K one.
-rm pmusim.db
 name='<img src=x>.trace'
 grid() { "$PMUSIM" sweep --quiet --jobs 2 --machine textbook --trace "$name" "$@"; }
 echo 'load 0' >"$name"
@@ -60,25 +59,11 @@ printf 'repeat 2\nrepeat 192 stride=64\nload 0x1000000\nend\nend\n' >"$name"
 grid --vary l1d.size=64K --limit 5
 grid --vary l1d.size=4K --set l2.size=1M
 grid --vary l1d.size=16K,8K --vary l1d.ways=2,4 --vary l2.ways=8,16
-show 'const choose = (name, value) => {
-        const menu = document.querySelector(`select[name="${name}"]`);
-        menu.value = value;
-        menu.dispatchEvent(new Event("change", { bubbles: true }));
-      };
-      const texts = (query) => [...document.querySelectorAll(query)].map((node) => node.textContent);
-      choose("statistic", "l1d_misses");
-      choose("l2.ways", "8");
-      const grid = [...document.querySelectorAll(".plot line")].map((line) => line.y1.baseVal.value);
-      const heights = [...document.querySelectorAll(".plot circle")].map((dot) =>
-        Math.round(400 * (grid[0] - dot.cy.baseVal.value) / (grid[0] - grid.at(-1))));
-      document.body.append(`axes: ${texts(".plot text")}; heights: ${heights};`);
-      document.body.append(` radii: ${[...document.querySelectorAll(".plot circle")].map((dot) =>
-        dot.r.baseVal.value)};`);
-      choose("across", "l2.ways");
-      document.body.append(` then ${texts(".plot text").slice(-2)} by ${texts("#sweep .legend span")}`)'
-expect_in shown.html "<p>8 points."
-expect_in shown.html "axes: 0,100,200,300,400,8K,16K; heights: 384,192,384,192;"
-expect_in shown.html "radii: 5,5,3,3;" # the two lines coincide, and both must show
-expect_in shown.html "then 8,16 by l1d.size=8K,l1d.size=16K"
-expect_in shown.html "<h3>&lt;img src=x&gt;.trace <small>l1d_misses against l2.ways"
-! grep -q '<img' shown.html || fail "a trace's name became markup"
+keep sweep
+
+# Ten lines, whose IPCs differ only from the sixth place on.
+grid --vary l1d.size=8K,16K --vary l2.latency=20,21,22,23,24,25,26,27,28,29
+sql "UPDATE stats SET value = 100000 + run WHERE unit = 'core0' AND name = 'cycles'"
+keep close
+
+PYTHONPATH=$SOURCE_DIR/tests/regress/helpers timeout 280 python3 -B "$SOURCE_DIR/tests/regress/reports/page.py"
