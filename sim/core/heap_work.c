@@ -12,6 +12,7 @@ const struct heap_event *core_take_heap_event(struct core *core, uint64_t instru
     log->instructions = instructions;
     if (heap_log_take(log, instructions, &event, &error) != STATUS_OK)
         fabric_fail(core->unit.fabric, &error);
+    log->next.is_past_first_pass = core->thread->is_past_first_pass;
     return event;
 }
 

@@ -49,6 +49,8 @@ static void on_heap(struct observer *self, const struct outbox *outbox, uint32_t
     struct heap_event tagged = *event;
     uint32_t number = NO_OWNER;
 
+    if (event->is_past_first_pass)
+        return;
     tagged.address = tagged_address(outbox->process, event->address);
     tagged.size = min_u64(event->size, bit(ADDRESS_BITS) - tagged_address(0, event->address));
     if (kind != OWNER_other) {

@@ -2,6 +2,7 @@
 #ifndef PMUSIM_TRACE_HEAP_EVENT_H
 #define PMUSIM_TRACE_HEAP_EVENT_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Native traces hold these numbers. */
@@ -34,6 +35,7 @@ struct heap_event {
      */
     uint64_t order;
     enum heap_change change;
+    bool is_past_first_pass; /* of --loop. A core sets it */
 };
 
 #endif

@@ -28,6 +28,13 @@ expect "functional mode loops too" "$(total loads) $(pass 1 'restarts, cycles')"
 replay "${both[@]}" --loop --limit 2000 --warmup 100 --pin 0=0,1=0 --set sched.slice=2us
 expect "a limit ends a pass, on a shared core too" "$(total loads) $(pass 1 instructions)" "4000 2000"
 
+printf 'origin 0x401005\nheap 0 allocate 0x10000 4096 0\nrepeat 1500\nload 0x10040 pc=0x401005\nend\nheap 1400 allocate 0x20000 64 0\n' >heap.trace
+for how in "2|4160 --mode timed" "2|4160 --mode functional" "1|4096 --limit 1000"; do
+    replay "${small[@]}" --trace victim.trace --trace heap.trace --loop ${how#* }
+    expect "later passes allocate nothing: ${how#* }" "$(sql "SELECT sum(blocks), sum(bytes) FROM allocations
+        WHERE run IN last AND name = 'l1d_misses'") $(pass 1 'restarts > 0')" "${how%% *} 1"
+done
+
 cat >pair.trace <<'T'
 thread 0
 repeat 200
