@@ -148,7 +148,9 @@ static enum status make_plan(const struct sweep_request *request, struct plan_re
     *wanted = (struct plan_request){ .traces = request->traces,
                                      .variations = request->variations,
                                      .machine = request->choice.machine,
-                                     .format = request->format };
+                                     .format = request->format,
+                                     .simpoint_files = { request->choice.simpoints,
+                                                         request->choice.weights } };
     status = spell_options(request, &trial, &wanted->options, sweep->pool, error);
     if (status == STATUS_OK)
         status = plan_make(&sweep->plan, wanted, trial.machine, sweep->pool, error);

@@ -75,6 +75,7 @@ struct planner {
     size_t per_trace;          /* points */
     struct planned_trace *traces;
     const char **identities; /* of the traces */
+    struct digest simpoints; /* empty without any */
     struct pmusim *trial;
     bool can_start;       /* some point so far */
     struct error refusal; /* of the first point, if it cannot */
@@ -168,8 +169,9 @@ static enum status plan_point(struct planner *planner, size_t trace, size_t comb
     }
     point->label = text_list_join(pool, &(struct text_list){ words, plan->keys.count + 1 }, " ");
     identity = identify_settings(settings, pool);
-    if (pool->exhausted || !(identity = pool_printf(pool, "%s %s %s/%s", PACKAGE_VERSION, identity,
-                                                    planner->identities[trace], plan->options)))
+    if (pool->exhausted || !(identity = pool_printf(pool, "%s %s %s/%s%s", PACKAGE_VERSION,
+                                                    identity, planner->identities[trace],
+                                                    plan->options, planner->simpoints.text)))
         return out_of_memory(error);
     TRY(choose_plugins(planner, point, error));
     point->identity = digest_bytes(identity, strlen(identity));
@@ -245,6 +247,9 @@ static enum status read_settings(struct planner *planner, struct error *error)
     TRY(machine_times(plan, &plan->machine_times, error));
     for (size_t i = 0; i < request->machine.plugins.count; i++)
         TRY(plugin_times(plan, i, &plan->plugin_times[i], error));
+    TRY(digest_times(request->simpoint_files, &plan->simpoint_times, error));
+    if (request->simpoint_files[0])
+        TRY(digest_trace(request->simpoint_files, 0, &planner->simpoints, error));
     planner->per_trace = 1;
     for (size_t i = 0; i < request->variations.count && planner->per_trace <= MAX_POINTS; i++) {
         if (parse_variation(plan, planner->settings, request->variations.items[i],
@@ -308,6 +313,10 @@ enum status plan_check_unchanged(const struct plan *plan, const struct point *po
     TRY(machine_times(plan, &times, error));
     if (strcmp(times.text, plan->machine_times.text) != 0)
         return bad_input(error, "%s changed during the sweep", plan->request->machine.name);
+    TRY(digest_times(plan->request->simpoint_files, &times, error));
+    if (strcmp(times.text, plan->simpoint_times.text) != 0)
+        return bad_input(error, "%s or its weights changed during the sweep",
+                         plan->request->simpoint_files[0]);
     for (size_t i = 0; i < plan->request->machine.plugins.count; i++) {
         TRY(plugin_times(plan, i, &times, error));
         if (strcmp(times.text, plan->plugin_times[i].text) != 0)

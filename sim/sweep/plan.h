@@ -12,8 +12,9 @@ struct plan_request {
     struct text_list traces;
     struct text_list variations; /* each is KEY=VALUE,VALUE,... */
     struct machine_choice machine;
-    const char *format;       /* or NULL */
-    struct text_list options; /* the rest of each replay's words, always spelt one way */
+    const char *format;            /* or NULL */
+    struct text_list options;      /* the rest of each replay's words, always spelt one way */
+    const char *simpoint_files[3]; /* that those name, and then NULL */
 };
 
 struct planned_trace {
@@ -35,7 +36,7 @@ struct plan {
     const struct plan_request *request;
     struct text_list keys; /* of the varied settings */
     const char *options;   /* the request's, as one text */
-    struct digest machine_times, *plugin_times;
+    struct digest machine_times, simpoint_times, *plugin_times;
     struct point *points; /* the last key varies fastest, and the trace slowest */
     size_t point_count;
 };
@@ -47,7 +48,8 @@ struct plan {
 enum status plan_make(struct plan *plan, const struct plan_request *request, struct pmusim *trial,
                       struct pool *pool, struct error *error);
 
-/* Refuses a point whose trace, machine file or plug-in has changed since the plan was made. */
+/* Refuses a point whose trace, or another file that it reads, has changed since the plan was made.
+ */
 enum status plan_check_unchanged(const struct plan *plan, const struct point *point,
                                  struct error *error);
 

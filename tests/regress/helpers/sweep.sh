@@ -32,8 +32,8 @@ all_rows() {
     local query=(sqlite3 -batch -bail -init /dev/null -nullvalue NULL "$1")
     "${query[@]}" "CREATE TEMP TABLE place AS SELECT run, row_number() OVER (ORDER BY trace,
             (SELECT group_concat(value) FROM settings s WHERE s.run = runs.run)) AS place FROM runs;
-        $("${query[@]}" "SELECT printf('SELECT place, %Q, %s FROM %s t JOIN place USING (run)
-                                       ORDER BY place, t.rowid;', t.name,
+        $("${query[@]}" "SELECT printf('SELECT place.place, %Q, %s FROM %s t JOIN place USING (run)
+                                       ORDER BY place.place, t.rowid;', t.name,
                    (SELECT group_concat('t.\"' || name || '\"') FROM pragma_table_info(t.name)
                     WHERE name NOT IN ('run', 'command')), t.name)
                FROM sqlite_master t WHERE type = 'table'

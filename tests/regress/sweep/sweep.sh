@@ -49,6 +49,13 @@ again "another event" -e none
 again "another core" --pin 0=1
 sql 'DELETE FROM runs WHERE run IN last'
 again "a run that was deleted" --pin 0=1
+walk 64 >long.trace
+for chosen in "0 0.5" "1 0.5" "1 0.25"; do
+    printf '%s 0\n2 1\n' "${chosen% *}" >long.simpoints
+    printf '%s 0\n0.5 1\n' "${chosen#* }" >long.weights
+    sweep --trace long.trace --mode sampled --simpoints long.simpoints --weights long.weights --simpoint-length 500
+    expect_counts "another simpoint or weight: $chosen" 1 0 0
+done
 touch t.trace
 sweep --trace t.trace --machine m.ini --vary l2.size=1M --mode functional
 expect_counts "a newer file with the same content" 0 1 0
