@@ -4,6 +4,8 @@
  * An access to line X asks for X + D. To choose D, each access tests one offset d: it scores if a
  * prefetch from X - d has lately arrived, for then one with that offset would have been in time.
  * After some rounds of all the offsets, the best becomes D. If even that is poor, it stops asking.
+ * Its table holds whole addresses, where the paper's has 12 bits of each. Of offsets with equal
+ * scores it takes the first to get there, where the author's code for DPC-2 takes the last.
  *
  *     pmusim --plugin best_offset.so --set l2.prefetcher=best_offset --trace FILE
  */

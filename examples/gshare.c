@@ -27,7 +27,7 @@ struct gshare {
     const struct pmusim_place *place;
     uint8_t *counters;
     uint64_t history, history_mask, index_mask;
-    unsigned index_bits;
+    unsigned index_bits, history_shift;
 };
 
 static const char *start(void *state, const struct pmusim_place *place)
@@ -40,16 +40,21 @@ static const char *start(void *state, const struct pmusim_place *place)
     gshare->index_bits = (unsigned)place->settings[INDEX_BITS];
     gshare->index_mask = (UINT64_C(1) << gshare->index_bits) - 1;
     gshare->history_mask = (UINT64_C(1) << place->settings[HISTORY]) - 1;
+    gshare->history_shift = gshare->index_bits - (unsigned)place->settings[HISTORY];
     gshare->counters = pmusim_allocate(place, gshare->index_mask + 1, sizeof *gshare->counters);
     return gshare->counters ? NULL : "out of memory";
 }
 
-/* The pc's higher bits are folded in, since a program's code lies in several places. */
+/*
+ * A short history meets the top of the index, where pcs differ least. Unlike in the paper, the pc's
+ * higher bits are folded in, since a program's code lies in several places.
+ */
 static uint8_t *counter_for(const struct gshare *gshare, uint64_t pc)
 {
     uint64_t folded = pc ^ pc >> gshare->index_bits ^ pc >> 2 * gshare->index_bits;
 
-    return &gshare->counters[(folded ^ gshare->history) & gshare->index_mask];
+    return &gshare->counters[(folded ^ gshare->history << gshare->history_shift) &
+                             gshare->index_mask];
 }
 
 static bool predict_direction(void *state, uint64_t pc)

@@ -6,13 +6,15 @@ build_examples rrip ship gshare best_offset
 plugins=(--plugin={rrip,ship,gshare,best_offset}.so --machine textbook --mode functional)
 run() { replay "${plugins[@]}" "$@" 2>/dev/null; }
 
-read -r srrip drrip ship gshare < <(python3 "$SOURCE_DIR/tests/regress/plugins/models.py")
+read -r srrip drrip ship gshare short_gshare < <(python3 "$SOURCE_DIR/tests/regress/plugins/models.py")
 expect "the trace tells the policies apart" "$(printf '%s\n' "$srrip" "$drrip" "$ship" | sort -u | wc -l)" 3
 for policy in srrip drrip ship; do
     run --trace model.trace --set=l1d.{size=2K,ways=4,replacement=$policy,drrip.leaders=2} --set branch.predictor=gshare
     expect "$policy's misses" "$(total l1d_misses)" "${!policy}"
 done
 expect "gshare's" "$(total branch.gshare.wrong)" "$gshare"
+run --trace model.trace --set=branch.{predictor=gshare,gshare.history=6}
+expect "and with a short history" "$(total branch.gshare.wrong)" "$short_gshare"
 expect_refusal "it needs twice as many sets" "${plugins[@]}" --trace model.trace --set=l1d.{size=2K,replacement=drrip}
 
 # One line of code, and every third of data. The first phase is 31 rounds of the 26 offsets below 64, and then it asks for X + 3.

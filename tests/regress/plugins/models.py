@@ -60,14 +60,14 @@ def ship():
                   lambda entry: move(entry, 0 if entry["reused"] else -1))
 
 
-def gshare():
+def gshare(length):
     counters, history, wrong = [0] * 2**14, 0, 0
     for pc, taken in branches:
-        index = (pc ^ pc >> 14 ^ history) % 2**14
+        index = (pc ^ pc >> 14 ^ history << 14 - length) % 2**14
         wrong += (counters[index] > 1) != taken
         counters[index] = min(3, max(0, counters[index] + (1 if taken else -1)))
-        history = (2 * history + taken) % 2**14
+        history = (2 * history + taken) % 2**length
     return wrong
 
 
-print(misses(lambda pc, number: 2), drrip(), ship(), gshare())
+print(misses(lambda pc, number: 2), drrip(), ship(), gshare(14), gshare(6))
