@@ -29,7 +29,7 @@ function listingTable(headings, columns, rows, kind) {
 }
 
 /**
- * A function's lines in order, with the two lines either side of each.
+ * A function's lines in order, with the two lines either side of each. Without lines, its costliest addresses.
  * @type {(code: Code, metric: string) => HTMLElement}
  */
 function listing(code, metric) {
@@ -37,6 +37,7 @@ function listing(code, metric) {
   /** @type {(label: string, text: string, packed?: Record<string, number>) => HTMLElement} */
   const row = (label, text, packed = {}) => heatedRow([html("td.number.line", label), html("td.text", text)],
     unpack(packed), columns, Number(code.counts[metric]));
+  const cost = (/** @type {[any, Record<string, number>]} */ [, packed]) => unpack(packed)[metric] ?? 0;
   return listingTable([">", ""], columns, code.files.map(([file, places]) => {
     const counted = new Map(places);
     const near = places.flatMap(([line]) => (typeof line === "number" ? [-2, -1, 0, 1, 2].map((by) => line + by) : []));
@@ -46,7 +47,8 @@ function listing(code, metric) {
       file !== null && html("tr", html("td.text.line", file, { colspan: columns.length + 2 })),
       lines.map((line, index) => [index > 0 && line > lines[index - 1] + 1 && row("…", ""),
         row(String(line), textAt(file, line) ?? "", counted.get(line))]),
-      places.map(([place, packed]) => typeof place === "string" && row("", place, packed)),
+      places.filter((place) => typeof place[0] === "string" && cost(place)).sort((a, b) => cost(b) - cost(a))
+        .slice(0, 30).map(([address, packed]) => row("", String(address), packed)),
     ];
   }), "table.code");
 }

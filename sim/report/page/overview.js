@@ -128,7 +128,8 @@ function estimates() {
   const names = ["elapsed_cycles", "l1i_misses", ...COLUMNS].filter((name) => name in data.estimates);
   /** @type {[string, number[]][]} */
   const layouts = Object.entries(data.layouts);
-  const varied = layouts.filter(([, values]) => new Set(values).size > 1).slice(0, 2);
+  const varied = layouts.filter(([, values]) => new Set(values).size > 1)
+    .sort(([a], [b]) => Number(b === "cycles") - Number(a === "cycles")).slice(0, 2);
   return (names.length > 0 || layouts.length > 0) && [
     html("p", layouts.length
       ? `Each count is the mean of ${layouts[0][1].length} layouts. Their spread is how much of one link's result is luck.`

@@ -104,6 +104,7 @@ def many_cores():
     expect_in("#reads tr", "35,000 0x88b8")
     expect_in("#counters tr", "l2i::L2Writeback 0")
     expect_in("#sharing td.name", "0x403000")
+    expect("code without lines is listed by cost", page.texts("#functions td.text")[:2], ["0x403000", "0x402000"])
 
     page.focus("#run summary")
     page.press("Enter")
