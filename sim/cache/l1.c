@@ -329,13 +329,23 @@ bool l1_is_writable(const struct l1 *l1, uint64_t address)
     return way && is_writable(way->state);
 }
 
+bool l1_has_lost(const struct l1 *l1, uint64_t address)
+{
+    const uint64_t line = address >> l1->line_shift;
+    const struct way *way = tags_find(&l1->tags, line);
+
+    return l1->lost_lines[line % L1_LOSSES] == line + 1 && (!way || way->state == INVALID);
+}
+
 uint64_t l1_fill(struct l1 *l1, const struct message *fill)
 {
     const struct miss_buffer *buffer = &l1->buffers[fill->tag];
+    const uint64_t line = way_key(buffer->way);
 
+    if (UNLIKELY(l1->lost_lines[line % L1_LOSSES] == line + 1))
+        l1->lost_lines[line % L1_LOSSES] = 0;
     if (UNLIKELY(l1->prefetcher.policy.arrived) && buffer->way->state == INVALID)
-        prefetch_note_arrival(&l1->prefetcher.policy, way_key(buffer->way),
-                              fill->cause == CAUSE_L1_PREFETCH);
+        prefetch_note_arrival(&l1->prefetcher.policy, line, fill->cause == CAUSE_L1_PREFETCH);
     buffer->way->state = accept_fill(l1, fill, buffer->way->state, buffer->writes);
     release_buffers(l1, bit(fill->tag));
     l1->misses_in_flight--;
@@ -362,6 +372,8 @@ bool l1_probe(struct l1 *l1, const struct message *probe)
     l1->stats[STAT_l1_invalidations]++;
     count_if_unused(l1->stats, way);
     prefetch_note_leaving(&l1->prefetcher.policy, way_key(way), way->prefetched == BY_HARDWARE);
+    if (probe->cause == CAUSE_INVALIDATION)
+        l1->lost_lines[way_key(way) % L1_LOSSES] = way_key(way) + 1;
     if (l1->uplink->outbox && l1->port == PORT_DATA && probe->cause == CAUSE_INVALIDATION &&
         !way->busy)
         outbox_loss(l1->uplink->outbox, way_key(way));

@@ -42,7 +42,7 @@ struct shortcut {
     uint64_t page_tag;
 };
 
-enum { SHORTCUTS = 2048 };
+enum { SHORTCUTS = 2048, L1_LOSSES = 16 };
 
 struct l1 {
     struct tags tags;           /* a way's `busy` is one more than the number of its miss buffer */
@@ -63,7 +63,8 @@ struct l1 {
     uint64_t resident_at_start, dirty_at_start;
     struct miss_buffer buffers[MAX_MISS_BUFFERS];
     struct prefetcher prefetcher;
-    struct frame_memo frames; /* for a prefetcher that crosses pages */
+    struct frame_memo frames;       /* for a prefetcher that crosses pages */
+    uint64_t lost_lines[L1_LOSSES]; /* for l1_has_lost(): each is one more than a line, or 0 */
 };
 
 void l1_init(struct l1 *l1, enum port port, const struct settings *settings, struct pool *pool,
@@ -99,6 +100,9 @@ bool l1_oldest_is_filling(const struct l1 *l1, uint64_t line);
 
 bool l1_is_filling(const struct l1 *l1, uint64_t address);
 bool l1_is_writable(const struct l1 *l1, uint64_t address);
+
+/* Whether another core lately took the line away to write it, and it has not come back. */
+bool l1_has_lost(const struct l1 *l1, uint64_t address);
 
 /* Returns the waiters. */
 uint64_t l1_fill(struct l1 *l1, const struct message *fill);

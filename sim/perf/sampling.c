@@ -240,38 +240,11 @@ static void offer_ibs_sample(struct perf_cpu *cpu, const struct perf_context *co
     }
 }
 
-/* A line that is fought over spends most of its time on the way between the cores. */
-static bool owns_or_awaits(const struct l1 *l1, uint64_t address)
-{
-    const struct way *way = tags_find(&l1->tags, address >> l1->line_shift);
-
-    return way && (way->state == INVALID || is_writable(way->state));
-}
-
-/*
- * A load that takes its data from a store never looks in the L1D. Its line may be in another core's
- * all the same, with the store waiting for it, and that is how false sharing most often looks.
- */
-static struct perf_line_source line_source(const struct perf_cpu *cpu)
-{
-    const struct core *core = cpu->core;
-    const struct ibs *ibs = &core->ibs;
-    const uint64_t address = ibs->registers[IBS_OP_PHYSICAL];
-    struct perf_line_source from = { ibs->source, ibs->was_modified };
-
-    if (!REG_GET(ibs->registers[IBS_OP_DATA3], DATA3_FORWARDED) ||
-        l1_is_writable(&core->l1d, address))
-        return from;
-    for (unsigned other = 0; other < core->wiring->core_count; other++)
-        from.was_modified |=
-            other != core->index && owns_or_awaits(&core_at(core->wiring, other)->l1d, address);
-    return from;
-}
-
 static void take_ibs_interrupt(struct perf_cpu *cpu, enum source_unit unit)
 {
     const struct ibs *ibs = &cpu->core->ibs;
     const enum ibs_kind kind = cpu->perf->hardware.ibs;
+    const struct perf_line_source from = { ibs->source, ibs->was_modified };
     struct perf_event *event = cpu->samplers[unit];
     struct perf_sample sample;
 
@@ -281,7 +254,7 @@ static void take_ibs_interrupt(struct perf_cpu *cpu, enum source_unit unit)
     if (!event->ends_period)
         return;
     sample = unit == UNIT_IBS_FETCH ? perf_ibs_fetch_sample(ibs->registers, kind)
-                                    : perf_ibs_op_sample(ibs->registers, kind, line_source(cpu));
+                                    : perf_ibs_op_sample(ibs->registers, kind, from);
     sample.period = end_period(cpu->perf, event);
     offer_ibs_sample(cpu, &cpu->context, unit, &sample);
     offer_ibs_sample(cpu, &cpu->task->context, unit, &sample);

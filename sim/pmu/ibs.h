@@ -113,7 +113,7 @@ struct ibs_op_facts {
     uint64_t tagged_at, done_at, tlb_missed_at, translated_at, missed_at, filled_at;
     uint64_t physical, open_misses;
     enum source source;
-    bool was_modified; /* in the cache that its line came from */
+    bool was_modified; /* by another core, which sent the line or, if it was forwarded, took it */
     bool l1_tlb_miss, l2_tlb_miss, joined, forwarded, misaligned, mispredicted, store_will_miss;
 };
 

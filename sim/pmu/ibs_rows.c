@@ -31,7 +31,7 @@ DEFINE_TABLE(ibs_op, "IBS op samples", 2,
     IBS_OP_CTL_FIELDS(COLUMN) IBS_OP_DATA_FIELDS(COLUMN) IBS_OP_DATA2_FIELDS(COLUMN)
     IBS_OP_DATA3_FIELDS(COLUMN) CALLERS_COLUMN, THREAD_COLUMN,
     { "source",   VALUE_INTEGER, "Of a load that missed: 0 L2, 1 L3, 2 the same cluster, 3 another module, 4 DRAM" },
-    { "modified", VALUE_INTEGER, "Another core had changed that line" });
+    { "modified", VALUE_INTEGER, "Of a load that missed or was forwarded: another core had changed its line, or taken it to write" });
 
 const char ibs_fetch_events_view[] =
     "CREATE VIEW ibs_fetch_events AS -- AMD's derived fetch events, as counts of samples\n"
@@ -100,6 +100,7 @@ void ibs_store_op(struct ibs *ibs)
     const uint64_t *registers = ibs->registers;
     const bool has_source = REG_GET(registers[IBS_OP_DATA3], DATA3_LOAD) &&
                             REG_GET(registers[IBS_OP_DATA3], DATA3_MISS);
+    const bool is_forwarded = REG_GET(registers[IBS_OP_DATA3], DATA3_FORWARDED);
     struct callers_text callers;
     const struct known_bits OP_CTL = { registers[IBS_OP_CTL], 0 };
     const struct known_bits DATA = {
@@ -130,7 +131,7 @@ void ibs_store_op(struct ibs *ibs)
                   IBS_OP_DATA3_FIELDS(FIELD) text_value(
                       outbox_callers_text(ibs->monitor->outbox, registers[IBS_OP_RIP], &callers)),
               integer_value(ibs->thread), integer_or_null(has_source, ibs->source),
-              integer_or_null(has_source, ibs->was_modified) },
+              integer_or_null(has_source || is_forwarded, ibs->was_modified) },
           (struct sample){ .kind = SAMPLE_IBS_OP,
                            .pc = registers[IBS_OP_RIP],
                            .completed = true,

@@ -37,6 +37,7 @@ static NEVER_INLINE void retire_tagged_op(struct wide *self, uint64_t number)
     /* A store is written after it retires, so its sample says what the write is about to find. */
     if ((op->flags & (OP_ACCESS | OP_NON_TEMPORAL)) == OP_STORE)
         facts->store_will_miss = !l1_is_writable(&self->core.l1d, facts->physical);
+    facts->was_modified |= facts->forwarded && l1_has_lost(&self->core.l1d, facts->physical);
     wide_count_ops(self); /* for the sample's callers */
     if (ibs_op_finish(&self->core.ibs, facts))
         counters_interrupt(&self->core);

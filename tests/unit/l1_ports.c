@@ -206,6 +206,26 @@ START_TEST(sharing_leaves_a_dirty_line_owned_under_moesi_and_shared_under_mesi)
 }
 END_TEST
 
+START_TEST(a_line_is_lost_from_a_rivals_write_until_it_comes_back)
+{
+    bring(A, MODIFIED);
+    bring(B, MODIFIED);
+    probe(MESSAGE_PROBE_INVALIDATE, B); /* the L2 evicts it */
+    ck_assert(!l1_has_lost(&l1, A) && !l1_has_lost(&l1, B));
+    unit_send(&l2.unit, &core,
+              &(struct message){
+                  .kind = MESSAGE_PROBE_INVALIDATE, .address = A, .cause = CAUSE_INVALIDATION },
+              0);
+    expect_at(mock_now() + DOWN + UP, &l2.unit, MESSAGE_PROBE_REPLY, A);
+    look_up(A, L1_WRITE, 0);
+    ck_assert(l1_has_lost(&l1, A + 8));
+    grant(expect(MESSAGE_READ_EXCLUSIVE, A), MODIFIED);
+    ck_assert(!l1_has_lost(&l1, A));
+    probe(MESSAGE_PROBE_INVALIDATE, A);
+    ck_assert(!l1_has_lost(&l1, A));
+}
+END_TEST
+
 START_TEST(a_miss_prefetches_the_next_lines_of_its_page)
 {
     settings.l1d_prefetch.prefetch = true;
@@ -230,5 +250,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_line_hits_until_its_invalidation_arrives);
     tcase_add_loop_test(tests, sharing_leaves_a_dirty_line_owned_under_moesi_and_shared_under_mesi,
                         0, 2);
+    tcase_add_test(tests, a_line_is_lost_from_a_rivals_write_until_it_comes_back);
     tcase_add_test(tests, a_miss_prefetches_the_next_lines_of_its_page);
 }

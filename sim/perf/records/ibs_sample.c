@@ -4,22 +4,9 @@
 
 /* CPUID 8000001Bh: all that Family 16h has, and Zen 4's extensions. */
 enum { CAPABILITIES = 0xff, ZEN4_CAPABILITY = 1 << 11 };
-enum { CODE_ZEN4_CLUSTER = 1, CODE_CACHE = 2, CODE_DRAM = 3 };
 
 #define HIT_IN(level, number) \
     (PERF_MEM_S(LVL, HIT) | PERF_MEM_S(LVL, level) | PERF_MEM_S(LVLNUM, number))
-
-struct perf_line_source perf_ibs_line_source(const uint64_t *registers, enum ibs_kind kind)
-{
-    const uint64_t code = REG_GET(registers[IBS_OP_DATA2], DATA2_SOURCE);
-    const bool is_in_cluster = code == (kind == IBS_ZEN4 ? CODE_ZEN4_CLUSTER : CODE_CACHE);
-
-    if (!code || code == CODE_DRAM)
-        return (struct perf_line_source){ code ? SOURCE_DRAM : SOURCE_L2, false };
-    return (struct perf_line_source){ is_in_cluster && kind != IBS_FAMILY_16H ? SOURCE_SAME_CLUSTER
-                                                                              : SOURCE_OTHER_MODULE,
-                                      true };
-}
 
 /* perf counts a HITM only at the L3 or in a remote cache, so a neighbour's line is the L3's. */
 static uint64_t level_of_miss(struct perf_line_source from, bool is_remote)

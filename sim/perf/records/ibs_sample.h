@@ -11,9 +11,6 @@ struct perf_line_source {
     bool was_modified; /* in another core's cache, which perf calls a HITM */
 };
 
-/* As much as the registers tell. As in Linux, a line from another cache counts as modified. */
-struct perf_line_source perf_ibs_line_source(const uint64_t *registers, enum ibs_kind kind);
-
 /* `registers` is indexed by enum ibs_register. The addresses stay as the registers have them. */
 struct perf_sample perf_ibs_op_sample(const uint64_t *registers, enum ibs_kind kind,
                                       struct perf_line_source from);

@@ -51,10 +51,36 @@ expect "perf decodes raw IBS" "$(grep -c '^ibs_op_ctl:' raw.txt) $(grep -c '^ibs
     "$(sql 'SELECT count(*) FROM ibs_op; SELECT count(*) FROM ibs_fetch' | xargs)"
 grep -q "<$(sql "SELECT build_id FROM modules WHERE module GLOB '*/work'")>" raw.txt || fail "no build id"
 read_with c2c report --stdio >c2c.txt
-expect "perf c2c finds the contended line" \
-    "$(awk '/Shared Data Cache Line Table/ { table = 1 } table && $1 == "0" { print $2; exit }' c2c.txt)" \
+hottest_line() { awk '/Shared Data Cache Line Table/ { table = 1 } table && $1 == "0" && !found++ { print $2 }'; }
+expect "perf c2c finds the contended line" "$(hottest_line <c2c.txt)" \
     "$(printf 0x%x "$(sql 'SELECT linear / 64 * 64 FROM ibs_op WHERE ibsdclockedop GROUP BY 1 ORDER BY count(*) DESC LIMIT 1')")"
 read_with mem report --stdio --sort mem,symbol | grep 'L3.* bump' >/dev/null || fail "perf mem report lacks the source"
+
+# A plain ++ takes its data from the store before it, which waits for the line.
+cat >plain.c <<'END'
+#include <pthread.h>
+_Alignas(64) volatile long counts[24];
+void *bump(void *own) { for (int i = 0; i < 8000; i++) counts[(long)own]++; return 0; }
+int main(void)
+{
+    pthread_t others[3];
+
+    for (long i = 0; i < 3; i++)
+        pthread_create(&others[i], 0, bump, (void *)(i == 2 ? 8 : i));
+    for (int i = 0; i < 3; i++)
+        pthread_join(others[i], 0);
+}
+END
+cc -O1 -no-pie -pthread -o plain plain.c
+line=$((0x$(nm plain | awk '$3 == "counts" { print $1 }')))
+record -- ./plain
+for machine in jaguar zen3; do
+    replay --trace t.trace --machine $machine -e +ibs_op/period=144,cnt_ctl=1/
+    marked() { sql "SELECT total(modified) FROM ibs_op WHERE run IN last AND ibsdcsttoldfwd AND linear / 64 * 64 = $1"; }
+    expect_true "$machine: forwarded loads show the shared line alone" "$(marked $line) > 10 AND $(marked $((line + 64))) = 0"
+    "$PMUSIM" report --perf-data $machine.data
+    expect "$machine: and so does perf c2c" "$(read_with c2c report --stdio -i $machine.data | hottest_line)" "$(printf 0x%x $line)"
+done
 
 replay --trace t.trace --limit 1k -e none
 expect_refusal "has no samples" report --perf-data none.data
