@@ -101,6 +101,30 @@ static uint64_t cpu_time(struct perf *perf, const struct perf_task *task, bool o
     return perf_nanoseconds(perf, of_thread ? task->time : task->first_thread->process_time);
 }
 
+/* The child of `ancestor` that a process is or comes from, or NULL. Each is its first thread. */
+static const struct perf_task *line_of_descent(const struct perf_task *process,
+                                               const struct perf_task *ancestor)
+{
+    while (process->parent && process->parent->first_thread != ancestor)
+        process = process->parent->first_thread;
+    return process->parent ? process : NULL;
+}
+
+/* A child's time includes that of its own children. */
+uint64_t perf_child_time(const struct perf *perf, const struct perf_task *caller, uint32_t pid)
+{
+    uint64_t cycles = 0;
+
+    for (const struct perf_task *task = perf->tasks; task; task = task->next) {
+        const struct perf_task *child =
+            task == task->first_thread ? line_of_descent(task, caller->first_thread) : NULL;
+
+        if (child && (pid ? child->pid == pid : child->has_ended))
+            cycles += task->process_time;
+    }
+    return perf_nanoseconds(perf, cycles);
+}
+
 uint64_t perf_read_clock(struct perf *perf, const struct perf_task *caller, int clock)
 {
     if (clock == CLOCK_THREAD_CPUTIME_ID || clock == CLOCK_PROCESS_CPUTIME_ID)

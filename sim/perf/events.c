@@ -9,7 +9,6 @@
 enum { KNOWN_FLAGS = PERF_FLAG_FD_NO_GROUP | PERF_FLAG_FD_OUTPUT | PERF_FLAG_FD_CLOEXEC };
 enum { MOST_FILES = 4096 };
 enum { SWEEP_GAP = 256 }; /* a sweep at each of thousands of opens would take minutes */
-enum { LARGEST_GROUP = (PERF_MOST_READ_VALUES - 3) / 3 };
 
 _Static_assert((int)PERF_MOST_READ_VALUES <= (int)MOST_ANSWER_VALUES, "a read fits its answer");
 
@@ -80,19 +79,31 @@ static int64_t find_context(struct perf *perf, struct perf_task *caller, int pid
     return 0;
 }
 
+static unsigned group_read_values(uint64_t format, unsigned members)
+{
+    const uint64_t once = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+    const uint64_t each = PERF_FORMAT_ID | PERF_FORMAT_LOST_RECORDS;
+
+    return 1 + count_bits(format & once) + members * (1 + count_bits(format & each));
+}
+
+/* As in Linux, a group may grow until a read of it would pass 16 KB. */
 static int64_t check_group(const struct perf_file *file, const struct perf_context *context,
                            const struct perf_event *leader)
 {
     const struct perf_event_attr *attr = &file->attr, *leading = &leader->file->attr;
-    unsigned members = 0;
+    uint64_t format = attr->read_format;
+    unsigned members = 1;
 
     if (leader->leader != leader || leader->context != context || leader->file->cpu != file->cpu ||
         attr->exclusive || attr->pinned || attr->inherit != leading->inherit ||
         attr->use_clockid != leading->use_clockid || !perf_group_fits(leader, &file->source))
         return -EINVAL;
-    FOR_EACH_MEMBER (member, leader)
+    FOR_EACH_MEMBER (member, leader) {
+        format |= member->file->attr.read_format;
         members++;
-    return members < LARGEST_GROUP ? 0 : -E2BIG;
+    }
+    return group_read_values(format, members) <= PERF_MOST_READ_VALUES ? 0 : -E2BIG;
 }
 
 int64_t perf_redirect(struct perf_file *file, const struct perf_file *target)

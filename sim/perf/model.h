@@ -204,6 +204,7 @@ uint64_t perf_cycles(const struct perf *perf, uint64_t nanoseconds);
 void perf_start_clocks(struct perf *perf);
 void perf_skip_to(struct perf *perf, uint64_t time);
 void perf_follow_host(struct perf *perf, struct perf_task *caller, bool is_measured);
+uint64_t perf_child_time(const struct perf *perf, const struct perf_task *caller, uint32_t pid);
 uint64_t perf_read_clock(struct perf *perf, const struct perf_task *caller, int clock);
 uint64_t perf_wake(struct perf *perf, const struct perf_task *caller, int clock, uint64_t deadline);
 

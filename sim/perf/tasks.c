@@ -117,6 +117,8 @@ static uint64_t answer(struct perf *perf, struct perf_queued *queued)
         return cpu ? perf_read_counter(cpu, words[1]) : 0;
     if (words[0] == ASK_PACE)
         return perf_pace(perf, task);
+    if (words[0] == ASK_CHILD_TIME)
+        return perf_child_time(perf, task, (uint32_t)words[1]);
     perf_follow_host(perf, task, cpu && !queued->is_paused && perf->wiring->measurement->live);
     if (words[0] == ASK_TSC)
         return perf_present(perf);

@@ -232,6 +232,19 @@ static void limits(void)
     close(extra);
 }
 
+static void large_group(void)
+{
+    static long values[4096];
+    struct perf_event_attr *attr = EVENT(SOFTWARE, PERF_COUNT_SW_DUMMY, .disabled = 1,
+                                         .read_format = PERF_FORMAT_GROUP | PERF_FORMAT_ID | TIMES);
+    int leader = open_event(attr, -1), count = 1;
+
+    while (open_on(attr, 0, -1, leader) >= 0)
+        count++;
+    printf("large_group %d %s", count, outcome(-1));
+    printf(" %zd\n", read(leader, values, sizeof values));
+}
+
 /* Prints the largest error of a scaled count, and the mean share of the time, both in percent. */
 static void multiplexing(void)
 {
@@ -332,6 +345,10 @@ int main(int count, char **words)
 {
     if (count > 1 && !strcmp(words[1], "spin")) {
         spin(60000);
+        return 0;
+    }
+    if (count > 1 && !strcmp(words[1], "large_group")) {
+        large_group();
         return 0;
     }
     setvbuf(stdout, NULL, _IOLBF, 0);

@@ -10,6 +10,8 @@
 #include <sys/select.h>
 #include <sys/time.h>
 #include <sys/timerfd.h>
+#include <sys/times.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 #include <x86intrin.h>
@@ -116,10 +118,35 @@ static void time_beside_napper(void)
     printf("beside_napper %ld\n", wall);
 }
 
-int main(void)
+/* Two children in turn run the loop, and the second has a child that runs it too. */
+static void time_children(void)
+{
+    struct rusage last, all;
+    struct tms ticks;
+
+    for (int child = 0; child < 2; child++) {
+        if (!fork()) {
+            if (child && fork())
+                wait(NULL);
+            chain((void *)100000);
+            _exit(0);
+        }
+        wait4(-1, NULL, 0, &last);
+    }
+    getrusage(RUSAGE_CHILDREN, &all);
+    times(&ticks);
+    printf("children %ld %ld %ld\n", last.ru_utime.tv_usec / 100, all.ru_utime.tv_usec / 100,
+           all.ru_stime.tv_usec + ticks.tms_cutime + ticks.tms_cstime);
+}
+
+int main(int count, char **words)
 {
     struct rusage usage;
 
+    if (count > 1) {
+        time_children();
+        return 0;
+    }
     time_loop();
     time_waits();
     time_beside_napper();

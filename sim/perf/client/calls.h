@@ -69,6 +69,8 @@ enum perf_word {
     ASK_WAKE,  /* the same, and the time that it slept for. The answer is how much longer to wait */
     ASK_PACE,  /* whether it is about to poll. The answer is how many instructions it may run until
                   an overflow's signal may be due, or 0 if no event sends any */
+    /* A child's pid, or 0 for all that have ended. The answer is in nanoseconds. */
+    ASK_CHILD_TIME,
 };
 
 #define ASK_REFUSED UINT64_MAX

@@ -46,6 +46,15 @@ expect_true "and by gettimeofday" "$(found microseconds) BETWEEN 800 AND 840"
 expect "sleeps and timeouts last as long as was asked" "$(found waits)" "3 4 5 6 7 8"
 expect_true "another thread's naps do not move the clock" "$(found beside_napper) BETWEEN 800000 AND 840000"
 expect_true "getrusage" "abs($(found used) * 1000 - $(total cycles)) < 100000"
+run --clock simulated --set clock=1GHz -- ./timekeeper children
+expect "children's times, in 100 us: 2 and 3 loops of 800" "$(found children)" "16 24 0"
+
+if ulimit -Sn 2048; then
+    run --mode functional -- ./events large_group
+    expect "a read of 3 words and 2 a member fills 16 KB" "$(found large_group)" "1022 E2BIG 16376"
+else
+    echo "SKIP: a large group needs more descriptors"
+fi
 
 expect "a clock needs cycles" "$("$PMUSIM" run --clock simulated --mode functional -- true 2>&1 || true)" \
     "pmusim: --clock simulated needs every cycle, which functional mode does not have"

@@ -5,7 +5,8 @@
  */
 #include "record/tool/system/perf.h"
 
-enum { TICKS_PER_SECOND = 100, USAGE_OF_THREAD = 1, CLOCK_OF_THREAD = 3, CLOCK_OF_PROCESS = 2 };
+enum { TICKS_PER_SECOND = 100, CLOCK_OF_THREAD = 3, CLOCK_OF_PROCESS = 2 };
+enum { USAGE_OF_CHILDREN = -1, USAGE_OF_THREAD = 1 };
 
 ULong host_time(Int clock)
 {
@@ -53,20 +54,34 @@ Bool clocks_answer(const struct call *call, Long *result)
     return True;
 }
 
-/* The kernel takes no simulated time. Children's times stay the host's. */
-void clocks_leave_kernel(UInt number, const UWord *arguments)
+/* The kernel takes no simulated time. */
+static void give_usage(Addr usage, ULong used)
+{
+    if (used != ASK_REFUSED)
+        give(usage, (struct vki_timeval[2]){ timeval_of(used) }, 2 * sizeof(struct vki_timeval));
+}
+
+static void give_ticks(Addr pair, ULong used)
+{
+    if (used != ASK_REFUSED)
+        give(pair, (ULong[2]){ used / (NANOSECONDS / TICKS_PER_SECOND) }, 2 * sizeof used);
+}
+
+void clocks_leave_kernel(UInt number, const UWord *arguments, UWord result)
 {
     const Int whose = (Int)arguments[0];
-    ULong used;
 
-    if (number == __NR_getrusage && whose >= 0) {
-        used =
-            ask_model(ASK_CLOCK, whose == USAGE_OF_THREAD ? CLOCK_OF_THREAD : CLOCK_OF_PROCESS, 0);
-        if (used != ASK_REFUSED)
-            give(arguments[1], (struct vki_timeval[2]){ timeval_of(used) },
-                 2 * sizeof(struct vki_timeval));
-    } else if (number == __NR_times &&
-               (used = ask_model(ASK_CLOCK, CLOCK_OF_PROCESS, 0)) != ASK_REFUSED) {
-        give(arguments[0], (ULong[2]){ used / (NANOSECONDS / TICKS_PER_SECOND) }, 2 * sizeof used);
+    if (number == __NR_getrusage && whose == USAGE_OF_CHILDREN) {
+        give_usage(arguments[1], ask_model(ASK_CHILD_TIME, 0, 0));
+    } else if (number == __NR_getrusage) {
+        const Int clock = whose == USAGE_OF_THREAD ? CLOCK_OF_THREAD : CLOCK_OF_PROCESS;
+
+        give_usage(arguments[1], ask_model(ASK_CLOCK, clock, 0));
+    } else if (number == __NR_wait4 && result && arguments[3]) {
+        give_usage(arguments[3], ask_model(ASK_CHILD_TIME, result, 0));
+    } else if (number == __NR_times && arguments[0]) {
+        give_ticks(arguments[0], ask_model(ASK_CLOCK, CLOCK_OF_PROCESS, 0));
+        give_ticks(arguments[0] + offsetof(struct vki_tms, tms_cutime),
+                   ask_model(ASK_CHILD_TIME, 0, 0));
     }
 }

@@ -55,7 +55,7 @@ static inline ULong get_register(ThreadId thread, Int place)
 /* clocks.c */
 Bool clocks_answer(const struct call *call, Long *result);
 ULong host_time(Int clock);
-void clocks_leave_kernel(UInt number, const UWord *arguments);
+void clocks_leave_kernel(UInt number, const UWord *arguments, UWord result);
 
 /* perf_notes.c */
 void notes_start_program(ThreadId thread);

@@ -174,7 +174,7 @@ void perf_leave_kernel(ThreadId thread, UInt number, const UWord *arguments, Sys
     if (!shows_time)
         return;
     if (!sr_isError(result))
-        clocks_leave_kernel(number, arguments);
+        clocks_leave_kernel(number, arguments, sr_Res(result));
     timers_leave_kernel(thread, number, arguments, result);
     timeouts_leave_kernel(thread, result);
 }
