@@ -5,6 +5,7 @@
 #include "base/list.h"
 #include "formats/native/native.h"
 #include "stats/calls.h"
+#include "trace/relocation.h"
 
 /* Where two start together, the later kind holds. */
 enum routine_kind {
@@ -44,8 +45,13 @@ bool routines_load(struct routines *routines, const struct trace *trace, uint64_
 struct routine_span routines_find(const struct routines *routines, uint64_t process, uint64_t pc);
 
 /* Quicker than routines_find(), but blind to modules that were mapped over the routine. */
-static inline bool routine_may_hold(const struct routine *routine, uint64_t pc)
+static inline bool routine_may_hold(const struct routines *routines, uint32_t number, uint64_t pc)
 {
+    const struct routine *routine = &routines->list.items[number];
+    const struct relocation *relocation = routines->relocations[routine->process];
+
+    if (relocation)
+        pc = ranges_move(&relocation->back, pc);
     return min_u64(pc - routine->start, UINT32_MAX - 1) < routine->size;
 }
 

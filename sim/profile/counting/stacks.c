@@ -94,8 +94,7 @@ static uint32_t context_at(struct stacks *stacks, struct timeline *timeline, uin
     for (uint64_t back = 0; back <= min_u64(NEARBY_STRETCHES, at - timeline->first); back++) {
         uint32_t context = stretch_at(timeline, at - back)->context;
 
-        if (routine_may_hold(&stacks->space.routines.list.items[contexts->items[context].routine],
-                             pc))
+        if (routine_may_hold(&stacks->space.routines, contexts->items[context].routine, pc))
             return context;
     }
     return ROOT_CONTEXT;

@@ -176,8 +176,12 @@ def other_runs():
     expect("a run that is no point has no sweep", page.texts("#sweep"), [])
 
     visit("layouts")
-    expect_in("#estimates tr", f"cycles {total('cycles'):,} {total('cycles') - 7:,} {total('cycles') + 7:,}")
-    expect_in("#estimates", "the mean of 3 layouts")
+    low, high = database.execute("SELECT low, high FROM estimates WHERE name = 'cycles'").fetchone()
+    expect_in("#estimates tr", f"cycles {total('cycles'):,} {low:,} {high:,}")
+    expect_in("#estimates", "the mean of 2 layouts")
+    page.focus("#estimates .chart")
+    expect_in("#estimates .readout", "Layout 0: {:,}".format(value("SELECT value FROM layouts WHERE (layout, name) = (0, 'cycles')")))
+    expect_in("#lines .finding:first-of-type", "of its waits for data are for what orders.cc:")  # though the code moved
 
     visit("old")
     expect_in("#breakdown tr", f"{total('cycles_dram'):,}")

@@ -41,10 +41,7 @@ g++ -O2 -g -o orders "$programs/orders.cc"
 record ./orders
 replay --trace t.trace --set profile.miss_kinds=on
 keep orders
-${CC:-cc} -nostdlib -static -o app "$SOURCE_DIR/tests/stored/0.1.0/app.s"
-record ./app
-replay --trace t.trace --layouts 3
-sql "DELETE FROM estimates; INSERT INTO estimates SELECT run, name, value, value - 7, value + 7 FROM totals WHERE name = 'cycles'"
+replay --trace t.trace --layouts 2
 keep layouts
 
 xz -dc "$SOURCE_DIR/tests/stored/0.1.0/pmusim.db.xz" >old.db
