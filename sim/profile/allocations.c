@@ -115,7 +115,19 @@ static bool find_own_call(struct place *place)
     }
 }
 
-/* Failing the user's own line, it is the first call outside the system's modules, or the first. */
+/* How much a call that is not the user's own line says about an allocation. */
+static unsigned worth_of(const struct place *call)
+{
+    enum { NO_WRAPPER = 1, NO_RUNTIME = 2, NO_SYSTEM_MODULE = 4 };
+    const bool wraps =
+        call->function && (is_wrapper(call->function) || !strcmp(call->function, "mmap"));
+
+    return (wraps ? 0 : NO_WRAPPER) +
+           (call->module && is_runtime_module(call->module) ? 0 : NO_RUNTIME) +
+           (call->module && is_system_module(call->module) ? 0 : NO_SYSTEM_MODULE);
+}
+
+/* Failing the user's own line, it is the first of the calls that say most. */
 static struct place site_of(const struct profile *profile, const struct owner *owner, size_t *depth)
 {
     const size_t count = origin_of(profile, owner).count;
@@ -127,8 +139,7 @@ static struct place site_of(const struct profile *profile, const struct owner *o
 
         if (find_own_call(&own))
             return bare_place(&own);
-        if (!fallback || (fallback->module && is_system_module(fallback->module) &&
-                          !(call->module && is_system_module(call->module))))
+        if (!fallback || worth_of(call) > worth_of(fallback))
             fallback = call;
     }
     return fallback ? bare_place(fallback) : (struct place){ 0 };

@@ -136,16 +136,6 @@ static void scale_sites(struct sites *sites, enum site_count count, struct scali
     }
 }
 
-static void scale_variables(struct variables *variables, enum site_count count,
-                            struct scaling scaling)
-{
-    for (size_t i = 0; i < variables->list.count; i++)
-        if (variables->list.items[i].counts)
-            scale(&scaling, &variables->list.items[i].counts[count]);
-    if (variables->elsewhere.counts)
-        scale(&scaling, &variables->elsewhere.counts[count]);
-}
-
 static void scale_heap(struct heap *heap, enum site_count count, struct scaling scaling)
 {
 #define X(name) #name,
@@ -157,13 +147,24 @@ static void scale_heap(struct heap *heap, enum site_count count, struct scaling 
             scale(&scaling, &heap->uses.items[i].counts[own]);
 }
 
+/* The heap divides up what is in no variable, so the two are rounded from the same remainder. */
+static void scale_data(struct profile *profile, enum site_count count, struct scaling scaling)
+{
+    struct variables *variables = &profile->variables;
+
+    for (size_t i = 0; i < variables->list.count; i++)
+        if (variables->list.items[i].counts)
+            scale(&scaling, &variables->list.items[i].counts[count]);
+    scale_heap(&profile->heap, count, scaling);
+    if (variables->elsewhere.counts)
+        scale(&scaling, &variables->elsewhere.counts[count]);
+}
+
 static void scale_count(struct profile *profile, enum site_count count, struct scaling scaling)
 {
     scale_sites(&profile->sites, count, scaling);
-    if (!scaling.from)
-        return;
-    scale_variables(&profile->variables, count, scaling);
-    scale_heap(&profile->heap, count, scaling);
+    if (scaling.from)
+        scale_data(profile, count, scaling);
 }
 
 void profile_fit(struct profile *profile, const struct site *total, uint64_t counted)

@@ -1,5 +1,8 @@
 #include "report/script.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 struct reader {
     FILE *out; /* NULL if a row is a complaint */
     enum printable_style style;
@@ -32,6 +35,36 @@ static void write_heading(const char *heading, FILE *out)
         fputc('\n', out);
 }
 
+/* The last space after `kept` bytes at which the text fits, or else the first. NULL for none. */
+static char *find_break(char *text, size_t kept, size_t room)
+{
+    char *space;
+
+    if (strlen(text) <= room || kept >= room)
+        return NULL;
+    space = memrchr(text + kept, ' ', room + 1 - kept);
+    return space ? space : strchr(text + room, ' ');
+}
+
+static enum status write_wrapped(const struct reader *reader, const char *line, size_t width,
+                                 size_t indent, struct error *error)
+{
+    char *copy = strdup(line), *rest = copy;
+
+    if (!copy)
+        return out_of_memory(error);
+    for (char *end = find_break(rest, indent, width); end;
+         end = find_break(rest, 0, width - indent)) {
+        *end = '\0';
+        printable_write(reader->out, rest, reader->style);
+        fprintf(reader->out, "\n%*s", (int)indent, "");
+        rest = end + 1;
+    }
+    printable_write(reader->out, rest, reader->style);
+    free(copy);
+    return STATUS_OK;
+}
+
 static enum status read_rows(sqlite3_stmt *statement, const struct reader *reader,
                              struct error *error)
 {
@@ -42,7 +75,12 @@ static enum status read_rows(sqlite3_stmt *statement, const struct reader *reade
             return bad_input(error, "%s", column_text(statement, 0));
         if (first && sqlite3_column_count(statement) > 1)
             write_heading(column_text(statement, 1), reader->out);
-        printable_write(reader->out, column_text(statement, 0), reader->style);
+        if (sqlite3_column_count(statement) > 3)
+            TRY(write_wrapped(reader, column_text(statement, 0),
+                              (size_t)sqlite3_column_int(statement, 2),
+                              (size_t)sqlite3_column_int(statement, 3), error));
+        else
+            printable_write(reader->out, column_text(statement, 0), reader->style);
         fputc('\n', reader->out);
     }
     return code == SQLITE_DONE ? STATUS_OK

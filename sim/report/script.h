@@ -18,7 +18,8 @@ enum status script_add_functions(sqlite3 *connection, struct error *error);
 
 /*
  * A row's first column is a line. A second column is a heading: that of a statement's first row is
- * written above it, after an empty line. A heading may have several lines, or none.
+ * written above it, after an empty line. A heading may have several lines, or none. A third and a
+ * fourth are a width at which the line is broken between words, and the indent of what follows.
  */
 enum status script_write(sqlite3 *connection, const struct script *script,
                          enum printable_style style, FILE *out, struct error *error);

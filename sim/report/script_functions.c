@@ -98,7 +98,7 @@ static void sql_basename(sqlite3_context *call, int count, sqlite3_value **argum
 /* short_name(name, width) */
 static void sql_short_name(sqlite3_context *call, int count, sqlite3_value **arguments)
 {
-    enum { NARROWEST = 24 };
+    enum { NARROWEST = 20 };
     const char *name = text_of(arguments[0]);
     int width = sqlite3_value_int(arguments[1]);
     char *text = name ? sqlite3_malloc64(2 * strlen(name) + 1) : NULL;

@@ -21,6 +21,14 @@ bool is_system_module(const char *path)
     return starts_with_any(path, folders);
 }
 
+bool is_runtime_module(const char *path)
+{
+    static const char *const names[] = { "/libc.so", "/libstdc++.so", "/libc++.so", "/ld-", NULL };
+    const char *name = strrchr(path, '/');
+
+    return name && starts_with_any(name, names);
+}
+
 static bool is_library_source(const char *path)
 {
     static const char *const roots[] = {

@@ -17,6 +17,9 @@ struct own_line {
 /* Whether the distribution installed the module. */
 bool is_system_module(const char *path);
 
+/* The C or C++ library, or the dynamic linker. */
+bool is_runtime_module(const char *path);
+
 /* The innermost frame of the place's inline chain that is the user's. */
 struct own_line place_own_line(const struct place *place);
 

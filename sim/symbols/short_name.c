@@ -68,6 +68,12 @@ static bool is_argument_list(const char *at, const char *name)
     return *at == '<' && at > name && strncmp(at, "<impl ", strlen("<impl ")) != 0;
 }
 
+/* Such as GCC's " [clone .isra.0]", which says least of all. */
+static bool is_tag(const char *at)
+{
+    return !strncmp(at, " [clone ", strlen(" [clone ")) || !strncmp(at, "[abi:", strlen("[abi:"));
+}
+
 /* Keeps template arguments to a depth. Returns the length, which is at most twice the name's. */
 static size_t write_to_depth(const char *name, size_t depth, bool parameters, char *out)
 {
@@ -79,7 +85,9 @@ static size_t write_to_depth(const char *name, size_t depth, bool parameters, ch
         bool is_list = is_argument_list(at, name);
         const char *after = is_list || *at == '(' ? after_item(at) : at;
 
-        if (!word && after - at > (ptrdiff_t)strlen("<T>") &&
+        if (is_tag(at)) {
+            at = after_item(at + (*at == ' '));
+        } else if (!word && after - at > (ptrdiff_t)strlen("<T>") &&
             (is_list ? open >= depth : !parameters)) {
             end = stpcpy(end, is_list ? "<" ELLIPSIS ">" : "(" ELLIPSIS ")");
             at = after;
@@ -95,7 +103,7 @@ static size_t write_to_depth(const char *name, size_t depth, bool parameters, ch
     return (size_t)(end - out);
 }
 
-/* Has no arguments or parameters, and no paths within brackets: <HashMap as Index>::index. */
+/* Has no arguments, parameters or file, and no paths within brackets: <HashMap as Index>::index. */
 static size_t write_bare(const char *name, char *out)
 {
     char *end = out, *word_start = out;
@@ -107,6 +115,8 @@ static size_t write_bare(const char *name, char *out)
         if (word) {
             end = mempcpy(end, at, word);
             at += word;
+        } else if (is_tag(at) || (!open && !strncmp(at, " [", 2))) {
+            at = after_item(at + (*at == ' '));
         } else if (is_argument_list(at, name) || (*at == '(' && !open)) {
             at = after_item(at);
             at += strncmp(at, " const", strlen(" const")) ? 0 : strlen(" const");

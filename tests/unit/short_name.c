@@ -26,6 +26,10 @@ static const struct {
     { INDEX, 30, "<HashMap as Index>::index" },
     { "core::num::<impl u64>::rotate_left", 26, "...::rotate_left" },
     { "\xc3\xa9\xc3\xa9\xc3\xa9\xc3\xa9", 6, "...\xc3\xa9" },
+    { "costly(int) [clone .part.0] [clone .constprop.0]", 24, "costly(int)" },
+    { "ns::text[abi:cxx11](int, long)", 24, "ns::text(int, long)" },
+    { "check_match [dl-lookup.c]", 24, "check_match" },
+    { "[a_module_without_symbols]", 16, "...hout_symbols]" },
     { "a<<<<(((", 4, "a" },
 };
 

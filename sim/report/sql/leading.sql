@@ -16,7 +16,7 @@ FROM slowest s JOIN own_lines o ON o.function = s.function AND o.module IS s.mod
 CREATE TEMP TABLE remarks (rank, step, text);
 
 INSERT INTO remarks
-SELECT rank, 1, trim(replace(text, char(9), ' '))
+SELECT rank, 1, substr(trim(replace(text, char(9), ' ')), 1, ?3 - 10)
 FROM slowest JOIN source_lines USING (file, line) WHERE run = ?1;
 
 -- The top-down categories that have a fifth of the line's slots, or else its largest.
@@ -80,11 +80,11 @@ INSERT INTO remarks
 SELECT rank, 10 + place, printf('%4.1f%% in %s', percent, short_name(library, ?3 - 20))
 FROM folded WHERE place <= 2 AND percent >= 1;
 
-SELECT text, printf(' Your slowest lines, by %s, with the library code that they call:', name)
+SELECT text, printf(' Your slowest lines, by %s, with the library code that they call:', name), ?3, 16
 FROM (SELECT rank, 0 AS step,
              printf('%7.1f%%  %s%s', 100.0 * value / whole, place || ' in ',
                     short_name(function, ?3 - 14 - length(coalesce(place, '')))) AS text
       FROM slowest, cost
       UNION ALL
-      SELECT rank, step, '          ' || substr(text, 1, ?3 - 10) FROM remarks), cost
+      SELECT rank, step, '          ' || text FROM remarks), cost
 ORDER BY rank, step;

@@ -1,7 +1,7 @@
 -- What the terminal report of run ?1 adds to the summary. Names come last on a line, so that a long
--- one upsets no column, and are cut to fit its width, ?3.
+-- one upsets no column, and are cut or wrapped to fit its width, ?3.
 
-SELECT '   ' || text, ' Notices:' FROM notice;
+SELECT '   ' || text, ' Notices:', ?3, 5 FROM notice;
 
 CREATE TEMP TABLE slots AS
 SELECT *, sum(slots) OVER (PARTITION BY scope, subject, module) AS all_slots
@@ -66,13 +66,27 @@ SELECT printf('%17.1f%% %13.1f%% %14s  %s', 100.0 * i.value / whole, 100.0 * you
 FROM inclusive i JOIN cost USING (name) JOIN yours USING (module, function)
 WHERE run = ?1 AND 100 * i.value >= whole ORDER BY i.value DESC, function LIMIT 10;
 
-SELECT printf('%17.1f%% %14s %12s %12s %12s %13s  %s', 100.0 * (counts ->> name) / whole,
+-- An installed or a stripped program has no functions of the user's.
+SELECT printf('%17.1f%% %14s  %s', 100.0 * value / whole, iif(calls, grouped(calls), '-'),
+              short_name(function, ?3 - 35)),
+       printf(' Functions with all that they call, by %s:
+  with all callees          calls', name)
+FROM inclusive JOIN cost USING (name)
+WHERE run = ?1 AND 100 * value >= whole AND function IS NOT NULL AND NOT EXISTS (SELECT * FROM own_lines)
+  AND function NOT GLOB '_start*' AND function NOT GLOB '__libc_start*'
+ORDER BY value DESC, function LIMIT 10;
+
+SELECT printf('%*.1f%% %14s %12s%s %13s  %s', margin - 1, 100.0 * (counts ->> name) / whole,
               grouped(counts ->> 'instructions'), grouped(counts ->> 'l1d_misses'),
-              grouped(counts ->> 'l2_misses'), grouped(counts ->> 'dtlb_misses'),
-              grouped(counts ->> 'branch_misses'), short_name(function, ?3 - 88)),
+              iif(is_wide, printf(' %12s %12s', grouped(counts ->> 'l2_misses'),
+                                  grouped(counts ->> 'dtlb_misses')), ''),
+              grouped(counts ->> 'branch_misses'),
+              short_name(function, ?3 - margin - iif(is_wide, 70, 44))),
        printf(' Hot functions:
-%18s   instructions   l1d_misses    l2_misses  dtlb_misses branch_misses', name)
-FROM (SELECT function, name, whole, json_patch(zeros, counts) AS counts
+%*s   instructions   l1d_misses%s branch_misses', margin, name,
+              iif(is_wide, '    l2_misses  dtlb_misses', ''))
+FROM (SELECT ?3 >= 112 AS is_wide, iif(?3 >= 90, 18, 13) AS margin),
+     (SELECT function, name, whole, json_patch(zeros, counts) AS counts
       FROM by_function, cost,
            (SELECT json_group_object(name, 0) AS zeros FROM total WHERE value IS NOT NULL)
       WHERE 1000 * (counts ->> name) >= whole)
@@ -119,7 +133,7 @@ ORDER BY value DESC;
 SELECT printf('%18s %12s %12s  %s', grouped(sum(value * (name = 'l1d_misses'))),
               grouped(sum(value * (name = 'l2_misses'))),
               grouped(sum(value * (name = 'dtlb_misses'))),
-              coalesce(variable, '[heap, stacks and the rest]')),
+              coalesce(short_name(variable, ?3 - 46), '[heap, stacks and the rest]')),
        ' Misses by variable:
         l1d_misses    l2_misses  dtlb_misses'
 FROM variables
@@ -132,9 +146,9 @@ SELECT printf('%18s %12s %12s %12s  %s%s%s', grouped(counts ->> 'l1d_misses'),
               grouped(coalesce(counts ->> 'l2_misses', 0)), grouped(coalesce(counts ->> 'dtlb_misses', 0)),
               iif((SELECT value FROM total WHERE name = 'cycles') IS NULL, '-',
                   grouped((SELECT coalesce(sum(value), 0) FROM json_each(counts) WHERE key GLOB 'cycles_*'))),
-              place, ' in ' || short_name(function, (?3 - 60) / 3), iif(blocks, ': ' || size, '')),
+              place, ' in ' || short_name(function, ?3 - 60), iif(blocks, ': ' || size, '')),
        ' Misses by allocation:
-        l1d_misses    l2_misses  dtlb_misses stall cycles'
+        l1d_misses    l2_misses  dtlb_misses stall cycles', ?3, 59
 FROM allocation
 WHERE 100 * (counts ->> 'l1d_misses') >= (SELECT value FROM total WHERE name = 'l1d_misses' AND value > 0)
 ORDER BY counts ->> 'l1d_misses' DESC, allocation LIMIT 5;
@@ -149,12 +163,12 @@ SELECT printf('%18s  %-5s  0x%x%s%s%s: bytes %s; threads %s%s', grouped(transfer
                    GROUP BY field ORDER BY min(byte))),
               offsets, threads, '; ' || sources),
        ' Contended cache lines:
-         transfers  sharing'
+         transfers  sharing', ?3, 27
 FROM sharing WHERE run = ?1 ORDER BY transfers DESC, rowid LIMIT 5;
 
 SELECT printf('%18s %8.1f %8d %8d %8d  %s', grouped(samples), mean, median, p99, longest, kind),
        ' IBS latencies, in cycles:
-           samples     mean   median      99%  longest'
+           samples     mean   median      99%  longest', ?3, 56
 FROM latency_summary;
 
 SELECT printf('%17.1f%% %7.1f%% %7.1f%%  %s', 100.0 * working / cycles, 100.0 * stalled / cycles,

@@ -58,10 +58,19 @@ expect_families() {
 record ./heap families
 replay --trace t.trace "${options[@]}"
 expect_families "static, timed"
-expect "they sum to what no variable has" "$(of 'sum(value)' 1 l2_misses)" \
-    "$(sql "SELECT value FROM variables WHERE run IN last AND variable IS NULL AND name = 'l2_misses'")"
+expect_sums() {
+    for name in l1d_misses l2_misses dtlb_misses; do
+        expect "$1: they sum to the $name that no variable has" "$(of 'sum(value)' 1 $name)" \
+            "$(sql "SELECT value FROM variables WHERE run IN last AND variable IS NULL AND name = '$name'")"
+    done
+}
+expect_sums timed
 "$PMUSIM" run --quiet --mode functional "${options[@]}" -- ./heap families
 expect_families "under run"
+
+"$PMUSIM" run --quiet --mode sampled -- sqlite3 :memory: "CREATE TABLE t AS WITH RECURSIVE c (x) AS
+    (SELECT 1 UNION ALL SELECT x + 1 FROM c WHERE x < 1500) SELECT x FROM c"
+expect_sums sampled
 
 record ./heap fields
 expect_lockstep_agrees --trace t.trace --machine zen3

@@ -13,8 +13,10 @@ expect_slow_line() {
         "$1:$(grep -n 'the slow line' "$programs/$1" | cut -d: -f1) in $2"
     expect_in top.txt "sum += entries"
     expect_match top.txt "% in $3"
-    expect "$1: names of functions are cut to about the terminal's width" \
-        "$(awk -v RS= '/^ (Your|Hot) /' report.txt | awk 'length > 112')" ""
+    for width in 80 100 120; do
+        expect "$1: all but the summary fits in $width columns" \
+            "$(COLUMNS=$width "$PMUSIM" report | grep -v '#' | awk -v width=$width 'length > width')" ""
+    done
 }
 
 g++ -O2 -g -o lookups "$programs/lookups.cc"
@@ -22,6 +24,17 @@ expect_slow_line lookups.cc 'costly(std::map<...> const&)' 'std::map<.*>::find\(
 expect "an exception leaves the frames that it unwinds" \
     "$(sql "SELECT DISTINCT caller FROM calls WHERE run IN last AND callee GLOB 'costly*';
             SELECT DISTINCT caller FROM calls WHERE run IN last AND callee = '__cxa_begin_catch'")" $'main\nmain'
+
+# With no code of the user's, the library's own functions and callers take its place.
+strip lookups
+"$PMUSIM" run --quiet --mode functional --limit 3M -- ./lookups >/dev/null
+"$PMUSIM" report >report.txt
+expect_in report.txt "Functions with all that they call"
+expect_match report.txt '^ +[0-9.]+% +[0-9,]+  _dl_relocate_object$'
+"$PMUSIM" run --quiet --mode functional -- sort /dev/null
+expect "what the C library allocates goes by the installed program that called it" \
+    "$(sql "SELECT count(*) > 0, count(*) FILTER (WHERE module GLOB '*/libc.so*' OR function = 'mmap')
+            FROM allocations WHERE run IN last AND blocks")" "1|0"
 
 need_program rustc
 rustc -O -g -o lookups "$programs/lookups.rs"
