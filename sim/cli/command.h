@@ -32,6 +32,9 @@ extern const struct command report_command, diff_command, sweep_command, mix_com
 /* A line on standard error. */
 void tell_user(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* In columns: $COLUMNS, or that of standard output. */
+unsigned terminal_width(void);
+
 /* The `on_wait` of a database. */
 void tell_of_waiting(const char *path);
 

@@ -10,7 +10,9 @@
 #include <errno.h>
 #include <sqlite3.h>
 #include <stdarg.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 enum { EXIT_NOT_RUN = 125 };
@@ -33,6 +35,18 @@ void tell_user(const char *format, ...)
     fputs("pmusim: ", stderr);
     printable_write(stderr, message, PRINTABLE_LINES);
     fputc('\n', stderr);
+}
+
+unsigned terminal_width(void)
+{
+    enum { NARROWEST = 80, USUAL = 120, WIDEST = 100000 };
+    const char *columns = getenv("COLUMNS");
+    uint64_t width = columns ? strtoull(columns, NULL, 10) : 0;
+    struct winsize size;
+
+    if (!width && ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0)
+        width = size.ws_col;
+    return width ? (unsigned)min_u64(max_u64(width, NARROWEST), WIDEST) : USUAL;
 }
 
 void tell_of_waiting(const char *path)

@@ -8,7 +8,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 enum form { FORM_HTML, FORM_CALLGRIND, FORM_FOLDED, FORM_BASELINE, FORM_PERF, FORM_COUNT };
@@ -135,18 +134,6 @@ static enum status write_reports(const struct report_request *request, const str
         free(files[i].text);
     }
     return status;
-}
-
-static unsigned terminal_width(void)
-{
-    enum { NARROWEST = 80, USUAL = 120, WIDEST = 100000 };
-    const char *columns = getenv("COLUMNS");
-    uint64_t width = columns ? strtoull(columns, NULL, 10) : 0;
-    struct winsize size;
-
-    if (!width && ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0)
-        width = size.ws_col;
-    return width ? (unsigned)min_u64(max_u64(width, NARROWEST), WIDEST) : USUAL;
 }
 
 static enum status run(void *parsed, const struct text_list *operands,

@@ -99,7 +99,7 @@ static enum status try_and_rank(const struct whatif_request *request, struct ses
     sqlite3 *connection = simulation_database(session->machine, &run);
     struct script script = { whatif_choose_sql,
                              { integer_value((uint64_t)run), integer_value(request->tries),
-                               text_value(style) } };
+                               text_value(style), integer_value(terminal_width()) } };
     struct trials trials = { .options = spell_options(request, pool),
                              .items = POOL_NEW(pool, struct trial, request->tries),
                              .jobs = request->jobs ? request->jobs : host_spare_cpus() + 1,

@@ -2,15 +2,20 @@
 
 PRAGMA temp_store = MEMORY;
 
--- The statistics that speak for each kind: the slots that it loses, and the misses behind those.
-CREATE TEMP TABLE evidence (kind, name, is_miss);
+-- The statistics that speak for each kind: the slots that it loses, and the misses behind those. The
+-- cycles of a miss speak too, since its slots are bad speculation if a mispredicted branch waits for it.
+CREATE TEMP TABLE evidence (kind, name, unit);
 INSERT INTO evidence VALUES
-    ('memory', 'lost_l2', 0), ('memory', 'lost_l3', 0), ('memory', 'lost_dram', 0),
-    ('memory', 'lost_stores', 0), ('memory', 'lost_other_cores', 0), ('memory', 'l1d_misses', 1),
-    ('tlb', 'lost_dtlb', 0), ('tlb', 'dtlb_misses', 1),
-    ('branches', 'lost_speculation', 0), ('branches', 'branch_misses', 1),
-    ('fetch', 'lost_l1i', 0), ('fetch', 'lost_itlb', 0), ('fetch', 'l1i_misses', 1),
-    ('sharing', 'transfers', 1);
+    ('memory', 'lost_l2', 'slots'), ('memory', 'lost_l3', 'slots'), ('memory', 'lost_dram', 'slots'),
+    ('memory', 'lost_stores', 'slots'), ('memory', 'lost_other_cores', 'slots'),
+    ('memory', 'cycles_l2', 'cycles'), ('memory', 'cycles_l3', 'cycles'), ('memory', 'cycles_dram', 'cycles'),
+    ('memory', 'l1d_misses', 'misses'),
+    ('tlb', 'lost_dtlb', 'slots'), ('tlb', 'dtlb_misses', 'misses'),
+    ('branches', 'lost_speculation', 'slots'), ('branches', 'branch_misses', 'misses'),
+    ('fetch', 'lost_l1i', 'slots'), ('fetch', 'lost_itlb', 'slots'), ('fetch', 'l1i_misses', 'misses'),
+    ('sharing', 'transfers', 'misses');
+
+CREATE TEMP TABLE core AS SELECT value AS width FROM settings WHERE run = ?1 AND key = 'core.width';
 
 -- A file goes by its last part, unless another has the same.
 CREATE TEMP TABLE files AS
@@ -51,8 +56,9 @@ CREATE TEMP TABLE places AS
 SELECT kind, scope, max(module) AS module, max(function) AS function, file, line,
        CASE scope WHEN 'function' THEN function WHEN 'variable' THEN variable
                   ELSE short || ':' || line END AS place,
-       total(value * NOT is_miss) AS lost, total(value * is_miss) AS misses
-FROM counts JOIN evidence USING (name) LEFT JOIN files USING (file)
+       max(total(value * (unit = 'slots')), width * total(value * (unit = 'cycles'))) AS lost,
+       total(value * (unit = 'misses')) AS misses
+FROM counts JOIN evidence USING (name) LEFT JOIN files USING (file), core
 WHERE kind <> 'fetch' OR scope <> 'line' GROUP BY kind, scope, place;
 
 -- A place's weight is the slots that it lost, or its share of all that were lost, by its misses.
@@ -65,8 +71,7 @@ WITH whole AS (
     WHERE w.scope = 'everywhere'
 )
 SELECT p.*, max(iif(kind = 'branches', 0, p.lost), whole.lost * p.misses / whole.misses) /
-            (SELECT total(value) * (SELECT value FROM settings WHERE run = ?1 AND key = 'core.width')
-             FROM stats WHERE run = ?1 AND name = 'cycles') AS weight
+            (SELECT total(value) * width FROM stats, core WHERE run = ?1 AND name = 'cycles') AS weight
 FROM places p JOIN whole USING (kind)
 WHERE NOT (kind = 'memory' AND (scope, coalesce(place, '')) IN (
     SELECT s.scope, coalesce(s.place, '') FROM places s

@@ -1,4 +1,4 @@
--- Ranks the `trials` of run ?1, stores them, and prints them in the style ?3.
+-- Ranks the `trials` of run ?1, stores them, and prints them in the style ?3, within ?4 columns.
 
 CREATE TEMP TABLE tried AS
 SELECT trials.*, runs.cycles - trials.cycles AS saved,
@@ -31,12 +31,13 @@ SELECT w.*, runs.cycles AS whole, 100.0 * saved / runs.cycles AS percent,
         WHERE s.run = w.run AND s.file = w.file AND s.line = w.line) AS source
 FROM whatif w JOIN runs USING (run) WHERE run = ?1 ORDER BY rank;
 
-SELECT text, printf(' What a fix would gain, of the %,d cycles of run %d:', (SELECT whole FROM ranking), ?1)
+SELECT text, printf(' What a fix would gain, of the %,d cycles of run %d:', (SELECT whole FROM ranking), ?1),
+       iif(step = 0, ?4, length(text)), 10
 FROM (SELECT rank, 0 AS step,
              printf('%7.1f%%  %s, %s.', percent, sentence,
                     iif(saved > 0, printf('that would save %,d cycles', saved), 'nothing would be saved')) AS text
       FROM ranking
-      UNION ALL SELECT rank, 1, '          ' || source FROM ranking WHERE source IS NOT NULL
+      UNION ALL SELECT rank, 1, substr('          ' || source, 1, ?4) FROM ranking WHERE source IS NOT NULL
       UNION ALL SELECT rank, 2, '          --ideal ' || iif(ideal GLOB '*[^-A-Za-z0-9_@:./]*',
                                                             '''' || replace(ideal, '''', '''\''''') || '''', ideal)
       FROM ranking)

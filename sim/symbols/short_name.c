@@ -88,7 +88,7 @@ static size_t write_to_depth(const char *name, size_t depth, bool parameters, ch
         if (is_tag(at)) {
             at = after_item(at + (*at == ' '));
         } else if (!word && after - at > (ptrdiff_t)strlen("<T>") &&
-            (is_list ? open >= depth : !parameters)) {
+                   (is_list ? open >= depth : !parameters)) {
             end = stpcpy(end, is_list ? "<" ELLIPSIS ">" : "(" ELLIPSIS ")");
             at = after;
         } else if (word) {

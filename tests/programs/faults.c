@@ -109,6 +109,23 @@ static APART void hidden(int mended_lists)
     sink = one + other;
 }
 
+/* A mispredicted branch waits for each miss, so the misses lose no slots of their own. */
+static APART void search(int is_mended)
+{
+    enum { KEYS = 1024 };
+    static long keys[KEYS * WORDS_IN_LINE];
+    const size_t stride = is_mended ? 1 : WORDS_IN_LINE;
+    uint64_t state = 3;
+
+    for (long i = 0; i < KEYS; i++)
+        keys[i * stride] = (long)next_random(&state);
+    for (int i = 0; i < 60000; i++)
+        if (keys[next_random(&state) % KEYS * stride] & 1L << i % 16) /* the fault of search */
+            sink = i;
+        else
+            __asm__ volatile("nop");
+}
+
 /* The same steps, spread over 96K of code or run from 1.5K. */
 #define STEPS(times) __asm__ volatile(".rept " #times "\njmp 1f\n.skip 92\n1:\n.endr")
 
@@ -126,7 +143,8 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(int mended);
     } cases[] = { { "layout", layout }, { "sharing", sharing }, { "branch", branch },
-                  { "pages", pages },   { "hidden", hidden },   { "code", code } };
+                  { "pages", pages },   { "hidden", hidden },   { "code", code },
+                  { "search", search } };
 
     for (size_t i = 0; argc == 3 && i < sizeof cases / sizeof *cases; i++) {
         if (!strcmp(argv[1], cases[i].name)) {

@@ -38,6 +38,12 @@ expect "the run has its ideals" "$(sql "SELECT ideals FROM runs WHERE run IN las
 expect_first pages 1 "tlb@($(line_of 'fault of pages')|nodes\.[0-9]+)"
 expect_first code 1 fetch@code
 
+record ./faults search 0
+COLUMNS=80 "$PMUSIM" whatif --trace t.trace --warmup 300k --limit 100k --tries 4 >ranking.txt
+expect "a miss behind a mispredicted branch is tried" "$(sql "SELECT count(*) FROM whatif
+    WHERE run IN last AND ideal = 'memory@$(line_of 'fault of search')' AND 10 * saved > cycles")" 1
+expect "the ranking fits the terminal" "$(awk 'length > 80' ranking.txt)" ""
+
 half_mended=$(cycles_of hidden 1)
 expect_first hidden 2 memory@hidden
 faulty=$(elapsed)
