@@ -6,7 +6,8 @@ MOST_LINES=5000
 # faults FOLDER: prints what is wrong with the sources in it.
 faults() (
     cd "$1"
-    find . -name '*.[ch]' -o -name '*.cpp' | sort | xargs awk -v most=$MOST_LINES '
+    # The build makes texts.c of scripts and presets.
+    find . -name '*.[ch]' ! -name '*texts.c' -o -name '*.cpp' | sort | xargs awk -v most=$MOST_LINES '
         function folder_of(path) {
             sub(/^\.\//, "", path)
             sub(/\/[^\/]*$/, "", path)
