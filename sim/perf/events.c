@@ -165,12 +165,14 @@ int64_t perf_open(struct perf *perf, struct perf_task *caller, const struct perf
     struct perf_file *file;
     struct perf_context *context;
     struct perf_event *leader;
+    bool is_member;
     int64_t error;
 
     if (perf->files.count < SWEEP_GAP || perf->files.count % SWEEP_GAP == 0)
         perf_close_abandoned(perf);
     group = perf_find_file(perf, call->numbers[2]);
-    leader = group && !(flags & PERF_FLAG_FD_NO_GROUP) ? group->event : NULL;
+    is_member = group && !(flags & PERF_FLAG_FD_NO_GROUP);
+    leader = is_member ? group->event : NULL;
     if (!perf->has_events)
         return -ENOENT;
     if (caller == &perf->outsider.task && perf->outsider.samples_memory &&
@@ -184,7 +186,7 @@ int64_t perf_open(struct perf *perf, struct perf_task *caller, const struct perf
         return -EBADF;
     if ((error = find_context(perf, caller, (int)call->numbers[0], made.cpu, &context)) ||
         (error = perf_find_source(&perf->hardware, &made.attr, &made.source)) ||
-        (leader && (error = check_group(&made, context, leader))))
+        (is_member && (error = check_group(&made, context, leader))))
         return error;
     if (caller == &perf->outsider.task && samples_kernel(&made))
         return -EACCES;

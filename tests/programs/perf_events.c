@@ -1,5 +1,4 @@
 /* Uses perf_event_open() as its manual says, and prints what it finds: a name and values a line. */
-#define _GNU_SOURCE
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/perf_event.h>
@@ -118,7 +117,7 @@ static void user_reads(void)
                      : "=&r"(before), "=&a"(after)
                      : "c"(page->index - 1)
                      : "rdx", "rdi", "memory");
-    by_page = page->offset + ((long)(__builtin_ia32_rdpmc(page->index - 1) << 16) >> 16);
+    by_page = page->offset + ((long)(__builtin_ia32_rdpmc((int)page->index - 1) << 16) >> 16);
     printf("rdpmc %u %u %u %d\n", after - before, page->cap_user_rdpmc, page->pmc_width,
            (unsigned long)(count_of(fd) - by_page) < 50);
     munmap(page, PAGE);
@@ -176,11 +175,11 @@ static void moves(void)
 static void faults(void)
 {
     volatile char *memory =
-        mmap(NULL, 50 * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        mmap(NULL, 50UL * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     int fd = open_event(EVENT(SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS), -1);
 
     for (int i = 0; i < 50; i++)
-        memory[i * PAGE] = 1;
+        memory[(long)i * PAGE] = 1;
     prctl(PR_TASK_PERF_EVENTS_DISABLE);
     printf("faults %ld\n", count_of(fd));
     close(fd);
@@ -259,9 +258,10 @@ static void multiplexing(void)
     prctl(PR_TASK_PERF_EVENTS_DISABLE);
     for (int i = 0; i < 8; i++) {
         read(fds[i], values, sizeof values);
-        shares += (double)values[2] / values[1];
+        shares += (double)values[2] / (double)values[1];
         worst = __builtin_fmax(
-            worst, __builtin_fabs((double)values[0] * values[1] / values[2] / 4000 - 100));
+            worst,
+            __builtin_fabs((double)values[0] * (double)values[1] / (double)values[2] / 4000 - 100));
         close(fds[i]);
     }
     printf("multiplexing %.0f %.0f\n", worst, shares / 8 * 100);

@@ -1,11 +1,11 @@
 /* Times a loop, sleeps and timeouts by every clock, and prints a name and values a line. */
-#define _GNU_SOURCE
 #include <errno.h>
 #include <poll.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <sys/select.h>
 #include <sys/time.h>
@@ -78,10 +78,10 @@ static void time_waits(void)
     lap();
     usleep(3000);
     printf(" %ld", lap());
-    deadline = after(CLOCK_MONOTONIC, 4 * MILLION);
+    deadline = after(CLOCK_MONOTONIC, 4L * MILLION);
     clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &deadline, NULL);
     printf(" %ld", lap());
-    deadline = after(CLOCK_REALTIME, 5 * MILLION);
+    deadline = after(CLOCK_REALTIME, 5L * MILLION);
     sem_timedwait(&never, &deadline);
     printf(" %ld", errno == ETIMEDOUT ? lap() : -1);
     poll(NULL, 0, 6);
@@ -89,7 +89,7 @@ static void time_waits(void)
     select(0, NULL, NULL, NULL, &(struct timeval){ 0, 7000 });
     printf(" %ld", lap());
     timerfd_settime(timer, TFD_TIMER_ABSTIME,
-                    &(struct itimerspec){ .it_value = after(CLOCK_MONOTONIC, 8 * MILLION) }, NULL);
+                    &(struct itimerspec){ .it_value = after(CLOCK_MONOTONIC, 8L * MILLION) }, NULL);
     read(timer, &expirations, sizeof expirations);
     printf(" %ld\n", lap());
 }
@@ -143,7 +143,7 @@ int main(int count, char **words)
 {
     struct rusage usage;
 
-    if (count > 1) {
+    if (count > 1 && !strcmp(words[1], "children")) {
         time_children();
         return 0;
     }

@@ -14,7 +14,7 @@ cp -r "$parts" "a prefix/libexec/pmusim"
 ${CC:-cc} -O1 -g -fomit-frame-pointer -o shares "$source/tests/programs/shares.c"
 ${CC:-cc} -O1 -g -no-pie -pthread -I"$source/sim/include" -o sharing "$source/traces/sharing.c"
 ${CC:-cc} -O1 -pthread -o papi_threads "$source/tests/programs/papi_threads.c" -lpapi
-${CC:-cc} -O1 -w -static -pthread -o perf_events "$source/tests/programs/perf_events.c" -lm
+${CC:-cc} -O1 -w -D_GNU_SOURCE -static -pthread -o perf_events "$source/tests/programs/perf_events.c" -lm
 chmod -R a+rwX .
 export HOME=$PWD PATH="$PWD/a prefix/bin:$PATH" LC_ALL=C TMPDIR=$PWD
 user=(env)

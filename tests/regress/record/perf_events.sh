@@ -1,8 +1,8 @@
 # perf_event_open and simulated clocks inside a program. installed_perf.sh has perf itself and PAPI.
 . "$(dirname "$0")/../helpers/record.sh"
 
-cc -O1 -w -static -pthread -o events "$programs/perf_events.c" -lm || skip "there is no static C library"
-cc -O1 -w -pthread -o timekeeper "$programs/timekeeper.c"
+cc -O1 -w -D_GNU_SOURCE -static -pthread -o events "$programs/perf_events.c" -lm || skip "there is no static C library"
+cc -O1 -w -D_GNU_SOURCE -pthread -o timekeeper "$programs/timekeeper.c"
 
 run() { "$PMUSIM" run --quiet "$@" >out.txt 2>said.txt || fail "pmusim run $*: $(cat out.txt said.txt)"; }
 found() { sed -n "s/^$1 //p" out.txt; }
