@@ -69,15 +69,14 @@ gate base.plain slower.plain >/dev/null
 gate base.plain slower.db >/dev/null
 expect_in diff.txt "the number of layouts differs"
 
-# A sample shows the address that a call went to in layout 0.
-calls_to_pages() {
-    gcc -o app 0.o 1.o 2.o "$1"
-    record ./app
-    replay --trace t.trace --layouts 2 -e ibs_op/period=144/
-    sql "SELECT count(*) FROM (SELECT target FROM ibs_op WHERE run IN last AND target > 0 AND target % 4096 = 0 GROUP BY 1)"
-}
+# A sample shows where an instruction was in layout 0. About a hundred fall in look_up().
 compile 3 aligned.o -DALIGNED=4096
-expect "a function keeps the alignment that it asked for" "$(calls_to_pages aligned.o)" 1
+gcc -o app 0.o 1.o 2.o aligned.o
+record ./app
+replay --trace t.trace --layouts 2 -e ibs_op/period=144/
+size=$((16#$(nm -S app | awk '$4 == "look_up" { print $2 }')))
+expect "a function keeps the alignment that it asked for" "$(sql "SELECT count(*) FROM (
+    SELECT 1 FROM ibs_op WHERE run IN last AND pc % 4096 < $size GROUP BY pc / 4096 HAVING count(*) > 50)")" 1
 
 expect_refusal "from 2 to 1000" --trace t.trace --layouts 1
 expect_refusal "it must be a file" --trace - --layouts 2 <t.trace
