@@ -31,6 +31,8 @@ mv "$BUILD_DIR/$name.tar.gz" .
 tar xf $name.tar.gz
 cd $name
 configure --prefix="$scratch/a prefix"
+quietly make distdir
+echo "ok: the tarball can make itself"
 install_and_set_aside "$scratch/a prefix"
 install_and_set_aside "$scratch/late" prefix="$scratch/late"
 cd "$scratch"
