@@ -91,10 +91,11 @@ enum status run_chosen_points(struct sampler *sampler, struct error *error)
 
     sampler->times_nothing_whole = true;
     sampler->ledger.accounts[0]->is_whole = false;
-    machine->workload.before_gpu_work = NULL;
     if (status == STATUS_OK && machine->workload.thread_count == 1)
         status = run_points(sampler, &points, error);
     free(points.items);
+    if (sampler->times_everything)
+        return bad_input(error, "--simpoints cannot estimate a trace that uses the GPU");
     TRY(status);
     if (machine->workload.thread_count > 1)
         return bad_input(error, "--simpoints takes one trace of one thread");

@@ -104,6 +104,9 @@ static void begin_span(struct sampler *sampler, enum span_kind kind, uint64_t st
 
 static void end_span(struct sampler *sampler, uint64_t ran, double weight)
 {
+    /* The GPU may have begun in this very span, which then stands only for itself. */
+    if (sampler->times_everything && sampler->kind <= SPAN_TIMED)
+        ledger_make_whole(&sampler->ledger);
     ledger_book(&sampler->ledger, sampler->kind, ran, weight);
     sampler->position += ran;
     sampler->timed += sampler->kind <= SPAN_TIMED ? ran : 0;

@@ -21,7 +21,7 @@ enum { LEAST_WINDOWS_TO_DIFFER = 30 };
 struct figure {
     const char *name;
     const struct bank_type *bank; /* NULL for a statistic */
-    bool is_in_windows, is_from_windows, is_unknown;
+    bool may_depend_on_time, is_from_windows, is_unknown;
     bool depends_on_races; /* warming counted it too, and found fewer */
     double counted, timed;
     uint64_t value, known;
@@ -100,7 +100,7 @@ static void gather_figures(struct figures *figures)
 
         if (!figure)
             continue;
-        figure->is_in_windows |= estimate->ledger->columns[column].is_in_windows;
+        figure->may_depend_on_time |= estimate->ledger->columns[column].may_depend_on_time;
         figure->is_from_windows |= estimate->ledger->columns[column].kind == COLUMN_TIMING;
         figure->known += estimate->account->known[column];
         figure->counted += estimate->counted[column];
@@ -110,7 +110,7 @@ static void gather_figures(struct figures *figures)
 
 static bool seems_undercounted(const struct figure *figure, const struct weighting *weighting)
 {
-    return figure->is_in_windows && weighting->count >= LEAST_WINDOWS_TO_DIFFER &&
+    return figure->may_depend_on_time && weighting->count >= LEAST_WINDOWS_TO_DIFFER &&
            figure->timed >
                figure->counted + LEAST_EXCESS * (figure->counted + (double)figure->known);
 }
@@ -136,7 +136,15 @@ static void lay_out_windows(struct figures *figures, struct pool *pool)
 /*
  * Timing adds to some counts: a prefetch comes too late, or threads take a line back sooner.
  * Windows that find fewer than warming did may just have missed a burst, so they are not believed.
+ * Nor are those that find more only by their adjusted weights, or only in a burst of their own.
  */
+static bool is_undercounted(const struct figure *figure, const struct weighting *weighting)
+{
+    return seems_undercounted(figure, weighting) &&
+           figure->timed - figure->counted > 2 * weighted_margin(weighting, figure->by_window) &&
+           least_plain_sum(weighting, figure->by_window) > figure->counted;
+}
+
 struct figures *figures_new(struct estimate *estimate, struct pool *pool)
 {
     const struct ledger *ledger = estimate->ledger;
@@ -155,9 +163,8 @@ struct figures *figures_new(struct estimate *estimate, struct pool *pool)
         return NULL;
     for (struct figure *figure = figures->items; figure < figures->items + figures->count;
          figure++) {
-        figure->depends_on_races = figure->by_window && !figure->is_from_windows &&
-                                   figure->timed - figure->counted >
-                                       2 * weighted_margin(&estimate->weighting, figure->by_window);
+        figure->depends_on_races =
+            !figure->is_from_windows && is_undercounted(figure, &estimate->weighting);
         figure->is_from_windows |= figure->depends_on_races;
     }
     for (size_t column = 0; column < ledger->width; column++)

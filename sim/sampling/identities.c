@@ -75,6 +75,7 @@ static void apportion(uint64_t *stats, unsigned first, unsigned last, uint64_t t
 
 _Static_assert(STAT_cycles_memory - STAT_cycles_retiring == 4 &&
                    STAT_cycles_dram - STAT_cycles_l2 == 4 &&
+                   STAT_l1d_from_dram - STAT_l1d_from_l2 == 4 &&
                    STAT_slots_back_end - STAT_slots_used == 3,
                "each is a run that adds up to a total");
 
@@ -116,6 +117,19 @@ static void divide_lookups(const struct stat_set *set, uint64_t *values, unsigne
     *sibling(set, values, joins, "_hits") = *lookups - others;
 }
 
+/* Without timing, a line that the L2 was still prefetching came from the L2. */
+static void divide_sources(const struct estimate *estimate, size_t first)
+{
+    uint64_t *stats = estimate->values + first, all = 0, far = 0;
+
+    for (unsigned i = STAT_l1d_from_l2; i <= STAT_l1d_from_dram; i++) {
+        all += estimate->account->known[first + i] + rounded(estimate->counted[first + i]);
+        far += i == STAT_l1d_from_l2 ? 0 : stats[i];
+    }
+    if (!estimate->is_from_windows[first + STAT_l1d_from_l2])
+        stats[STAT_l1d_from_l2] = all - min_u64(far, all);
+}
+
 void restore_identities(struct estimate *estimate)
 {
     const struct ledger *ledger = estimate->ledger;
@@ -129,6 +143,7 @@ void restore_identities(struct estimate *estimate)
                 divide_lookups(part->monitor->set, values, i);
         if (part < ledger->parts.items + ledger->core_count) {
             divide_cycles(values, ledger->core_width, part->monitor->has & WIDE_CORE);
+            divide_sources(estimate, part->first);
             longest = max_u64(longest, values[STAT_cycles]);
         } else { /* the elapsed time */
             values[0] = max_u64(values[0], longest);

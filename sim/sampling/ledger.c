@@ -36,8 +36,9 @@ static struct ledger_column stat_column(const struct stat_set *set, unsigned ind
         column.kind = COLUMN_TIMING;
     else if (stat->needs & KERNEL_LOG || (stat->needs | next_needs) & LEVEL)
         column.kind = COLUMN_EXACT;
-    column.is_in_windows = column.kind == COLUMN_TIMING || column.feature != NO_FEATURE ||
-                           (column.kind == COLUMN_COUNT && may_depend_on_time(set, index));
+    column.may_depend_on_time = column.kind == COLUMN_TIMING ||
+                                (column.kind == COLUMN_COUNT && may_depend_on_time(set, index));
+    column.is_in_windows = column.may_depend_on_time || column.feature != NO_FEATURE;
     return column;
 }
 
@@ -50,10 +51,11 @@ static void price_op_classes(struct ledger_column *core_columns, const struct se
         struct ledger_column *column = &core_columns[uops_stat(op_class)];
 
         if (busy >= LEAST_SLOW)
-            *column = (struct ledger_column){ COLUMN_COUNT, FEATURE_BUSY, true, (uint16_t)busy };
+            *column =
+                (struct ledger_column){ COLUMN_COUNT, FEATURE_BUSY, true, (uint16_t)busy, false };
         else if (latency > 1)
             *column = (struct ledger_column){ COLUMN_COUNT, FEATURE_LATENCY, true,
-                                              (uint16_t)(latency - 1) };
+                                              (uint16_t)(latency - 1), false };
     }
 }
 
@@ -67,9 +69,10 @@ static void take_new_tallies(struct ledger *ledger, struct ledger_part *part)
         bool needs_time = monitor->tallies[part->tallies_seen].needs & (TIMING | OVERLAP);
 
         for (unsigned sum = 0; sum < TALLY_SUMS; sum++)
-            ledger->columns[first + sum] = (struct ledger_column){
-                sum != TALLY_RAW || needs_time ? COLUMN_TIMING : COLUMN_COUNT, NO_FEATURE, true, 0
-            };
+            ledger->columns[first + sum] =
+                (struct ledger_column){ sum != TALLY_RAW || needs_time ? COLUMN_TIMING
+                                                                       : COLUMN_COUNT,
+                                        NO_FEATURE, true, 0, true };
     }
 }
 

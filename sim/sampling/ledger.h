@@ -48,6 +48,7 @@ struct ledger_column {
     uint8_t kind, feature;
     bool is_in_windows;
     uint16_t factor; /* with which it goes into its feature */
+    bool may_depend_on_time;
 };
 
 struct entry {

@@ -153,3 +153,19 @@ double weighted_margin(const struct weighting *weighting, const double *values)
     }
     return student_t(degrees) * sqrt(variance * (double)weighting->count / degrees);
 }
+
+double least_plain_sum(const struct weighting *weighting, const double *values)
+{
+    double sum = 0, variance = 0, before = 0;
+
+    FOR_EACH_WINDOW (window, weighting) {
+        double rate = values[window - weighting->windows] / fmax(window->instructions, 1);
+
+        sum += window->share * rate;
+        if (window > weighting->windows)
+            variance += window->share * window[-1].share * (rate - before) * (rate - before) / 2;
+        before = rate;
+    }
+    return weighting->instructions *
+           (sum - student_t((double)weighting->count - 1) * sqrt(variance));
+}

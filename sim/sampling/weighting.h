@@ -30,6 +30,9 @@ bool weigh_windows(struct weighting *weighting, const double totals[FEATURE_COUN
 /* Half of the 95% interval of the weighted sum of `values`, which has one for each window. */
 double weighted_margin(const struct weighting *weighting, const double *values);
 
+/* The low end of that interval, had the features moved no weight. */
+double least_plain_sum(const struct weighting *weighting, const double *values);
+
 /* The 97.5th percentile of Student's t, within 2%. */
 double student_t(double degrees);
 

@@ -137,6 +137,70 @@ START_TEST(misses_that_timing_adds_are_estimated)
 }
 END_TEST
 
+/*
+ * Most windows miss the burst, whose square roots and prefetches then give more weight to those
+ * that met a division or a miss. That is no sign that timing adds to either.
+ */
+START_TEST(weights_do_not_overrule_what_was_counted)
+{
+    struct harness harness;
+
+    harness_open(&harness, "jaguar");
+    fputs("repeat 100 stride=8256\nrepeat 3000\nop\nend\n"
+          "op class=div64\nload 0x10000000 pc=0x100\nend\n"
+          "repeat 100 stride=64\nload 0x100000 pc=0x200\nop class=fsqrt\nend\n"
+          "repeat 9000\nop\nend\n",
+          harness.text);
+    harness.options.seed = (uint64_t)_i;
+    run(&harness, MODE_SAMPLED, &(struct sampling_lengths){ 2000, 100, 300, 1, 10000, UINT64_MAX });
+    ck_assert_uint_eq(total(&harness, uops_stat(CLASS_DIV64)), 100);
+    ck_assert_uint_eq(total(&harness, STAT_l1d_misses),
+                      harness.machine->cores[0]->stats[STAT_l1d_misses]);
+    harness_close(&harness);
+}
+END_TEST
+
+/* A stream outruns the L2's prefetches only if there is time, and its lines then come from DRAM. */
+START_TEST(the_sources_of_fills_add_up)
+{
+    struct harness harness;
+    uint64_t counted;
+
+    harness_open(&harness, "jaguar");
+    fputs("repeat 40000 stride=64\nload 0x100000 pc=0x100\nrepeat 4\nop\nend\nend\n", harness.text);
+    run(&harness, MODE_FUNCTIONAL, NULL);
+    counted = total(&harness, STAT_l1d_from_dram);
+    run(&harness, MODE_SAMPLED, &small);
+    ck_assert_uint_gt(total(&harness, STAT_l1d_from_dram), 2 * counted);
+    assert_near(total(&harness, STAT_l1d_from_l2) + total(&harness, STAT_l1d_from_dram), 40000,
+                0.001);
+    harness_close(&harness);
+}
+END_TEST
+
+/* It may start in a gap, a lead-in, a window or the timed start of a region. */
+START_TEST(the_first_work_of_the_gpu_counts_once)
+{
+    struct harness harness;
+    uint64_t cycles;
+
+    harness_open(&harness, "jaguar");
+    fprintf(harness.text,
+            "repeat %d\nop src=r1 dst=r1\nend\n%s"
+            "gpu write 0x20000 210.0 200.0 10.0 200.0 10.0 20.0\n"
+            "gpu write 0x10000 0x79000002 0 0x01ff01ff 0 0x78080003 8 0x20000 0x20017 0\n"
+            "gpu write 0x10024 0x78090001 0x04850000 0x11230000 0x7b003c04 3 0 1 0 0 0x05000000\n"
+            "gpu exec 0x10000\ngpu wait\nop\n",
+            20000 + 500 * _i, _i ? "" : "region draw\nop\n");
+    run(&harness, MODE_TIMED, NULL);
+    cycles = harness.outcome.cycles;
+    ck_assert_uint_gt(cycles, 40000);
+    run(&harness, MODE_SAMPLED, &small);
+    assert_near(harness.outcome.cycles, cycles, 0.01);
+    harness_close(&harness);
+}
+END_TEST
+
 START_TEST(what_is_counted_stands_for_what_is_skipped)
 {
     struct sampling_lengths lengths = small;
@@ -232,6 +296,9 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_slow_thread_outlasts_a_fast_one);
     tcase_add_test(tests, slices_go_on_across_the_windows);
     tcase_add_test(tests, misses_that_timing_adds_are_estimated);
+    tcase_add_loop_test(tests, weights_do_not_overrule_what_was_counted, 0, 4);
+    tcase_add_test(tests, the_sources_of_fills_add_up);
+    tcase_add_loop_test(tests, the_first_work_of_the_gpu_counts_once, 0, 12);
     tcase_add_test(tests, what_is_counted_stands_for_what_is_skipped);
     tcase_add_test(tests, parts_add_up_alike_on_any_number_of_host_threads);
     tcase_add_test(tests, known_misses_put_the_windows_right);

@@ -96,6 +96,8 @@ expect "SimPoint's weights scale the counts" "$(total instructions) $(total load
 expect_true "and the cycles" "$(total cycles) BETWEEN 160000 AND 161600"
 expect_true "and the profile" "$(sql "SELECT max(value) FROM profile WHERE run IN last AND name = 'cycles'") BETWEEN 89000 AND 92000"
 expect_refusal "before interval 8" --mode sampled "${points[@]}" --simpoint-length 20k
+{ cat two.trace && echo 'gpu wait'; } >gpu.trace
+expect_refusal "uses the GPU" --mode sampled --trace gpu.trace "${points[@]:2}"
 expect_refusal "needs --mode sampled" "${points[@]}"
 expect_refusal "go together" --mode sampled --trace two.trace --simpoints two.simpoints
 printf '0.7 1\n\n0,3 0\n' >two.weights
