@@ -58,7 +58,7 @@ void share_among_cores(struct estimate *estimate)
 }
 
 /* Scales the run of statistics from `first` to `last` so that it adds up to `total`. */
-static void apportion(uint64_t *stats, unsigned first, unsigned last, uint64_t total)
+static void scale_run(uint64_t *stats, unsigned first, unsigned last, uint64_t total)
 {
     uint64_t sum = 0, seen = 0, given = 0;
 
@@ -73,22 +73,41 @@ static void apportion(uint64_t *stats, unsigned first, unsigned last, uint64_t t
     }
 }
 
+/* The same, but what is `known` of each stays, if the total has room for it. */
+static void apportion(uint64_t *stats, const uint64_t *known, unsigned first, unsigned last,
+                      uint64_t total)
+{
+    uint64_t kept = 0;
+
+    for (unsigned i = first; i <= last; i++)
+        kept += known[i];
+    if (kept > total) {
+        scale_run(stats, first, last, total);
+        return;
+    }
+    for (unsigned i = first; i <= last; i++)
+        stats[i] -= min_u64(known[i], stats[i]);
+    scale_run(stats, first, last, total - kept);
+    for (unsigned i = first; i <= last; i++)
+        stats[i] += known[i];
+}
+
 _Static_assert(STAT_cycles_memory - STAT_cycles_retiring == 4 &&
                    STAT_cycles_dram - STAT_cycles_l2 == 4 &&
                    STAT_l1d_from_dram - STAT_l1d_from_l2 == 4 &&
                    STAT_slots_back_end - STAT_slots_used == 3,
                "each is a run that adds up to a total");
 
-static void divide_cycles(uint64_t *stats, uint64_t width, bool is_wide)
+static void divide_cycles(uint64_t *stats, const uint64_t *known, uint64_t width, bool is_wide)
 {
     uint64_t slots = stats[STAT_cycles] * width;
 
-    apportion(stats, STAT_cycles_retiring, STAT_cycles_memory, stats[STAT_cycles]);
-    apportion(stats, STAT_cycles_l2, STAT_cycles_dram, stats[STAT_cycles_memory]);
+    apportion(stats, known, STAT_cycles_retiring, STAT_cycles_memory, stats[STAT_cycles]);
+    apportion(stats, known, STAT_cycles_l2, STAT_cycles_dram, stats[STAT_cycles_memory]);
     if (is_wide)
-        apportion(stats, STAT_slots_used, STAT_slots_back_end, slots);
+        apportion(stats, known, STAT_slots_used, STAT_slots_back_end, slots);
     stats[STAT_slots_used] = min_u64(stats[STAT_slots_used], slots);
-    apportion(stats, STAT_lost_speculation, STAT_lost_dram, slots - stats[STAT_slots_used]);
+    apportion(stats, known, STAT_lost_speculation, STAT_lost_dram, slots - stats[STAT_slots_used]);
 }
 
 /* NULL if the unit has no statistic whose name is that of `joins`, but for its ending. */
@@ -142,7 +161,8 @@ void restore_identities(struct estimate *estimate)
             if (part->monitor->set->stats[i].needs & OVERLAP)
                 divide_lookups(part->monitor->set, values, i);
         if (part < ledger->parts.items + ledger->core_count) {
-            divide_cycles(values, ledger->core_width, part->monitor->has & WIDE_CORE);
+            divide_cycles(values, estimate->account->known + part->first, ledger->core_width,
+                          part->monitor->has & WIDE_CORE);
             divide_sources(estimate, part->first);
             longest = max_u64(longest, values[STAT_cycles]);
         } else { /* the elapsed time */

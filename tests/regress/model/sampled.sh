@@ -58,6 +58,26 @@ expect "the intervals add up" \
 expect_true "a late one has the slow loop's rate" \
     "$(sql "SELECT sum(value) FROM intervals WHERE run IN last AND name = 'instructions' AND interval = 15") BETWEEN 325000 AND 342000"
 
+# No window meets the stalls of the first lines, so scaling must leave them as they were timed.
+cat >early.trace <<'T'
+repeat 1000
+op class=cpuid
+end
+repeat 50
+repeat 50000
+op src=r1 dst=r1
+end
+repeat 3000 stride=4160
+load 0x100000 src=r1 dst=r1
+end
+repeat 50000
+op
+end
+end
+T
+replay --mode sampled --trace early.trace --interval 1M --seed 1
+expect "no interval is negative" "$(sql "SELECT name FROM intervals WHERE run IN last AND value < 0")" ""
+
 cat >mixed.trace <<'T'
 repeat 90
 repeat 30000
