@@ -7,7 +7,7 @@ MOST_LINES=5000
 faults() (
     cd "$1"
     # The build makes texts.c of scripts and presets.
-    find . -name '*.[ch]' ! -name '*texts.c' -o -name '*.cpp' | sort | xargs awk -v most=$MOST_LINES '
+    find . -name '*.[ch]' ! -name texts.c ! -name '*_texts.c' -o -name '*.cpp' | sort | xargs awk -v most=$MOST_LINES '
         function folder_of(path) {
             sub(/^\.\//, "", path)
             sub(/\/[^\/]*$/, "", path)
