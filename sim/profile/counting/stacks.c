@@ -63,9 +63,15 @@ static bool comes_before(uint32_t position, uint32_t other)
     return (int32_t)(position - other) < 0;
 }
 
-static void add_stretch(struct timeline *timeline, struct timeline_stretch stretch)
+/* Field by field: a copy of a new struct would wait for the narrower stores that made it. */
+static void add_stretch(struct timeline *timeline, uint32_t position, uint32_t instruction,
+                        uint32_t context)
 {
-    *stretch_at(timeline, timeline->end++) = stretch;
+    struct timeline_stretch *stretch = stretch_at(timeline, timeline->end++);
+
+    stretch->position = position;
+    stretch->instruction = instruction;
+    stretch->context = context;
     timeline->first += timeline->end - timeline->first > TIMELINE_STRETCHES;
 }
 
@@ -285,9 +291,8 @@ static void on_retired(struct call_follower *self, const struct outbox *outbox,
         if (pc - timeline->span.start < timeline->span.size)
             continue;
         timeline->span = call_space_find(&stacks->space, stack->process, pc);
-        add_stretch(timeline, (struct timeline_stretch){
-                                  outbox->retired + (uint32_t)index, timeline->instructions,
-                                  shadow_stack_arrive(stack, pc, timeline->span.routine) });
+        add_stretch(timeline, outbox->retired + (uint32_t)index, timeline->instructions,
+                    shadow_stack_arrive(stack, pc, timeline->span.routine));
     }
     timeline->retired = outbox->retired + (uint32_t)ops->count;
     settle_early_charges(stacks, timeline);
@@ -309,10 +314,8 @@ static void take_transfer(struct stacks *stacks, struct timeline *timeline,
     if (transfer->from.length)
         stack->last = transfer->from;
     if (transfer->routine)
-        add_stretch(timeline,
-                    (struct timeline_stretch){
-                        .position = transfer->position,
-                        .context = shadow_stack_arrive(stack, transfer->pc, transfer->routine) });
+        add_stretch(timeline, transfer->position, 0,
+                    shadow_stack_arrive(stack, transfer->pc, transfer->routine));
 }
 
 static void on_transfers(struct call_follower *self, const struct observer_set *set,
