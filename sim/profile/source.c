@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "profile/profile.h"
 #include "profile/tables.h"
+#include "symbols/own_code.h"
 
 #include <iconv.h>
 #include <stdio.h>
@@ -177,6 +178,8 @@ void source_store(struct profile *profile)
     for (size_t i = 0; i < count; i++) {
         if (!sources[i].obstacle)
             quote_file(profile->sink, cleaner, &sources[i]);
+        else if (is_rust_placeholder((*sources[i].first)->file))
+            sources[i].obstacle = OBSTACLE_NONE; /* it needs no notice */
     }
     iconv_close(cleaner);
     for (size_t i = 0; i < count; i++) {

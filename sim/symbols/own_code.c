@@ -29,19 +29,22 @@ bool is_runtime_module(const char *path)
     return name && starts_with_any(name, names);
 }
 
+bool is_rust_placeholder(const char *path)
+{
+    return starts_with_any(path, (const char *const[]){ "/rustc/", "/rust/deps/", NULL });
+}
+
 static bool is_library_source(const char *path)
 {
-    static const char *const roots[] = {
-        "/usr/include/", "/usr/local/include/", "/usr/lib", "/usr/src/rustc",
-        "/rustc/",       "/rust/deps/",         NULL
-    };
+    static const char *const roots[] = { "/usr/include/", "/usr/local/include/", "/usr/lib",
+                                         "/usr/src/rustc", NULL };
     static const char *const parts[] = { "/include/c++/", "/lib/gcc/", "/lib/clang/",
                                          "cargo/registry/", "/rustlib/" };
 
     for (size_t i = 0; i < ARRAY_LEN(parts); i++)
         if (strstr(path, parts[i]))
             return true;
-    return starts_with_any(path, roots);
+    return starts_with_any(path, roots) || is_rust_placeholder(path);
 }
 
 /* C reserves a leading underscore for the implementation. */

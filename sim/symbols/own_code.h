@@ -20,6 +20,9 @@ bool is_system_module(const char *path);
 /* The C or C++ library, or the dynamic linker. */
 bool is_runtime_module(const char *path);
 
+/* Rust names its standard library's sources by paths that exist on no machine. */
+bool is_rust_placeholder(const char *path);
+
 /* The innermost frame of the place's inline chain that is the user's. */
 struct own_line place_own_line(const struct place *place);
 

@@ -39,3 +39,5 @@ expect "what the C library allocates goes by the installed program that called i
 need_program rustc
 rustc -O -g -o lookups "$programs/lookups.rs"
 expect_slow_line lookups.rs lookups::costly '.*HashMap.*index'
+expect "no notice says that the standard library's text is missing" \
+    "$(sql "SELECT note FROM notices WHERE run IN last AND note GLOB '/rust*'")" ""
