@@ -64,6 +64,14 @@ function slowLines() {
   ];
 }
 
+/**
+ * @param {string} text
+ * @returns {string} the same, as a shell must be given it
+ */
+function shellWord(text) {
+  return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'"'"'`)}'`;
+}
+
 /** @returns {Content} */
 function whatIf() {
   /** @type {(Place & {ideal: string, saved: number, sentence: string})[]} */
@@ -77,7 +85,7 @@ function whatIf() {
         html("h3", `${tried.sentence}, that would save ${tried.saved > 0 ? plural(tried.saved, "cycle") : "nothing"}.`),
         Boolean(tried.line) && html("div", placeLink(tried)), quotedLine(tried),
         bar([part], { saved: Math.max(0, tried.saved) }, run.cycles),
-        html("code.faint", `--ideal ${tried.ideal}`),
+        html("code.faint", `--ideal ${shellWord(tried.ideal)}`),
       ]),
     ])),
   ];

@@ -12,7 +12,7 @@ same() { env -i LC_ALL=C LD_BIND_NOW=1 PERL_HASH_SEED=1 "GLIBC_TUNABLES=$tunable
 # Callgrind adds to the environment, which changes some smaller ones.
 compare() {
     local program
-    program=$(command -v "$1") || return 0
+    program=$(command -v "$1") || { echo "SKIP: $1 is not installed" && return; }
     same "$(command -v valgrind)" -q --tool=callgrind --compress-strings=no --callgrind-out-file=theirs \
         "$program" "${@:2}" >/dev/null
     same "$PMUSIM" run --quiet --mode functional -- "$program" "${@:2}" >/dev/null

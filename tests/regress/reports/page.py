@@ -1,6 +1,7 @@
 """Reads the pages that page.sh made, as a user would, and compares them with their databases."""
 import os
 import pathlib
+import shlex
 import sqlite3
 import subprocess
 
@@ -161,7 +162,7 @@ def other_runs():
     visit("whatif")
     saved, sentence, ideal = database.execute("SELECT saved, sentence, ideal FROM whatif WHERE rank = 1").fetchone()
     share = 100 * saved / value("SELECT cycles FROM runs WHERE run = 1")
-    expect_in("#whatif .finding:first-of-type", f"{share:.1f}% {sentence}, that would save {saved:,} cycles. --ideal {ideal}")
+    expect_in("#whatif .finding:first-of-type", f"{share:.1f}% {sentence}, that would save {saved:,} cycles. --ideal {shlex.quote(ideal)}")
 
     visit("frame")
     expect_in("#gpu h3", "The limit: Windower")
