@@ -82,8 +82,9 @@ offers() (
     echo "${COMPREPLY[*]}"
 )
 expect "completion of commands" "$(offers 'pmusim ')" "$(echo $commands)"
-expect "of a replay's options" "$(offers 'pmusim --trace x --w')" --warmup
-expect "of a command's options" "$(offers 'pmusim sweep --quiet --s')" "--slurm --set --skip --seed"
+expect "of a replay's options" "$(offers 'pmusim --trace x --w')" "--warmup --weights"
+expect "of a command's options" "$(offers 'pmusim sweep --quiet --s')" \
+    "--slurm --set --skip --simpoints --simpoint-length --seed"
 expect "of what a command does" "$(offers 'pmusim trace ')" "info dump convert bbv"
 expect "of lists" "$(offers 'pmusim list s')" "stats settings"
 expect "of modes" "$(offers 'pmusim --mode ')" "timed sampled functional lockstep"
