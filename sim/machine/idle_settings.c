@@ -179,7 +179,7 @@ static bool has_run_class(const struct machine *machine, size_t setting)
     size_t op_class = offset / sizeof(struct op_settings);
 
     return sum_over_cores(machine, uops_stat(op_class)) > 0 ||
-           machine->used.classes & bit(op_class);
+           (op_class < CLASS_COUNT && machine->used.classes & bit(op_class));
 }
 
 /* Why this mode or these traces gave the setting nothing to do, or NULL. */

@@ -108,7 +108,8 @@ static bool choose_starts(struct cuts *cuts)
     const struct sampling_lengths *lengths = &cuts->whole->lengths;
 
     for (uint64_t start = 0; start < cuts->length;) {
-        uint64_t least = MEMORIES_IN_A_PART * lengths->memory, left = cuts->length - start;
+        const uint64_t left = cuts->length - start;
+        uint64_t least = max_u64(MEMORIES_IN_A_PART * lengths->memory, 1);
 
         if (start >= lengths->never_skip)
             least = max_u64(least, start / PARTS_TO_DOUBLE);

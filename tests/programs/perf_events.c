@@ -20,8 +20,10 @@
 
 enum { PAGE = 4096, TIMES = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING };
 
-#define EVENT(kind, which, ...)                                                          \
-    (&(struct perf_event_attr){ PERF_TYPE_##kind, sizeof(struct perf_event_attr), which, \
+#define EVENT(kind, which, ...)                                         \
+    (&(struct perf_event_attr){ .type = PERF_TYPE_##kind,               \
+                                .size = sizeof(struct perf_event_attr), \
+                                .config = which,                        \
                                 __VA_ARGS__ })
 #define INSTRUCTIONS(...) EVENT(HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, __VA_ARGS__)
 #define BRANCHES(...) EVENT(HARDWARE, PERF_COUNT_HW_BRANCH_INSTRUCTIONS, __VA_ARGS__)
