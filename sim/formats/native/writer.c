@@ -112,7 +112,7 @@ static void flush_definitions(struct native_writer *writer)
     writer->defined = 0;
 }
 
-static void define_parts(struct native_writer *writer, enum native_entry_kind kind,
+void native_define_parts(struct native_writer *writer, enum native_entry_kind kind,
                          const struct part *parts, size_t part_count)
 {
     struct native_entry entry = { .kind = kind };
@@ -135,11 +135,6 @@ static void define_parts(struct native_writer *writer, enum native_entry_kind ki
     writer->defined += padded;
 }
 
-static struct part text_part(const char *text)
-{
-    return (struct part){ text, strlen(text) + 1 };
-}
-
 void native_put_block(struct native_writer *writer, const struct native_block *block)
 {
     const struct block_instructions counts = { { (uint8_t)instructions_of_run(block, 0),
@@ -147,64 +142,18 @@ void native_put_block(struct native_writer *writer, const struct native_block *b
 
     if (!writer->file.taker && !LIST_ADD(writer->blocks, counts))
         (void)out_of_memory(&writer->file.error);
-    define_parts(writer, ENTRY_BLOCK, &(struct part){ block, block_size(block) }, 1);
+    native_define_parts(writer, ENTRY_BLOCK, &(struct part){ block, block_size(block) }, 1);
 }
 
 void native_define(struct native_writer *writer, enum native_entry_kind kind, const void *data,
                    size_t size)
 {
     if (kind != ENTRY_BLOCK)
-        define_parts(writer, kind, &(struct part){ data, size }, 1);
+        native_define_parts(writer, kind, &(struct part){ data, size }, 1);
     else if (writer->excerpt)
         excerpt_add_block(writer->excerpt, data);
     else
         native_put_block(writer, data);
-}
-
-void native_define_text(struct native_writer *writer, enum native_entry_kind kind, const char *text)
-{
-    native_define(writer, kind, text, strlen(text) + 1);
-}
-
-void native_define_notice(struct native_writer *writer, enum trace_gap gap, const char *text)
-{
-    const struct part parts[] = { text_part(text), text_part(gap ? gap_name(gap) : "") };
-
-    define_parts(writer, ENTRY_NOTICE, parts, gap ? 2 : 1);
-}
-
-void native_define_exit_status(struct native_writer *writer, int exit_status)
-{
-    if (exit_status != EXIT_UNKNOWN)
-        native_define(writer, ENTRY_EXIT_STATUS, &(uint32_t){ (uint32_t)exit_status },
-                      sizeof(uint32_t));
-}
-
-void native_define_module(struct native_writer *writer, const struct trace_module *module)
-{
-    const struct native_module stored = { module->start, module->end, module->bias };
-    const struct part parts[] = { { &stored, sizeof stored },
-                                  text_part(module->build_id),
-                                  text_part(module->path) };
-
-    define_parts(writer, ENTRY_MODULE, parts, ARRAY_LEN(parts));
-}
-
-void native_define_symbol(struct native_writer *writer, const struct trace_symbol *symbol)
-{
-    const struct native_symbol stored = { symbol->start, symbol->end };
-    const struct part parts[] = { { &stored, sizeof stored }, text_part(symbol->name) };
-
-    define_parts(writer, ENTRY_SYMBOL, parts, ARRAY_LEN(parts));
-}
-
-void native_define_process(struct native_writer *writer, const struct trace_process *process)
-{
-    const struct native_process stored = { process->parent, process->thread,
-                                           (uint32_t)process->exit_status };
-    const struct part parts[] = { { &stored, sizeof stored }, text_part(process->program) };
-
-    define_parts(writer, ENTRY_PROCESS, parts, ARRAY_LEN(parts));
 }
 
 void native_rank_thread(struct native_writer *writer, uint32_t thread, uint32_t rank)

@@ -14,6 +14,7 @@
 /* A writer that fails remembers why, ignores what follows, and reports it when it is finished. */
 struct native_writer;
 struct record_taker;
+struct part;
 
 enum { LONGEST_STRETCH = 2 << RUN_SLOT_BITS }; /* words: twice the longest run */
 
@@ -42,6 +43,9 @@ bool native_writer_failed(const struct native_writer *writer);
 /* Blocks are numbered from 0 and names from 1, in the order that they are defined. */
 void native_define(struct native_writer *writer, enum native_entry_kind kind, const void *data,
                    size_t size);
+/* One entry, which is no block, from pieces. */
+void native_define_parts(struct native_writer *writer, enum native_entry_kind kind,
+                         const struct part *parts, size_t part_count);
 void native_define_text(struct native_writer *writer, enum native_entry_kind kind,
                         const char *text);
 void native_define_notice(struct native_writer *writer, enum trace_gap gap, const char *text);
