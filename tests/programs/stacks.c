@@ -8,7 +8,11 @@
 #include <ucontext.h>
 #include <unistd.h>
 
-#define APART __attribute__((noipa))
+#if __has_attribute(noipa)
+#define APART static __attribute__((noipa))
+#else
+#define APART static __attribute__((noinline))
+#endif
 #define INLINE static inline __attribute__((always_inline))
 #define NO_TAIL_CALL() __asm__ volatile("")
 

@@ -259,7 +259,7 @@ static struct db *two_core_run(void)
     static const char *const cores[] = { "core0", "core1" };
     struct db *db = open_db(&options);
 
-    ADD_ROW(db, settings, text_value("clock"), text_value("2000MHz"));
+    ADD_ROW(db, settings, text_value("clock"), text_value("2000MHz"), integer_value(2000000000));
     for (size_t i = 0; i < ARRAY_LEN(cores); i++) {
         add_stat(db, cores[i], "instructions", 1500000);
         add_stat(db, cores[i], "cycles", 1000000 * (i + 1));

@@ -22,18 +22,12 @@ static const struct kind {
     const struct pair *pairs;
     bool is_untouched;
 } kinds[] = {
-    { "Layouts", layout_pairs },
-    { "Memory", memory_pairs },
-    { "Branches", branch_pairs },
-    { "Vectors", vector_pairs },
-    { "Arithmetic", arithmetic_pairs },
-    { "Atomics", atomic_pairs },
-    { "Copies", copy_pairs },
-    { "Containers", container_pairs, true },
-    { "Numerics", numeric_pairs, true },
-    { "Text", text_pairs, true },
-    { "Sharing", sharing_pairs, true },
-    { 0 },
+    { "Layouts", layout_pairs, false },        { "Memory", memory_pairs, false },
+    { "Branches", branch_pairs, false },       { "Vectors", vector_pairs, false },
+    { "Arithmetic", arithmetic_pairs, false }, { "Atomics", atomic_pairs, false },
+    { "Copies", copy_pairs, false },           { "Containers", container_pairs, true },
+    { "Numerics", numeric_pairs, true },       { "Text", text_pairs, true },
+    { "Sharing", sharing_pairs, true },        { 0 },
 };
 
 uint32_t random_below(uint32_t bound)
