@@ -25,7 +25,7 @@ simulate() {
     "${user[@]}" pmusim "$@" >out.txt 2>said.txt || fail "pmusim $* exited with $?: $(cat said.txt)"
 }
 
-reader() { "${user[@]}" perf "$@" 2>/dev/null; }
+reader() { "${user[@]}" perf "$@" </dev/null 2>/dev/null; }
 counted() { awk -F, -v event="$1" '$3 == event { print $1 }' said.txt | xargs; }
 
 expect_stored_counts() {

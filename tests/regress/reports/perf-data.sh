@@ -31,7 +31,8 @@ cc -O1 -g -no-pie -pthread -Wl,--build-id -o work work.c
 record -- ./work
 replay --trace t.trace -e +instructions/period=1009/,ibs_op/period=256/
 "$PMUSIM" report --perf-data perf.data
-read_with() { perf "$@" 2>said.txt || fail "perf $*: $(cat said.txt)"; }
+# perf would read a pipe in place of the file, and make gives parallel jobs one.
+read_with() { perf "$@" </dev/null 2>said.txt || fail "perf $*: $(cat said.txt)"; }
 
 read_with script -G -F pid,tid,event,period,ip,sym >script.txt
 expect "every sample is there" "$(wc -l <script.txt)" "$(sql 'SELECT (SELECT count(*) FROM samples)
