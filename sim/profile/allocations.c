@@ -51,10 +51,11 @@ static struct heap_origin origin_of(const struct profile *profile, const struct 
                              : (struct heap_origin){ 0 };
 }
 
-/* The last byte of the call. */
+/* The last byte of the call, or 0 beyond the outermost. */
 static uint64_t key_of_call(const struct profile *profile, const struct owner *owner, size_t depth)
 {
-    const uint64_t pc = origin_of(profile, owner).returns[depth] - 1;
+    const struct heap_origin origin = origin_of(profile, owner);
+    const uint64_t pc = depth < origin.count ? origin.returns[depth] - 1 : 0;
 
     return tagged_address(owner->process, trace_moved_address(profile->traces[owner->process], pc));
 }
