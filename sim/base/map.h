@@ -26,6 +26,14 @@ static inline size_t map_home(const struct map *map, uint64_t key)
 /* The key's value, or NULL. */
 uint64_t *map_find(const struct map *map, uint64_t key);
 
+/* The value of a key that is at its home, as most are; or else 0. */
+static inline uint64_t map_guess(const struct map *map, uint64_t key)
+{
+    const struct map_entry *entry = LIKELY(map->room) ? &map->entries[map_home(map, key)] : NULL;
+
+    return LIKELY(entry && entry->key == key) ? entry->value : 0;
+}
+
 /* Leaves it empty, and fit for use. */
 void map_free(struct map *map);
 

@@ -21,7 +21,7 @@ struct access {
 
 _Static_assert((int)PORT_CODE_WALK < REQUEST_PORTS, "each port has its positions");
 
-/* Names the op that the next misses and stalls belong to, so that they find its call stack. */
+/* Names the op that the next misses belong to, so that they find its call stack. */
 ALWAYS_INLINE void uplink_set_position(const struct uplink *uplink, uint64_t op_number)
 {
     if (uplink->outbox)

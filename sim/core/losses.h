@@ -24,8 +24,9 @@ ALWAYS_INLINE void core_lose_while_retiring(struct core *core, enum loss loss, u
     } else if (core->is_observed) {
         const struct op *op = cursor_at(cursor, last);
 
-        uplink_set_position(&core->uplink, last);
-        outbox_lose_slots(core->uplink.outbox, op->pc, loss, slots);
+        outbox_stall(core->uplink.outbox,
+                     (struct stall_record){
+                         .pc = op->pc, .slots = slots, .position = (uint32_t)last, .loss = loss });
     }
 }
 

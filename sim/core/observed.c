@@ -10,42 +10,54 @@ _Static_assert((int)MAX_CORES <= MOST_OUTBOX_CORES && (int)MAX_MISS_BUFFERS <= R
 static const unsigned stat_of_stall[STALL_CAUSE_COUNT] = { STALL_CAUSES(X) };
 #undef X
 
-/* Slots go where their cycles do, so that an instruction has `core.width` for each of its cycles.
- */
-static void tell_losses(struct core *core, uint64_t pc, uint64_t branch_pc)
+/* Slots go where their cycles do, so that an instruction has `core.width` for each of its own. */
+static void tell_refill(struct core *core, uint64_t number, uint64_t pc)
 {
-    struct losses *losses = &core->losses;
-    uint64_t refill =
-        core->stats[STAT_cycles_bad_speculation] - core->told.stalls[STALL_bad_speculation];
+    uint64_t *lost = &core->losses.untold[SLOT_lost_speculation], cycles = untold_refill(core);
+    uint64_t slots = min_u64(cycles * core->settings.core.width, *lost);
 
-    if (refill) {
-        uint64_t slots =
-            min_u64(refill * core->settings.core.width, losses->untold[SLOT_lost_speculation]);
-
-        outbox_lose_slots(core->uplink.outbox, branch_pc, SLOT_lost_speculation, slots);
-        losses->untold[SLOT_lost_speculation] -= slots;
-    }
-    FOR_EACH_BIT (loss, losses->untold_set) {
-        outbox_lose_slots(core->uplink.outbox, pc, (enum loss)loss, losses->untold[loss]);
-        losses->untold[loss] = 0;
-    }
-    losses->untold_set = 0;
+    *lost -= slots;
+    core->losses.untold_set &= *lost ? UINT64_MAX : ~bit(SLOT_lost_speculation);
+    core->told.stalls[STALL_bad_speculation] += cycles;
+    outbox_stall(core->uplink.outbox, (struct stall_record){ .pc = pc,
+                                                             .cycles = cycles,
+                                                             .slots = slots,
+                                                             .position = (uint32_t)number,
+                                                             .cause = STALL_bad_speculation,
+                                                             .loss = SLOT_lost_speculation });
 }
 
-void core_tell_stalls(struct core *core, uint64_t pc, uint64_t branch_pc)
+/* Each record takes one cause and one loss, and most stalls have no more. */
+static void tell_rest(struct core *core, uint64_t number, uint64_t pc, uint64_t address)
 {
-    tell_losses(core, pc, branch_pc);
-#pragma GCC unroll 8
-    for (enum stall_cause cause = 0; cause < STALL_CAUSE_COUNT; cause++) {
-        uint64_t cycles = core->stats[stat_of_stall[cause]] - core->told.stalls[cause];
+    uint64_t causes = 0, losses = core->losses.untold_set;
 
-        if (!cycles)
-            continue;
-        core->told.stalls[cause] += cycles;
-        outbox_stall(core->uplink.outbox, cause == STALL_bad_speculation ? branch_pc : pc, cause,
-                     cycles);
+#pragma GCC unroll 8
+    for (enum stall_cause cause = 0; cause < STALL_CAUSE_COUNT; cause++)
+        causes |= (uint64_t)(core->stats[stat_of_stall[cause]] != core->told.stalls[cause]) << cause;
+    for (; causes | losses; causes &= causes - 1, losses &= losses - 1) {
+        /* Once either set is empty, its last member stands in, with nothing left to tell. */
+        unsigned cause = lowest_bit(causes | bit(STALL_CAUSE_COUNT - 1));
+        unsigned loss = lowest_bit(losses | bit(LOSS_COUNT - 1));
+        uint64_t total = core->stats[stat_of_stall[cause]];
+
+        outbox_stall(core->uplink.outbox,
+                     (struct stall_record){ pc, address, total - core->told.stalls[cause],
+                                            core->losses.untold[loss], (uint32_t)number,
+                                            (uint8_t)cause, (uint8_t)loss });
+        core->told.stalls[cause] = total;
+        core->losses.untold[loss] = 0;
     }
+    core->losses.untold_set = 0;
     core->told.all_stalls += untold_stalls(core);
+}
+
+void core_tell_stalls(struct core *core, uint64_t number, const struct op *op,
+                      const struct op *before)
+{
+    if (untold_refill(core))
+        tell_refill(core, number - (before->branch != 0), before->branch ? before->pc : op->pc);
+    tell_rest(core, number, op->pc, op->flags & OP_ACCESS ? op->address : 0);
 }
 
 void core_tell_thread(struct core *core)
@@ -83,14 +95,13 @@ void core_tell_wait(const struct core *core, uint32_t other, uint64_t signals)
 
 void core_switch_outbox(struct core *core)
 {
-    uint64_t last_pc;
+    struct op last = { 0 };
 
     if (!core->uplink.outbox)
         return;
-    last_pc = core->engine->type->retired_op(core, 0)->pc;
+    last.pc = core->engine->type->retired_op(core, 0)->pc;
     uplink_set_position(&core->uplink, core->uplink.outbox->retired - 1);
-    core->uplink.outbox->stalled_address = 0;
-    core_tell_stalls(core, last_pc, last_pc);
+    core_tell_stalls(core, core->uplink.outbox->position, &last, &last);
     core->is_observed = monitor_is_measuring(&core->monitor);
     outbox_switch(core->uplink.outbox, core->process_tag >> PROCESS_SHIFT, core->is_observed);
 }

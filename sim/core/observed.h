@@ -28,20 +28,20 @@ const struct heap_event *core_take_heap_event(struct core *core, uint64_t instru
 /* Tells of the events that are due. Call it after core_count_kernel_work(). */
 void core_follow_heap(struct core *core);
 
-/* Bad speculation goes to `branch_pc`, and the other causes to `pc`. */
-void core_tell_stalls(struct core *core, uint64_t pc, uint64_t branch_pc);
+/* Tells what the op's record has no room for. Bad speculation goes to `before`, if it is a branch. */
+void core_tell_stalls(struct core *core, uint64_t number, const struct op *op,
+                      const struct op *before);
 
-/* Moves the slots of a short stall to the record of the op that ends it. False if any is left. */
-ALWAYS_INLINE bool record_losses(struct losses *losses, struct retire_record *record)
+/* Moves the slots that fit to the record of the op that ends their stall. */
+ALWAYS_INLINE void record_losses(struct losses *losses, uint64_t set, struct retire_record *record)
 {
-    FOR_EACH_BIT (loss, losses->untold_set) {
-        if (UNLIKELY(loss >= COMMON_LOSS_COUNT || losses->untold[loss] > MOST_STALL_SLOTS))
-            return false;
+    FOR_EACH_BIT (loss, losses->untold_set & set) {
+        if (UNLIKELY(losses->untold[loss] > MOST_STALL_SLOTS))
+            continue;
         record->lost[loss] = (uint16_t)losses->untold[loss];
         losses->untold[loss] = 0;
         losses->untold_set ^= bit(loss);
     }
-    return true;
 }
 
 static inline uint64_t untold_stalls(const struct core *core)
@@ -49,25 +49,29 @@ static inline uint64_t untold_stalls(const struct core *core)
     return core->stats[STAT_cycles] - core->stats[STAT_cycles_retiring] - core->told.all_stalls;
 }
 
-/* Gives the stalls that led up to a cycle to `op`, the first to retire in it, after `before`.
- * The uplink must have its position. */
-ALWAYS_INLINE void core_end_stall(struct core *core, const struct op *op, const struct op *before,
-                                  struct retire_record *record)
+static inline uint64_t untold_refill(const struct core *core)
+{
+    return core->stats[STAT_cycles_bad_speculation] - core->told.stalls[STALL_bad_speculation];
+}
+
+/* Gives the stalls that led up to a cycle to `op`, the first to retire in it, after `before`. */
+ALWAYS_INLINE void core_end_stall(struct core *core, uint64_t number, const struct op *op,
+                                  const struct op *before, struct retire_record *record)
 {
     uint64_t cycles = untold_stalls(core);
+    uint64_t in_core = core->stats[STAT_cycles_core] - core->told.stalls[STALL_core];
 
     if (!cycles || !core->is_observed)
         return;
-    if (LIKELY(cycles <= MOST_CORE_STALL &&
-               cycles == core->stats[STAT_cycles_core] - core->told.stalls[STALL_core] &&
-               record_losses(&core->losses, record))) {
-        record->core_stall = (uint16_t)cycles;
-        core->told.stalls[STALL_core] += cycles;
-        core->told.all_stalls += cycles;
-    } else {
-        core->uplink.outbox->stalled_address = op->flags & OP_ACCESS ? op->address : 0;
-        core_tell_stalls(core, op->pc, before->branch ? before->pc : op->pc);
-    }
+    in_core = LIKELY(in_core <= MOST_CORE_STALL) ? in_core : 0;
+    record->core_stall = (uint16_t)in_core;
+    core->told.stalls[STALL_core] += in_core;
+    core->told.all_stalls += in_core;
+    record_losses(&core->losses,
+                  low_bits(COMMON_LOSS_COUNT) ^ (untold_refill(core) ? bit(SLOT_lost_speculation) : 0),
+                  record);
+    if (UNLIKELY(cycles != in_core || core->losses.untold_set))
+        core_tell_stalls(core, number, op, before);
 }
 
 static inline void core_tell_misprediction(const struct core *core, uint64_t pc)

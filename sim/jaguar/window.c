@@ -122,11 +122,9 @@ bool window_issue(struct jaguar *self)
 /* All of retiring but to move `self->retired` on. */
 ALWAYS_INLINE void begin_retiring(struct jaguar *self, uint64_t count)
 {
-    if (self->stall_cause != STAT_cycles_retiring) {
-        uplink_set_position(&self->core.uplink, self->retired);
-        core_end_stall(&self->core, op_in_slot(self, self->retired % MAX_WINDOW),
+    if (self->stall_cause != STAT_cycles_retiring)
+        core_end_stall(&self->core, self->retired, op_in_slot(self, self->retired % MAX_WINDOW),
                        last_retired(self), &self->retire_records[self->retired % OPS_KEPT]);
-    }
     self->window.free += count * WINDOW_ENTRY;
     self->window.running_alone = false;
     self->retire_records[(self->retired + count - 1) % OPS_KEPT].ends_cycle = true;

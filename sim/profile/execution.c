@@ -7,7 +7,7 @@ static NEVER_INLINE void count_weighted(struct sites *sites, const struct outbox
 {
     const struct observer_set *set = outbox->set;
 
-    for (size_t i = 0; i < ops->count; i++) {
+    for (size_t i = 0; i < ops->count && (set->count_weight | set->cycle_weight); i++) {
         const struct op *op = op_after(ops->first, i * ops->stride);
         uint64_t *counts = sites_at(sites, tagged_address(outbox->process, op->pc))->counts;
 
@@ -48,18 +48,18 @@ static void on_retired(struct observer *self, const struct outbox *outbox,
     }
 }
 
-static void on_stall(struct observer *self, const struct outbox *outbox, uint64_t pc,
-                     enum stall_cause cause, uint64_t cycles)
+static void on_stalls(struct observer *self, const struct outbox *outbox,
+                      const struct stall_record *stalls, size_t count)
 {
-    sites_at(&profile_of(self)->sites, tagged_address(outbox->process, pc))
-        ->counts[site_count_of_stall[cause]] += cycles;
-}
+    struct sites *sites = &profile_of(self)->sites;
+    uint64_t process = outbox->process;
 
-static void on_loss_of_slots(struct observer *self, const struct outbox *outbox, uint64_t pc,
-                             enum loss loss, uint64_t slots)
-{
-    sites_at(&profile_of(self)->sites, tagged_address(outbox->process, pc))
-        ->counts[SITE_lost_speculation + loss] += slots;
+    for (const struct stall_record *stall = stalls; stall < stalls + count; stall++) {
+        uint64_t *counts = sites_near(sites, process, stall->pc)->counts;
+
+        counts[site_count_of_stall[stall->cause]] += stall->cycles;
+        counts[SITE_lost_speculation + stall->loss] += stall->slots;
+    }
 }
 
 static void on_executed(struct observer *self, const struct outbox *outbox, const uint64_t *pcs,
@@ -87,7 +87,6 @@ void execution_start(struct profile *profile)
 {
     profile->observer.on_kernel = on_kernel;
     profile->observer.on_retired = on_retired;
-    profile->observer.on_stall = on_stall;
-    profile->observer.on_loss_of_slots = on_loss_of_slots;
+    profile->observer.on_stalls = on_stalls;
     profile->observer.on_executed = on_executed;
 }

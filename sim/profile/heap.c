@@ -71,22 +71,21 @@ static void on_heap(struct observer *self, const struct outbox *outbox, uint32_t
     profile->pool->exhausted |= profile->heap.blocks.exhausted;
 }
 
-struct block_byte heap_find(const struct heap *heap, uint64_t address)
-{
-    return block_map_find(&heap->blocks, address);
-}
-
 static inline uint64_t hash_of(uint64_t pc, uint32_t owner, uint32_t context)
 {
     return pc + scramble((uint64_t)owner << 32 | context);
 }
 
 /* Past the bound, a new use counts for its owner alone. NULL when out of memory. */
-static NEVER_INLINE struct heap_use *add_use(struct profile *profile, struct heap_use use)
+static NEVER_INLINE struct heap_use *find_or_add_use(struct profile *profile, uint64_t pc,
+                                                     uint32_t owner, uint32_t context, uint64_t offset)
 {
     struct heap *heap = &profile->heap;
-    uint64_t *place;
+    struct heap_use use = { pc, owner, context, .offset = offset };
+    uint64_t *place = map_find(&heap->uses_by_hash, hash_of(pc, owner, context));
 
+    if (place)
+        return &heap->uses.items[*place - 1];
     if (heap->uses.count >= profile->settings.sites) {
         use.pc = use.context = 0;
         if ((place = map_find(&heap->uses_by_hash, hash_of(use.pc, use.owner, use.context))))
@@ -102,22 +101,21 @@ static NEVER_INLINE struct heap_use *add_use(struct profile *profile, struct hea
 }
 
 /* Finds or adds it, and narrows its stride to fit the offset. NULL when out of memory. */
-static inline struct heap_use *use_like(struct profile *profile, uint64_t pc, uint32_t owner,
+ALWAYS_INLINE struct heap_use *use_like(struct profile *profile, uint64_t pc, uint32_t owner,
                                         uint32_t context, uint64_t offset)
 {
     struct heap *heap = &profile->heap;
-    const uint64_t *known = map_find(&heap->uses_by_hash, hash_of(pc, owner, context));
-    struct heap_use *use =
-        LIKELY(known) ? &heap->uses.items[*known - 1]
-                      : add_use(profile, (struct heap_use){ pc, owner, context, .offset = offset });
+    const uint64_t known = map_guess(&heap->uses_by_hash, hash_of(pc, owner, context));
+    struct heap_use *use = LIKELY(known) ? &heap->uses.items[known - 1]
+                                         : find_or_add_use(profile, pc, owner, context, offset);
 
-    if (use && offset != use->offset)
+    if (use && use->stride != 1 && offset != use->offset)
         use->stride = common_divisor(use->stride,
                                      max_u64(offset, use->offset) - min_u64(offset, use->offset));
     return use;
 }
 
-static void settle(struct profile *profile, const struct heap_charge *charge, uint32_t context)
+ALWAYS_INLINE void settle(struct profile *profile, const struct heap_charge *charge, uint32_t context)
 {
     struct heap_use *use =
         use_like(profile, charge->pc, charge->byte.owner, context, charge->byte.offset);
@@ -139,7 +137,7 @@ void heap_take_in_use(struct profile *profile, const struct heap_use *other)
 }
 
 /* False if the op has yet to retire. */
-static bool try_to_settle(struct profile *profile, unsigned core, const struct heap_charge *charge)
+ALWAYS_INLINE bool try_to_settle(struct profile *profile, unsigned core, const struct heap_charge *charge)
 {
     uint32_t context = ROOT_CONTEXT;
 
@@ -152,7 +150,7 @@ static bool try_to_settle(struct profile *profile, unsigned core, const struct h
 }
 
 /* Only a block's or a mapping's users are told apart. */
-static void count(struct profile *profile, unsigned core, struct heap_charge charge)
+ALWAYS_INLINE void count(struct profile *profile, unsigned core, struct heap_charge charge)
 {
     const struct owner *owner = &profile->heap.owners.items[charge.byte.owner];
 
@@ -174,19 +172,19 @@ static inline uint64_t virtual_of(struct profile *profile, uint64_t physical)
     return recent->page + byte;
 }
 
-static bool is_in_variable(struct profile *profile, uint64_t address)
+static inline bool is_in_variable(struct profile *profile, uint64_t address)
 {
     return variables_at(&profile->variables, address) != &profile->variables.elsewhere;
 }
 
 static void on_misses(struct observer *self, const struct outbox *outbox,
-                      const struct miss_record *misses, size_t miss_count)
+                      const struct miss_record *misses, size_t miss_count, uint64_t weight)
 {
     struct profile *profile = profile_with(self);
 
     (void)outbox;
     for (const struct miss_record *miss = misses; miss < misses + miss_count; miss++) {
-        struct heap_charge charge = { .pc = miss->pc, .amount = 1, .position = miss->position };
+        struct heap_charge charge = { .pc = miss->pc, .amount = weight, .position = miss->position };
 
         charge.count = miss->kind == MISS_L1D    ? HEAP_l1d_misses
                        : miss->kind == MISS_DTLB ? HEAP_dtlb_misses
@@ -197,7 +195,7 @@ static void on_misses(struct observer *self, const struct outbox *outbox,
 
             if (is_in_variable(profile, address))
                 continue;
-            charge.byte = heap_find(&profile->heap, address);
+            charge.byte = block_map_recall(&profile->heap.blocks, address);
         } else if (miss->kind != MISS_L2_OTHER) {
             continue;
         }
@@ -205,8 +203,8 @@ static void on_misses(struct observer *self, const struct outbox *outbox,
     }
 }
 
-static void on_stall(struct observer *self, const struct outbox *outbox, uint64_t pc,
-                     enum stall_cause cause, uint64_t cycles)
+static void on_stalls(struct observer *self, const struct outbox *outbox,
+                      const struct stall_record *stalls, size_t stall_count)
 {
     static const enum heap_count counts[STALL_CAUSE_COUNT] = {
         [STALL_l2] = HEAP_cycles_l2,
@@ -216,12 +214,15 @@ static void on_stall(struct observer *self, const struct outbox *outbox, uint64_
         [STALL_dram] = HEAP_cycles_dram,
     };
     struct profile *profile = profile_with(self);
-    const uint64_t address = tagged_address(outbox->process, outbox->stalled_address);
 
-    if (counts[cause] && !is_in_variable(profile, address))
-        count(profile, outbox->unit,
-              (struct heap_charge){ heap_find(&profile->heap, address), pc, cycles,
-                                    outbox->position, counts[cause] });
+    for (const struct stall_record *stall = stalls; stall < stalls + stall_count; stall++) {
+        const uint64_t address = tagged_address(outbox->process, stall->address);
+
+        if (stall->cycles && counts[stall->cause] && !is_in_variable(profile, address))
+            count(profile, outbox->unit,
+                  (struct heap_charge){ block_map_recall(&profile->heap.blocks, address), stall->pc,
+                                        stall->cycles, stall->position, counts[stall->cause] });
+    }
 }
 
 static void on_retired(struct observer *self, const struct outbox *outbox,
@@ -246,7 +247,7 @@ struct block_byte heap_note_contention(struct profile *profile, const struct out
 
     if (!profile->heap.owners.count || is_in_variable(profile, address))
         return byte;
-    byte = heap_find(&profile->heap, address);
+    byte = block_map_recall(&profile->heap.blocks, address);
     if (is_transfer)
         count(profile, outbox->unit,
               (struct heap_charge){ byte, lookup->pc, 1, outbox->position, HEAP_transfers });
@@ -288,7 +289,7 @@ void heap_start(struct profile *profile)
         return;
     profile->pool->exhausted |= !LIST_ADD(heap->owners, (struct owner){ 0 });
     heap->observer = (struct observer){
-        .on_heap = on_heap, .on_misses = on_misses, .on_stall = on_stall, .on_retired = on_retired
+        .on_heap = on_heap, .on_misses = on_misses, .on_stalls = on_stalls, .on_retired = on_retired
     };
 }
 

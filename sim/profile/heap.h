@@ -81,9 +81,6 @@ struct profile;
 void heap_start(struct profile *profile);
 void heap_free(struct heap *heap);
 
-/* Whose memory is at a tagged virtual address, as far as the replay has come. */
-struct block_byte heap_find(const struct heap *heap, uint64_t address);
-
 /* For a look-up of a contended line, which may have been a transfer. */
 struct block_byte heap_note_contention(struct profile *profile, const struct outbox *outbox,
                                        const struct line_lookup *lookup, bool is_transfer);

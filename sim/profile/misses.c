@@ -12,60 +12,59 @@ enum {
 };
 
 ALWAYS_INLINE void count_code(struct profile *profile, uint64_t process, uint64_t pc,
-                              enum site_count count)
+                              enum site_count count, uint64_t weight)
 {
-    sites_at(&profile->sites, tagged_address(process, pc))->counts[count]++;
+    sites_at(&profile->sites, tagged_address(process, pc))->counts[count] += weight;
 }
 
 ALWAYS_INLINE void count_data(struct profile *profile, uint64_t process, uint64_t pc,
-                              uint64_t physical, enum site_count count)
+                              uint64_t physical, enum site_count count, uint64_t weight)
 {
-    count_code(profile, process, pc, count);
-    variable_count(variables_at_physical(&profile->variables, &profile->pages, physical), count,
-                   profile->pool);
+    count_code(profile, process, pc, count, weight);
+    variable_count(variables_at_physical(&profile->variables, &profile->pages, physical), count, weight, profile->pool);
 }
 
 /* An L2 serves many processes, so its misses take theirs from the address. */
 ALWAYS_INLINE void count_miss(struct profile *profile, uint64_t process,
-                              const struct miss_record *miss)
+                              const struct miss_record *miss, uint64_t weight)
 {
     switch (__builtin_expect(miss->kind, MISS_L1D)) {
     case MISS_L1D:
-        count_data(profile, process, miss->pc, miss->address, SITE_l1d_misses);
+        count_data(profile, process, miss->pc, miss->address, SITE_l1d_misses, weight);
         break;
     case MISS_L1I:
-        count_code(profile, process, miss->pc, SITE_l1i_misses);
+        count_code(profile, process, miss->pc, SITE_l1i_misses, weight);
         break;
     case MISS_DTLB:
-        count_code(profile, process, miss->pc, SITE_dtlb_misses);
-        variable_count(variables_at(&profile->variables, miss->address), SITE_dtlb_misses,
+        count_code(profile, process, miss->pc, SITE_dtlb_misses, weight);
+        variable_count(variables_at(&profile->variables, miss->address), SITE_dtlb_misses, weight,
                        profile->pool);
         break;
     case MISS_ITLB:
-        count_code(profile, process, miss->pc, SITE_itlb_misses);
+        count_code(profile, process, miss->pc, SITE_itlb_misses, weight);
         break;
     case MISS_L2_DATA:
         count_data(profile, miss->address >> PROCESS_SHIFT, miss->pc, miss->address,
-                   SITE_l2_misses);
+                   SITE_l2_misses, weight);
         break;
     case MISS_L2_OTHER:
-        count_code(profile, miss->address >> PROCESS_SHIFT, miss->pc, SITE_l2_misses);
-        variable_count(&profile->variables.elsewhere, SITE_l2_misses, profile->pool);
+        count_code(profile, miss->address >> PROCESS_SHIFT, miss->pc, SITE_l2_misses, weight);
+        variable_count(&profile->variables.elsewhere, SITE_l2_misses, weight, profile->pool);
         break;
     case MISS_BRANCH:
-        count_code(profile, process, miss->pc, SITE_branch_misses);
+        count_code(profile, process, miss->pc, SITE_branch_misses, weight);
         break;
     }
 }
 
 static void on_misses(struct observer *self, const struct outbox *outbox,
-                      const struct miss_record *misses, size_t count)
+                      const struct miss_record *misses, size_t count, uint64_t weight)
 {
     struct profile *profile = profile_of(self);
     uint64_t process = outbox->process;
 
     for (const struct miss_record *miss = misses; miss < misses + count; miss++)
-        count_miss(profile, process, miss);
+        count_miss(profile, process, miss, weight);
 }
 
 static struct profile *profile_following(struct line_follower *follower)
@@ -92,7 +91,7 @@ static uint8_t on_lookup(struct line_follower *self, const struct outbox *outbox
 
         if (lookup->missed && outbox->measuring)
             count_data(profile, outbox->process, lookup->pc, lookup->address,
-                       was_lost ? SITE_l1d_coherence_misses : kind);
+                       was_lost ? SITE_l1d_coherence_misses : kind, 1);
     }
     if (is_transfer)
         watch = WATCH_AFTER_TRANSFER;

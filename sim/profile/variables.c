@@ -186,7 +186,7 @@ static struct stretch stretch_around(struct variables *variables, uint64_t addre
     return variables->latest;
 }
 
-struct variable *variables_at(struct variables *variables, uint64_t address)
+struct variable *variables_search(struct variables *variables, uint64_t address)
 {
     return stretch_around(variables, address).variable;
 }

@@ -39,7 +39,15 @@ void variables_load(struct variables *variables, struct trace *const *traces, si
 void variables_free(struct variables *variables);
 
 /* `elsewhere` if no variable is at that virtual address. */
-struct variable *variables_at(struct variables *variables, uint64_t address);
+struct variable *variables_search(struct variables *variables, uint64_t address);
+
+/* The same, and quick for an address near the last. */
+static inline struct variable *variables_at(struct variables *variables, uint64_t address)
+{
+    return LIKELY(address - variables->latest.start < variables->latest.size)
+               ? variables->latest.variable
+               : variables_search(variables, address);
+}
 
 /* The part of one page around a physical address. */
 struct stretch variables_physical_stretch(struct variables *variables, const struct page_map *pages,
@@ -58,11 +66,11 @@ ALWAYS_INLINE struct variable *variables_at_physical(struct variables *variables
     return recent->variable;
 }
 
-ALWAYS_INLINE void variable_count(struct variable *variable, enum site_count count,
+ALWAYS_INLINE void variable_count(struct variable *variable, enum site_count count, uint64_t amount,
                                   struct pool *pool)
 {
     if (LIKELY(variable->counts) || (variable->counts = POOL_NEW(pool, uint64_t, SITE_COUNT)))
-        variable->counts[count]++;
+        variable->counts[count] += amount;
 }
 
 /* As it is stored. NULL for `elsewhere`. */

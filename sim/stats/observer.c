@@ -23,7 +23,7 @@ void observer_set_attach(struct observer_set *set, struct observer *observer)
 void observer_set_flush(const struct observer_set *set)
 {
     for (struct outbox *outbox = set->outboxes; outbox; outbox = outbox->next)
-        if (outbox->next_miss != outbox->misses)
+        if (outbox->next_miss != outbox->misses || outbox->stall_count)
             outbox_flush(outbox);
 }
 
@@ -63,13 +63,30 @@ void outbox_switch(struct outbox *outbox, uint64_t process, bool measuring)
     outbox->measuring = measuring;
 }
 
+NEVER_INLINE void outbox_flush_stalls(struct outbox *outbox)
+{
+    const struct observer_set *set = outbox->set;
+    size_t count = outbox->stall_count;
+
+    outbox->stall_count = 0;
+    if (!count || !outbox->measuring || (set->is_weighted && !set->cycle_weight))
+        return;
+    for (size_t i = 0; set->is_weighted && i < count; i++) {
+        outbox->stalls[i].cycles *= set->cycle_weight;
+        outbox->stalls[i].slots *= set->cycle_weight;
+    }
+    TELL(outbox, on_stalls, outbox->stalls, count);
+}
+
 NEVER_INLINE void outbox_flush(struct outbox *outbox)
 {
     size_t count = (size_t)(outbox->next_miss - outbox->misses);
+    uint64_t weight = weigh_count(outbox, count && outbox->measuring);
 
     outbox->next_miss = outbox->misses;
-    for (uint64_t times = weigh_count(outbox, count && outbox->measuring); times; times--)
-        TELL(outbox, on_misses, outbox->misses, count);
+    if (weight)
+        TELL(outbox, on_misses, outbox->misses, count, weight);
+    outbox_flush_stalls(outbox);
 }
 
 void outbox_retired(struct outbox *outbox, const struct retired_ops *ops)
@@ -79,22 +96,6 @@ void outbox_retired(struct outbox *outbox, const struct retired_ops *ops)
     outbox->retired += (uint32_t)ops->count;
     if (outbox->measuring)
         TELL(outbox, on_retired, ops);
-}
-
-void outbox_stall(const struct outbox *outbox, uint64_t pc, enum stall_cause cause, uint64_t cycles)
-{
-    if (outbox->set->is_weighted)
-        cycles *= outbox->set->cycle_weight;
-    if (outbox->measuring && cycles)
-        TELL(outbox, on_stall, pc, cause, cycles);
-}
-
-void outbox_lose_slots(const struct outbox *outbox, uint64_t pc, enum loss loss, uint64_t slots)
-{
-    if (outbox->set->is_weighted)
-        slots *= outbox->set->cycle_weight;
-    if (outbox->measuring && slots)
-        TELL(outbox, on_loss_of_slots, pc, loss, slots);
 }
 
 void outbox_executed(const struct outbox *outbox, const uint64_t *pcs, size_t count, uint64_t times)

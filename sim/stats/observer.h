@@ -37,11 +37,21 @@ struct miss_record {
 enum stall_cause { STALL_CAUSES(X) STALL_CAUSE_COUNT };
 #undef X
 
-/* The commonest stall, a short one for STALL_core alone, comes here in place of on_stall(). */
+/* What led up to one op's retiring. Either amount may be 0. */
+struct stall_record {
+    uint64_t pc;
+    uint64_t address; /* of its access; 0 if there is none */
+    uint64_t cycles, slots;
+    uint32_t position;
+    uint8_t cause; /* enum stall_cause, of the cycles */
+    uint8_t loss;  /* enum loss, of the slots */
+};
+
+/* The commonest stalls and losses, if they are short, come here and in no stall record. */
 struct retire_record {
     uint16_t core_stall;              /* the cycles that led up to the op's retiring */
     uint16_t ends_cycle;              /* 1 if it was the last op to retire in its cycle */
-    uint16_t lost[COMMON_LOSS_COUNT]; /* slots of those cycles, in place of on_loss_of_slots() */
+    uint16_t lost[COMMON_LOSS_COUNT]; /* slots of those cycles, and of its own */
 };
 
 /* So that a record has room for the sum of 256, with the slots of the op's own cycle. */
@@ -95,7 +105,7 @@ struct observer_set;
 struct observer {
     void (*on_attach)(struct observer *self, struct observer_set *set); /* it may bring others */
     void (*on_misses)(struct observer *self, const struct outbox *outbox,
-                      const struct miss_record *misses, size_t count);
+                      const struct miss_record *misses, size_t count, uint64_t weight);
     void (*on_sample)(struct observer *self, const struct outbox *outbox,
                       const struct sample *sample);
     void (*on_kernel)(struct observer *self, const struct outbox *outbox,
@@ -106,10 +116,8 @@ struct observer {
     /* From an engine that keeps time. */
     void (*on_retired)(struct observer *self, const struct outbox *outbox,
                        const struct retired_ops *ops);
-    void (*on_stall)(struct observer *self, const struct outbox *outbox, uint64_t pc,
-                     enum stall_cause cause, uint64_t cycles);
-    void (*on_loss_of_slots)(struct observer *self, const struct outbox *outbox, uint64_t pc,
-                             enum loss loss, uint64_t slots);
+    void (*on_stalls)(struct observer *self, const struct outbox *outbox,
+                      const struct stall_record *stalls, size_t count);
     /* From one that does not, in no order: each of these instructions has run so many times. */
     void (*on_executed)(struct observer *self, const struct outbox *outbox, const uint64_t *pcs,
                         size_t count, uint64_t times);
@@ -141,13 +149,13 @@ struct observer_set {
     const struct outbox *of_cores[MOST_OUTBOX_CORES];
     /*
      * In a sampled run, what happens now stands for so many times as much, which may be 0. Outboxes
-     * weigh misses, stalls and executions themselves, so only on_retired() need look.
+     * weigh stalls and executions, and give misses their weight, so only on_retired() need look.
      */
     bool is_weighted;
     uint64_t count_weight, cycle_weight;
 };
 
-enum { MISS_BATCH = 128 };
+enum { MISS_BATCH = 128, STALL_BATCH = 64 };
 
 struct outbox {
     struct miss_record *next_miss;
@@ -157,12 +165,13 @@ struct outbox {
     uint64_t process; /* that a core is running */
     uint32_t thread;
     uint32_t retired;  /* ops, so far as they have been told of */
-    uint32_t position; /* of the op that may be about to miss or to end a stall, counted likewise */
+    uint32_t position; /* of the op that may be about to miss, counted likewise */
     uint8_t core;      /* whose op that is */
-    uint64_t stalled_address; /* of the access that on_stall() is for; 0 if there is none */
+    size_t stall_count;
     const struct observer_set *set;
     struct outbox *next;
     struct miss_record misses[MISS_BATCH];
+    struct stall_record stalls[STALL_BATCH];
     uint32_t positions[REQUEST_PORTS][REQUEST_TAGS]; /* of a core's requests to its L2 */
 };
 
@@ -182,6 +191,7 @@ struct outbox *outbox_open(struct observer_set *set, unsigned unit, struct pool 
 void outbox_switch(struct outbox *outbox, uint64_t process, bool measuring);
 
 void outbox_flush(struct outbox *outbox);
+void outbox_flush_stalls(struct outbox *outbox);
 
 ALWAYS_INLINE void outbox_miss(struct outbox *outbox, enum miss_kind kind, uint64_t pc,
                                uint64_t address)
@@ -197,6 +207,13 @@ ALWAYS_INLINE void outbox_miss(struct outbox *outbox, enum miss_kind kind, uint6
         outbox_flush(outbox);
 }
 
+ALWAYS_INLINE void outbox_stall(struct outbox *outbox, struct stall_record stall)
+{
+    outbox->stalls[outbox->stall_count] = stall;
+    if (UNLIKELY(++outbox->stall_count == STALL_BATCH))
+        outbox_flush_stalls(outbox);
+}
+
 /* For an L2, before it tells of a miss: says which request of which core that was. */
 static inline void outbox_take_position(struct outbox *outbox, uint8_t core, unsigned port,
                                         unsigned tag)
@@ -209,9 +226,6 @@ static inline void outbox_take_position(struct outbox *outbox, uint8_t core, uns
 
 /* For all that retire, whether or not they are measured. */
 void outbox_retired(struct outbox *outbox, const struct retired_ops *ops);
-void outbox_stall(const struct outbox *outbox, uint64_t pc, enum stall_cause cause,
-                  uint64_t cycles);
-void outbox_lose_slots(const struct outbox *outbox, uint64_t pc, enum loss loss, uint64_t slots);
 void outbox_executed(const struct outbox *outbox, const uint64_t *pcs, size_t count,
                      uint64_t times);
 void outbox_heap(const struct outbox *outbox, uint32_t thread, const struct heap_event *event);

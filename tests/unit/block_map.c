@@ -24,10 +24,13 @@ START_TEST(each_byte_has_the_owner_that_a_plain_array_gives)
         const uint64_t at = random_below(&random, UNITS), probe = random_below(&random, UNITS);
         const uint64_t wanted = 1 + random_below(&random, bit(random_below(&random, 15)));
         const struct block_byte found = block_map_find(&map, BASE + probe * UNIT);
+        const struct block_byte recalled = block_map_recall(&map, BASE + probe * UNIT);
         uint64_t start = at - plain[at].offset / UNIT, end = at;
 
         ck_assert_uint_eq(found.owner, plain[probe].owner);
         ck_assert_uint_eq(found.offset, plain[probe].offset);
+        ck_assert_uint_eq(recalled.owner, found.owner);
+        ck_assert_uint_eq(recalled.offset, found.offset);
         if (plain[at].owner) {
             const uint32_t owner = plain[at].owner;
 

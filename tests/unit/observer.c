@@ -16,9 +16,10 @@ static struct seen {
 } seen;
 
 static void on_misses(struct observer *self, const struct outbox *outbox,
-                      const struct miss_record *misses, size_t count)
+                      const struct miss_record *misses, size_t count, uint64_t weight)
 {
     (void)self;
+    ck_assert_uint_eq(weight, 1);
     ck_assert_uint_eq(outbox->unit, 0);
     seen.miss_batches++;
     for (const struct miss_record *miss = misses; miss < misses + count; miss++) {
@@ -43,14 +44,16 @@ static void on_retired(struct observer *self, const struct outbox *outbox,
     }
 }
 
-static void on_stall(struct observer *self, const struct outbox *outbox, uint64_t pc,
-                     enum stall_cause cause, uint64_t cycles)
+static void on_stalls(struct observer *self, const struct outbox *outbox,
+                      const struct stall_record *stalls, size_t count)
 {
     (void)self, (void)outbox;
-    if (cause == STALL_dram)
-        ck_assert_uint_eq(pc, LOAD_PC);
-    seen.stalls[cause] += cycles;
-    seen.cycles += cycles;
+    for (const struct stall_record *stall = stalls; stall < stalls + count; stall++) {
+        if (stall->cause == STALL_dram && stall->cycles)
+            ck_assert_uint_eq(stall->pc, LOAD_PC);
+        seen.stalls[stall->cause] += stall->cycles;
+        seen.cycles += stall->cycles;
+    }
 }
 
 static void on_executed(struct observer *self, const struct outbox *outbox, const uint64_t *pcs,
@@ -75,7 +78,7 @@ static void on_sample(struct observer *self, const struct outbox *outbox,
 static struct observer observer = { .on_misses = on_misses,
                                     .on_sample = on_sample,
                                     .on_retired = on_retired,
-                                    .on_stall = on_stall,
+                                    .on_stalls = on_stalls,
                                     .on_executed = on_executed };
 
 static void open_machine(struct harness *harness)

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PAGE_BITS = 12, PAGE_BYTES = 1 << PAGE_BITS, FIRST_ROOM = 4, FEWEST_SWEPT = 1024 };
+enum { PAGE_BITS = BLOCK_PAGE_BITS, PAGE_BYTES = 1 << PAGE_BITS, FIRST_ROOM = 4, FEWEST_SWEPT = 1024 };
 
 struct small_block {
     int32_t start, end; /* from the page's start */
@@ -57,6 +57,7 @@ static struct page_blocks *roomy_page(struct block_map *map, uint64_t number)
     if (!old) {
         page->count = page->live = 0;
         map->empty_pages++;
+        map->plain_pages[number % PLAIN_PAGES].end = 0;
     }
     *value = (uintptr_t)page;
     return page;
@@ -143,6 +144,7 @@ static bool free_small(struct block_map *map, uint64_t address)
 static void clear_earlier(struct block_map *map, struct ranges *ranges, uint64_t start,
                           uint64_t end, uint64_t order)
 {
+    map->changes++;
     for (const struct range *found; (found = ranges_find(ranges, start, end));) {
         const uint64_t stop = min_u64(found->end, end);
 
@@ -155,6 +157,7 @@ static void clear_earlier(struct block_map *map, struct ranges *ranges, uint64_t
 static void add_range(struct block_map *map, struct ranges *ranges, const struct heap_event *event,
                       uint32_t owner)
 {
+    map->changes++;
     map->exhausted |=
         !ranges_set(ranges, (struct range){ event->address, event->address + event->size,
                                             .shift = event->order << OWNER_BITS | owner });
@@ -177,6 +180,7 @@ static void copy_ranges(struct block_map *map, struct ranges *ranges,
     const uint64_t end = event->address + event->size;
     const struct range *found;
 
+    map->changes++;
     for (uint64_t start = event->address; (found = ranges_find(ranges, start, end));) {
         const struct range copy = { found->start + event->shift, found->end + event->shift,
                                     .shift = found->shift };
@@ -241,9 +245,10 @@ void block_map_apply(struct block_map *map, const struct heap_event *event, uint
     }
 }
 
-struct block_byte block_map_find(const struct block_map *map, uint64_t address)
+/* `value` is that of the address's page, or NULL. */
+static inline struct block_byte find_from(const struct block_map *map, const uint64_t *value,
+                                          uint64_t address)
 {
-    const uint64_t *value = map_find(&map->pages, address >> PAGE_BITS);
     const struct range *range;
 
     if (value) {
@@ -258,6 +263,29 @@ struct block_byte block_map_find(const struct block_map *map, uint64_t address)
         !(range = ranges_find(&map->mappings, address, address + 1)))
         return (struct block_byte){ 0, NO_OWNER };
     return (struct block_byte){ address - range->start, range->shift & low_bits(OWNER_BITS) };
+}
+
+struct block_byte block_map_find(const struct block_map *map, uint64_t address)
+{
+    return find_from(map, map_find(&map->pages, address >> PAGE_BITS), address);
+}
+
+struct block_byte block_map_find_and_note(struct block_map *map, uint64_t address)
+{
+    const uint64_t number = address >> PAGE_BITS, start = number << PAGE_BITS;
+    const uint64_t end = start + PAGE_BYTES, *value = map_find(&map->pages, number);
+    struct plain_page *page = &map->plain_pages[number % PLAIN_PAGES];
+    const struct range *range;
+
+    if (value)
+        return find_from(map, value, address);
+    if (!(range = ranges_find(&map->large, start, end)))
+        range = ranges_find(&map->mappings, start, end);
+    if (range && (range->start > start || range->end < end))
+        return find_from(map, NULL, address);
+    *page = (struct plain_page){ end - 1, map->changes, range ? range->start : 0,
+                                 range ? range->shift & low_bits(OWNER_BITS) : NO_OWNER };
+    return byte_in_plain_page(page, address);
 }
 
 void block_map_free(struct block_map *map)

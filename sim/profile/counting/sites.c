@@ -82,6 +82,9 @@ static void merge_neighbours(struct sites *sites)
     sites->dropped_bits = 2 * sites->dropped_bits + 1;
     sites->list.count = 0;
     map_free(&sites->places);
+    for (size_t i = 0; i < sites->hot_count; i++)
+        if (sites->hot[i].place) /* or the pages of idle entries would be touched */
+            sites->hot[i].place = 0;
     for (size_t i = 0; i < count; i++) {
         struct site old = sites->list.items[i];
 
@@ -100,11 +103,20 @@ struct site *sites_search(struct sites *sites, uint64_t key)
     }
 }
 
+struct site *sites_place(struct sites *sites, struct hot_site *hot, uint64_t key)
+{
+    struct site *site = sites_at(sites, key);
+
+    if (hot->pc == untagged_address(key) && site != &sites->lost)
+        hot->place = (uint32_t)(site - sites->list.items) + 1;
+    return site;
+}
+
 void sites_write_back(struct sites *sites, struct hot_site *hot, unsigned ops, uint64_t pc)
 {
     if (ops) {
         uint64_t process = (uint64_t)(hot - sites->hot) >> lowest_bit(sites->hot_per_process);
-        uint64_t *counts = sites_at(sites, tagged_address(process, hot->pc))->counts;
+        uint64_t *counts = sites_near(sites, process, hot->pc)->counts;
 
         counts[SITE_instructions] += ops - hot->unfinished;
         counts[SITE_cycles_retiring] += hot->sums.ends_cycle;
@@ -113,7 +125,7 @@ void sites_write_back(struct sites *sites, struct hot_site *hot, unsigned ops, u
         for (unsigned loss = 0; loss < COMMON_LOSS_COUNT; loss++)
             counts[SITE_lost_speculation + loss] += hot->sums.lost[loss];
     }
-    *hot = (struct hot_site){ .pc = pc };
+    *hot = (struct hot_site){ .pc = pc, .place = pc == hot->pc ? hot->place : 0 };
 }
 
 /* A radix sort, since qsort() would take as long as a short run. Returns the sorted array. */

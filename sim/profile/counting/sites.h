@@ -52,6 +52,7 @@ struct hot_site {
     struct retire_record sums;
     uint8_t ops;         /* when it wraps, the entry is written back before a sum can overflow */
     uint16_t unfinished; /* the ops that ended no instruction */
+    uint32_t place;      /* of its site, as `places` has it; 0 until that is needed */
 };
 
 enum { PROCESS_TAGS = 1 << (64 - PROCESS_SHIFT) };
@@ -81,17 +82,24 @@ static inline uint64_t shared_key(const struct sites *sites, uint64_t key)
 /* Takes a shared key. Valid until the next call. */
 struct site *sites_search(struct sites *sites, uint64_t key);
 
-/* The same for any key, and quick for most sites that exist. */
+/* A part of sites_near(). */
+struct site *sites_place(struct sites *sites, struct hot_site *hot, uint64_t key);
+
+/* As sites_search() for any key, and quick for most sites that exist. */
 static inline struct site *sites_at(struct sites *sites, uint64_t key)
 {
-    key = shared_key(sites, key);
-    if (LIKELY(sites->places.room)) {
-        const struct map_entry *entry = &sites->places.entries[map_home(&sites->places, key)];
+    const uint64_t shared = shared_key(sites, key), place = map_guess(&sites->places, shared);
 
-        if (LIKELY(entry->key == key && entry->value))
-            return &sites->list.items[entry->value - 1];
-    }
-    return sites_search(sites, key);
+    return LIKELY(place) ? &sites->list.items[place - 1] : sites_search(sites, shared);
+}
+
+/* The same for an instruction that has lately retired, whose entry spares a look-up. */
+static inline struct site *sites_near(struct sites *sites, uint64_t process, uint64_t pc)
+{
+    struct hot_site *hot = &sites->hot_by_process[process][pc & (sites->hot_per_process - 1)];
+
+    return LIKELY(hot->pc == pc && hot->place) ? &sites->list.items[hot->place - 1]
+                                               : sites_place(sites, hot, tagged_address(process, pc));
 }
 
 /* Adds the entry, which has had so many ops, to its site. Then it stands empty for `pc`. */

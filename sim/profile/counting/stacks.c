@@ -72,6 +72,8 @@ static void add_stretch(struct timeline *timeline, uint32_t position, uint32_t i
     stretch->position = position;
     stretch->instruction = instruction;
     stretch->context = context;
+    stretch->start = (uint32_t)timeline->span.start;
+    stretch->size = (uint32_t)min_u64(timeline->span.size, UINT32_MAX);
     timeline->first += timeline->end - timeline->first > TIMELINE_STRETCHES;
 }
 
@@ -94,9 +96,10 @@ static uint32_t context_at(struct stacks *stacks, struct timeline *timeline, uin
 {
     const struct contexts *contexts = &stacks->space.contexts;
     uint64_t at = find_stretch(timeline, position);
+    const struct timeline_stretch *stretch = stretch_at(timeline, at);
 
-    if (!timeline->is_timed) /* where there is no wrong path */
-        return stretch_at(timeline, at)->context;
+    if (!timeline->is_timed || LIKELY((uint32_t)pc - stretch->start < stretch->size))
+        return stretch->context;
     for (uint64_t back = 0; back <= min_u64(NEARBY_STRETCHES, at - timeline->first); back++) {
         uint32_t context = stretch_at(timeline, at - back)->context;
 
@@ -149,7 +152,7 @@ static void settle_early_charges(struct stacks *stacks, struct timeline *timelin
 }
 
 static void on_misses(struct observer *self, const struct outbox *outbox,
-                      const struct miss_record *misses, size_t count)
+                      const struct miss_record *misses, size_t count, uint64_t weight)
 {
     static const enum site_count counts[] = {
         [MISS_L1D] = SITE_l1d_misses,       [MISS_L1I] = SITE_l1i_misses,
@@ -165,29 +168,38 @@ static void on_misses(struct observer *self, const struct outbox *outbox,
 
         if (timeline->is_timed)
             charge(stacks, miss->core,
-                   (struct charge){ miss->pc, 1, miss->position, counts[miss->kind] });
+                   (struct charge){ miss->pc, weight, miss->position, counts[miss->kind] });
         else if (timeline->end)
             stacks->space.contexts
                 .counts[counts[miss->kind]]
-                       [stretch_at(timeline, find_stretch(timeline, miss->position))->context]++;
+                       [stretch_at(timeline, find_stretch(timeline, miss->position))->context] += weight;
     }
 }
 
-static void on_stall(struct observer *self, const struct outbox *outbox, uint64_t pc,
-                     enum stall_cause cause, uint64_t cycles)
-{
-    charge(CONTAINER_OF(self, struct stacks, observer), outbox->unit,
-           (struct charge){ pc, cycles, outbox->position - (cause == STALL_bad_speculation),
-                            site_count_of_stall[cause] });
-}
-
 /* The common losses are shared among a routine's contexts later, by their instructions. */
-static void on_loss_of_slots(struct observer *self, const struct outbox *outbox, uint64_t pc,
-                             enum loss loss, uint64_t slots)
+static void on_stalls(struct observer *self, const struct outbox *outbox,
+                      const struct stall_record *stalls, size_t count)
 {
-    if ((unsigned)loss >= COMMON_LOSS_COUNT)
-        charge(CONTAINER_OF(self, struct stacks, observer), outbox->unit,
-               (struct charge){ pc, slots, outbox->position, SITE_lost_speculation + loss });
+    struct stacks *stacks = CONTAINER_OF(self, struct stacks, observer);
+    struct timeline *timeline = &stacks->timelines[outbox->unit];
+    uint64_t *const *counts = stacks->space.contexts.counts;
+
+    for (const struct stall_record *stall = stalls; stall < stalls + count; stall++) {
+        enum site_count cause = site_count_of_stall[stall->cause];
+        enum site_count loss = SITE_lost_speculation + stall->loss;
+        uint64_t slots = stall->loss < COMMON_LOSS_COUNT ? 0 : stall->slots;
+
+        if (LIKELY(comes_before(stall->position, timeline->retired) && timeline->end)) {
+            uint32_t context = stretch_at(timeline, find_stretch(timeline, stall->position))->context;
+
+            counts[cause][context] += stall->cycles;
+            counts[loss][context] += slots;
+        } else {
+            charge(stacks, outbox->unit,
+                   (struct charge){ stall->pc, stall->cycles, stall->position, cause });
+            charge(stacks, outbox->unit, (struct charge){ stall->pc, slots, stall->position, loss });
+        }
+    }
 }
 
 static void count_kernel_work(struct stacks *stacks, uint32_t context, uint64_t syscalls,
@@ -400,8 +412,7 @@ struct stacks *stacks_new(const struct settings *settings, const struct sites *s
     if (!has_recording || !(stacks = POOL_NEW(pool, struct stacks, 1)))
         return NULL;
     stacks->observer = (struct observer){ .on_misses = on_misses,
-                                          .on_stall = on_stall,
-                                          .on_loss_of_slots = on_loss_of_slots,
+                                          .on_stalls = on_stalls,
                                           .on_kernel = on_kernel };
     stacks->follower = (struct call_follower){ .find = find,
                                                .on_retired = on_retired,

@@ -15,6 +15,7 @@ enum { TIMELINE_STRETCHES = 1 << 13 };
 struct timeline_stretch {
     uint32_t position, instruction; /* of its first. Both wrap */
     uint32_t context;
+    uint32_t start, size; /* of the routine's span, cut short. Only with time */
 };
 
 struct charge {
