@@ -1,27 +1,16 @@
 #include "policy/tage.h"
 
-#include "base/random.h"
+#include "policy/path.h"
 #include "policy/predictor.h"
 
+#include <string.h>
+
 enum {
-    PATH_RING = MAX_PATH + 1,
     SHORTEST_PATH = 2,
     TARGET_TABLES = 4,
-    USUAL_TABLES = 8,
     STRONGEST = 3, /* a counter runs from -STRONGEST - 1 to STRONGEST, and 0 and up mean taken */
     MOST_USEFUL = 3,
     MOST_TRUST = 7,
-    NO_TABLE = -1,
-};
-
-#define PC_MULTIPLIER UINT64_C(0xd6e8feb86659fd93) /* any odd number with its bits well mixed */
-
-/* The last so many taken branches. `weight` is minus the multiplier, to one more than that power.
- */
-struct window {
-    int64_t start; /* their number, negated */
-    uint64_t weight;
-    void *entries; /* of the table that it indexes */
 };
 
 struct direction_entry {
@@ -29,6 +18,13 @@ struct direction_entry {
     int8_t counter;
     uint8_t useful;
 };
+
+/* A set of tables has a bit for each byte of an entry of each, as the host's vectors give it. */
+enum { TABLE_BITS = sizeof(struct direction_entry) };
+
+_Static_assert(MAX_TAGE_TABLES <= 64 / TABLE_BITS && TABLE_BITS == sizeof(struct path_hash),
+               "a set is a word, and an entry's tag lies where its hash's does");
+_Static_assert(MAX_TAGE_ENTRIES <= UINT16_MAX, "a place has 16 bits");
 
 struct target_entry {
     uint64_t target;
@@ -42,76 +38,51 @@ struct base_entry {
     bool has_varied;
 };
 
+/* Sets of tables, with the first of each one's bits. */
+struct survey {
+    uint64_t matches, against; /* those whose tags match, and those that say not taken */
+};
+
 /* What the tagged tables say of a branch. */
 struct finding {
-    uint64_t path;
     struct direction_entry *entry; /* the longest that matches, or NULL */
-    int table;                     /* which has it */
+    int table;                     /* which has it, or else the count of tables */
     bool is_alone;                 /* no other matches */
     bool guess, longest_guess, next_guess;
 };
 
 struct tage {
-    /* A polynomial hash of all the path up to each taken branch. The ring is there twice over. */
-    uint64_t paths[2 * PATH_RING];
-    uint64_t *newest; /* in the second copy, so that no window wraps */
+    struct path path;
     struct random random;
 
     int table_count;
-    uint64_t entry_count, base_count;
-    struct window windows[MAX_TAGE_TABLES];
+    uint32_t entry_count;
+    uint64_t base_count, all_tables;
+    struct windows windows;
+    struct direction_entry *tables[MAX_TAGE_TABLES]; /* the first stands for any that are lacking */
     struct base_entry *bases;
     int trust_in_new; /* below 0, an entry with no record yields to the next longest */
 
-    uint64_t target_count;
-    struct window target_windows[TARGET_TABLES];
+    uint32_t target_count;
+    struct windows target_windows;
+    struct target_entry *target_tables[TARGET_TABLES];
 
     /* What the last prediction found, for the learning that follows it. */
+    struct path_hash hashes[MAX_TAGE_TABLES], places[MAX_TAGE_TABLES]; /* half of each counts */
     struct finding finding;
     struct target_entry *targets_looked_at[TARGET_TABLES];
     uint16_t tags[TARGET_TABLES];
     uint64_t matches, fallback;
 };
 
-static inline void note_taken(void *state, uint64_t pc, uint64_t target)
+static void note_taken(void *tage, uint64_t pc, uint64_t target)
 {
-    struct tage *tage = state;
-    uint64_t path = *tage->newest * GOLDEN_RATIO_64 + (pc << 7 ^ target);
-
-    if (UNLIKELY(++tage->newest == tage->paths + ARRAY_LEN(tage->paths)))
-        tage->newest -= PATH_RING;
-    tage->newest[0] = tage->newest[-PATH_RING] = path;
-}
-
-/* The whole path with the branch at its end. A window's hash is this, less what is too old. */
-static inline uint64_t path_to(const struct tage *tage, uint64_t pc)
-{
-    return (*tage->newest + pc * PC_MULTIPLIER) * GOLDEN_RATIO_64;
-}
-
-static inline uint64_t hash_of(const struct tage *tage, const struct window *window, uint64_t path)
-{
-    return path + tage->newest[window->start] * window->weight;
-}
-
-static inline uint64_t place_among(uint64_t hash, uint64_t count)
-{
-    return (hash >> 32) * count >> 32;
-}
-
-static inline uint16_t tag_of(uint64_t hash)
-{
-    return (uint16_t)(hash >> 16);
-}
-
-static inline int longest_of(uint64_t matches)
-{
-    return matches ? 63 - __builtin_clzll(matches) : NO_TABLE;
+    path_add(&((struct tage *)tage)->path, pc, target);
 }
 
 static struct base_entry *base_of(const struct tage *tage, uint64_t pc)
 {
-    return &tage->bases[place_among(pc * GOLDEN_RATIO_64, tage->base_count)];
+    return &tage->bases[(pc * GOLDEN_RATIO_64 >> 32) * tage->base_count >> 32];
 }
 
 static bool is_new(const struct direction_entry *entry)
@@ -119,47 +90,81 @@ static bool is_new(const struct direction_entry *entry)
     return !entry->useful && (entry->counter == 0 || entry->counter == -1);
 }
 
-static inline struct direction_entry *entry_in(const struct tage *tage, int table, uint64_t path)
+static inline struct direction_entry *entry_in(const struct tage *tage, int table)
 {
-    const struct window *window = &tage->windows[table];
-
-    return (struct direction_entry *)window->entries +
-           place_among(hash_of(tage, window, path), tage->entry_count);
+    return &tage->tables[table][tage->places[table].place];
 }
 
-static inline uint16_t tag_in(const struct tage *tage, int table, uint64_t path)
+static NEVER_INLINE struct survey survey_one_by_one(struct tage *tage, uint64_t pc)
 {
-    return tag_of(hash_of(tage, &tage->windows[table], path));
+    struct survey survey = { 0 };
+
+    for (int table = 0; table < tage->table_count; table++) {
+        const struct path_hash hash =
+            window_hash(&tage->path, &tage->windows, table, pc, tage->entry_count);
+
+        tage->hashes[table] = tage->places[table] = hash;
+        survey.matches |= (uint64_t)(entry_in(tage, table)->tag == hash.tag) << TABLE_BITS * table;
+        survey.against |= (uint64_t)(entry_in(tage, table)->counter < 0) << TABLE_BITS * table;
+    }
+    return survey;
 }
 
-ALWAYS_INLINE uint64_t matches_among(const struct tage *tage, int table_count, uint64_t path)
+#ifdef __SSE2__
+ALWAYS_INLINE uint32_t word_at(const struct tage *tage, int table)
 {
-    uint64_t matches = 0;
+    uint32_t word;
 
-#pragma GCC unroll 8
-    for (int table = table_count - 1; table >= 0; table--)
-        matches = 2 * matches + (entry_in(tage, table, path)->tag == tag_in(tage, table, path));
-    return matches;
+    memcpy(&word, entry_in(tage, table), sizeof word);
+    return word;
+}
+
+ALWAYS_INLINE struct survey survey_four(struct tage *tage, int first, uint64_t pc)
+{
+    __m128i hashes = window_hashes(&tage->path, &tage->windows, first, pc), entries;
+
+    _mm_storeu_si128((void *)&tage->hashes[first], hashes);
+    _mm_storeu_si128((void *)&tage->places[first],
+                     _mm_mulhi_epu16(hashes, _mm_set1_epi16((short)tage->entry_count)));
+    entries = four_words(word_at(tage, first), word_at(tage, first + 1), word_at(tage, first + 2),
+                         word_at(tage, first + 3));
+    return (struct survey){ (unsigned)_mm_movemask_epi8(_mm_cmpeq_epi16(entries, hashes)),
+                            (unsigned)_mm_movemask_epi8(entries) >>
+                                offsetof(struct direction_entry, counter) };
+}
+#endif
+
+/* It leaves the tags and places for the learning. */
+ALWAYS_INLINE struct survey survey_tables(struct tage *tage, uint64_t pc)
+{
+#ifdef __SSE2__
+    if (FAST_PATHS && LIKELY(tage->table_count <= 2 * WINDOWS_AT_ONCE)) {
+        struct survey survey = survey_four(tage, 0, pc), rest = { 0 };
+
+        if (tage->table_count > WINDOWS_AT_ONCE)
+            rest = survey_four(tage, WINDOWS_AT_ONCE, pc);
+        survey.matches |= rest.matches << TABLE_BITS * WINDOWS_AT_ONCE;
+        survey.against |= rest.against << TABLE_BITS * WINDOWS_AT_ONCE;
+        return (struct survey){ survey.matches & tage->all_tables, survey.against };
+    }
+#endif
+    return survey_one_by_one(tage, pc);
 }
 
 /* For a branch that has varied. */
-ALWAYS_INLINE struct finding look_up(const struct tage *tage, const struct base_entry *base,
-                                     uint64_t pc)
+ALWAYS_INLINE struct finding look_up(struct tage *tage, const struct base_entry *base, uint64_t pc)
 {
-    struct finding found = { .path = path_to(tage, pc), .guess = base->counter >= 0 };
-    uint64_t matches = FAST_PATHS && tage->table_count == USUAL_TABLES
-                           ? matches_among(tage, USUAL_TABLES, found.path)
-                           : matches_among(tage, tage->table_count, found.path);
+    const struct survey survey = survey_tables(tage, pc);
+    const uint64_t others = survey.matches & (survey.matches - 1);
+    struct finding found = { .table = tage->table_count, .guess = base->counter >= 0 };
 
-    found.table = longest_of(matches);
-    if (!matches)
+    if (!survey.matches)
         return found;
-    found.entry = entry_in(tage, found.table, found.path);
-    matches ^= bit((uint64_t)found.table);
-    found.is_alone = !matches;
-    found.next_guess =
-        matches ? entry_in(tage, longest_of(matches), found.path)->counter >= 0 : found.guess;
-    found.guess = found.longest_guess = found.entry->counter >= 0;
+    found.table = (int)(lowest_bit(survey.matches) / TABLE_BITS);
+    found.entry = entry_in(tage, found.table);
+    found.is_alone = !others;
+    found.next_guess = others ? !(survey.against & others & -others) : found.guess;
+    found.guess = found.longest_guess = !(survey.against & (survey.matches ^ others));
     if (found.longest_guess != found.next_guess && is_new(found.entry) && tage->trust_in_new < 0)
         found.guess = found.next_guess;
     return found;
@@ -174,39 +179,50 @@ static inline int nudged(int counter, bool up, int most)
 }
 
 /* Takes an entry of a longer table. Those that it has to pass over become easier to take. */
-static NEVER_INLINE void allocate(struct tage *tage, int first, uint64_t path, bool taken)
+static NEVER_INLINE void allocate(struct tage *tage, int first, bool taken)
 {
-    first += first + 1 < tage->table_count && random_next(&tage->random) % 2;
-    for (int table = first; table < tage->table_count; table++) {
-        struct direction_entry *entry = entry_in(tage, table, path);
+    first -= first > 0 && random_next(&tage->random) % 2;
+    for (int table = first; table >= 0; table--) {
+        struct direction_entry *entry = entry_in(tage, table);
 
         if (!entry->useful) {
-            *entry = (struct direction_entry){ tag_in(tage, table, path), taken ? 0 : -1, 0 };
+            *entry = (struct direction_entry){ tage->hashes[table].tag, taken ? 0 : -1, 0 };
             return;
         }
         entry->useful--;
     }
 }
 
+/* The entry is written whole, or the host's next load of it would wait for the store to end. */
+ALWAYS_INLINE void train_entry(struct tage *tage, struct finding found, bool taken)
+{
+    struct direction_entry entry = *found.entry;
+    uint32_t word;
+
+    if (found.longest_guess != found.next_guess) {
+        bool was_right = found.longest_guess == taken;
+
+        if (is_new(&entry))
+            tage->trust_in_new = nudged(tage->trust_in_new, was_right, MOST_TRUST);
+        entry.useful += was_right && entry.useful < MOST_USEFUL;
+        entry.useful -= !was_right && entry.useful;
+    } else if (LIKELY(entry.counter == (taken ? STRONGEST : -STRONGEST - 1))) {
+        return;
+    }
+    entry.counter = (int8_t)nudged(entry.counter, taken, STRONGEST);
+    memcpy(&word, &entry, sizeof word);
+    memcpy(found.entry, &word, sizeof word);
+}
+
 ALWAYS_INLINE void learn(struct tage *tage, struct base_entry *base, struct finding found,
                          bool taken)
 {
-    struct direction_entry *entry = found.entry;
-
-    if (!entry || found.is_alone)
+    if (!found.entry || found.is_alone)
         base->counter = (int8_t)nudged(base->counter, taken, 1);
-    if (entry && found.longest_guess != found.next_guess) {
-        bool was_right = found.longest_guess == taken;
-
-        if (is_new(entry))
-            tage->trust_in_new = nudged(tage->trust_in_new, was_right, MOST_TRUST);
-        entry->useful += was_right && entry->useful < MOST_USEFUL;
-        entry->useful -= !was_right && entry->useful;
-    }
-    if (entry)
-        entry->counter = (int8_t)nudged(entry->counter, taken, STRONGEST);
-    if (UNLIKELY(found.guess != taken) && (!entry || found.longest_guess != taken))
-        allocate(tage, found.table + 1, found.path, taken);
+    if (found.entry)
+        train_entry(tage, found, taken);
+    if (UNLIKELY(found.guess != taken) && (!found.entry || found.longest_guess != taken))
+        allocate(tage, found.table - 1, taken);
 }
 
 static inline void learn_unvaried(struct base_entry *base, bool taken)
@@ -250,7 +266,7 @@ bool tage_run(struct tage *tage, uint64_t pc, bool taken, uint64_t target)
         learn_unvaried(base, taken);
     }
     if (taken)
-        note_taken(tage, pc, target);
+        path_add(&tage->path, pc, target);
     return guess == taken;
 }
 
@@ -263,24 +279,23 @@ struct tage *tage_behind(const struct prediction_policy *policy)
 
 static uint64_t target_from(const struct tage *tage, uint64_t matches)
 {
-    return matches ? tage->targets_looked_at[longest_of(matches)]->target : tage->fallback;
+    return matches ? tage->targets_looked_at[lowest_bit(matches)]->target : tage->fallback;
 }
 
 static uint64_t predict_target(void *state, uint64_t pc, uint64_t fallback)
 {
     struct tage *tage = state;
-    uint64_t path = path_to(tage, pc), matches = 0;
+    uint64_t matches = 0;
 
 #pragma GCC unroll 4
     for (int table = TARGET_TABLES - 1; table >= 0; table--) {
-        const struct window *window = &tage->target_windows[table];
-        uint64_t hash = hash_of(tage, window, path);
-        struct target_entry *entry =
-            (struct target_entry *)window->entries + place_among(hash, tage->target_count);
+        struct path_hash hash =
+            window_hash(&tage->path, &tage->target_windows, table, pc, tage->target_count);
+        struct target_entry *entry = &tage->target_tables[table][hash.place];
 
         tage->targets_looked_at[table] = entry;
-        tage->tags[table] = tag_of(hash);
-        matches = 2 * matches + (entry->tag == tag_of(hash));
+        tage->tags[table] = hash.tag;
+        matches = 2 * matches + (entry->tag == hash.tag);
     }
     tage->matches = matches;
     tage->fallback = fallback;
@@ -290,11 +305,11 @@ static uint64_t predict_target(void *state, uint64_t pc, uint64_t fallback)
 static void learn_target(void *state, uint64_t pc, uint64_t target)
 {
     struct tage *tage = state;
-    int longest = longest_of(tage->matches);
+    int longest = (int)lowest_bit(tage->matches | bit(TARGET_TABLES));
     bool was_right = target_from(tage, tage->matches) == target;
 
     (void)pc;
-    if (longest != NO_TABLE) {
+    if (tage->matches) {
         struct target_entry *entry = tage->targets_looked_at[longest];
 
         if (!was_right && !entry->is_confirmed)
@@ -304,7 +319,7 @@ static void learn_target(void *state, uint64_t pc, uint64_t target)
             was_right && (entry->is_useful ||
                           target_from(tage, tage->matches ^ bit((uint64_t)longest)) != target);
     }
-    for (int table = longest + 1; table < TARGET_TABLES && !was_right; table++) {
+    for (int table = longest - 1; table >= 0 && !was_right; table--) {
         struct target_entry *entry = tage->targets_looked_at[table];
 
         if (!entry->is_useful) {
@@ -315,30 +330,6 @@ static void learn_target(void *state, uint64_t pc, uint64_t target)
     }
 }
 
-/* Lengths in a geometric series, found with integers so that every host has the same. */
-static void space_windows(struct window *windows, int count, uint64_t shortest, uint64_t longest)
-{
-    enum { UNIT = 1 << 12 };
-    uint64_t ratio = UNIT, length;
-
-    for (;; ratio += UNIT / 256) {
-        length = shortest * UNIT;
-        for (int i = 1; i < count; i++)
-            length = length * ratio / UNIT;
-        if (count == 1 || length >= longest * UNIT)
-            break;
-    }
-    length = shortest * UNIT;
-    for (int i = 0; i < count; i++, length = length * ratio / UNIT) {
-        uint64_t branches = i + 1 == count ? longest : min_u64((length + UNIT / 2) / UNIT, longest);
-
-        windows[i].start = -(int64_t)branches;
-        windows[i].weight = -GOLDEN_RATIO_64;
-        for (uint64_t power = 0; power < branches; power++)
-            windows[i].weight *= GOLDEN_RATIO_64;
-    }
-}
-
 struct prediction_policy tage_new(const struct branch_settings *settings, struct pool *pool)
 {
     struct tage *tage = POOL_NEW(pool, struct tage, 1);
@@ -346,18 +337,21 @@ struct prediction_policy tage_new(const struct branch_settings *settings, struct
     if (!tage)
         return (struct prediction_policy){ 0 };
     tage->table_count = (int)settings->tage_tables;
-    tage->entry_count = settings->tage_entries;
+    tage->entry_count = (uint32_t)settings->tage_entries;
     tage->base_count = settings->btb_entries * 2;
-    tage->target_count = max_u64(settings->indirect_entries / TARGET_TABLES, 1);
+    tage->target_count = (uint32_t)max_u64(settings->indirect_entries / TARGET_TABLES, 1);
     tage->bases = POOL_NEW(pool, struct base_entry, tage->base_count);
-    tage->newest = tage->paths + PATH_RING;
-    for (int table = 0; table < tage->table_count; table++)
-        tage->windows[table].entries = POOL_NEW(pool, struct direction_entry, tage->entry_count);
+    path_init(&tage->path);
+    for (int table = 0; table < tage->table_count; table++) {
+        tage->tables[table] = POOL_NEW(pool, struct direction_entry, tage->entry_count);
+        tage->all_tables |= bit((uint64_t)table * TABLE_BITS);
+    }
+    for (int table = tage->table_count; table < MAX_TAGE_TABLES; table++)
+        tage->tables[table] = tage->tables[0];
     for (int table = 0; table < TARGET_TABLES; table++)
-        tage->target_windows[table].entries =
-            POOL_NEW(pool, struct target_entry, tage->target_count);
-    space_windows(tage->windows, tage->table_count, SHORTEST_PATH, settings->tage_path);
-    space_windows(tage->target_windows, TARGET_TABLES, 1, settings->target_path);
+        tage->target_tables[table] = POOL_NEW(pool, struct target_entry, tage->target_count);
+    windows_init(&tage->windows, tage->table_count, SHORTEST_PATH, settings->tage_path);
+    windows_init(&tage->target_windows, TARGET_TABLES, 1, settings->target_path);
     return (struct prediction_policy){ .predict_direction = predict_direction,
                                        .learn_direction = learn_direction,
                                        .predict_target = predict_target,

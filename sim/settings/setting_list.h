@@ -22,6 +22,7 @@ enum {
     MAX_BOOKING = 512,
     MAX_FETCH_QUEUE = 64,
     MAX_TAGE_TABLES = 16,
+    MAX_TAGE_ENTRIES = 1 << 15,
     MAX_PATH = 511,
     MAX_MISS_BUFFERS = 64,
     MAX_WALKERS = 16,
@@ -225,7 +226,7 @@ enum setting_need {
     X(indirect_entries, COUNT_POWER(1, 64 * KIB), "Targets remembered for indirect branches", IF_PREDICTING) \
     X(return_stack,     COUNT(1, MAX_RETURN_STACK), "Return stack entries", IF_PREDICTING) \
     X(tage_tables,      COUNT(1, MAX_TAGE_TABLES), "Tagged tables of directions", IF_TAGE | IF_PREDICTING) \
-    X(tage_entries,     COUNT(1, MIB),           "Entries in each", IF_TAGE | IF_PREDICTING)       \
+    X(tage_entries,     COUNT(1, MAX_TAGE_ENTRIES), "Entries in each", IF_TAGE | IF_PREDICTING)       \
     X(tage_path,        COUNT(2, MAX_PATH),      "Taken branches in the longest history", IF_TAGE | IF_PREDICTING) \
     X(target_path,      COUNT(1, MAX_PATH),      "Those in the longest for an indirect target", IF_TAGE | IF_PREDICTING) \
     X(btb1_entries,     COUNT(1, 32 * KIB),      "Branches in the BTB's first level, which costs fetch.taken_bubble", IF_WIDE_TIMED | IF_PREDICTING) \
