@@ -151,13 +151,14 @@ static bool lacks_room(struct message *request)
 
 static bool serve_miss(struct l2 *l2, struct message *request)
 {
-    struct way *way = has_room(l2, request)
-                          ? cache_victim(&l2->tags, line_of(l2, request), requester_of(request))
-                          : NULL;
-    struct way victim;
+    struct way *way, victim;
 
-    if (!way)
+    warn_home(l2, request->address);
+    if (!has_room(l2, request) ||
+        !(way = cache_victim(&l2->tags, line_of(l2, request), requester_of(request))))
         return lacks_room(request);
+    if (way->state != INVALID)
+        warn_home(l2, way_key(way) << l2->line_shift);
     if (way->holders) {
         l2_count(l2, request, STAT_l2_back_invalidations);
         probe_l1s(l2, request, way, way->holders, MESSAGE_PROBE_INVALIDATE);

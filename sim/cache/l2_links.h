@@ -43,6 +43,20 @@ static inline void send_to_core(struct l2 *l2, const struct message *message, ui
     unit_send(&l2->unit, l2->cores[message->core], message, delay);
 }
 
+static inline struct unit *home_of(const struct l2 *l2, uint64_t address)
+{
+    return l2->l3 ? l2->l3 : l2->homes[address >> PROCESS_SHIFT];
+}
+
+/* So that the host's own misses, on the way of a line and of its victim, overlap. */
+static inline void warn_home(const struct l2 *l2, uint64_t address)
+{
+    const struct unit *home = home_of(l2, address);
+
+    if (home->expect)
+        home->expect(home, address);
+}
+
 static inline void send_home(struct l2 *l2, const struct message *message, bool with_data)
 {
     uint64_t delay = unit_reserve_time(&l2->unit, &l2->home_link_free_at, 0,
@@ -50,8 +64,7 @@ static inline void send_home(struct l2 *l2, const struct message *message, bool 
 
     if (with_data)
         l2_count_sending(l2, message, delay);
-    unit_send(&l2->unit, l2->l3 ? l2->l3 : l2->homes[message->address >> PROCESS_SHIFT], message,
-              delay);
+    unit_send(&l2->unit, home_of(l2, message->address), message, delay);
 }
 
 static inline struct line_transfer transfer_at(const struct settings *settings, uint64_t bandwidth)

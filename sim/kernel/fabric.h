@@ -36,6 +36,8 @@ struct unit {
      * NULL for a unit that acts only on messages.
      */
     void (*advance)(struct unit *unit);
+    /* Has the host fetch what a message about this address will need. May be NULL. */
+    void (*expect)(const struct unit *unit, uint64_t address);
 
     struct fabric *fabric;
     struct clock clock;

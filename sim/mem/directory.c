@@ -2,18 +2,11 @@
 #include "mem/directory.h"
 
 #include "base/bits.h"
-#include "base/random.h"
 #include "cache/protocol.h"
 
 #include <stdlib.h>
 
 enum { FIRST_INDEX_BITS = 12 }; /* its spare third has room for any unit's transactions */
-
-/* A tag is its line inverted, so that zeroed memory is an empty table. */
-static uint64_t first_choice(const struct directory *directory, uint64_t tag)
-{
-    return tag * GOLDEN_RATIO_64 >> (64 - directory->index_bits);
-}
 
 static struct directory_entry *place_of(const struct directory *directory, uint64_t line)
 {

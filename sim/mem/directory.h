@@ -2,8 +2,9 @@
 #ifndef PMUSIM_MEM_DIRECTORY_H
 #define PMUSIM_MEM_DIRECTORY_H
 
+#include "base/random.h"
+
 #include <stdbool.h>
-#include <stdint.h>
 
 struct directory_entry {
     uint64_t tag;     /* the line inverted; 0 is a free entry */
@@ -28,6 +29,23 @@ void directory_free(struct directory *directory);
 static inline bool directory_make_room(struct directory *directory)
 {
     return directory->count < directory->most || directory_grow(directory);
+}
+
+/* A tag is its line inverted, so that zeroed memory is an empty table. */
+static inline uint64_t first_choice(const struct directory *directory, uint64_t tag)
+{
+    return hash_to_bits(tag, directory->index_bits);
+}
+
+/* Has the host fetch the line's place, and the next few. */
+static inline void directory_expect(const struct directory *directory, uint64_t line)
+{
+    if (directory->entries) {
+        const struct directory_entry *entry = &directory->entries[first_choice(directory, ~line)];
+
+        __builtin_prefetch(entry);
+        __builtin_prefetch((const char *)entry + 64);
+    }
 }
 
 /* Makes an empty entry if there is none. The pointer lasts until the next directory_tidy(). */

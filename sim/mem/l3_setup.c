@@ -1,10 +1,21 @@
 /* Building an L3, and the census of its lines that its identities need. */
 #include "mem/l3.h"
 
+#include "base/address.h"
 #include "cache/lines.h"
 
 static const struct stat_info l3_stats[] = { CLUSTER_STATS(STAT_INFO) };
 const struct stat_set l3_stat_set = { "l3", l3_stats, CLUSTER_STAT_COUNT };
+
+static void expect(const struct unit *unit, uint64_t address)
+{
+    const struct l3 *l3 = CONTAINER_OF(unit, struct l3, unit);
+    const struct unit *home = l3->homes[address >> PROCESS_SHIFT];
+
+    directory_expect(&l3->directory, address >> l3->line_shift);
+    tags_expect_set(&l3->tags, address >> l3->line_shift);
+    home->expect(home, address);
+}
 
 void l3_init(struct l3 *l3, unsigned index, const struct settings *settings, struct pool *pool,
              struct random random, const struct measurement *measurement)
@@ -13,6 +24,7 @@ void l3_init(struct l3 *l3, unsigned index, const struct settings *settings, str
     uint64_t line = settings->machine.line, transactions = L3_WORK_KINDS * own->transactions;
 
     l3->unit.receive = l3_receive;
+    l3->unit.expect = expect;
     l3->coherence = (enum coherence)settings->machine.coherence;
     l3->snooping = (enum snooping)settings->nb.snooping;
     l3->is_inclusive = own->inclusion == L3_INCLUSIVE;

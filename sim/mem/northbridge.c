@@ -29,6 +29,14 @@ static void put_away(struct northbridge *nb, struct directory_entry *entry)
         directory_tidy(&nb->directory, entry);
 }
 
+static void expect(const struct unit *unit, uint64_t address)
+{
+    const struct northbridge *nb = CONTAINER_OF(unit, struct northbridge, unit);
+
+    directory_expect(&nb->directory, address >> nb->line_shift);
+    directory_expect(&nb->runs, (address >> nb->line_shift) / RUN_LINES);
+}
+
 static struct controller *controller_of(const struct northbridge *nb, uint64_t address)
 {
     return &nb->controllers[address >> nb->interleave_shift & (nb->controller_count - 1)];
@@ -381,6 +389,7 @@ void northbridge_init(struct northbridge *nb, unsigned node, const struct settin
     struct monitor *last = &nb->monitor;
 
     nb->unit.receive = receive;
+    nb->unit.expect = expect;
     nb->coherence = (enum coherence)settings->machine.coherence;
     nb->snooping = (enum snooping)settings->nb.snooping;
     nb->acknowledges = settings->nb.acknowledge;

@@ -92,6 +92,17 @@ ALWAYS_INLINE void tags_expect(const struct tags *tags, uint64_t key)
     __builtin_prefetch(&tags->ways[first + lowest_bit(matches | spare_way)]);
 }
 
+/* Has it fetch a whole set, as far as that is of a usual size. */
+static inline void tags_expect_set(const struct tags *tags, uint64_t key)
+{
+    uint64_t first = (key & tags->set_mask) * tags->ways_per_set;
+    uint64_t bytes = min_u64(tags->ways_per_set, FINGERPRINTS_AT_ONCE) * sizeof *tags->ways;
+
+    __builtin_prefetch(&tags->fingerprints[first]);
+    for (uint64_t offset = 0; offset <= bytes; offset += 64)
+        __builtin_prefetch((const char *)&tags->ways[first] + offset);
+}
+
 /* One probe. NULL does not mean that the key is absent. */
 static inline struct way *tags_try(const struct tags *tags, uint64_t key, way_hint hint)
 {
