@@ -83,13 +83,6 @@ static void await_done(struct host_queue *queue, uint64_t count)
     }
 }
 
-static void offer(struct host_queue *queue, uint64_t count)
-{
-    queue->offered = count;
-    if (2 * (queue->offered - queue->done) >= queue->slot_count)
-        call_worker(queue);
-}
-
 static void *serve(void *context)
 {
     struct workers *workers = context;
@@ -148,7 +141,9 @@ bool host_queue_take(struct host_queue *queue, unsigned *slot)
     bool has_slot;
 
     pthread_mutex_lock(&queue->workers->lock);
-    offer(queue, queue->taken + queue->slot_count);
+    queue->offered = queue->taken + queue->slot_count;
+    if (2 * (queue->offered - queue->done) >= queue->slot_count)
+        call_worker(queue);
     await_done(queue, queue->taken + 1);
     has_slot = queue->done > queue->taken;
     pthread_mutex_unlock(&queue->workers->lock);
@@ -169,7 +164,8 @@ unsigned host_queue_reserve(struct host_queue *queue)
 void host_queue_send(struct host_queue *queue)
 {
     pthread_mutex_lock(&queue->workers->lock);
-    offer(queue, queue->offered + 1);
+    queue->offered++;
+    call_worker(queue);
     pthread_mutex_unlock(&queue->workers->lock);
 }
 

@@ -3,7 +3,8 @@
  * `work` on one slot after another. They either fill slots ahead of the owner, who takes them, or
  * empty the slots that the owner sends. If there are no workers, the owner does the work.
  *
- * Waking a thread is a system call, so each side lets the other get half of the ring ahead.
+ * Waking a thread is a system call, so each side lets the other get half of the ring ahead. Only a
+ * slot that is sent wakes a worker at once, or the owner would wait for those at every drain.
  */
 #ifndef PMUSIM_BASE_HOST_QUEUE_H
 #define PMUSIM_BASE_HOST_QUEUE_H
