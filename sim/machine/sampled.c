@@ -188,29 +188,41 @@ enum status sampler_pass(struct sampler *sampler, enum span_kind kind, uint64_t 
     return STATUS_OK;
 }
 
+/* Takes the rest of the last period along, since each pass drains the queue and reads the ledger.
+ */
+static enum status pass_on(struct sampler *sampler, uint64_t instructions, struct error *error)
+{
+    instructions += sampler->period_left;
+    sampler->period_left = 0;
+    return sampler_pass(sampler, SPAN_COUNTED, instructions, error);
+}
+
 static enum status run_period(struct sampler *sampler, struct error *error)
 {
     uint64_t age = can_afford_more(sampler) ? youngest_age(sampler) : sampler->position;
     struct period period =
-        plan_period(&sampler->lengths, age, stepper_busy_cores(&sampler->stepper), sampler->weight,
-                    &sampler->random);
+        plan_period(&sampler->lengths, age + sampler->period_left,
+                    stepper_busy_cores(&sampler->stepper), sampler->weight, &sampler->random);
 
-    TRY(sampler_pass(sampler, SPAN_COUNTED, period.before, error));
+    TRY(pass_on(sampler, period.before, error));
     TRY(sampler_time(sampler, period.lead_in, 0, error));
     TRY(sampler_time(sampler, period.window, period_length(&period), error));
-    return sampler_pass(sampler, SPAN_COUNTED, period.after, error);
+    sampler->period_left = period.after;
+    return STATUS_OK;
 }
 
 static enum status run_stretch(struct sampler *sampler, struct stretch_plan stretch,
                                struct error *error)
 {
-    uint64_t end = sampler->position + stretch.counted;
+    uint64_t end = sampler->position + sampler->period_left + stretch.counted;
 
+    TRY(pass_on(sampler, 0, error));
     if (sampler->ledger.present.covered)
         ledger_close_stretch(&sampler->ledger);
     sampler->weight = 1 + (stretch.skipped + stretch.warmed) / stretch.counted;
-    while (!sampler->stepper.has_ended && sampler->position < end)
+    while (!sampler->stepper.has_ended && sampler->position + sampler->period_left < end)
         TRY(run_period(sampler, error));
+    TRY(pass_on(sampler, 0, error));
     TRY(sampler_pass(sampler, SPAN_SKIPPED, stretch.skipped, error));
     TRY(sampler_pass(sampler, SPAN_WARMED, stretch.warmed, error));
     ledger_close_stretch(&sampler->ledger);
@@ -228,8 +240,10 @@ static enum status run_some(struct sampler *sampler, struct error *error)
     if (stretch.skipped && sampler->position >= sampler->warm_at && !sampler->times_everything)
         return run_stretch(sampler, stretch, error);
     TRY(run_period(sampler, error));
-    if (ledger->head)
+    if (ledger->head) {
+        TRY(pass_on(sampler, 0, error));
         ledger_close_stretch(ledger);
+    }
     return STATUS_OK;
 }
 

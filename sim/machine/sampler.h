@@ -14,7 +14,8 @@ struct sampler {
     enum span_kind kind;               /* of the latest span */
     uint64_t position, timed, skipped; /* instructions */
     uint64_t weight;                   /* of the present stretch, as planned */
-    uint64_t warm_at;                  /* the position from which the caches are warm again */
+    uint64_t period_left; /* after the last window; it runs with the next period's start */
+    uint64_t warm_at;     /* the position from which the caches are warm again */
     bool times_everything;
     bool times_nothing_whole;
 };

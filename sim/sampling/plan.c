@@ -22,8 +22,9 @@ struct sampling_lengths usual_lengths(const struct settings *settings)
         .lead_in = 3 * THOUSAND,
         .window = 7 * THOUSAND,
         .spacing = 30,
+        .least_share = 1.0 / 400,
         .memory = max_u64(lines * MEMORY_PER_LINE, SHORTEST_MEMORY),
-        .never_skip = 2000 * MILLION,
+        .never_skip = 1200 * MILLION,
     };
 }
 
@@ -39,7 +40,9 @@ struct period plan_period(const struct sampling_lengths *lengths, uint64_t age, 
     struct period period = { .lead_in = lengths->lead_in * threads,
                              .window = lengths->window * threads };
     uint64_t timed = period.lead_in + period.window;
-    uint64_t usual = lengths->spacing * (uint64_t)sqrt((double)age * threads) / weight;
+    uint64_t usual = max_u64(lengths->spacing * (uint64_t)sqrt((double)age * threads),
+                             (uint64_t)(lengths->least_share * (double)age)) /
+                     weight;
     uint64_t untimed = jitter(max_u64(usual, SHORTEST_PERIOD * timed) - timed, random);
 
     period.before = random_below(random, untimed + 1);

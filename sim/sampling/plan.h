@@ -13,6 +13,7 @@ struct sampling_lengths {
     uint64_t lead_in;    /* timed before a window, for each running thread, and not measured */
     uint64_t window;     /* for each running thread */
     uint64_t spacing;    /* a period is this times the square root of the instructions so far */
+    double least_share;  /* and at least this share of them */
     uint64_t memory;     /* after so many, the caches hold little that came before */
     uint64_t never_skip; /* after n instructions, this many in n are still warmed */
 };

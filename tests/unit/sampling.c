@@ -131,7 +131,7 @@ START_TEST(misses_that_timing_adds_are_estimated)
     run(&harness, MODE_TIMED, NULL);
     misses = total(&harness, STAT_l1d_misses);
     ck_assert_uint_gt(misses, 8000);
-    run(&harness, MODE_SAMPLED, &(struct sampling_lengths){ 1000, 400, 400, 1, 0, UINT64_MAX });
+    run(&harness, MODE_SAMPLED, &(struct sampling_lengths){ 1000, 400, 400, 1, 0, 0, UINT64_MAX });
     assert_near(total(&harness, STAT_l1d_misses), misses, 0.2);
     harness_close(&harness);
 }
@@ -152,7 +152,7 @@ START_TEST(weights_do_not_overrule_what_was_counted)
           "repeat 9000\nop\nend\n",
           harness.text);
     harness.options.seed = (uint64_t)_i;
-    run(&harness, MODE_SAMPLED, &(struct sampling_lengths){ 2000, 100, 300, 1, 10000, UINT64_MAX });
+    run(&harness, MODE_SAMPLED, &(struct sampling_lengths){ 2000, 100, 300, 1, 0, 10000, UINT64_MAX });
     ck_assert_uint_eq(total(&harness, uops_stat(CLASS_DIV64)), 100);
     ck_assert_uint_eq(total(&harness, STAT_l1d_misses),
                       harness.machine->cores[0]->stats[STAT_l1d_misses]);
