@@ -34,7 +34,8 @@ static void tell_rest(struct core *core, uint64_t number, uint64_t pc, uint64_t 
 
 #pragma GCC unroll 8
     for (enum stall_cause cause = 0; cause < STALL_CAUSE_COUNT; cause++)
-        causes |= (uint64_t)(core->stats[stat_of_stall[cause]] != core->told.stalls[cause]) << cause;
+        causes |= (uint64_t)(core->stats[stat_of_stall[cause]] != core->told.stalls[cause])
+                  << cause;
     for (; causes | losses; causes &= causes - 1, losses &= losses - 1) {
         /* Once either set is empty, its last member stands in, with nothing left to tell. */
         unsigned cause = lowest_bit(causes | bit(STALL_CAUSE_COUNT - 1));

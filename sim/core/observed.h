@@ -28,7 +28,8 @@ const struct heap_event *core_take_heap_event(struct core *core, uint64_t instru
 /* Tells of the events that are due. Call it after core_count_kernel_work(). */
 void core_follow_heap(struct core *core);
 
-/* Tells what the op's record has no room for. Bad speculation goes to `before`, if it is a branch. */
+/* Tells what the op's record has no room for. Bad speculation goes to `before`, if it is a branch.
+ */
 void core_tell_stalls(struct core *core, uint64_t number, const struct op *op,
                       const struct op *before);
 
@@ -68,7 +69,8 @@ ALWAYS_INLINE void core_end_stall(struct core *core, uint64_t number, const stru
     core->told.stalls[STALL_core] += in_core;
     core->told.all_stalls += in_core;
     record_losses(&core->losses,
-                  low_bits(COMMON_LOSS_COUNT) ^ (untold_refill(core) ? bit(SLOT_lost_speculation) : 0),
+                  low_bits(COMMON_LOSS_COUNT) ^
+                      (untold_refill(core) ? bit(SLOT_lost_speculation) : 0),
                   record);
     if (UNLIKELY(cycles != in_core || core->losses.untold_set))
         core_tell_stalls(core, number, op, before);

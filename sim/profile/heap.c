@@ -78,7 +78,8 @@ static inline uint64_t hash_of(uint64_t pc, uint32_t owner, uint32_t context)
 
 /* Past the bound, a new use counts for its owner alone. NULL when out of memory. */
 static NEVER_INLINE struct heap_use *find_or_add_use(struct profile *profile, uint64_t pc,
-                                                     uint32_t owner, uint32_t context, uint64_t offset)
+                                                     uint32_t owner, uint32_t context,
+                                                     uint64_t offset)
 {
     struct heap *heap = &profile->heap;
     struct heap_use use = { pc, owner, context, .offset = offset };
@@ -115,7 +116,8 @@ ALWAYS_INLINE struct heap_use *use_like(struct profile *profile, uint64_t pc, ui
     return use;
 }
 
-ALWAYS_INLINE void settle(struct profile *profile, const struct heap_charge *charge, uint32_t context)
+ALWAYS_INLINE void settle(struct profile *profile, const struct heap_charge *charge,
+                          uint32_t context)
 {
     struct heap_use *use =
         use_like(profile, charge->pc, charge->byte.owner, context, charge->byte.offset);
@@ -137,7 +139,8 @@ void heap_take_in_use(struct profile *profile, const struct heap_use *other)
 }
 
 /* False if the op has yet to retire. */
-ALWAYS_INLINE bool try_to_settle(struct profile *profile, unsigned core, const struct heap_charge *charge)
+ALWAYS_INLINE bool try_to_settle(struct profile *profile, unsigned core,
+                                 const struct heap_charge *charge)
 {
     uint32_t context = ROOT_CONTEXT;
 
@@ -184,7 +187,9 @@ static void on_misses(struct observer *self, const struct outbox *outbox,
 
     (void)outbox;
     for (const struct miss_record *miss = misses; miss < misses + miss_count; miss++) {
-        struct heap_charge charge = { .pc = miss->pc, .amount = weight, .position = miss->position };
+        struct heap_charge charge = { .pc = miss->pc,
+                                      .amount = weight,
+                                      .position = miss->position };
 
         charge.count = miss->kind == MISS_L1D    ? HEAP_l1d_misses
                        : miss->kind == MISS_DTLB ? HEAP_dtlb_misses

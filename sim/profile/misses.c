@@ -21,7 +21,8 @@ ALWAYS_INLINE void count_data(struct profile *profile, uint64_t process, uint64_
                               uint64_t physical, enum site_count count, uint64_t weight)
 {
     count_code(profile, process, pc, count, weight);
-    variable_count(variables_at_physical(&profile->variables, &profile->pages, physical), count, weight, profile->pool);
+    variable_count(variables_at_physical(&profile->variables, &profile->pages, physical), count,
+                   weight, profile->pool);
 }
 
 /* An L2 serves many processes, so its misses take theirs from the address. */
@@ -44,8 +45,8 @@ ALWAYS_INLINE void count_miss(struct profile *profile, uint64_t process,
         count_code(profile, process, miss->pc, SITE_itlb_misses, weight);
         break;
     case MISS_L2_DATA:
-        count_data(profile, miss->address >> PROCESS_SHIFT, miss->pc, miss->address,
-                   SITE_l2_misses, weight);
+        count_data(profile, miss->address >> PROCESS_SHIFT, miss->pc, miss->address, SITE_l2_misses,
+                   weight);
         break;
     case MISS_L2_OTHER:
         count_code(profile, miss->address >> PROCESS_SHIFT, miss->pc, SITE_l2_misses, weight);

@@ -51,7 +51,8 @@ NEVER_INLINE void wide_end_stall(struct wide *self)
         core_attribute_stall(&self->core,
                              oldest_has_missed(self) ? slot->source : self->last_source);
     self->has_waited_for_memory = false;
-    core_end_stall(&self->core, self->retired, op_at(self, self->retired), op_at(self, self->retired - 1),
+    core_end_stall(&self->core, self->retired, op_at(self, self->retired),
+                   op_at(self, self->retired - 1),
                    &self->retire_records[self->retired & self->ring_mask]);
 }
 

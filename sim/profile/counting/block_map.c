@@ -7,7 +7,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PAGE_BITS = BLOCK_PAGE_BITS, PAGE_BYTES = 1 << PAGE_BITS, FIRST_ROOM = 4, FEWEST_SWEPT = 1024 };
+enum {
+    PAGE_BITS = BLOCK_PAGE_BITS,
+    PAGE_BYTES = 1 << PAGE_BITS,
+    FIRST_ROOM = 4,
+    FEWEST_SWEPT = 1024
+};
 
 struct small_block {
     int32_t start, end; /* from the page's start */

@@ -20,8 +20,8 @@ struct plain_page {
 struct block_map {
     struct map pages; /* of small blocks, by number: a pointer to that page's list */
     size_t empty_pages;
-    struct ranges large, mappings; /* a shift holds the order and the owner */
-    uint64_t changes; /* to those */
+    struct ranges large, mappings;              /* a shift holds the order and the owner */
+    uint64_t changes;                           /* to those */
     struct plain_page plain_pages[PLAIN_PAGES]; /* lately found */
     bool exhausted;
 };

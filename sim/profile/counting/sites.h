@@ -98,8 +98,9 @@ static inline struct site *sites_near(struct sites *sites, uint64_t process, uin
 {
     struct hot_site *hot = &sites->hot_by_process[process][pc & (sites->hot_per_process - 1)];
 
-    return LIKELY(hot->pc == pc && hot->place) ? &sites->list.items[hot->place - 1]
-                                               : sites_place(sites, hot, tagged_address(process, pc));
+    return LIKELY(hot->pc == pc && hot->place)
+               ? &sites->list.items[hot->place - 1]
+               : sites_place(sites, hot, tagged_address(process, pc));
 }
 
 /* Adds the entry, which has had so many ops, to its site. Then it stands empty for `pc`. */

@@ -172,7 +172,8 @@ static void on_misses(struct observer *self, const struct outbox *outbox,
         else if (timeline->end)
             stacks->space.contexts
                 .counts[counts[miss->kind]]
-                       [stretch_at(timeline, find_stretch(timeline, miss->position))->context] += weight;
+                       [stretch_at(timeline, find_stretch(timeline, miss->position))->context] +=
+                weight;
     }
 }
 
@@ -190,14 +191,16 @@ static void on_stalls(struct observer *self, const struct outbox *outbox,
         uint64_t slots = stall->loss < COMMON_LOSS_COUNT ? 0 : stall->slots;
 
         if (LIKELY(comes_before(stall->position, timeline->retired) && timeline->end)) {
-            uint32_t context = stretch_at(timeline, find_stretch(timeline, stall->position))->context;
+            uint32_t context =
+                stretch_at(timeline, find_stretch(timeline, stall->position))->context;
 
             counts[cause][context] += stall->cycles;
             counts[loss][context] += slots;
         } else {
             charge(stacks, outbox->unit,
                    (struct charge){ stall->pc, stall->cycles, stall->position, cause });
-            charge(stacks, outbox->unit, (struct charge){ stall->pc, slots, stall->position, loss });
+            charge(stacks, outbox->unit,
+                   (struct charge){ stall->pc, slots, stall->position, loss });
         }
     }
 }
@@ -411,9 +414,8 @@ struct stacks *stacks_new(const struct settings *settings, const struct sites *s
             trace_origin(traces[i]).module_count || (traces[i]->live && !traces[i]->is_fed);
     if (!has_recording || !(stacks = POOL_NEW(pool, struct stacks, 1)))
         return NULL;
-    stacks->observer = (struct observer){ .on_misses = on_misses,
-                                          .on_stalls = on_stalls,
-                                          .on_kernel = on_kernel };
+    stacks->observer =
+        (struct observer){ .on_misses = on_misses, .on_stalls = on_stalls, .on_kernel = on_kernel };
     stacks->follower = (struct call_follower){ .find = find,
                                                .on_retired = on_retired,
                                                .on_transfers = on_transfers,
