@@ -11,7 +11,6 @@
 #include <inttypes.h>
 #include <locale.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #define X(id, name) name,
 const char *const mode_names[MODE_COUNT] = { REPLAY_MODES(X) };
@@ -272,33 +271,16 @@ static enum status open_trace(struct pmusim *self, const char *path,
     return status;
 }
 
-/* Each has a cracker of its own, since another host thread will read it. */
-static enum status reopen_trace(void *context, struct trace **trace, struct error *error)
+static bool is_file(const struct stat *file)
 {
-    struct pmusim *self = context;
-    struct trace_options chosen = { .format = self->traces[0]->format,
-                                    .stop = self->embedder->stop };
-    enum status status = (enum status)simulation_cracker(self, &chosen.cracker);
-
-    if (status == STATUS_OK)
-        status = open_trace(self, self->trace_paths, &chosen, trace);
-    if (status != STATUS_OK)
-        *error = self->error;
-    return status;
-}
-
-static bool can_be_reopened(const struct trace *trace, const char *path)
-{
-    struct stat file;
-
-    return !strcmp(trace->format, "native") && strcmp(path, "-") != 0 && !stat(path, &file) &&
-           S_ISREG(file.st_mode);
+    return S_ISREG(file->st_mode) || S_ISDIR(file->st_mode);
 }
 
 enum pmusim_status pmusim_add_trace(struct pmusim *self, const char *path, const char *format)
 {
     struct trace_options chosen = { .format = format, .stop = self->embedder->stop };
     struct trace *trace;
+    struct stat *file;
 
     PUBLIC_TRY(check_unbuilt(self, "a trace"));
     if (self->trace_count == MAX_TRACES)
@@ -306,18 +288,18 @@ enum pmusim_status pmusim_add_trace(struct pmusim *self, const char *path, const
     PUBLIC_TRY((enum status)simulation_cracker(self, &chosen.cracker));
     self->cracker = chosen.cracker;
     PUBLIC_TRY(open_trace(self, path, &chosen, &trace));
-    self->options.reopen_trace =
-        !self->trace_count && can_be_reopened(trace, path) ? reopen_trace : NULL;
+    file = &self->files[self->trace_count];
+    if (!strcmp(path, "-") || stat(path, file))
+        *file = (struct stat){ 0 };
+    self->options.may_be_cut =
+        !self->trace_count && is_file(file) && !strcmp(trace->format, "native");
     return simulation_adopt_trace(self, trace, path);
 }
 
 enum status simulation_require_files(struct pmusim *self, const char *option)
 {
     for (size_t i = 0; i < self->trace_count; i++) {
-        struct stat file;
-
-        if (self->traces[i]->live || stat(self->traces[i]->path, &file) ||
-            !(S_ISREG(file.st_mode) || S_ISDIR(file.st_mode)))
+        if (!is_file(&self->files[i]))
             return bad_input(&self->error,
                              "%s: %s reads a trace several times, so it must be a file",
                              self->traces[i]->path, option);
@@ -325,22 +307,37 @@ enum status simulation_require_files(struct pmusim *self, const char *option)
     return STATUS_OK;
 }
 
+static bool is_unchanged(const char *path, const struct stat *then)
+{
+    struct stat now;
+
+    return !stat(path, &now) && now.st_dev == then->st_dev && now.st_ino == then->st_ino &&
+           now.st_size == then->st_size && now.st_mtim.tv_sec == then->st_mtim.tv_sec &&
+           now.st_mtim.tv_nsec == then->st_mtim.tv_nsec;
+}
+
+/* Under --jobs each has a cracker of its own, since another host thread will read it. */
 enum status simulation_reopen(void *context, uint32_t process, struct trace **trace,
                               struct error *error)
 {
     struct pmusim *self = context;
     const struct trace *first = self->traces[process];
-    const struct trace_options chosen = { first->format, self->embedder->stop, self->cracker };
+    struct trace_options chosen = { first->format, self->embedder->stop, self->cracker };
+    struct trace *again;
 
-    if (open_trace(self, first->path, &chosen, trace) != STATUS_OK) {
+    if ((self->options.jobs && simulation_cracker(self, &chosen.cracker) != PMUSIM_OK) ||
+        open_trace(self, first->path, &chosen, &again) != STATUS_OK) {
         *error = self->error;
         return error->status;
     }
-    if ((*trace)->thread_count == first->thread_count &&
-        (*trace)->barrier_count == first->barrier_count)
-        return STATUS_OK;
-    trace_close(*trace);
-    return failure(error, "%s changed while it was being replayed", first->path);
+    if (!is_unchanged(first->path, &self->files[process]) ||
+        again->thread_count != first->thread_count ||
+        again->barrier_count != first->barrier_count) {
+        trace_close(again);
+        return failure(error, "%s changed while it was being replayed", first->path);
+    }
+    *trace = again;
+    return STATUS_OK;
 }
 
 const char *pmusim_notice(const struct pmusim *self, size_t index)

@@ -12,6 +12,8 @@
 #include "machine/control.h"
 #include "settings/plugins.h"
 
+#include <sys/stat.h>
+
 enum progress_of_run { RUN_IS_UNBUILT, RUN_IS_UNDER_WAY, RUN_HAS_FINISHED, RUN_HAS_FAILED };
 
 /* What a core does when it has run all that it was fed. */
@@ -32,6 +34,7 @@ struct pmusim {
     LIST(const char *) events, ideals;
     LIST(struct pin) pins;
     struct trace *traces[MAX_TRACES]; /* the feeder's comes last */
+    struct stat files[MAX_TRACES];    /* as each was when it was added; zeros if it is no file */
     size_t trace_count;
     const struct cracker *cracker; /* that the latest was opened with */
     struct feeder *feeder;         /* NULL if nothing can be fed */

@@ -62,7 +62,7 @@ static enum status open_part(struct part *part, const struct settings *settings,
     static struct sink nowhere = { .add_row = discard_row };
     const struct replay_options *options = &machine_of(part->cuts)->options;
 
-    TRY(options->reopen_trace(options->context, &part->trace, error));
+    TRY(options->reopen(options->context, 0, &part->trace, error));
     return machine_build(&part->machine, settings, &part->options, &part->trace, 1, &nowhere,
                          error);
 }
@@ -263,7 +263,7 @@ static const char *why_not_cut(const struct machine *machine)
 {
     const struct replay_options *options = &machine->options;
 
-    if (!options->reopen_trace || machine->workload.thread_count > 1)
+    if (!options->may_be_cut || machine->workload.thread_count > 1)
         return "only a single native trace of one thread, in a file, can be cut into parts";
     return options->interval ? "a run with --interval cannot be cut into parts" : NULL;
 }

@@ -37,7 +37,8 @@ struct replay_options {
     uint64_t sampled_before; /* for one part of a cut run: the instructions of those before it */
     uint64_t interval;       /* core cycles; 0 is none */
     const char *region;      /* measure only inside it; NULL measures everything */
-    bool loop; /* a trace that ends starts again, by `reopen`, until all have ended once */
+    bool loop;       /* a trace that ends starts again, by `reopen`, until all have ended once */
+    bool may_be_cut; /* the only trace can be opened again by `reopen`, and jumped through */
     enum status (*reopen)(void *context, uint32_t process, struct trace **trace,
                           struct error *error);
     const struct pin *pins;
@@ -57,8 +58,6 @@ struct replay_options {
     bool (*on_rest)(void *context, bool idle);
     /* May be NULL. Called for an interrupt that -e did not ask for. */
     void (*on_interrupt)(void *context, unsigned core, uint32_t msr, uint64_t pc);
-    /* NULL unless the run's only trace can be opened again, and jumped through. */
-    enum status (*reopen_trace)(void *context, struct trace **trace, struct error *error);
     void *context;
     struct observer *observer; /* one besides the profile, or NULL */
 };

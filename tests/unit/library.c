@@ -545,12 +545,37 @@ START_TEST(a_setting_that_did_nothing_gets_a_notice)
 }
 END_TEST
 
+START_TEST(a_trace_that_changes_is_not_opened_again)
+{
+    char paths[2][32] = { "/tmp/pmusim-test-XXXXXX", "/tmp/pmusim-test-XXXXXX" };
+    struct pmusim *machine = textbook("timed");
+    FILE *files[2];
+
+    assert_done(machine, pmusim_option(machine, "--set", "cores=2"));
+    assert_done(machine, pmusim_option(machine, "--loop", "on"));
+    for (unsigned i = 0; i < 2; i++) {
+        ck_assert_ptr_nonnull(files[i] = fdopen(mkstemp(paths[i]), "w"));
+        fprintf(files[i], "repeat %u\nop\nend\n", i ? 10000 : 10);
+        fflush(files[i]);
+        assert_done(machine, pmusim_add_trace(machine, paths[i], NULL));
+    }
+    fputs("op\n", files[0]);
+    for (unsigned i = 0; i < 2; i++)
+        fclose(files[i]);
+    assert_refused(machine, pmusim_finish(machine), PMUSIM_FAILED, "changed while");
+    pmusim_free(machine);
+    for (unsigned i = 0; i < 2; i++)
+        unlink(paths[i]);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     add_row_tests(tests, what_needs_addresses_is_unknown_until_one_is_fed, modes);
     tcase_add_test(tests, a_setting_that_did_nothing_gets_a_notice);
     add_row_tests(tests, counters_see_what_ran_between_drains, modes);
     add_row_tests(tests, the_series_x_has_zens_bank_and_an_l2i_for_each_cluster, modes);
+    tcase_add_test(tests, a_trace_that_changes_is_not_opened_again);
     tcase_add_loop_test(tests, advancing_says_why_it_stopped, 0, 2); /* the modes with cycles */
     add_row_tests(tests, a_handler_reloads_a_counter, modes);
     tcase_add_test(tests, a_handler_samples_as_the_events_own_driver_does);

@@ -218,8 +218,9 @@ START_TEST(what_is_counted_stands_for_what_is_skipped)
 }
 END_TEST
 
-static enum status open_again(void *context, struct trace **trace, struct error *error)
+static enum status open_again(void *context, uint32_t process, struct trace **trace, struct error *error)
 {
+    (void)process;
     return trace_open(((struct harness *)context)->path, &(struct trace_options){ 0 }, trace,
                       error);
 }
@@ -237,7 +238,8 @@ START_TEST(parts_add_up_alike_on_any_number_of_host_threads)
     run(&harness, MODE_TIMED, NULL);
     const uint64_t cycles = total(&harness, STAT_cycles);
 
-    harness.options.reopen_trace = open_again;
+    harness.options.may_be_cut = true;
+    harness.options.reopen = open_again;
     harness.options.context = &harness;
     for (harness.options.jobs = 1; harness.options.jobs <= 5; harness.options.jobs += 2) {
         run(&harness, MODE_SAMPLED, &small);
