@@ -1,6 +1,6 @@
 #include "layout/mean.h"
 
-#include "sampling/weighting.h"
+#include "sampling/margins.h"
 #include "stats/tables.h"
 #include "symbols/places.h"
 
@@ -18,7 +18,8 @@ DEFINE_TABLE(layouts, "With --layouts: the totals under each layout, whose mean 
 struct summed_row {
     const struct table *table;
     uint64_t latest_replay;
-    uint64_t *by_replay; /* for a total */
+    uint64_t *by_replay;       /* for a total */
+    uint64_t sampling_margins; /* likewise, summed over the replays */
     struct value values[];
 };
 
@@ -127,11 +128,13 @@ static uint64_t hash_of_total(struct value region, struct value name)
     return add_to_hash(add_to_hash(0, &region), &name);
 }
 
-static void add_to_total(struct mean *self, const struct table *table, const struct value *values)
+/* NULL without memory. */
+static struct summed_row *total_for(struct mean *self, const struct table *table,
+                                    const struct value *values)
 {
     const struct value total[TOTAL_COLUMNS] = {
         [TOTAL_REGION] =
-            table == &regions_table ? values[column_named(table, "region")] : text_value(NULL),
+            has_column(table, "region") ? values[column_named(table, "region")] : text_value(NULL),
         [TOTAL_NAME] = values[column_named(table, "name")],
         [TOTAL_VALUE] = values[column_named(table, "value")],
     };
@@ -140,23 +143,39 @@ static void add_to_total(struct mean *self, const struct table *table, const str
 
     if (row && !row->by_replay)
         row->by_replay = POOL_NEW(&self->pool, uint64_t, self->most_replays);
-    if (!row || !row->by_replay)
-        return;
-    if (total[TOTAL_VALUE].type == VALUE_NULL)
-        row->values[TOTAL_VALUE].type = VALUE_NULL;
-    else
-        row->by_replay[self->replay] += total[TOTAL_VALUE].integer;
+    return row && row->by_replay ? row : NULL;
 }
 
-/* Sampling's own estimates are dropped: each replay has a seed, so the spread takes their error in.
- */
+static void add_to_total(struct mean *self, const struct table *table, const struct value *values)
+{
+    const struct value *value = &values[column_named(table, "value")];
+    struct summed_row *row = total_for(self, table, values);
+
+    if (!row)
+        return;
+    if (value->type == VALUE_NULL)
+        row->values[TOTAL_VALUE].type = VALUE_NULL;
+    else
+        row->by_replay[self->replay] += value->integer;
+}
+
+static void add_margin(struct mean *self, const struct table *table, const struct value *values)
+{
+    const uint64_t value = values[column_named(table, "value")].integer;
+    struct summed_row *row = total_for(self, table, values);
+
+    if (row)
+        row->sampling_margins += max_u64(values[column_named(table, "high")].integer - value,
+                                         value - values[column_named(table, "low")].integer);
+}
+
 static void add_row(struct sink *sink, const struct table *table, const struct value *values)
 {
     struct mean *self = CONTAINER_OF(sink, struct mean, sink);
 
     if (table == &estimates_table || table == &region_estimates_table)
-        return;
-    if (is_summed(table) || (is_scaled(table) && !self->replay))
+        add_margin(self, table, values);
+    else if (is_summed(table) || (is_scaled(table) && !self->replay))
         add_to_sum(self, table, values);
     else if (!self->replay)
         self->target->add_row(self->target, table, values);
@@ -239,12 +258,14 @@ static void store_scaled_row(const struct mean *self, struct summed_row *row)
     self->target->add_row(self->target, row->table, row->values);
 }
 
+/* The spread takes in sampling's chance, since each replay has a seed, but not its bias. */
 static void store_total(const struct mean *self, const struct summed_row *total)
 {
     const struct value region = total->values[TOTAL_REGION], name = total->values[TOTAL_NAME];
     const uint64_t count = self->replay + 1;
     const uint64_t sum = sum_of(self, total);
-    uint64_t mean, margin;
+    const uint64_t mean = (sum + count / 2) / count;
+    uint64_t margin = (total->sampling_margins + count - 1) / count;
     double squares = 0;
 
     for (uint64_t i = 0; region.type == VALUE_NULL && i < count; i++)
@@ -253,11 +274,11 @@ static void store_total(const struct mean *self, const struct summed_row *total)
             (struct value[]){ integer_value(i), name, integer_value(total->by_replay[i]) });
     for (uint64_t i = 0; i < count; i++)
         squares += pow((double)total->by_replay[i] - (double)sum / (double)count, 2);
-    if (count < 2 || squares == 0)
+    if (count > 1)
+        margin = max_u64(margin, (uint64_t)ceil(student_t((double)(count - 1)) *
+                                                sqrt(squares / (double)((count - 1) * count))));
+    if (!margin)
         return;
-    mean = (sum + count / 2) / count;
-    margin = (uint64_t)ceil(student_t((double)(count - 1)) *
-                            sqrt(squares / (double)((count - 1) * count)));
     self->target->add_row(self->target, region.type ? &region_estimates_table : &estimates_table,
                           (struct value[]){ region, name, integer_value(mean),
                                             integer_value(mean - min_u64(mean, margin)),

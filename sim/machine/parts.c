@@ -172,7 +172,8 @@ static void take_in(struct cuts *cuts, const struct part *part)
     whole->workload.interrupted |= part->machine->workload.interrupted;
     if (!sampler)
         return;
-    ledger_take_in(&cuts->whole->ledger, &sampler->ledger);
+    ledger_take_in(&cuts->whole->ledger, &sampler->ledger,
+                   part->options.sampled_before ? part->options.warmup : 0);
     cuts->whole->skipped += sampler->skipped;
     if (whole->profile)
         profile_take_in(whole->profile, part->machine->profile);

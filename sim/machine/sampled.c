@@ -333,6 +333,7 @@ enum status sampled_finish(struct machine *machine, uint64_t *end, struct error 
         return bad_input(error, "--interval cannot be estimated for a run that uses the GPU; "
                                 "use --mode timed");
     sampler_close(sampler);
+    ledger->has_threads = machine->workload.thread_count > 1;
     TRY(estimate_run(ledger, error));
     if (ledger->head)
         *end = machine->scheduler.monitor.estimate[STAT_elapsed_cycles];

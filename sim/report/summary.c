@@ -29,9 +29,12 @@ struct section {
     " UNION ALL SELECT printf('%18s  ... and %,d more in the table " table "', ''," \
     " count(*) - " ROWS_SHOWN ") FROM " things " GROUP BY '' HAVING count(*) > " ROWS_SHOWN
 
+/* The further end of an estimate's interval, in percent. */
+#define MARGIN_PERCENT "100.0 * max(high - e.value, e.value - low) / e.value"
+
 /* A line's name, with its interval if it is an estimate. */
 #define WITH_MARGIN(words, name)                                                              \
-    words " || coalesce((SELECT printf(' +-%.2f%%', 100.0 * (high - e.value) / e.value)"     \
+    words " || coalesce((SELECT printf(' +-%.2f%%', " MARGIN_PERCENT ")"                    \
     " FROM estimates e WHERE run = ?1 AND e.name = " name " AND high > low AND e.value), '')"
 
 static const struct section sections[] = {
@@ -113,7 +116,7 @@ static const struct section sections[] = {
 
     { KEY_FIGURES_HEADING("     l2_misses") "region",
       "WITH region AS (SELECT " KEY_FIGURES("l2_misses") " || region || coalesce("
-      "  (SELECT printf(' (cycles +-%.2f%%)', 100.0 * (high - e.value) / e.value)"
+      "  (SELECT printf(' (cycles +-%.2f%%)', " MARGIN_PERCENT ")"
       "   FROM region_estimates e WHERE run = ?1 AND e.region = regions.region"
       "   AND e.name = 'cycles' AND high > low AND e.value), '') AS line,"
       "  " SUM_OF("cycles") " AS cycles, " SUM_OF("instructions") " AS instructions"

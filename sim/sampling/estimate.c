@@ -1,5 +1,6 @@
 #include "sampling/estimate.h"
 
+#include "sampling/figures.h"
 #include "stats/core_stats.h"
 
 #include <string.h>

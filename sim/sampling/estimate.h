@@ -24,13 +24,6 @@ enum status estimate_run(struct ledger *ledger, struct error *error);
 void share_among_cores(struct estimate *estimate);
 void restore_identities(struct estimate *estimate);
 
-/* figures.c: gathers the columns into totals, and sets `is_from_windows`. NULL when out of memory.
- */
-struct figures *figures_new(struct estimate *estimate, struct pool *pool);
-
-/* Stores the account's rows of `estimates`, of `region_estimates`, or of both. */
-void figures_store(struct figures *figures, bool is_of_run, const char *region);
-
 /* intervals.c: the monitors close no more intervals themselves, since time is about to jump. */
 void suspend_intervals(struct ledger *ledger);
 

@@ -1,39 +1,15 @@
-/* One account's totals: whether each is taken from the windows, and its confidence interval. */
-#include "sampling/estimate.h"
-
-#include "stats/tables.h"
+/* Gathers an account's totals, and chooses those that are taken from the windows. */
+#include "sampling/figures.h"
 
 #include <math.h>
 #include <string.h>
 
-/* Of the part that is estimated. It allows for what a window lacks of a run that is all timed. */
-#define EDGE_ERROR 0.01
-
-/* The same for a count that depends on who comes first, which each window decides afresh. */
-#define RACE_ERROR 0.07
-
-/* Warming's count of something stands unless the windows find this much more of it. */
+/* Warming's count of something stands unless the windows differ from it by this much. */
 #define LEAST_EXCESS 0.05
 
-enum { LEAST_WINDOWS_TO_DIFFER = 30 };
-
-/* A statistic or a counter, summed over its units. */
-struct figure {
-    const char *name;
-    const struct bank_type *bank; /* NULL for a statistic */
-    bool may_depend_on_time, is_from_windows, is_unknown;
-    bool depends_on_races; /* warming counted it too, and found fewer */
-    double counted, timed;
-    uint64_t value, known;
-    double *by_window;
-    double in_stretch, last_rate, stretch_variance;
-};
-
-struct figures {
-    const struct estimate *estimate;
-    struct figure *items;
-    size_t count;
-    struct figure **of_column; /* NULL for one that is not stored */
+enum {
+    LEAST_BURST = 20,   /* events in a window */
+    MISSED_PERIODS = 3, /* the windows seldom miss a part of the run that is longer */
 };
 
 static struct figure *figure_named(struct figures *figures, const char *name,
@@ -100,19 +76,13 @@ static void gather_figures(struct figures *figures)
 
         if (!figure)
             continue;
+        figure->kind = estimate->ledger->columns[column].kind;
         figure->may_depend_on_time |= estimate->ledger->columns[column].may_depend_on_time;
-        figure->is_from_windows |= estimate->ledger->columns[column].kind == COLUMN_TIMING;
+        figure->is_from_windows |= figure->kind == COLUMN_TIMING;
         figure->known += estimate->account->known[column];
         figure->counted += estimate->counted[column];
         figure->timed += estimate->timed[column];
     }
-}
-
-static bool seems_undercounted(const struct figure *figure, const struct weighting *weighting)
-{
-    return figure->may_depend_on_time && weighting->count >= LEAST_WINDOWS_TO_DIFFER &&
-           figure->timed >
-               figure->counted + LEAST_EXCESS * (figure->counted + (double)figure->known);
 }
 
 static void lay_out_windows(struct figures *figures, struct pool *pool)
@@ -120,8 +90,8 @@ static void lay_out_windows(struct figures *figures, struct pool *pool)
     const struct account *account = figures->estimate->account;
     const struct weighting *weighting = &figures->estimate->weighting;
 
-    for (struct figure *figure = figures->items; figure < figures->items + figures->count; figure++)
-        if (figure->is_from_windows || seems_undercounted(figure, weighting))
+    FOR_EACH_FIGURE (figure, figures)
+        if (figure->may_depend_on_time)
             figure->by_window = POOL_NEW(pool, double, weighting->count + 1);
     for (size_t i = 0; i < weighting->count; i++) {
         FOR_EACH_ENTRY (entry, account, &account->windows.items[i]) {
@@ -135,14 +105,41 @@ static void lay_out_windows(struct figures *figures, struct pool *pool)
 
 /*
  * Timing adds to some counts: a prefetch comes too late, or threads take a line back sooner.
- * Windows that find fewer than warming did may just have missed a burst, so they are not believed.
- * Nor are those that find more only by their adjusted weights, or only in a burst of their own.
+ * Windows that find more only by their adjusted weights, or only in a burst of their own, are not
+ * believed.
  */
 static bool is_undercounted(const struct figure *figure, const struct weighting *weighting)
 {
-    return seems_undercounted(figure, weighting) &&
-           figure->timed - figure->counted > 2 * weighted_margin(weighting, figure->by_window) &&
+    return figure->timed - figure->counted > 2 * figure->of_windows.below &&
            least_plain_sum(weighting, figure->by_window) > figure->counted;
+}
+
+/* It takes from others, as when stores forward to loads. But windows may have missed a burst. */
+static bool is_overcounted(const struct figure *figure, const struct weighting *weighting)
+{
+    double period = weighting->instructions / (double)weighting->count;
+
+    return figure->counted - figure->timed > 2 * figure->of_windows.above + MISSED_PERIODS * period;
+}
+
+static bool is_miscounted(const struct figure *figure, const struct weighting *weighting)
+{
+    return figure->by_window && weighting->count >= LEAST_WINDOWS_TO_DIFFER &&
+           (figure->bank || figure->likeness.dependence != ON_NOTHING) &&
+           fabs(figure->timed - figure->counted) >
+               LEAST_EXCESS * (figure->counted + (double)figure->known) &&
+           (is_undercounted(figure, weighting) || is_overcounted(figure, weighting));
+}
+
+static void judge_figure(struct figure *figure, const struct weighting *weighting)
+{
+    if (!figure->bank)
+        figure->likeness = likeness_of(figure->name, figure->may_depend_on_time);
+    if (!weighting->count)
+        figure->of_windows = (struct margins){ figure->timed, figure->timed + LEAST_BURST };
+    else if (figure->by_window)
+        figure->of_windows = weighted_margins(weighting, figure->by_window, LEAST_BURST);
+    figure->is_from_windows |= is_miscounted(figure, weighting);
 }
 
 struct figures *figures_new(struct estimate *estimate, struct pool *pool)
@@ -161,132 +158,12 @@ struct figures *figures_new(struct estimate *estimate, struct pool *pool)
     lay_out_windows(figures, pool);
     if (pool->exhausted)
         return NULL;
-    for (struct figure *figure = figures->items; figure < figures->items + figures->count;
-         figure++) {
-        figure->depends_on_races =
-            !figure->is_from_windows && is_undercounted(figure, &estimate->weighting);
-        figure->is_from_windows |= figure->depends_on_races;
-    }
+    if (!is_as_if_timed(estimate->account))
+        FOR_EACH_FIGURE (figure, figures)
+            judge_figure(figure, &estimate->weighting);
     for (size_t column = 0; column < ledger->width; column++)
         estimate->is_from_windows[column] = figures->of_column[column]
                                                 ? figures->of_column[column]->is_from_windows
                                                 : ledger->columns[column].kind == COLUMN_TIMING;
     return figures;
-}
-
-/* Adds a stretch's counts to its figures, and returns its instructions. */
-static double take_counts(const struct figures *figures, const struct slice *stretch)
-{
-    const struct ledger *ledger = figures->estimate->ledger;
-    double instructions = 0;
-
-    FOR_EACH_ENTRY (entry, figures->estimate->account, stretch) {
-        const struct ledger_column *column = &ledger->columns[entry->column];
-        struct figure *figure = figures->of_column[entry->column];
-
-        if (figure && !figure->is_from_windows && column->kind == COLUMN_COUNT)
-            figure->in_stretch += (double)entry->value;
-        instructions += column->feature == FEATURE_instructions ? (double)entry->value : 0;
-    }
-    return instructions;
-}
-
-/* The same for its timing, from the windows between `first` and `end`. */
-static void take_timing(const struct figures *figures, size_t first, size_t end,
-                        double instructions)
-{
-    const struct observation *windows = figures->estimate->weighting.windows;
-    double seen = 0;
-
-    for (size_t i = first; i < end; i++)
-        seen += windows[i].instructions;
-    for (struct figure *figure = figures->items; figure < figures->items + figures->count; figure++)
-        for (size_t i = first; figure->is_from_windows && seen > 0 && i < end; i++)
-            figure->in_stretch += figure->by_window[i] * instructions / seen;
-}
-
-/* What was skipped may differ from what was counted as much as one stretch does from the next. */
-static void compare_stretches(struct figures *figures)
-{
-    const struct estimate *estimate = figures->estimate;
-    const struct account *account = estimate->account;
-    size_t next = 0, window = 0;
-
-    for (size_t index = 0; index < estimate->ledger->stretches.count; index++) {
-        struct stretch_total total = estimate->ledger->stretches.items[index];
-        double unseen = (double)(total.covered - min_u64(total.counted, total.covered)),
-               instructions = 0;
-        size_t first = window;
-
-        if (next < account->stretches.count && account->stretches.items[next].stretch == index)
-            instructions = take_counts(figures, &account->stretches.items[next++]);
-        while (window < estimate->weighting.count &&
-               account->windows.items[window].stretch == index)
-            window++;
-        take_timing(figures, first, window, instructions);
-        for (size_t i = 0; i < figures->count && total.counted; i++) {
-            struct figure *figure = &figures->items[i];
-            double rate = figure->in_stretch / (double)total.counted;
-
-            if (index && account->stretches.count)
-                figure->stretch_variance += unseen * (double)total.covered *
-                                            (rate - figure->last_rate) *
-                                            (rate - figure->last_rate) / 2;
-            figure->last_rate = rate;
-            figure->in_stretch = 0;
-        }
-    }
-}
-
-/* The error that the windows cannot show, as a share of what they give. */
-static double unseen_error(const struct estimate *estimate)
-{
-    double cycles = 0;
-
-    for (unsigned core = 0; core < estimate->ledger->core_count; core++)
-        cycles += estimate->timed[estimate->ledger->parts.items[core].first];
-    return EDGE_ERROR + (cycles > 0 ? fmin(estimate->weighting.doubt / cycles, 1) : 0);
-}
-
-static double margin_of(const struct figures *figures, const struct figure *figure)
-{
-    const struct estimate *estimate = figures->estimate;
-    double estimated = fmax((double)figure->value - (double)figure->known, 0);
-    double of_stretches =
-        student_t((double)estimate->ledger->stretches.count) * sqrt(figure->stretch_variance);
-    double of_windows,
-        unseen = (unseen_error(estimate) + figure->depends_on_races * RACE_ERROR) * estimated;
-
-    if (!figure->is_from_windows)
-        return of_stretches;
-    of_windows = fmin(weighted_margin(&estimate->weighting, figure->by_window), estimated);
-    return sqrt(of_windows * of_windows + of_stretches * of_stretches + unseen * unseen);
-}
-
-static void store_figure(const struct figures *figures, const struct figure *figure, bool is_of_run,
-                         const char *region)
-{
-    struct sink *sink = figures->estimate->ledger->measurement->sink;
-    uint64_t margin = rounded(margin_of(figures, figure));
-    const struct value row[] = { text_value(region), text_value(figure->name),
-                                 integer_value(figure->value),
-                                 integer_value(figure->value - min_u64(margin, figure->value)),
-                                 integer_value(figure->value + margin) };
-
-    if (figure->bank || figure->is_unknown || (!figure->is_from_windows && !margin))
-        return;
-    if (is_of_run)
-        sink->add_row(sink, &estimates_table, row + 1);
-    if (region)
-        sink->add_row(sink, &region_estimates_table, row);
-}
-
-void figures_store(struct figures *figures, bool is_of_run, const char *region)
-{
-    for (size_t column = 0; column < figures->estimate->ledger->width; column++)
-        if (figures->of_column[column])
-            figures->of_column[column]->value += figures->estimate->values[column];
-    compare_stretches(figures);
-    for (size_t i = 0; i < figures->count; i++)
-        store_figure(figures, &figures->items[i], is_of_run, region);
 }

@@ -86,6 +86,7 @@ static struct account *open_account(struct ledger *ledger, unsigned index)
         if (!account)
             return NULL;
         *account = (struct account){ .is_whole = true,
+                                     .least_since_gap = NEVER,
                                      .last = POOL_NEW(pool, uint64_t, ledger->width),
                                      .known = POOL_NEW(pool, uint64_t, ledger->width),
                                      .pending = POOL_NEW(pool, int64_t, ledger->width) };
@@ -117,9 +118,13 @@ void ledger_init(struct ledger *ledger, struct measurement *measurement,
 {
     struct pool *pool = measurement->pool;
 
-    *ledger = (struct ledger){ .measurement = measurement,
-                               .core_count = (unsigned)settings->machine.cores,
-                               .core_width = settings->core.width };
+    *ledger =
+        (struct ledger){ .measurement = measurement,
+                         .since_gap = NEVER,
+                         .core_count = (unsigned)settings->machine.cores,
+                         .core_width = settings->core.width,
+                         .largest_cache = max_u64(settings->l2_cache.size, settings->l3.size) /
+                                          settings->machine.line };
     for (unsigned i = 0; i < monitor_count; i++) {
         for (struct monitor *monitor = monitors[i]; monitor; monitor = monitor->next) {
             struct ledger_part part = { monitor, ledger->width, 0 };
@@ -220,6 +225,13 @@ static void add_slice(struct ledger *ledger, struct account *account, slice_list
         pool_of(ledger)->exhausted |= !LIST_ADD(*list, slice);
 }
 
+static void note_resumption(const struct ledger *ledger, struct account *account)
+{
+    account->resumptions += account->last_pause != ledger->pauses;
+    account->last_pause = ledger->pauses;
+    account->least_since_gap = min_u64(account->least_since_gap, ledger->since_gap);
+}
+
 static void book_account(struct ledger *ledger, unsigned index, enum span_kind kind, double weight)
 {
     struct account *account = ledger->accounts[index];
@@ -230,6 +242,8 @@ static void book_account(struct ledger *ledger, unsigned index, enum span_kind k
             read_change(ledger, part, index);
     if (kind > SPAN_TIMED && ran_anything(ledger, index))
         account->is_whole = false;
+    if (account->is_whole && (index || ledger->measurement->gated) && ran_anything(ledger, index))
+        note_resumption(ledger, account);
     FOR_EACH_PART (part, ledger) {
         size_t end = part->first + (has_part(part, index) ? monitor_width(part->monitor) : 0);
 
@@ -255,7 +269,17 @@ void ledger_book(struct ledger *ledger, enum span_kind kind, uint64_t instructio
             account->age += instructions;
     }
     ledger->present.covered += instructions;
-    ledger->present.counted += kind <= SPAN_COUNTED ? instructions : 0;
+    ledger->pauses += kind > SPAN_TIMED;
+    if (kind == SPAN_SKIPPED)
+        ledger->since_gap = 0;
+    else if (ledger->since_gap != NEVER)
+        ledger->since_gap += instructions;
+    ledger->rewarmed += kind == SPAN_WARMED ? instructions : 0;
+    if (kind <= SPAN_COUNTED && instructions) {
+        ledger->present.counted += instructions;
+        ledger->present.rewarmed += ledger->rewarmed;
+        ledger->rewarmed = 0;
+    }
 }
 
 void ledger_close_stretch(struct ledger *ledger)
@@ -302,10 +326,16 @@ static void take_in_slices(struct ledger *ledger, slice_list *list, const slice_
 }
 
 static void take_in_account(struct ledger *ledger, struct account *account,
-                            const struct account *later)
+                            const struct account *later, uint64_t rewarmed)
 {
     size_t first_entry = account->entries.count;
 
+    account->resumptions += later->resumptions;
+    account->least_since_gap = min_u64(account->least_since_gap, later->least_since_gap);
+    if (rewarmed && later->known[ledger->parts.items[0].first]) {
+        account->resumptions++;
+        account->least_since_gap = min_u64(account->least_since_gap, rewarmed);
+    }
     FOR_EACH_PART (part, ledger) {
         const struct stat_set *set = part->monitor->set;
 
@@ -320,13 +350,18 @@ static void take_in_account(struct ledger *ledger, struct account *account,
 }
 
 /* Directives act even where a run skips, so both have the same regions and tallies in one order. */
-void ledger_take_in(struct ledger *ledger, const struct ledger *later)
+void ledger_take_in(struct ledger *ledger, const struct ledger *later, uint64_t rewarmed)
 {
     for (unsigned index = 0; index < account_count(later); index++)
         if (ledger->accounts[index] && later->accounts[index])
-            take_in_account(ledger, ledger->accounts[index], later->accounts[index]);
-    for (size_t i = 0; i < later->stretches.count; i++)
-        pool_of(ledger)->exhausted |= !LIST_ADD(ledger->stretches, later->stretches.items[i]);
+            take_in_account(ledger, ledger->accounts[index], later->accounts[index], rewarmed);
+    for (size_t i = 0; i < later->stretches.count; i++) {
+        struct stretch_total stretch = later->stretches.items[i];
+
+        stretch.is_of_cold_part = rewarmed > 0;
+        stretch.rewarmed += i ? 0 : rewarmed;
+        pool_of(ledger)->exhausted |= !LIST_ADD(ledger->stretches, stretch);
+    }
     for (size_t i = 0; i < ledger->parts.count; i++) {
         const struct monitor *other = later->parts.items[i].monitor;
         struct monitor *own = ledger->parts.items[i].monitor;

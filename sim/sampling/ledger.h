@@ -74,10 +74,15 @@ struct account {
     int64_t *pending; /* the counted part of the present stretch */
     LIST(struct entry) entries;
     slice_list windows, stretches;
+    /* Of the part that was timed whole: how often it took over a state that warming had left. */
+    uint64_t resumptions, last_pause;
+    uint64_t least_since_gap;
 };
 
 struct stretch_total {
     uint64_t counted, covered; /* instructions */
+    uint64_t rewarmed;         /* those just before it, if a gap came before them; else 0 */
+    bool is_of_cold_part;      /* its machine did not see the start of the run */
 };
 
 struct ledger_part {
@@ -90,7 +95,8 @@ struct ledger {
     struct measurement *measurement;
     LIST(struct ledger_part) parts; /* the cores' first */
     unsigned core_count;
-    uint64_t core_width;
+    uint64_t core_width, largest_cache; /* slots, and lines */
+    bool has_threads;                   /* more than one */
     struct ledger_column *columns;
     size_t width;
     int64_t *change;
@@ -98,7 +104,10 @@ struct ledger {
     struct account *accounts[MAX_REGIONS + 1];
     LIST(struct stretch_total) stretches;
     struct stretch_total present;
-    uint64_t *head; /* the run's values when it stopped being whole, if it has intervals */
+    uint64_t rewarmed;  /* instructions, since the last that were counted */
+    uint64_t since_gap; /* instructions, since the last that were skipped; NEVER if none were */
+    uint64_t pauses;    /* the untimed spans so far */
+    uint64_t *head;     /* the run's values when it stopped being whole, if it has intervals */
 };
 
 /* These note a lack of memory in the measurement's pool. */
@@ -116,11 +125,19 @@ void ledger_book(struct ledger *ledger, enum span_kind kind, uint64_t instructio
 /* What was counted since the last such call stands for all that was booked since. */
 void ledger_close_stretch(struct ledger *ledger);
 
-/* Adds the closed ledger of a later part of the run. The kernel's work is known already. */
-void ledger_take_in(struct ledger *ledger, const struct ledger *later);
+/*
+ * Adds the closed ledger of a later part of the run, whose machine was warmed by `rewarmed`
+ * instructions, or saw all that came before if that is 0. The kernel's work is known already.
+ */
+void ledger_take_in(struct ledger *ledger, const struct ledger *later, uint64_t rewarmed);
 
 /* From now on everything is timed, and stands for itself. */
 void ledger_make_whole(struct ledger *ledger);
+
+static inline bool is_as_if_timed(const struct account *account)
+{
+    return !account->stretches.count && !account->resumptions;
+}
 
 static inline unsigned account_of_region(const struct ledger *ledger, unsigned region)
 {

@@ -8,6 +8,12 @@ enum { WINDOWS_PER_FEATURE = 15 };
 /* Of a feature's variance, the least that earlier features must leave unexplained. */
 #define LEAST_NEWS 0.01
 
+#define MOST_LEVERAGE 0.8
+#define DOUBTFUL_SHARE 0.2
+
+/* If one window has the whole sum, a burst that none met may be so many times as large. */
+#define HEAVY_TAIL 5
+
 #define FOR_EACH_WINDOW(window, weighting)                  \
     for (struct observation *window = (weighting)->windows; \
          window < (weighting)->windows + (weighting)->count; window++)
@@ -107,51 +113,79 @@ bool weigh_windows(struct weighting *weighting, const double totals[FEATURE_COUN
     FOR_EACH_WINDOW (window, weighting) {
         double factor = 1;
 
-        for (unsigned i = 0; i < weighting->used; i++)
+        window->leverage = window->share;
+        for (unsigned i = 0; i < weighting->used; i++) {
             factor += shortfalls[i] * window->features[i];
+            window->leverage += window->share * window->features[i] * window->features[i];
+        }
         window->weight *= fmax(factor, 0);
     }
     return match_instructions(weighting);
 }
 
-double student_t(double degrees)
-{
-    double x = 1 / degrees;
+/* How the rate of `values` follows from a window's features. */
+struct fit {
+    double mean, slopes[FEATURE_COUNT];
+};
 
-    return 1.96 + x * (2.4 + x * (3 + x * x * 5.3));
+static struct fit fit_values(const struct weighting *weighting, const double *values)
+{
+    struct fit fit = { 0 };
+
+    FOR_EACH_WINDOW (window, weighting) {
+        double value = values[window - weighting->windows], part;
+
+        if (value == 0)
+            continue;
+        part = window->share * value / fmax(window->instructions, 1);
+        fit.mean += part;
+        for (unsigned i = 0; i < weighting->used; i++)
+            fit.slopes[i] += part * window->features[i];
+    }
+    return fit;
+}
+
+/* What the features gave it or took from it, and some of the rest. */
+static double doubtful_weight(const struct weighting *weighting, const struct observation *window)
+{
+    double plain = window->share * weighting->instructions / fmax(window->instructions, 1);
+
+    return fmin(fabs(window->weight - plain) + DOUBTFUL_SHARE * window->weight, window->weight);
 }
 
 /*
  * Each period has one window, so its variance cannot be seen. The difference between neighbours
- * stands in for it, and errs on the high side when the program changes.
+ * stands in for it, and errs on the high side when the program changes. A window with leverage has
+ * drawn the fit to itself, which hides its error; if it has much, all its excess is in doubt.
  */
-double weighted_margin(const struct weighting *weighting, const double *values)
+struct margins weighted_margins(const struct weighting *weighting, const double *values,
+                                double least_burst)
 {
-    double mean = 0, slopes[FEATURE_COUNT] = { 0 }, variance = 0, before = 0;
-    double degrees = (double)weighting->count - 1 - weighting->used;
+    const struct fit fit = fit_values(weighting, values);
+    struct spread spread = { 0 };
+    double sum = 0, largest = 0, seen = 0, before = 0;
 
-    if (degrees < 1)
-        return INFINITY;
     FOR_EACH_WINDOW (window, weighting) {
-        double part =
-            window->share * values[window - weighting->windows] / fmax(window->instructions, 1);
-
-        mean += part;
-        for (unsigned i = 0; i < weighting->used; i++)
-            slopes[i] += part * window->features[i];
-    }
-    FOR_EACH_WINDOW (window, weighting) {
-        double rate = mean, residual;
+        double value = values[window - weighting->windows], rate = fit.mean, residual;
+        double excess = value - fit.mean * window->instructions;
 
         for (unsigned i = 0; i < weighting->used; i++)
-            rate += slopes[i] * window->features[i];
-        residual = values[window - weighting->windows] - rate * window->instructions;
+            rate += fit.slopes[i] * window->features[i];
+        residual =
+            (value - rate * window->instructions) / (1 - fmin(window->leverage, MOST_LEVERAGE));
         if (window > weighting->windows)
-            variance +=
-                window->weight * window[-1].weight * (residual - before) * (residual - before) / 2;
+            spread_add(&spread, sqrt(window->weight * window[-1].weight) * (residual - before));
+        spread_add(&spread, window->leverage * window->leverage *
+                                doubtful_weight(weighting, window) * excess);
         before = residual;
+        sum += window->weight * value;
+        largest = fmax(largest, window->weight * excess);
+        seen += window->instructions;
     }
-    return student_t(degrees) * sqrt(variance * (double)weighting->count / degrees);
+    return skewed_margins(fmax(sum, 0), spread,
+                          fmax(least_burst * weighting->instructions / fmax(seen, 1),
+                               HEAVY_TAIL * largest * largest / fmax(sum, 1)),
+                          (double)weighting->count - 1 - weighting->used);
 }
 
 double least_plain_sum(const struct weighting *weighting, const double *values)

@@ -7,10 +7,12 @@
 #define PMUSIM_SAMPLING_WEIGHTING_H
 
 #include "sampling/ledger.h"
+#include "sampling/margins.h"
 
 struct observation {
     double weight, instructions;
-    double share; /* of all instructions, before the features moved its weight */
+    double share;    /* of all instructions, before the features moved its weight */
+    double leverage; /* from 0 to 1: how far the fit to the features follows this window alone */
     /* As counts. Weighing turns them into rates, and then into uncorrelated deviations. */
     double features[FEATURE_COUNT];
 };
@@ -27,13 +29,11 @@ struct weighting {
  */
 bool weigh_windows(struct weighting *weighting, const double totals[FEATURE_COUNT]);
 
-/* Half of the 95% interval of the weighted sum of `values`, which has one for each window. */
-double weighted_margin(const struct weighting *weighting, const double *values);
+/* Of the weighted sum of `values`, which has one for each window. `least_burst` is in one too. */
+struct margins weighted_margins(const struct weighting *weighting, const double *values,
+                                double least_burst);
 
 /* The low end of that interval, had the features moved no weight. */
 double least_plain_sum(const struct weighting *weighting, const double *values);
-
-/* The 97.5th percentile of Student's t, within 2%. */
-double student_t(double degrees);
 
 #endif

@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
-"""Compares the cycles of --mode sampled, under many seeds, with those of a full timed run.
+"""Compares --mode sampled with a full timed run, under many seeds.
 
 docs/sampling.md has the figures. No time is measured, so other work may run meanwhile. The
-estimator was tuned on other programs than these.
+estimator was tuned on other programs than these. A seed also places the pages, so each has a
+timed run of its own.
 """
 
 from __future__ import annotations
@@ -38,32 +39,30 @@ PROGRAMS = (
     replace(KNOWN["sort"], make_input=inputs.numbers, size=132000,
             command="sort --parallel=2 -S64M input", threads=2),
 )
+HEADLINES = ("cycles", "elapsed_cycles", "lost_speculation", "lost_dram", "l1d_misses", "l1i_misses",
+             "l2_misses", "dtlb_misses", "dram_reads", "l1d_from_dram")
 
 
 @dataclass(frozen=True)
-class Estimate:
+class Result:
+    """One statistic of one sampled run. One that is given as exact has no width."""
+
+    program: Workload
+    machine: str
+    name: str
+    truth: int
     value: int
     low: int
     high: int
 
+    def error(self) -> float:
+        return (self.value - self.truth) / max(self.truth, 1)
 
-@dataclass(frozen=True)
-class Row:
-    program: str
-    machine: str
-    statistic: str
-    instructions: int
-    truth: int
-    estimates: list[Estimate]
-
-    def errors(self) -> list[float]:
-        return [estimate.value / self.truth - 1 for estimate in self.estimates]
-
-    def hits(self) -> list[bool]:
-        return [estimate.low <= self.truth <= estimate.high for estimate in self.estimates]
+    def holds(self) -> bool:
+        return self.low <= self.truth <= self.high
 
     def margin(self) -> float:
-        return statistics.mean(estimate.high / estimate.value - 1 for estimate in self.estimates)
+        return max(self.high - self.value, self.value - self.low) / max(self.value, 1)
 
 
 def output_of(command: list[str], folder: Path) -> bytes:
@@ -77,6 +76,7 @@ class Comparison:
     def __init__(self, options: argparse.Namespace, cache: Path) -> None:
         self.pmusim = str(options.build.resolve() / "pmusim")
         self.seeds: int = options.seeds
+        self.cut = ["--jobs", "1"] if options.cut else []
         self.cache = cache
 
     def record(self, program: Workload, machine: str) -> Path:
@@ -90,40 +90,82 @@ class Comparison:
         return folder
 
     def replay(self, folder: Path, machine: str, mode: str, seed: int) -> dict:
-        kept = folder / f"{mode}-{seed}.json"
+        more = self.cut if mode == "sampled" else []
+        kept = folder / f"{'cut' if more else mode}-{seed}.json"
         if not kept.exists():
             kept.write_bytes(output_of(
                 [self.pmusim, "--trace", "trace", "--machine", machine, "--mode", mode, "--seed",
-                 str(seed), "--set", "profile.enable=off", "--json"], folder))
+                 str(seed), "--set", "profile.enable=off", "--json", *more], folder))
         return json.loads(kept.read_text(encoding="utf-8"))
 
-    def compare(self, program: Workload, machine: str) -> list[Row]:
+    def compare(self, program: Workload, machine: str) -> list[Result]:
+        """Leaves out what is 0 in both runs, which any interval would hold."""
         folder = self.record(program, machine)
-        truth = self.replay(folder, machine, "timed", 1)["totals"]
-        runs = [self.replay(folder, machine, "sampled", seed) for seed in range(1, self.seeds + 1)]
-        return [Row(program.name, machine, name, truth["instructions"], truth[name],
-                    [Estimate(**run["estimates"][name]) for run in runs])
-                for name in ("cycles", "elapsed_cycles")[:1 + (program.threads > 1)]]
+        results = []
+        for seed in range(1, self.seeds + 1):
+            truths = self.replay(folder, machine, "timed", seed)["totals"]
+            run = self.replay(folder, machine, "sampled", seed)
+            for name, value in run["totals"].items():
+                estimate = run["estimates"].get(name, {"value": value, "low": value, "high": value})
+                if value or truths[name]:
+                    results.append(Result(program, machine, name, truths[name], **estimate))
+        return results
 
 
-def print_rows(rows: list[Row]) -> None:
-    print("| Program | Machine | M instructions | Bias | Mean error | Worst | Interval | Held |")
-    print("|---|---|--:|--:|--:|--:|--:|--:|")
-    for row in rows:
-        sizes = [abs(error) for error in row.errors()]
-        print(f"| {row.program}{', elapsed' if row.statistic != 'cycles' else ''} | {row.machine} "
-              f"| {row.instructions / 1e6:.0f} | {statistics.mean(row.errors()):+.2%} "
-              f"| {statistics.mean(sizes):.2%} | {max(sizes):.2%} | ±{row.margin():.2%} "
-              f"| {sum(row.hits())} of {len(sizes)} |")
+def held(results: list[Result]) -> str:
+    return f"{sum(result.holds() for result in results):,} of {len(results):,}"
 
 
-def sum_up(machine: str, rows: list[Row]) -> bool:
-    sizes = [abs(error) for row in rows for error in row.errors()]
-    hits = [hit for row in rows for hit in row.hits()]
+def coverage(results: list[Result]) -> float:
+    return statistics.mean(result.holds() for result in results)
+
+
+def estimated(results: list[Result]) -> list[Result]:
+    return [result for result in results if result.low < result.high]
+
+
+def named(results: list[Result], name: str) -> list[Result]:
+    """One thread's elapsed cycles only repeat its cycles."""
+    return [result for result in results
+            if result.name == name and (name != "elapsed_cycles" or result.program.threads > 1)]
+
+
+def print_programs(runs: list[list[Result]]) -> None:
+    print("| Program | Machine | M instructions | Bias | Mean error | Worst | Interval | Held "
+          "| All intervals that held |")
+    print("|---|---|--:|--:|--:|--:|--:|--:|--:|")
+    for results in runs:
+        first = named(results, "instructions")[0]
+        for name, label, share in (("cycles", "", f"{coverage(estimated(results)):.0%}"),
+                                   ("elapsed_cycles", ", elapsed", "")):
+            if own := named(results, name):
+                sizes = [abs(result.error()) for result in own]
+                print(f"| {first.program.name}{label} | {first.machine} | {first.truth / 1e6:.0f} "
+                      f"| {statistics.mean(result.error() for result in own):+.2%} "
+                      f"| {statistics.mean(sizes):.2%} | {max(sizes):.2%} "
+                      f"| ±{statistics.mean(result.margin() for result in own):.1%} "
+                      f"| {held(own)} | {share} |")
+
+
+def print_statistics(results: list[Result]) -> None:
+    print("\n| Statistic | Median error | Median interval | Held |\n|---|--:|--:|--:|")
+    for name in HEADLINES:
+        if own := named(results, name):
+            print(f"| `{name}` | {statistics.median(abs(result.error()) for result in own):.1%} "
+                  f"| ±{statistics.median(result.margin() for result in own):.1%} | {held(own)} |")
+
+
+def sum_up(machine: str, results: list[Result]) -> bool:
+    cycles = named(results, "cycles") + named(results, "elapsed_cycles")
+    sizes = [abs(result.error()) for result in cycles]
+    exact = [result for result in results if result.low == result.high]
     is_met = (statistics.mean(sizes) <= MOST_MEAN_ERROR and max(sizes) <= MOST_ERROR and
-              statistics.mean(hits) >= LEAST_COVERAGE)
-    print(f"\n{machine}: mean error {statistics.mean(sizes):.2%}, worst {max(sizes):.2%}; the "
-          f"interval held the truth {sum(hits)} times in {len(hits)}{'' if is_met else ': SHORT'}")
+              min(coverage(cycles), coverage(estimated(results))) >= LEAST_COVERAGE and
+              coverage(exact) == 1)
+    print(f"\n{machine}: cycles had a mean error of {statistics.mean(sizes):.2%} and a worst of "
+          f"{max(sizes):.2%}, and their interval held the truth in {held(cycles)}.\n"
+          f"All intervals held it in {held(estimated(results))} ({coverage(estimated(results)):.1%}), "
+          f"and exact counts were right in {held(exact)}{'' if is_met else ': SHORT'}")
     return is_met
 
 
@@ -132,7 +174,8 @@ def main() -> int:
     parser.add_argument("programs", nargs="*", help="the names of some; by default all ten")
     parser.add_argument("--build", type=Path, default=Path.cwd(), help="the folder with pmusim")
     parser.add_argument("--machines", default="jaguar,zen3", help="presets, between commas")
-    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--cut", action="store_true", help="cuts the sampled runs, as --jobs does")
     parser.add_argument("--jobs", type=int, default=1, help="programs at once")
     parser.add_argument("--cache", type=Path, help="keeps recordings and results for another time")
     options = parser.parse_args()
@@ -146,9 +189,11 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(options.jobs) as pool:
         comparison = Comparison(options, options.cache or Path(scratch))
         work = [pool.submit(comparison.compare, p, machine) for machine in machines for p in programs]
-        rows = [row for each in work for row in each.result()]
-    print_rows(rows)
-    verdicts = [sum_up(m, [row for row in rows if row.machine == m]) for m in machines]
+        runs = [each.result() for each in work]
+    results = [result for run in runs for result in run]
+    print_programs(runs)
+    print_statistics(results)
+    verdicts = [sum_up(m, [result for result in results if result.machine == m]) for m in machines]
     return 0 if all(verdicts) else 1
 
 

@@ -1,9 +1,9 @@
-/* Sampled runs with lengths small enough for short traces, and the weights of their windows. */
+/* Sampled runs with lengths small enough for short traces. */
 #include "coherence_checker.h"
 #include "formats/open.h"
 #include "random_trace.h"
 #include "sampling/plan.h"
-#include "sampling/weighting.h"
+#include "stats/tables.h"
 #include "unit.h"
 
 static const struct sampling_lengths tiny = {
@@ -152,7 +152,8 @@ START_TEST(weights_do_not_overrule_what_was_counted)
           "repeat 9000\nop\nend\n",
           harness.text);
     harness.options.seed = (uint64_t)_i;
-    run(&harness, MODE_SAMPLED, &(struct sampling_lengths){ 2000, 100, 300, 1, 0, 10000, UINT64_MAX });
+    run(&harness, MODE_SAMPLED,
+        &(struct sampling_lengths){ 2000, 100, 300, 1, 0, 10000, UINT64_MAX });
     ck_assert_uint_eq(total(&harness, uops_stat(CLASS_DIV64)), 100);
     ck_assert_uint_eq(total(&harness, STAT_l1d_misses),
                       harness.machine->cores[0]->stats[STAT_l1d_misses]);
@@ -218,11 +219,19 @@ START_TEST(what_is_counted_stands_for_what_is_skipped)
 }
 END_TEST
 
-static enum status open_again(void *context, uint32_t process, struct trace **trace, struct error *error)
+static enum status open_again(void *context, uint32_t process, struct trace **trace,
+                              struct error *error)
 {
     (void)process;
     return trace_open(((struct harness *)context)->path, &(struct trace_options){ 0 }, trace,
                       error);
+}
+
+static void allow_cuts(struct harness *harness)
+{
+    harness->options.may_be_cut = true;
+    harness->options.reopen = open_again;
+    harness->options.context = harness;
 }
 
 /* 12 parts of 50,000 instructions. The 100 lines miss once, since each part warms its caches. */
@@ -238,9 +247,7 @@ START_TEST(parts_add_up_alike_on_any_number_of_host_threads)
     run(&harness, MODE_TIMED, NULL);
     const uint64_t cycles = total(&harness, STAT_cycles);
 
-    harness.options.may_be_cut = true;
-    harness.options.reopen = open_again;
-    harness.options.context = &harness;
+    allow_cuts(&harness);
     for (harness.options.jobs = 1; harness.options.jobs <= 5; harness.options.jobs += 2) {
         run(&harness, MODE_SAMPLED, &small);
         ck_assert_uint_eq(harness.machine->cores[0]->stats[STAT_instructions], 0);
@@ -255,39 +262,111 @@ START_TEST(parts_add_up_alike_on_any_number_of_host_threads)
 }
 END_TEST
 
-/* An instruction takes 2 cycles and a miss 100. The windows saw 4.5 misses in 1,000, the run 5. */
-START_TEST(known_misses_put_the_windows_right)
-{
-    enum { WINDOWS = 100 };
-    struct observation windows[WINDOWS];
-    struct weighting weighting = { .windows = windows, .count = WINDOWS };
-    const double totals[FEATURE_COUNT] = {
-        [FEATURE_instructions] = 1e6, [FEATURE_l1d_evictions] = 5000
-    };
-    double cycles[WINDOWS], estimate = 0;
+/* The rows of `estimates`, for the cores' statistics. */
+static struct bounds {
+    uint64_t low, high;
+    bool is_stored;
+} bounds[CORE_STAT_COUNT];
 
-    for (unsigned i = 0; i < WINDOWS; i++) {
-        windows[i] = (struct observation){
-            .weight = 7,
-            .features = { [FEATURE_instructions] = 1000, [FEATURE_l1d_evictions] = i % 10 }
-        };
-        cycles[i] = 2 * 1000 + 100 * (i % 10);
-    }
-    ck_assert(weigh_windows(&weighting, totals));
-    for (unsigned i = 0; i < WINDOWS; i++)
-        estimate += windows[i].weight * cycles[i];
-    ck_assert_double_eq_tol(estimate, 2 * 1e6 + 100 * 5000, 0.01);
-    ck_assert_double_eq_tol(weighted_margin(&weighting, cycles), 0, 0.01);
+static void note_bounds(struct sink *sink, const struct table *table, const struct value *row)
+{
+    (void)sink;
+    for (unsigned stat = 0; table == &estimates_table && stat < CORE_STAT_COUNT; stat++)
+        if (!strcmp(row[0].text, core_stat_set.stats[stat].name))
+            bounds[stat] = (struct bounds){ row[2].integer, row[3].integer, true };
+}
+
+static void run_for_bounds(struct harness *harness, const struct sampling_lengths *lengths)
+{
+    memset(bounds, 0, sizeof bounds);
+    harness->sink.add_row = note_bounds;
+    run(harness, MODE_SAMPLED, lengths);
+}
+
+#define assert_within_bounds(stat, truth)            \
+    do {                                             \
+        ck_assert_uint_le(bounds[stat].low, truth);  \
+        ck_assert_uint_ge(bounds[stat].high, truth); \
+    } while (0)
+
+/* The 200 lines come round every 40,000 instructions, and a part is warmed by only 10,000. */
+START_TEST(intervals_allow_for_the_cold_caches_of_parts)
+{
+    struct harness harness;
+
+    harness_open(&harness, "textbook");
+    fputs("repeat 10\nrepeat 200 stride=64\nload 0x10000 pc=0x100\n"
+          "repeat 199\nop pc=0x104\nend\nend\nend\n",
+          harness.text);
+    allow_cuts(&harness);
+    harness.options.jobs = 1;
+    run_for_bounds(&harness, &small);
+    ck_assert_uint_gt(total(&harness, STAT_l1d_misses), 1000);
+    assert_within_bounds(STAT_l1d_misses, 200);
+    ck_assert(!bounds[STAT_loads].is_stored);
+    harness_close(&harness);
 }
 END_TEST
 
-START_TEST(percentiles_match_the_tables)
+START_TEST(a_count_without_an_interval_is_exact)
 {
-    static const double rows[][2] = { { 1, 12.706 }, { 2, 4.303 },  { 3, 3.182 },
-                                      { 5, 2.571 },  { 30, 2.042 }, { 1000, 1.962 } };
+    uint64_t timed[CORE_STAT_COUNT];
+    struct harness harness;
 
-    for (size_t i = 0; i < ARRAY_LEN(rows); i++)
-        assert_near(student_t(rows[i][0]), rows[i][1], 0.02);
+    open_tiny_machine(&harness, (unsigned)_i);
+    write_random_trace(harness.text, _i % 2 ? 1 : harness.settings.machine.cores, (uint64_t)_i);
+    run(&harness, MODE_TIMED, NULL);
+    for (unsigned stat = 0; stat < CORE_STAT_COUNT; stat++)
+        timed[stat] = total(&harness, stat);
+    run_for_bounds(&harness, &tiny);
+    const bool was_sampled = bounds[STAT_cycles].low < bounds[STAT_cycles].high;
+
+    for (unsigned stat = 0; was_sampled && stat < CORE_STAT_COUNT; stat++) {
+        const struct stat_info *info = &core_stat_set.stats[stat];
+        unsigned has = harness.machine->cores[0]->monitor.has;
+
+        if (stat_is_stored(info->needs, has) && !why_not_modelled(info->needs, has) &&
+            bounds[stat].low == bounds[stat].high)
+            ck_assert_msg(total(&harness, stat) == timed[stat], "%s is not exact", info->name);
+    }
+    ck_assert(!bounds[STAT_loads].is_stored && !bounds[STAT_l1d_accesses].is_stored);
+    ck_assert(harness.machine->workload.thread_count > 1 || !bounds[STAT_branch_misses].is_stored);
+    harness_close(&harness);
+}
+END_TEST
+
+/* Warming looks up both accesses of each turn, and a timed core only the store. */
+START_TEST(loads_that_stores_forward_to_make_no_look_ups)
+{
+    struct harness harness;
+
+    harness_open(&harness, "jaguar");
+    fputs("repeat 150000\nstore 0x1000 pc=0x100 data=r1\nload 0x1000 pc=0x104 dst=r1\nend\n",
+          harness.text);
+    run_for_bounds(
+        &harness,
+        &(struct sampling_lengths){
+            .whole = 2000, .lead_in = 100, .window = 400, .spacing = 1, .never_skip = UINT64_MAX });
+    assert_near(total(&harness, STAT_l1d_lookups), 150000, 0.01);
+    assert_within_bounds(STAT_l1d_lookups, 150000);
+    harness_close(&harness);
+}
+END_TEST
+
+START_TEST(a_stall_that_no_window_met_has_an_interval)
+{
+    struct harness harness;
+    uint64_t truth;
+
+    harness_open(&harness, "jaguar");
+    fputs("repeat 100000\nop\nend\nop class=div\nrepeat 100000\nop\nend\n", harness.text);
+    run(&harness, MODE_TIMED, NULL);
+    truth = total(&harness, STAT_divider_cycles);
+    ck_assert_uint_gt(truth, 0);
+    run_for_bounds(&harness, &small);
+    ck_assert_uint_eq(total(&harness, STAT_divider_cycles), 0);
+    assert_within_bounds(STAT_divider_cycles, truth);
+    harness_close(&harness);
 }
 END_TEST
 
@@ -303,6 +382,8 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, the_first_work_of_the_gpu_counts_once, 0, 12);
     tcase_add_test(tests, what_is_counted_stands_for_what_is_skipped);
     tcase_add_test(tests, parts_add_up_alike_on_any_number_of_host_threads);
-    tcase_add_test(tests, known_misses_put_the_windows_right);
-    tcase_add_test(tests, percentiles_match_the_tables);
+    tcase_add_test(tests, intervals_allow_for_the_cold_caches_of_parts);
+    tcase_add_loop_test(tests, a_count_without_an_interval_is_exact, 0, seed_count());
+    tcase_add_test(tests, loads_that_stores_forward_to_make_no_look_ups);
+    tcase_add_test(tests, a_stall_that_no_window_met_has_an_interval);
 }

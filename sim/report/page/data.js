@@ -70,7 +70,8 @@ const COLUMNS = modelled(["cycles", "instructions", "l1d_misses", "l2_misses", "
 
 /** @type {(value: number, interval: number[] | null | undefined) => string} */
 const margin = (value, interval) =>
-  (interval && value ? `±${((100 * (interval[1] - value)) / value).toFixed(2)}%` : "");
+  (interval && value
+    ? `±${((100 * Math.max(interval[1] - value, value - interval[0])) / value).toFixed(2)}%` : "");
 
 /**
  * A menu of statistics, and beside it the meaning of the one that is chosen. `draw` is called at once.

@@ -46,9 +46,11 @@ grep -q 'cycles +-[0-9.]*%' summary.txt || fail "the summary has no interval: $(
 expect_true "a counter agrees" "abs($(sql "SELECT value FROM counters WHERE run IN last AND unit = 'core0' AND event NOT LIKE 'INST%' AND pmu = 'p6'") - $(total cycles)) < 100"
 expect "a read of cycles is unknown" "$(reading cycles) $(sql "SELECT note FROM reads WHERE run IN last AND label = 'cycles'")" \
     "NULL not counted: sampled mode estimates this only when the run is over"
-expect "a short region is timed whole" \
-    "$(sql "SELECT high - low FROM region_estimates WHERE run IN last AND region = 'brief' AND name = 'cycles'")" 0
-expect_true "in all its cycles" "$(region brief cycles) - $(region brief cycles_front_end) BETWEEN 3000 AND 3030"
+expect_true "a short region is timed whole" "$(region brief cycles) - $(region brief cycles_front_end) BETWEEN 3000 AND 3030"
+expect "but its misses depend on what warming left" \
+    "$(sql "SELECT name FROM region_estimates WHERE run IN last AND region = 'brief' AND low < high AND name IN ('cycles', 'uops', 'l2_misses') ORDER BY 1" | xargs)" \
+    "cycles l2_misses"
+brief=$(region brief cycles)
 expect_true "a long one is estimated" "abs($(region slow cycles) / 18e6 - 1) < 0.002"
 expect "the profile adds up" "$(sql "SELECT sum(value) FROM profile WHERE run IN last AND name = 'cycles'")" "$(total cycles)"
 expect_true "and knows the slow loop" "$(sql "SELECT max(value) / 18e6 FROM profile WHERE run IN last AND name = 'cycles'") BETWEEN 0.97 AND 1.03"
@@ -78,6 +80,26 @@ T
 replay --mode sampled --trace early.trace --interval 1M --seed 1
 expect "no interval is negative" "$(sql "SELECT name FROM intervals WHERE run IN last AND value < 0")" ""
 
+# Timing makes this stream outrun its prefetches, which warming never does.
+cat >stream.trace <<'T'
+repeat 4100000
+op pc=0x1000
+end
+repeat 3000 stride=64
+load 0x1000000 pc=0x2004
+repeat 6
+op pc=0x2008
+end
+end
+T
+replay --trace stream.trace
+"$PMUSIM" report --baseline timed.json
+sampled --trace stream.trace
+"$PMUSIM" diff timed.json pmusim.db --fail-above l1d_from_dram=0%:1M,l2_misses=0%:1M,loads=0% --json >diff.json
+changes() { sql "SELECT count(*) FROM json_each(readfile('diff.json') || '', '$.statistics') WHERE value ->> 'base' <> value ->> 'new' AND $1"; }
+expect "warming's count differs from a timed one" "$(changes "value ->> 'name' = 'l1d_from_dram'")" 1
+expect "but diff sees no change" "$(changes "value ->> 'significant' IS NOT 0")" 0
+
 cat >mixed.trace <<'T'
 repeat 90
 repeat 30000
@@ -104,7 +126,7 @@ expect "a real change is larger than the interval" \
 sampled --trace mixed.trace --skip 100k --limit 4500k
 expect "--skip and --limit hold" "$(total instructions)" 4500000
 sampled --trace long.trace --skip 5M --region brief
-expect "--region measures only that" "$(total instructions) $(bounds cycles)" "1000 $(total cycles) AND $(total cycles)"
+expect "--region measures only that" "$(total instructions) $(total cycles)" "1000 $brief"
 
 # Of ten intervals, seven are like the third and three like the ninth.
 printf 'repeat 70000\nop pc=0x1000 src=r1 dst=r1\nend\nrepeat 30000\nload 0x100 pc=0x2000 class=mul data=r1 dst=r1\nend\n' >two.trace

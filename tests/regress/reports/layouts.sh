@@ -84,3 +84,11 @@ expect_refusal "--interval follows one replay" --trace t.trace --layouts 2 --int
 expect_refusal "needs a trace from \`pmusim record\`" --trace "$SOURCE_DIR/traces/app.trace" --layouts 2
 rm app
 expect_refusal "which is missing" --trace t.trace --layouts 2
+
+# Sampled layouts may all be off in the same way, which their spread cannot show.
+rm -f pmusim.db*
+record --limit 4300k seq 1000000 >/dev/null
+for mode in timed sampled; do replay --trace t.trace --layouts 2 --mode $mode --set profile.enable=off; done
+expect "the mean of sampled layouts keeps sampling's intervals" \
+    "$(sql "SELECT count(*) FROM totals t JOIN estimates e USING (name) WHERE t.run = 1 AND e.run = 2 AND t.value BETWEEN low AND high
+            AND name IN ('cycles', 'l1d_lookups', 'fetches', 'l2_upgrades')")" 4
