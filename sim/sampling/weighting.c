@@ -5,6 +5,8 @@
 /* With fewer, a feature would fit the noise. */
 enum { WINDOWS_PER_FEATURE = 15 };
 
+enum { MOST_ROUNDS = 200 }; /* since no weights may be able to give the counts */
+
 /* Of a feature's variance, the least that earlier features must leave unexplained. */
 #define LEAST_NEWS 0.01
 
@@ -90,9 +92,51 @@ static void offer_feature(struct weighting *weighting, unsigned feature, double 
     shortfalls[weighting->used++] = shortfall / spread;
 }
 
+/* A rate, or a weight's factor, as a line over a window's features. */
+struct fit {
+    double mean, slopes[FEATURE_COUNT];
+};
+
+static double fit_at(const struct weighting *weighting, const struct fit *fit,
+                     const struct observation *window)
+{
+    double value = fit->mean;
+
+    for (unsigned i = 0; i < weighting->used; i++)
+        value += fit->slopes[i] * window->features[i];
+    return value;
+}
+
+/* No weight goes below 0, so what such a window should have taken away is asked of the others. */
+static struct fit fit_factors(const struct weighting *weighting, const double *shortfalls)
+{
+    struct fit factors = { .mean = 1 };
+
+    for (unsigned i = 0; i < weighting->used; i++)
+        factors.slopes[i] = shortfalls[i];
+    for (unsigned round = 0, clipped = 1; clipped && round < MOST_ROUNDS; round++) {
+        struct fit next = { .mean = 1 };
+
+        clipped = 0;
+        for (unsigned i = 0; i < weighting->used; i++)
+            next.slopes[i] = shortfalls[i];
+        FOR_EACH_WINDOW (window, weighting) {
+            double lacking = window->share * fmin(fit_at(weighting, &factors, window), 0);
+
+            clipped += lacking < 0;
+            next.mean += lacking;
+            for (unsigned i = 0; lacking < 0 && i < weighting->used; i++)
+                next.slopes[i] += lacking * window->features[i];
+        }
+        factors = next;
+    }
+    return factors;
+}
+
 bool weigh_windows(struct weighting *weighting, const double totals[FEATURE_COUNT])
 {
     double shortfalls[FEATURE_COUNT];
+    struct fit factors;
 
     weighting->instructions = totals[FEATURE_instructions];
     weighting->used = 0;
@@ -110,23 +154,15 @@ bool weigh_windows(struct weighting *weighting, const double totals[FEATURE_COUN
         if (weighting->used < weighting->count / WINDOWS_PER_FEATURE)
             offer_feature(weighting, feature, shortfall, shortfalls);
     }
+    factors = fit_factors(weighting, shortfalls);
     FOR_EACH_WINDOW (window, weighting) {
-        double factor = 1;
-
         window->leverage = window->share;
-        for (unsigned i = 0; i < weighting->used; i++) {
-            factor += shortfalls[i] * window->features[i];
+        for (unsigned i = 0; i < weighting->used; i++)
             window->leverage += window->share * window->features[i] * window->features[i];
-        }
-        window->weight *= fmax(factor, 0);
+        window->weight *= fmax(fit_at(weighting, &factors, window), 0);
     }
     return match_instructions(weighting);
 }
-
-/* How the rate of `values` follows from a window's features. */
-struct fit {
-    double mean, slopes[FEATURE_COUNT];
-};
 
 static struct fit fit_values(const struct weighting *weighting, const double *values)
 {
@@ -166,20 +202,19 @@ struct margins weighted_margins(const struct weighting *weighting, const double 
     double sum = 0, largest = 0, seen = 0, before = 0;
 
     FOR_EACH_WINDOW (window, weighting) {
-        double value = values[window - weighting->windows], rate = fit.mean, residual;
+        double value = values[window - weighting->windows], residual;
         double excess = value - fit.mean * window->instructions;
+        double doubt =
+            window->leverage * window->leverage * doubtful_weight(weighting, window) * excess;
 
-        for (unsigned i = 0; i < weighting->used; i++)
-            rate += fit.slopes[i] * window->features[i];
-        residual =
-            (value - rate * window->instructions) / (1 - fmin(window->leverage, MOST_LEVERAGE));
+        residual = (value - fit_at(weighting, &fit, window) * window->instructions) /
+                   (1 - fmin(window->leverage, MOST_LEVERAGE));
         if (window > weighting->windows)
             spread_add(&spread, sqrt(window->weight * window[-1].weight) * (residual - before));
-        spread_add(&spread, window->leverage * window->leverage *
-                                doubtful_weight(weighting, window) * excess);
+        spread.squares += doubt * doubt / 2; /* but it is no sign of a burst */
         before = residual;
         sum += window->weight * value;
-        largest = fmax(largest, window->weight * excess);
+        largest = fmax(largest, (1 - window->leverage) * window->weight * excess);
         seen += window->instructions;
     }
     return skewed_margins(fmax(sum, 0), spread,

@@ -33,6 +33,32 @@ START_TEST(known_misses_put_the_windows_right)
 }
 END_TEST
 
+/* The windows met ten times too many misses. A straight line would give the first a weight below 0.
+ */
+START_TEST(weights_give_the_counts_though_none_is_negative)
+{
+    enum { WINDOWS = 100 };
+    struct observation windows[WINDOWS];
+    struct weighting weighting = { .windows = windows, .count = WINDOWS };
+    const double totals[FEATURE_COUNT] = {
+        [FEATURE_instructions] = 1e6, [FEATURE_dram_reads] = 1500
+    };
+    double reads[WINDOWS] = { 1000, 500 }, estimate = 0;
+
+    for (unsigned i = 0; i < WINDOWS; i++)
+        windows[i] = (struct observation){
+            .weight = 10,
+            .features = { [FEATURE_instructions] = 1000, [FEATURE_dram_reads] = reads[i] }
+        };
+    ck_assert(weigh_windows(&weighting, totals));
+    for (unsigned i = 0; i < WINDOWS; i++) {
+        ck_assert_double_ge(windows[i].weight, 0);
+        estimate += windows[i].weight * reads[i];
+    }
+    assert_near(estimate, 1500, 0.001);
+}
+END_TEST
+
 START_TEST(percentiles_match_the_tables)
 {
     static const double rows[][2] = { { 1, 12.706 }, { 2, 4.303 },  { 3, 3.182 },
@@ -147,6 +173,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, known_misses_put_the_windows_right);
+    tcase_add_test(tests, weights_give_the_counts_though_none_is_negative);
     tcase_add_test(tests, percentiles_match_the_tables);
     add_row_tests(tests, lone_bursts_have_the_limits_of_a_poisson_count, poisson);
     add_row_tests(tests, nine_intervals_in_ten_hold_the_truth, populations);
