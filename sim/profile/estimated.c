@@ -13,7 +13,8 @@ static bool is_kernel_work(enum site_count count)
 static void take_in_sites(struct sites *sites, struct sites *later)
 {
     for (struct hot_site *hot = later->hot; hot < later->hot + later->hot_count; hot++)
-        sites_write_back(later, hot, hot->ops, 0);
+        if (hot->ops)
+            sites_write_back(later, hot, hot->ops, 0);
     for (size_t i = 0; i < later->list.count; i++) {
         struct site site = later->list.items[i];
 

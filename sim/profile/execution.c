@@ -1,24 +1,6 @@
 /* Counts instructions, cycles and the kernel's work by instruction address. */
 #include "profile/profile.h"
 
-/* The sums of a hot site are too narrow for weights. */
-static NEVER_INLINE void count_weighted(struct sites *sites, const struct outbox *outbox,
-                                        const struct retired_ops *ops)
-{
-    const struct observer_set *set = outbox->set;
-
-    for (size_t i = 0; i < ops->count && (set->count_weight | set->cycle_weight); i++) {
-        const struct op *op = op_after(ops->first, i * ops->stride);
-        uint64_t *counts = sites_at(sites, tagged_address(outbox->process, op->pc))->counts;
-
-        counts[SITE_instructions] += op->flags & OP_NOT_LAST ? 0 : set->count_weight;
-        counts[SITE_cycles_retiring] += ops->records[i].ends_cycle * set->cycle_weight;
-        counts[SITE_cycles_core] += ops->records[i].core_stall * set->cycle_weight;
-        for (unsigned loss = 0; loss < COMMON_LOSS_COUNT; loss++)
-            counts[SITE_lost_speculation + loss] += ops->records[i].lost[loss] * set->cycle_weight;
-    }
-}
-
 /* The last op to retire in a cycle gets that cycle, as it would get a sample of it. */
 static void on_retired(struct observer *self, const struct outbox *outbox,
                        const struct retired_ops *ops)
@@ -30,10 +12,8 @@ static void on_retired(struct observer *self, const struct outbox *outbox,
     uint64_t mask = sites->hot_per_process - 1;
     size_t stride = ops->stride;
 
-    if (UNLIKELY(outbox->set->is_weighted)) {
-        count_weighted(sites, outbox, ops);
-        return;
-    }
+    if (UNLIKELY(outbox->set->is_weighted))
+        sites_weigh(sites, outbox->set->count_weight, outbox->set->cycle_weight);
     for (const struct retire_record *record = ops->records; record < end; record++) {
         struct hot_site *hot = &cache[op->pc & mask];
 

@@ -21,6 +21,7 @@ void sites_init(struct sites *sites, size_t limit, size_t processes, struct pool
     for (size_t process = 0; process < processes; process++)
         distinct += sites->alike[process] == process;
     sites->limit = limit;
+    sites->count_weight = sites->cycle_weight = 1;
     sites->hot_per_process = max_u64(power_of_two_share(HOT_SITES, distinct), FEWEST_HOT_SITES);
     sites->hot_count = sites->hot_per_process * processes;
     sites->hot = POOL_NEW(pool, struct hot_site, sites->hot_count);
@@ -118,14 +119,39 @@ void sites_write_back(struct sites *sites, struct hot_site *hot, unsigned ops, u
         uint64_t process = (uint64_t)(hot - sites->hot) >> lowest_bit(sites->hot_per_process);
         uint64_t *counts = sites_near(sites, process, hot->pc)->counts;
 
-        counts[SITE_instructions] += ops - hot->unfinished;
-        counts[SITE_cycles_retiring] += hot->sums.ends_cycle;
-        counts[SITE_cycles_core] += hot->sums.core_stall;
+        counts[SITE_instructions] += (ops - hot->unfinished) * sites->count_weight;
+        counts[SITE_cycles_retiring] += hot->sums.ends_cycle * sites->cycle_weight;
+        counts[SITE_cycles_core] += hot->sums.core_stall * sites->cycle_weight;
 #pragma GCC unroll 6
         for (unsigned loss = 0; loss < COMMON_LOSS_COUNT; loss++)
-            counts[SITE_lost_speculation + loss] += hot->sums.lost[loss];
+            counts[SITE_lost_speculation + loss] += hot->sums.lost[loss] * sites->cycle_weight;
+    } else if (sites->has_been_weighed) {
+        sites->exhausted |= !LIST_ADD(sites->used, hot);
     }
     *hot = (struct hot_site){ .pc = pc, .place = pc == hot->pc ? hot->place : 0 };
+}
+
+/* No op has the pc that it leaves, so its next use comes through sites_write_back(). */
+static void vacate(struct sites *sites, struct hot_site *hot)
+{
+    if (hot->ops)
+        sites_write_back(sites, hot, hot->ops, 0);
+    *hot = (struct hot_site){ .pc = UINT64_MAX };
+}
+
+void sites_weigh(struct sites *sites, uint64_t count_weight, uint64_t cycle_weight)
+{
+    if (count_weight == sites->count_weight && cycle_weight == sites->cycle_weight)
+        return;
+    for (size_t i = 0; !sites->has_been_weighed && i < sites->hot_count; i++)
+        if (sites->hot[i].pc || i % sites->hot_per_process == 0) /* where pc 0 would lie */
+            vacate(sites, &sites->hot[i]);
+    for (size_t i = 0; i < sites->used.count; i++)
+        vacate(sites, sites->used.items[i]);
+    sites->used.count = 0;
+    sites->has_been_weighed = true;
+    sites->count_weight = count_weight;
+    sites->cycle_weight = cycle_weight;
 }
 
 /* A radix sort, since qsort() would take as long as a short run. Returns the sorted array. */
@@ -181,4 +207,5 @@ void sites_free(struct sites *sites)
 {
     map_free(&sites->places);
     free(sites->list.items);
+    free(sites->used.items);
 }

@@ -68,6 +68,9 @@ struct sites {
     struct hot_site *hot;             /* a power of two of them for each process */
     struct hot_site **hot_by_process; /* where each process's begin */
     size_t hot_count, hot_per_process;
+    uint64_t count_weight, cycle_weight; /* of what is in the cache */
+    bool has_been_weighed;
+    LIST(struct hot_site *) used; /* since it was last weighed */
 };
 
 /* `alike` must be filled in. */
@@ -105,6 +108,9 @@ static inline struct site *sites_near(struct sites *sites, uint64_t process, uin
 
 /* Adds the entry, which has had so many ops, to its site. Then it stands empty for `pc`. */
 void sites_write_back(struct sites *sites, struct hot_site *hot, unsigned ops, uint64_t pc);
+
+/* Says what each op's instruction and cycles count for from now on. */
+void sites_weigh(struct sites *sites, uint64_t count_weight, uint64_t cycle_weight);
 
 /*
  * Writes the cache back and works out `cycles`; no counting may follow. Returns each site's key
