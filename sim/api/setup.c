@@ -4,6 +4,7 @@
 #include "base/nearest.h"
 #include "base/quantity.h"
 #include "base/text.h"
+#include "formats/native/native.h"
 #include "formats/open.h"
 #include "machine/cracker.h"
 #include "machine/results.h"
@@ -242,6 +243,8 @@ enum pmusim_status simulation_check_settings(struct pmusim *self)
 enum pmusim_status simulation_adopt_trace(struct pmusim *self, struct trace *trace,
                                           const char *path)
 {
+    for (size_t i = 0; i < self->trace_count && !trace_borrow_templates(trace, self->traces[i]);)
+        i++;
     self->traces[self->trace_count++] = trace;
     self->trace_paths = pool_join(&self->pool, self->trace_paths, ", ", path);
     return self->trace_paths ? PMUSIM_OK : public_status(out_of_memory(&self->error));

@@ -43,6 +43,12 @@ struct trace_origin {
 /* All zeros for any other format. It lasts until the trace is closed. */
 struct trace_origin trace_origin(const struct trace *trace);
 
+/*
+ * If both read one recording, has the earlier one crack blocks for both, and returns true. Their
+ * crackers must be alike. One host thread must read them, and neither once the other is closed.
+ */
+bool trace_borrow_templates(const struct trace *trace, const struct trace *earlier);
+
 /* Frees the blocks that have been cracked, until they are next needed. No one may be reading. */
 void trace_drop_templates(const struct trace *trace);
 

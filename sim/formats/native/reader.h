@@ -63,6 +63,7 @@ struct native {
     const struct block_template **templates; /* by block; NULL until needed */
     size_t template_room;
     struct builder *builder;
+    struct native *lender, *next_borrower; /* readers of one file use the first one's templates */
 };
 
 /* Sets up the reader's state, with no file. */

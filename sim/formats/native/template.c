@@ -7,6 +7,7 @@
 #include "x86/cracker.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
 
 enum { ARENA_BYTES = 16 << 20, MAX_BLOCK_OPS = UINT8_MAX * X86_MAX_OPS, NO_OP = UINT16_MAX };
 
@@ -175,8 +176,9 @@ static void forget_templates(struct native *native)
 {
     for (size_t i = 0; i < native->blocks.count; i++)
         native->templates[i] = NULL;
-    for (uint32_t i = 0; i < native->threads_named; i++)
-        native_stream_forget_templates(native->streams[i]);
+    for (const struct native *user = native; user; user = user->next_borrower)
+        for (uint32_t i = 0; i < user->threads_named; i++)
+            native_stream_forget_templates(user->streams[i]);
     native->builder->used = 0;
 }
 
@@ -285,6 +287,7 @@ enum status native_template(struct native *native, uint64_t token,
 {
     size_t block = token / RUN_TOKENS_PER_BLOCK;
 
+    native = native->lender ? native->lender : native;
     if (!native->templates[block])
         TRY(decode_block(native, block, error));
     *template = native->templates[block];
@@ -301,11 +304,32 @@ void native_free_templates(struct native *native)
     native->builder = NULL;
 }
 
+static struct native *recording_of(const struct trace *trace)
+{
+    return trace->reader->format == &native_format && !trace->live ? trace->reader->state : NULL;
+}
+
+bool trace_borrow_templates(const struct trace *trace, const struct trace *earlier)
+{
+    struct native *own = recording_of(trace), *other = recording_of(earlier);
+    struct stat file, other_file;
+
+    if (!own || !other || other->lender || fstat(own->fd, &file) || fstat(other->fd, &other_file) ||
+        file.st_dev != other_file.st_dev || file.st_ino != other_file.st_ino ||
+        own->blocks.count != other->blocks.count || own->chunk_bytes != other->chunk_bytes)
+        return false;
+    own->lender = other;
+    own->templates = other->templates;
+    own->next_borrower = other->next_borrower;
+    other->next_borrower = own;
+    return true;
+}
+
 void trace_drop_templates(const struct trace *trace)
 {
-    struct native *native = trace->reader->state;
+    struct native *native = recording_of(trace);
 
-    if (trace->reader->format == &native_format && !trace->live && native && native->builder) {
+    if (native && native->builder) {
         forget_templates(native);
         native_free_templates(native);
     }
