@@ -50,15 +50,29 @@ void *pool_alloc(struct pool *pool, size_t count, size_t size)
     return block->bytes;
 }
 
+static void drop_block(struct pool_block **link)
+{
+    struct pool_block *block = *link;
+
+    *link = block->next;
+    if (block->size < LEAST_MAPPED)
+        free(block);
+    else
+        (void)munmap(block, block->size);
+}
+
 void pool_free(struct pool *pool)
 {
-    while (pool->blocks) {
-        struct pool_block *block = pool->blocks;
+    while (pool->blocks)
+        drop_block(&pool->blocks);
+}
 
-        pool->blocks = block->next;
-        if (block->size < LEAST_MAPPED)
-            free(block);
-        else
-            (void)munmap(block, block->size);
-    }
+void pool_release(struct pool *pool, const void *bytes)
+{
+    struct pool_block **link = &pool->blocks;
+
+    while (*link && (const void *)(*link)->bytes != bytes)
+        link = &(*link)->next;
+    if (*link)
+        drop_block(link);
 }

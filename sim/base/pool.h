@@ -14,6 +14,9 @@ struct pool {
 void *pool_alloc(struct pool *pool, size_t count, size_t size);
 void pool_free(struct pool *pool);
 
+/* Frees one allocation ahead of the rest. It takes a search. */
+void pool_release(struct pool *pool, const void *bytes);
+
 #define POOL_NEW(pool, type, count) ((type *)pool_alloc(pool, count, sizeof(type)))
 
 #endif

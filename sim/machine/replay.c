@@ -143,6 +143,10 @@ static enum status store_profile(struct machine *machine, struct error *error)
     machine->functional->type->stop(machine->functional);
     if (machine->timed)
         machine->timed->type->stop(machine->timed);
+    for (unsigned i = 0; i < machine->wiring.l3_count; i++) {
+        pool_release(&machine->pool, machine->l3s[i].tags.ways);
+        machine->l3s[i].tags.ways = NULL;
+    }
     for (size_t i = 0; i < machine->profile->trace_count; i++)
         trace_drop_templates(machine->profile->traces[i]);
     return profile_finish(machine->profile, machine->measurement.sink, error);

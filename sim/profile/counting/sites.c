@@ -16,14 +16,16 @@ enum { HOT_SITES = 1 << 16, FEWEST_HOT_SITES = 1 << 12 };
 
 void sites_init(struct sites *sites, size_t limit, size_t processes, struct pool *pool)
 {
-    size_t distinct = 0;
+    size_t distinct = 0, owners = 0;
 
-    for (size_t process = 0; process < processes; process++)
+    for (size_t process = 0; process < processes; process++) {
         distinct += sites->alike[process] == process;
+        owners = max_u64(owners, sites->alike[process] + 1U);
+    }
     sites->limit = limit;
     sites->count_weight = sites->cycle_weight = 1;
     sites->hot_per_process = max_u64(power_of_two_share(HOT_SITES, distinct), FEWEST_HOT_SITES);
-    sites->hot_count = sites->hot_per_process * processes;
+    sites->hot_count = sites->hot_per_process * owners;
     sites->hot = POOL_NEW(pool, struct hot_site, sites->hot_count);
     sites->hot_by_process = POOL_NEW(pool, struct hot_site *, processes);
     for (size_t process = 0; !pool->exhausted && process < processes; process++)
