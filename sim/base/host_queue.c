@@ -46,7 +46,7 @@ static void do_slot(struct host_queue *queue)
     queue->is_busy = false;
     queue->has_ended = !is_done;
     queue->done += is_done;
-    if (queue->has_ended || queue->done == queue->awaited)
+    if (queue->has_ended || queue->done == queue->awaited || !workers->count)
         pthread_cond_signal(&workers->has_done);
     call_worker(queue);
 }
@@ -167,6 +167,28 @@ void host_queue_send(struct host_queue *queue)
     queue->offered++;
     call_worker(queue);
     pthread_mutex_unlock(&queue->workers->lock);
+}
+
+unsigned host_queue_length(struct host_queue *queue)
+{
+    uint64_t length;
+
+    pthread_mutex_lock(&queue->workers->lock);
+    length = queue->offered - queue->done;
+    pthread_mutex_unlock(&queue->workers->lock);
+    return (unsigned)length;
+}
+
+bool host_queue_help(struct host_queue *queue)
+{
+    bool has_work;
+
+    pthread_mutex_lock(&queue->workers->lock);
+    has_work = wants_work(queue);
+    if (has_work)
+        do_slot(queue);
+    pthread_mutex_unlock(&queue->workers->lock);
+    return has_work;
 }
 
 void host_queue_drain(struct host_queue *queue)

@@ -69,6 +69,12 @@ bool host_queue_take(struct host_queue *queue, unsigned *slot);
 unsigned host_queue_reserve(struct host_queue *queue);
 void host_queue_send(struct host_queue *queue);
 
+/* The slots that have been sent and are not yet done. */
+unsigned host_queue_length(struct host_queue *queue);
+
+/* For a queue with no workers: lets another thread do one slot. False if there is none to do. */
+bool host_queue_help(struct host_queue *queue);
+
 /* Waits until every slot that was sent is done. */
 void host_queue_drain(struct host_queue *queue);
 

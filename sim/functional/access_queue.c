@@ -10,49 +10,66 @@ static struct queued *open_batch(const struct access_queue *queue)
 
 static void start_batch(struct access_queue *queue)
 {
-    queue->open_transfers = &queue->transfers[queue->open_slot];
     queue->open_transfers->count = 0;
     queue->next = open_batch(queue);
     queue->limit = queue->next + BATCH_ENTRIES - 1 - MOST_QUEUED_AT_ONCE;
     *queue->next++ = queued_note(NOTE_CORE, queue->core, 0);
 }
 
-/* Returns its last entry. */
-static const struct queued *end_batch(struct access_queue *queue)
+static struct sent_batch end_batch(struct access_queue *queue)
 {
     *queue->next = queued_note(NOTE_CORE, queue->core, 0);
-    return queue->next;
+    return (struct sent_batch){ queue->next, queue->open_transfers, false };
 }
 
-static void run_slot(const struct access_queue *queue, unsigned slot, const struct queued *last)
+static void run_slot(const struct access_queue *queue, unsigned slot, struct sent_batch batch)
 {
     const struct observer_set *set = queue->wiring->measurement->observers;
 
-    if (set && set->calls)
-        set->calls->on_transfers(set->calls, set, queue->transfers[slot].items,
-                                 queue->transfers[slot].count);
-    functional_memory_run(queue->wiring, queue->routes, queue->batches[slot], last);
+    if (set && set->calls) {
+        observer_set_flush(set);
+        if (is_lagging(set))
+            backlog_add_transfers(set->backlog, batch.transfers->items, batch.transfers->count);
+        else
+            set->calls->on_transfers(set->calls, batch.transfers->items, batch.transfers->count);
+    }
+    functional_memory_run(queue->wiring, queue->routes, queue->batches[slot], batch.last);
 }
 
 static bool run_batch(struct host_queue *sent, unsigned slot)
 {
     struct access_queue *queue = CONTAINER_OF(sent, struct access_queue, sent);
+    struct backlog *backlog = queue->backlog;
 
-    run_slot(queue, slot, queue->lasts[slot]);
+    if (backlog)
+        backlog_open(backlog, queue->sent_batches[slot].may_lag);
+    run_slot(queue, slot, queue->sent_batches[slot]);
+    if (backlog)
+        backlog_close(backlog);
     return true;
 }
 
 void access_queue_init(struct access_queue *queue, const struct wiring *wiring, struct pool *pool)
 {
+    struct observer_set *set = wiring->measurement->observers;
+
     *queue = (struct access_queue){ .wiring = wiring,
                                     .routes = POOL_NEW(pool, struct routes, wiring->core_count),
                                     .batches = pool_alloc(pool, BATCHES, sizeof *queue->batches),
-                                    .transfers = POOL_NEW(pool, struct transfers, BATCHES),
+                                    .transfers = POOL_NEW(pool, struct transfers, TRANSFER_LISTS),
                                     .spare_cpus = host_spare_cpus() };
     workers_init(&queue->workers, QUEUES_SHARE_STATE);
     host_queue_init(&queue->sent, &queue->workers, BATCHES, run_batch);
+    if (FAST_PATHS && set && set->may_lag && (queue->backlog = POOL_NEW(pool, struct backlog, 1)))
+        backlog_init(set->backlog = queue->backlog, set, pool);
+    queue->open_transfers = queue->transfers;
     if (queue->batches && queue->transfers)
         start_batch(queue);
+}
+
+static bool back_half_is_behind(struct access_queue *queue)
+{
+    return queue->backlog && host_queue_length(&queue->sent) >= BATCHES / 2;
 }
 
 /* Without a worker, one batch serves again and again, and so stays in the host's cache. */
@@ -62,17 +79,26 @@ void access_queue_send(struct access_queue *queue)
         access_queue_drain(queue);
         return;
     }
-    queue->lasts[queue->open_slot] = end_batch(queue);
+    queue->sent_batches[queue->open_slot] = end_batch(queue);
+    queue->sent_batches[queue->open_slot].may_lag = back_half_is_behind(queue);
     host_queue_send(&queue->sent);
+    while (back_half_is_behind(queue) && backlog_help(queue->backlog))
+        continue;
     queue->open_slot = host_queue_reserve(&queue->sent);
+    if (++queue->open_transfers == queue->transfers + TRANSFER_LISTS)
+        queue->open_transfers = queue->transfers;
     start_batch(queue);
 }
 
 /* The open batch is run here, so a trace of many directives never pays for a hand-over. */
 void access_queue_drain(struct access_queue *queue)
 {
+    while (queue->backlog && queue->workers.count && backlog_help(queue->backlog))
+        continue;
     if (queue->workers.count)
         host_queue_drain(&queue->sent);
+    if (queue->backlog)
+        backlog_catch_up(queue->backlog);
     if (queue->next > open_batch(queue) + 1 || queue->open_transfers->count)
         run_slot(queue, queue->open_slot, end_batch(queue));
     start_batch(queue);

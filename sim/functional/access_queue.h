@@ -3,7 +3,8 @@
  * queues their accesses; the back one takes those through the TLBs and caches, in the same order,
  * on a second host thread. Nothing flows the other way, so the numbers are those of one thread.
  *
- * The back half has the caches, the fabric and the profile's sites to itself until it is drained.
+ * The back half has the caches, the fabric and the observers to itself until it is drained.
+ * While it is behind, it leaves the observers' work in a backlog for the front half.
  */
 #ifndef PMUSIM_FUNCTIONAL_ACCESS_QUEUE_H
 #define PMUSIM_FUNCTIONAL_ACCESS_QUEUE_H
@@ -14,7 +15,7 @@
 #include "base/pool.h"
 #include "op/op.h"
 #include "settings/settings.h"
-#include "stats/calls.h"
+#include "stats/backlog.h"
 #include "trace/heap_event.h"
 
 enum queued_kind { QUEUED_FETCH, QUEUED_LOAD, QUEUED_STORE, QUEUED_MODIFY, QUEUED_KINDS };
@@ -46,7 +47,9 @@ enum {
     MOST_QUEUED_AT_ONCE = 256,
     BATCH_ENTRIES = 1 << 14,
     BATCHES = 8,
-    BATCH_TRANSFERS = 1 << 11, /* beyond which each core may add a few */
+    TRANSFER_LISTS =
+        BATCHES + BACKLOG_PAGES + 1, /* each is in use until the observers have had it */
+    BATCH_TRANSFERS = 1 << 11,       /* beyond which each core may add a few */
 };
 
 struct routes;
@@ -64,12 +67,17 @@ struct access_queue {
     const struct wiring *wiring;
     struct routes *routes; /* the back half's, by core */
     struct queued (*batches)[BATCH_ENTRIES];
-    struct transfers *transfers;         /* for each batch */
-    const struct queued *lasts[BATCHES]; /* the last entry of each batch that has been sent */
+    struct transfers *transfers; /* a ring */
+    struct sent_batch {
+        const struct queued *last;
+        const struct transfers *transfers;
+        bool may_lag; /* the observers, since the back half was behind when it was sent */
+    } sent_batches[BATCHES];
 
     unsigned open_slot, spare_cpus;
     struct workers workers; /* started with the first full batch */
     struct host_queue sent;
+    struct backlog *backlog; /* NULL unless the observers may lag */
 };
 
 void access_queue_init(struct access_queue *queue, const struct wiring *wiring, struct pool *pool);
@@ -129,6 +137,7 @@ static inline struct transfer *access_queue_add_transfer(struct access_queue *qu
 
     if (UNLIKELY(transfers->count >= BATCH_TRANSFERS))
         queue->limit = queue->batches[queue->open_slot];
+    claim_ahead(&transfers->items[transfers->count]);
     return &transfers->items[transfers->count++];
 }
 

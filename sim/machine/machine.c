@@ -104,6 +104,8 @@ static void attach_observers(struct machine *machine, const struct page_map *pag
     }
     if (machine->ideals && machine->ideals->of_allocations)
         observer_set_attach(set, &machine->ideals->observer);
+    else
+        set->may_lag = machine->profile != NULL;
     if (machine->options.observer)
         observer_set_attach(set, machine->options.observer);
 }

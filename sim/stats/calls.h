@@ -43,9 +43,9 @@ struct call_follower {
     /* From an engine that keeps time. Their positions go on from `outbox->retired`. */
     void (*on_retired)(struct call_follower *self, const struct outbox *outbox,
                        const struct retired_ops *ops);
-    /* From one that does not, ahead of the misses. Earlier positions lose their meaning. */
-    void (*on_transfers)(struct call_follower *self, const struct observer_set *set,
-                         const struct transfer *transfers, size_t count);
+    /* From one that does not, ahead of the misses. Those of earlier positions must be flushed. */
+    void (*on_transfers)(struct call_follower *self, const struct transfer *transfers,
+                         size_t count);
     /* The core has been given a thread. If it `skips` that one's instructions, it tells of none. */
     void (*on_take_thread)(struct call_follower *self, const struct outbox *outbox, bool is_timed,
                            bool skips);

@@ -1,12 +1,6 @@
 #include "stats/observer.h"
 
-#include "stats/calls.h"
-
-/* Makes the call on each observer that has it. */
-#define TELL(outbox, call, ...)                                                 \
-    for (struct observer *each = (outbox)->set->first; each; each = each->next) \
-        if (each->call)                                                         \
-    each->call(each, outbox, __VA_ARGS__)
+#include "stats/backlog.h"
 
 void observer_set_attach(struct observer_set *set, struct observer *observer)
 {
@@ -75,7 +69,7 @@ NEVER_INLINE void outbox_flush_stalls(struct outbox *outbox)
         outbox->stalls[i].cycles *= set->cycle_weight;
         outbox->stalls[i].slots *= set->cycle_weight;
     }
-    TELL(outbox, on_stalls, outbox->stalls, count);
+    TELL_OBSERVERS(outbox, on_stalls, outbox->stalls, count);
 }
 
 NEVER_INLINE void outbox_flush(struct outbox *outbox)
@@ -84,8 +78,10 @@ NEVER_INLINE void outbox_flush(struct outbox *outbox)
     uint64_t weight = weigh_count(outbox, count && outbox->measuring);
 
     outbox->next_miss = outbox->misses;
-    if (weight)
-        TELL(outbox, on_misses, outbox->misses, count, weight);
+    if (weight && is_lagging(outbox->set))
+        backlog_add_misses(outbox->set->backlog, outbox, count, weight);
+    else if (weight)
+        TELL_OBSERVERS(outbox, on_misses, outbox->misses, count, weight);
     outbox_flush_stalls(outbox);
 }
 
@@ -95,37 +91,50 @@ void outbox_retired(struct outbox *outbox, const struct retired_ops *ops)
         outbox->set->calls->on_retired(outbox->set->calls, outbox, ops);
     outbox->retired += (uint32_t)ops->count;
     if (outbox->measuring)
-        TELL(outbox, on_retired, ops);
+        TELL_OBSERVERS(outbox, on_retired, ops);
 }
 
 void outbox_executed(const struct outbox *outbox, const uint64_t *pcs, size_t count, uint64_t times)
 {
     times = weigh_count(outbox, times);
-    if (outbox->measuring && times)
-        TELL(outbox, on_executed, pcs, count, times);
+    if (!outbox->measuring || !times)
+        return;
+    if (is_lagging(outbox->set))
+        for (size_t i = 0; i < count; i++)
+            backlog_add_executed(outbox->set->backlog, outbox, pcs[i], times);
+    else
+        TELL_OBSERVERS(outbox, on_executed, pcs, count, times);
 }
 
 void outbox_kernel(const struct outbox *outbox, const struct kernel_record *record)
 {
     if (outbox->measuring)
-        TELL(outbox, on_kernel, record);
+        TELL_OBSERVERS(outbox, on_kernel, record);
 }
 
 void outbox_heap(const struct outbox *outbox, uint32_t thread, const struct heap_event *event)
 {
     observer_set_flush(outbox->set);
-    TELL(outbox, on_heap, thread, event);
+    if (is_lagging(outbox->set))
+        backlog_add_heap_event(outbox->set->backlog, outbox, thread, event);
+    else
+        TELL_OBSERVERS(outbox, on_heap, thread, event);
 }
 
 void outbox_sample(const struct outbox *outbox, const struct sample *sample)
 {
-    TELL(outbox, on_sample, sample);
+    TELL_OBSERVERS(outbox, on_sample, sample);
 }
 
 uint8_t outbox_lookup(const struct outbox *outbox, const struct line_lookup *lookup, uint8_t watch)
 {
     struct line_follower *follower = outbox->set->follower;
+    struct backlog *backlog = outbox->set->backlog;
 
+    if (backlog && !backlog->was_overtaken) {
+        backlog_catch_up(backlog);
+        backlog->was_overtaken = true;
+    }
     return follower ? follower->on_lookup(follower, outbox, lookup, watch) : 0;
 }
 

@@ -145,6 +145,8 @@ struct observer_set {
     struct observer *first;
     struct line_follower *follower; /* or NULL. A line has room for one `watch` */
     struct call_follower *calls;    /* or NULL */
+    struct backlog *backlog;        /* or NULL */
+    bool may_lag;                   /* no cache asks an observer what it has been told */
     struct outbox *outboxes;
     const struct outbox *of_cores[MOST_OUTBOX_CORES];
     /*
@@ -174,6 +176,12 @@ struct outbox {
     struct stall_record stalls[STALL_BATCH];
     uint32_t positions[REQUEST_PORTS][REQUEST_TAGS]; /* of a core's requests to its L2 */
 };
+
+/* Makes the call on each observer that has it. */
+#define TELL_OBSERVERS(outbox, call, ...)                                       \
+    for (struct observer *each = (outbox)->set->first; each; each = each->next) \
+        if (each->call)                                                         \
+    each->call(each, outbox, __VA_ARGS__)
 
 /* Observers are attached before the first outbox is opened, and are called in that order. */
 void observer_set_attach(struct observer_set *set, struct observer *observer);

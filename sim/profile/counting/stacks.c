@@ -333,12 +333,10 @@ static void take_transfer(struct stacks *stacks, struct timeline *timeline,
                     shadow_stack_arrive(stack, transfer->pc, transfer->routine));
 }
 
-static void on_transfers(struct call_follower *self, const struct observer_set *set,
-                         const struct transfer *transfers, size_t count)
+static void on_transfers(struct call_follower *self, const struct transfer *transfers, size_t count)
 {
     struct stacks *stacks = stacks_following(self);
 
-    observer_set_flush(set);
     for (unsigned core = 0; core < stacks->core_count; core++)
         if (stacks->timelines[core].outbox && !stacks->timelines[core].is_timed)
             restart(&stacks->timelines[core], false);
