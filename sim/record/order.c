@@ -79,6 +79,7 @@ struct order {
     bool exhausted;
     struct thread threads[TRACE_MAX_THREADS];
     struct word *buckets[BUCKETS];
+    uint64_t may_be_filled[BUCKETS / 64]; /* a bit for each, which fits in the host's L1 */
 };
 
 struct order *order_new(directive_writer *write, void *context)
@@ -119,9 +120,19 @@ bool order_exhausted(const struct order *order)
 }
 
 /* Neighbours stay together, since every access of the program looks here. */
+static uint64_t place_of(uint64_t address)
+{
+    return (address >> 2 ^ address >> 18 ^ address >> 34) % BUCKETS;
+}
+
 static struct word **bucket_of(struct order *order, uint64_t address)
 {
-    return &order->buckets[(address >> 2 ^ address >> 18 ^ address >> 34) % BUCKETS];
+    return &order->buckets[place_of(address)];
+}
+
+static bool may_be_watched(const struct order *order, uint64_t address)
+{
+    return order->may_be_filled[place_of(address) / 64] >> place_of(address) % 64 & 1;
 }
 
 /* What it finds moves to the front of its bucket. */
@@ -155,6 +166,7 @@ static struct word *watch(struct order *order, uint64_t address)
         return NULL;
     *word = (struct word){ .next = *link, .address = address };
     *link = word;
+    order->may_be_filled[place_of(address) / 64] |= bit(place_of(address) % 64);
     for (unsigned depth = 0; *link && depth < BUCKET_DEPTH; depth++)
         link = &(*link)->next;
     if (*link)
@@ -446,8 +458,11 @@ static void note_access(struct order *order, uint32_t thread, uint64_t address, 
                         : stance == SPINNING                  ? watch(order, address)
                                              : watch_polled(order, thread, address);
 
-    if (!word)
+    if (!word) {
+        if (!*bucket_of(order, address))
+            order->may_be_filled[place_of(address) / 64] &= ~bit(place_of(address) % 64);
         return;
+    }
     if (word->sole_user != thread + 1)
         word->sole_user = 0;
     if (kind & ACCESS_LOAD && !word->is_doubtful)
@@ -486,7 +501,7 @@ bool order_before_block(struct order *order, uint32_t thread, const struct nativ
 
         self->loads[self->load_count % LOADS_KEPT] = address;
         self->load_count += access->kind == ACCESS_LOAD;
-        if (UNLIKELY(*bucket_of(order, address) || stance != BUSY))
+        if (UNLIKELY(may_be_watched(order, address) || stance != BUSY))
             note_access(order, thread, address, access->kind, stance);
     }
     self->next_is_atomic = false;

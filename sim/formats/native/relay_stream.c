@@ -82,7 +82,8 @@ static bool hold_pass(struct relay_stream *self)
 {
     const uint64_t *heading = word_queue_next(&self->queue), *run = heading + 1;
 
-    if (!heading_at(heading).words || !wide_pass_bytes(self->native, block_of(self, *run)) ||
+    if (!heading_at(heading).words ||
+        !passes_wide_bytes(&self->held, self->native, block_of(self, *run)) ||
         !passes_hold(&self->held, self->native, run_block_number(*run), *run & RUN_FLAG, run + 1))
         return false;
     word_queue_take(&self->queue, 1 + heading_at(heading).words);

@@ -116,6 +116,14 @@ bool passes_hold(struct held_passes *held, const struct native *native, uint32_t
  * words. */
 size_t passes_release(struct held_passes *held, uint64_t *run);
 
+/* As wide_pass_bytes(), which decodes the block unless its passes were the last to be held. */
+static inline unsigned passes_wide_bytes(const struct held_passes *held,
+                                         const struct native *native,
+                                         const struct native_block *block)
+{
+    return block == held->block ? held->wide_bytes : wide_pass_bytes(native, block);
+}
+
 /* Whether some must be released before another is held. */
 static inline bool passes_are_due(const struct held_passes *held)
 {

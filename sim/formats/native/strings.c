@@ -32,7 +32,7 @@ bool passes_hold(struct held_passes *held, const struct native *native, uint32_t
         *held = (struct held_passes){ .block = block,
                                       .token = run_token(number) + flag,
                                       .addresses = { addresses[0], addresses[1] },
-                                      .wide_bytes = wide_pass_bytes(native, block) };
+                                      .wide_bytes = passes_wide_bytes(held, native, block) };
     else if (!flag || !goes_on(held, block, addresses))
         return false;
     held->bytes += block_accesses(block)->size;
