@@ -35,7 +35,9 @@ struct prepared_count {
 
 /* What is needed only to count the runs. Tallies fill the arena from its end, out of the way. */
 struct block_tally {
-    uint32_t count_count, pc_count;
+    uint64_t untold; /* weighed runs. Telling the profile of them at each drain would be slow */
+    uint16_t count_count, pc_count;
+    uint32_t process;
     struct prepared_count counts[]; /* and then the pc of each instruction that ends in the block */
 };
 
@@ -114,10 +116,11 @@ static void prepare_fetches(struct prepared_block *block, struct fetched_range *
 }
 
 static void add_tally(struct prepared_blocks *blocks, struct prepared_block *block,
-                      const uint64_t *stats, const uint64_t *pcs)
+                      const uint64_t *stats, const uint64_t *pcs, uint32_t process)
 {
     struct prepared_count counts[CORE_STAT_COUNT];
-    struct block_tally tally = { .pc_count = (uint32_t)stats[STAT_instructions] };
+    struct block_tally tally = { .pc_count = (uint16_t)stats[STAT_instructions],
+                                 .process = process };
     uint8_t *place;
 
     for (uint32_t stat = 0; stat < CORE_STAT_COUNT; stat++)
@@ -185,7 +188,7 @@ static void fill_block(struct prepared_blocks *blocks, struct prepared_block *bl
         block->usual_payload = usual_payload(&core->predictor, &block->last, block->target + token);
     block->instructions = instructions;
     block->words = (uint16_t)(1 + template->slot_count);
-    add_tally(blocks, block, stats, pcs);
+    add_tally(blocks, block, stats, pcs, core->thread->process);
 }
 
 /* Returns their end. A run starts at the first access, or at the second. */
@@ -202,6 +205,7 @@ static struct prepared_access *pad_accesses(struct prepared_block *block)
 static void start_afresh(struct prepared_blocks *blocks, struct core *core)
 {
     functional_settle(functional_of(core));
+    blocks_tell(blocks, core->wiring->measurement->observers);
     for (size_t process = 0; process < ARRAY_LEN(blocks->by_token); process++)
         for (size_t token = 0; token < blocks->token_counts[process]; token++)
             blocks->by_token[process][token] = NULL;
@@ -446,17 +450,30 @@ void blocks_count(struct prepared_blocks *blocks)
 {
     for (size_t i = 0; i < blocks->uncounted.count; i++) {
         struct block_use use = blocks->uncounted.items[i];
-        const struct block_tally *tally = (const void *)(blocks->arena + use.block->tally);
-        const uint64_t *pcs = (const void *)(tally->counts + tally->count_count);
+        struct block_tally *tally = (void *)(blocks->arena + use.block->tally);
         uint64_t *runs = runs_on(use.block, use.core->index);
 
         for (uint32_t n = 0; n < tally->count_count; n++)
             use.core->stats[tally->counts[n].stat] += *runs * tally->counts[n].amount;
         if (use.core->is_observed)
-            outbox_executed(use.core->uplink.outbox, pcs, tally->pc_count, *runs);
+            tally->untold += outbox_weigh(use.core->uplink.outbox, *runs);
         *runs = 0;
     }
     blocks->uncounted.count = 0;
+}
+
+void blocks_tell(struct prepared_blocks *blocks, const struct observer_set *observers)
+{
+    for (size_t place = ARENA_BYTES - blocks->tallied; place < ARENA_BYTES;) {
+        struct block_tally *tally = (void *)(blocks->arena + place);
+        const uint64_t *pcs = (const void *)(tally->counts + tally->count_count);
+
+        if (tally->untold)
+            observer_set_tell_executed(observers, tally->process, pcs, tally->pc_count,
+                                       tally->untold);
+        tally->untold = 0;
+        place = (size_t)((const uint8_t *)(pcs + tally->pc_count) - blocks->arena);
+    }
 }
 
 void blocks_free(struct prepared_blocks *blocks)

@@ -30,8 +30,11 @@ struct prepared_blocks {
  */
 uint64_t blocks_run(struct prepared_blocks *blocks, struct core *core, uint64_t allowed);
 
-/* Brings the statistics and the profile up to date. The access queue must be drained. */
+/* Brings the statistics up to date. The access queue must be drained. */
 void blocks_count(struct prepared_blocks *blocks);
+
+/* Tells the observers of all the runs that have been counted. */
+void blocks_tell(struct prepared_blocks *blocks, const struct observer_set *observers);
 
 void blocks_free(struct prepared_blocks *blocks);
 

@@ -109,6 +109,11 @@ static void drain(struct engine *engine)
     engine->wiring->scheduler->busy_until = self_of(engine)->busy_until;
 }
 
+void functional_tell_observers(struct engine *engine)
+{
+    blocks_tell(&self_of(engine)->blocks, engine->wiring->measurement->observers);
+}
+
 static void stop(struct engine *engine)
 {
     workers_end(&self_of(engine)->queue.workers);

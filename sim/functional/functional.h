@@ -10,4 +10,7 @@
 
 extern const struct engine_type functional_engine;
 
+/* Once the run is over: the observers have yet to hear how often most instructions ran. */
+void functional_tell_observers(struct engine *engine);
+
 #endif

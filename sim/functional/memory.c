@@ -135,7 +135,7 @@ static NEVER_INLINE const struct queued *take_entry(struct core *core, const str
         access_data(core, &op);
         entry += OP_ENTRIES;
     } else if (kind == NOTE_INSTRUCTIONS) {
-        outbox_executed(core->uplink.outbox, &(uint64_t){ op.pc }, 1, entry->address);
+        outbox_executed(core->uplink.outbox, op.pc, entry->address);
     } else {
         core_tell_misprediction(core, op.pc);
     }

@@ -44,7 +44,7 @@ static inline void pc_counts_tell(struct pc_counts *counts, const struct outbox 
     while (counts->used_count) {
         struct pc_count *place = &counts->places[counts->used[--counts->used_count]];
 
-        outbox_executed(outbox, &place->pc, 1, place->times);
+        outbox_executed(outbox, place->pc, place->times);
         place->times = 0;
     }
 }

@@ -4,6 +4,7 @@
  * the trace, and takes in the parts in their order, so no result depends on the host threads.
  */
 #include "base/host_thread.h"
+#include "functional/functional.h"
 #include "machine/notices.h"
 #include "machine/sampler.h"
 #include "profile/profile.h"
@@ -158,6 +159,7 @@ static enum status run_part(struct part *part, struct error *error)
         return STATUS_OK;
     stop_clocks(machine);
     sampler_close(machine->sampler);
+    functional_tell_observers(machine->functional);
     observer_set_flush(&machine->observers);
     note_parts_used(machine);
     return machine->pool.exhausted ? out_of_memory(error) : STATUS_OK;

@@ -2,6 +2,7 @@
 #include "machine/machine.h"
 
 #include "base/nearest.h"
+#include "functional/functional.h"
 #include "machine/mixes.h"
 #include "machine/notices.h"
 #include "machine/plugins.h"
@@ -173,6 +174,7 @@ enum status machine_run(struct machine *machine, struct replay_outcome *outcome,
         store_passes(machine);
         give_notices(machine);
     }
+    functional_tell_observers(machine->functional);
     observer_set_flush(&machine->observers);
     if (machine->profile)
         TRY(store_profile(machine, error));

@@ -42,11 +42,10 @@ static void on_stalls(struct observer *self, const struct outbox *outbox,
     }
 }
 
-static void on_executed(struct observer *self, const struct outbox *outbox, const uint64_t *pcs,
-                        size_t count, uint64_t times)
+static void on_executed(struct observer *self, uint64_t process, const uint64_t *pcs, size_t count,
+                        uint64_t times)
 {
     struct sites *sites = &profile_of(self)->sites;
-    uint64_t process = outbox->process;
 
     for (const uint64_t *pc = pcs; pc < pcs + count; pc++)
         sites_at(sites, tagged_address(process, *pc))->counts[SITE_instructions] += times;

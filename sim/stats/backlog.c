@@ -34,7 +34,7 @@ static void tell_item(const struct observer_set *set, const struct item *item)
                        item->number);
         break;
     case ITEM_EXECUTED:
-        TELL_OBSERVERS(item->outbox, on_executed, contents, 1, item->number);
+        observer_set_tell_executed(set, item->outbox->process, contents, 1, item->number);
         break;
     case ITEM_HEAP_EVENT:
         TELL_OBSERVERS(item->outbox, on_heap, (uint32_t)item->number, contents);

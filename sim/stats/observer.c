@@ -29,9 +29,12 @@ void observer_set_weigh(struct observer_set *set, uint64_t count_weight, uint64_
     set->cycle_weight = cycle_weight;
 }
 
-static uint64_t weigh_count(const struct outbox *outbox, uint64_t count)
+void observer_set_tell_executed(const struct observer_set *set, uint64_t process,
+                                const uint64_t *pcs, size_t count, uint64_t times)
 {
-    return outbox->set->is_weighted ? count * outbox->set->count_weight : count;
+    for (struct observer *each = set->first; each; each = each->next)
+        if (each->on_executed)
+            each->on_executed(each, process, pcs, count, times);
 }
 
 struct outbox *outbox_open(struct observer_set *set, unsigned unit, struct pool *pool)
@@ -75,7 +78,7 @@ NEVER_INLINE void outbox_flush_stalls(struct outbox *outbox)
 NEVER_INLINE void outbox_flush(struct outbox *outbox)
 {
     size_t count = (size_t)(outbox->next_miss - outbox->misses);
-    uint64_t weight = weigh_count(outbox, count && outbox->measuring);
+    uint64_t weight = outbox_weigh(outbox, count != 0);
 
     outbox->next_miss = outbox->misses;
     if (weight && is_lagging(outbox->set))
@@ -94,16 +97,13 @@ void outbox_retired(struct outbox *outbox, const struct retired_ops *ops)
         TELL_OBSERVERS(outbox, on_retired, ops);
 }
 
-void outbox_executed(const struct outbox *outbox, const uint64_t *pcs, size_t count, uint64_t times)
+void outbox_executed(const struct outbox *outbox, uint64_t pc, uint64_t times)
 {
-    times = weigh_count(outbox, times);
-    if (!outbox->measuring || !times)
-        return;
-    if (is_lagging(outbox->set))
-        for (size_t i = 0; i < count; i++)
-            backlog_add_executed(outbox->set->backlog, outbox, pcs[i], times);
-    else
-        TELL_OBSERVERS(outbox, on_executed, pcs, count, times);
+    times = outbox_weigh(outbox, times);
+    if (times && is_lagging(outbox->set))
+        backlog_add_executed(outbox->set->backlog, outbox, pc, times);
+    else if (times)
+        observer_set_tell_executed(outbox->set, outbox->process, &pc, 1, times);
 }
 
 void outbox_kernel(const struct outbox *outbox, const struct kernel_record *record)

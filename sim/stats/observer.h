@@ -119,8 +119,8 @@ struct observer {
     void (*on_stalls)(struct observer *self, const struct outbox *outbox,
                       const struct stall_record *stalls, size_t count);
     /* From one that does not, in no order: each of these instructions has run so many times. */
-    void (*on_executed)(struct observer *self, const struct outbox *outbox, const uint64_t *pcs,
-                        size_t count, uint64_t times);
+    void (*on_executed)(struct observer *self, uint64_t process, const uint64_t *pcs, size_t count,
+                        uint64_t times);
     struct observer *next;
 };
 
@@ -192,11 +192,23 @@ void observer_set_flush(const struct observer_set *set);
 /* Sets the weights of what comes from now on. The cores must have counted their ops. */
 void observer_set_weigh(struct observer_set *set, uint64_t count_weight, uint64_t cycle_weight);
 
+/* `times` has been weighed already, so this may come long after. */
+void observer_set_tell_executed(const struct observer_set *set, uint64_t process,
+                                const uint64_t *pcs, size_t count, uint64_t times);
+
 /* NULL if there is no one to tell, and then the unit calls none of what follows. */
 struct outbox *outbox_open(struct observer_set *set, unsigned unit, struct pool *pool);
 
 /* Says whose the records are from now on, and whether they count. At first they do not. */
 void outbox_switch(struct outbox *outbox, uint64_t process, bool measuring);
+
+/* What so many of some event count for now. */
+static inline uint64_t outbox_weigh(const struct outbox *outbox, uint64_t count)
+{
+    return !outbox->measuring         ? 0
+           : outbox->set->is_weighted ? count * outbox->set->count_weight
+                                      : count;
+}
 
 void outbox_flush(struct outbox *outbox);
 void outbox_flush_stalls(struct outbox *outbox);
@@ -234,8 +246,7 @@ static inline void outbox_take_position(struct outbox *outbox, uint8_t core, uns
 
 /* For all that retire, whether or not they are measured. */
 void outbox_retired(struct outbox *outbox, const struct retired_ops *ops);
-void outbox_executed(const struct outbox *outbox, const uint64_t *pcs, size_t count,
-                     uint64_t times);
+void outbox_executed(const struct outbox *outbox, uint64_t pc, uint64_t times);
 void outbox_heap(const struct outbox *outbox, uint32_t thread, const struct heap_event *event);
 void outbox_kernel(const struct outbox *outbox, const struct kernel_record *record);
 

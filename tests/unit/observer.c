@@ -56,10 +56,11 @@ static void on_stalls(struct observer *self, const struct outbox *outbox,
     }
 }
 
-static void on_executed(struct observer *self, const struct outbox *outbox, const uint64_t *pcs,
-                        size_t count, uint64_t times)
+static void on_executed(struct observer *self, uint64_t process, const uint64_t *pcs, size_t count,
+                        uint64_t times)
 {
-    (void)self, (void)outbox;
+    (void)self;
+    ck_assert_uint_eq(process, 0);
     for (size_t i = 0; i < count; i++)
         *(pcs[i] == LOAD_PC ? &seen.loads : &seen.adds) += times;
 }

@@ -15,11 +15,6 @@ static struct stacks *stacks_following(const struct call_follower *follower)
     return CONTAINER_OF(follower, struct stacks, follower);
 }
 
-static uint64_t count_weight(const struct outbox *outbox)
-{
-    return !outbox->measuring ? 0 : outbox->set->is_weighted ? outbox->set->count_weight : 1;
-}
-
 static uint64_t cycle_weight(const struct outbox *outbox)
 {
     return !outbox->measuring ? 0 : outbox->set->is_weighted ? outbox->set->cycle_weight : 1;
@@ -48,7 +43,7 @@ static struct shadow_stack *running_stack(struct stacks *stacks, const struct ou
 
     if (stack) {
         stack->process = stacks->sites->alike[outbox->process];
-        stack->call_weight = count_weight(outbox);
+        stack->call_weight = outbox_weigh(outbox, 1);
     }
     return stack;
 }
