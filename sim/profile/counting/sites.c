@@ -130,15 +130,15 @@ void sites_write_back(struct sites *sites, struct hot_site *hot, unsigned ops, u
     } else if (sites->has_been_weighed) {
         sites->exhausted |= !LIST_ADD(sites->used, hot);
     }
-    *hot = (struct hot_site){ .pc = pc, .place = pc == hot->pc ? hot->place : 0 };
+    *hot = (struct hot_site){ .pc = pc, .place = (pc ^ hot->pc) <= 1 ? hot->place : 0 };
 }
 
-/* No op has the pc that it leaves, so its next use comes through sites_write_back(). */
+/* Gives its pc the wrong last bit, so that its next use comes through sites_write_back(). */
 static void vacate(struct sites *sites, struct hot_site *hot)
 {
     if (hot->ops)
-        sites_write_back(sites, hot, hot->ops, 0);
-    *hot = (struct hot_site){ .pc = UINT64_MAX };
+        sites_write_back(sites, hot, hot->ops, hot->pc);
+    hot->pc = (hot->pc | 1) - (uint64_t)(hot - sites->hot) % 2;
 }
 
 void sites_weigh(struct sites *sites, uint64_t count_weight, uint64_t cycle_weight)
