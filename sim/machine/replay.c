@@ -144,7 +144,7 @@ static enum status store_profile(struct machine *machine, struct error *error)
     machine->functional->type->stop(machine->functional);
     if (machine->timed)
         machine->timed->type->stop(machine->timed);
-    for (unsigned i = 0; i < machine->wiring.l3_count; i++) {
+    for (unsigned i = 0; i < machine->wiring.l3_count && !machine->options.keeps_lines; i++) {
         pool_release(&machine->pool, machine->l3s[i].tags.ways);
         machine->l3s[i].tags.ways = NULL;
     }

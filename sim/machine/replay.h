@@ -60,6 +60,7 @@ struct replay_options {
     void (*on_interrupt)(void *context, unsigned core, uint32_t msr, uint64_t pc);
     void *context;
     struct observer *observer; /* one besides the profile, or NULL */
+    bool keeps_lines;          /* after the run, for whoever inspects the caches */
 };
 
 struct replay_outcome {

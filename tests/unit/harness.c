@@ -35,6 +35,7 @@ void harness_open(struct harness *harness, const char *preset)
     struct error error;
 
     *harness = (struct harness){ .options.seed = 1,
+                                 .options.keeps_lines = true,
                                  .path = "/tmp/pmusim-test-XXXXXX",
                                  .sink.add_row = add_row };
     assert_ok(settings_load(&harness->settings, preset, &error), error);
