@@ -1,4 +1,4 @@
-/* pmusim mix: replays each trace alone and then all together, and compares their times. */
+/* pmusim mix: replays the traces together and then each alone, and compares their times. */
 #include "base/text.h"
 #include "cli/replay.h"
 #include "cli/signals.h"
@@ -19,8 +19,7 @@ struct mix_request {
 static const struct option_spec options[] = {
     { "--trace", "FILE", OPTION_LIST, AT(traces),
       "A process of the mix; give two or more", NULL, 0 },
-    { "--format", "NAME", OPTION_ONCE, AT(format),
-      "The format of every trace (default: told from content)", NULL, 0 },
+    FORMAT_OPTION(AT(format)),
     REPLAY_OPTIONS,
     { 0 },
 };

@@ -23,8 +23,7 @@ struct replay_request {
 static const struct option_spec options[] = {
     { "--trace", "FILE", OPTION_LIST, AT(traces),
       "A process to replay; - is standard input", NULL, 0 },
-    { "--format", "NAME", OPTION_ONCE, AT(format),
-      "The format of every trace (default: told from content)", NULL, 0 },
+    FORMAT_OPTION(AT(format)),
     { "--layouts", "N", OPTION_POSITIVE, AT(layouts),
       "Store the mean over N placements of the code", NULL, 0 },
     { "--loop", NULL, OPTION_FLAG, CHOSEN(loop),

@@ -19,6 +19,9 @@ struct replay_choice {
 /* Rows for a request type that starts with a struct replay_choice. A sweep has the first kind. */
 /* clang-format off */
 #define CHOSEN(field) offsetof(struct replay_choice, field)
+#define FORMAT_OPTION(offset)                                              \
+    { "--format", "NAME", OPTION_ONCE, offset,                             \
+      "The format of every trace (default: told from content)", NULL, 0 }
 #define MEASURING_OPTIONS                                                  \
     { "--name", "TEXT", OPTION_TEXT, CHOSEN(name),                         \
       "A label for the run", NULL, 0 },                                    \

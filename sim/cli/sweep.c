@@ -36,8 +36,7 @@ static const struct option_spec options[] = {
       "Submit the points as a job array, and wait for them", NULL, 0 },
     { "--quiet", NULL, OPTION_FLAG, CHOSEN(quiet),
       "Show only failures and notices", NULL, 0 },
-    { "--format", "NAME", OPTION_ONCE, AT(format),
-      "The format of every trace (default: told from content)", NULL, 0 },
+    FORMAT_OPTION(AT(format)),
     MEASURING_OPTIONS,
     { 0 },
 };

@@ -24,8 +24,7 @@ struct whatif_request {
 static const struct option_spec options[] = {
     { "--trace", "FILE", OPTION_LIST, AT(traces),
       "A process to replay", NULL, 0 },
-    { "--format", "NAME", OPTION_ONCE, AT(format),
-      "The format of every trace (default: told from content)", NULL, 0 },
+    FORMAT_OPTION(AT(format)),
     { "--tries", "N", OPTION_POSITIVE, AT(tries),
       "The most --ideals to try, each in one more replay", "8", 0 },
     { "--jobs", "N", OPTION_POSITIVE, AT(jobs),
