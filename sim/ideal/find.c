@@ -173,30 +173,15 @@ static void find_code(struct search *search, const struct trace *trace, uint64_t
     map_free(&code);
 }
 
-static void find_variables(struct search *search, const struct trace *trace, uint64_t process,
-                           const struct trace_module *module)
+static void consider_variable(void *context, const struct symbol *symbol, uint64_t start)
 {
-    struct pool *pool = &search->pool;
-    symbol_list symbols = { 0 };
-    struct image image;
+    struct search *search = context;
+    const char *name = demangled(&search->pool, symbol->name);
 
-    if (image_open(&image, module, trace->path))
-        return;
-    pool->exhausted |= !image_symbols(&image, false, &symbols);
-    for (size_t i = 0; i < symbols.count; i++) {
-        const struct symbol *symbol = &symbols.items[i];
-        const char *name = demangled(pool, symbol->name);
-
-        if (name && symbol->has_namesake)
-            name = name_with_origin(pool, name, symbol_origin(symbol, pool));
-        if (name && name_is_wanted(search, name))
-            add_range(
-                search, &search->ranges->variables,
-                tagged_address(process, trace_moved_address(trace, symbol->start + module->bias)),
-                symbol->end - symbol->start);
-    }
-    free(symbols.items);
-    image_close(&image);
+    if (name && symbol->has_namesake)
+        name = name_with_origin(&search->pool, name, symbol_origin(symbol, &search->pool));
+    if (name && name_is_wanted(search, name))
+        add_range(search, &search->ranges->variables, start, symbol->end - symbol->start);
 }
 
 static bool may_be_variable(const struct ideal *ideal)
@@ -246,7 +231,9 @@ enum status ideal_find(const struct ideal *ideal, struct ideal_ranges *ranges,
         search.has_names = true;
         find_code(&search, trace, process, system_lines);
         for (size_t i = 0; may_be_variable(ideal) && i < origin.module_count; i++)
-            find_variables(&search, trace, process, &origin.modules[i]);
+            if (!module_visit_variables(trace, process, &origin.modules[i], consider_variable,
+                                        &search))
+                search.pool.exhausted = true;
     }
     status = search.pool.exhausted ? out_of_memory(error)
              : search.has_found    ? STATUS_OK

@@ -8,31 +8,34 @@
 #include <stdlib.h>
 #include <string.h>
 
+struct loading {
+    struct variables *variables;
+    const struct trace *trace;
+    const char *module;
+    struct pool *pool;
+};
+
+static void add_variable(void *context, const struct symbol *symbol, uint64_t start)
+{
+    const struct loading *loading = context;
+    struct pool *pool = loading->pool;
+    struct variable variable = { .start = start,
+                                 .end = start + (symbol->end - symbol->start),
+                                 .name = pool_copy(pool, symbol->name),
+                                 .origin =
+                                     symbol->has_namesake ? symbol_origin(symbol, pool) : NULL,
+                                 .module = loading->module,
+                                 .trace = loading->trace };
+
+    pool->exhausted |= !LIST_ADD(loading->variables->list, variable);
+}
+
 static void load_module(struct variables *variables, const struct trace *trace, uint64_t process,
                         const struct trace_module *module, struct pool *pool)
 {
-    symbol_list symbols = { 0 };
-    struct image image;
-
-    if (image_open(&image, module, trace->path))
-        return;
-    pool->exhausted |= !image_symbols(&image, false, &symbols);
-    for (size_t i = 0; i < symbols.count; i++) {
-        const struct symbol *symbol = &symbols.items[i];
-        uint64_t start =
-            tagged_address(process, trace_moved_address(trace, symbol->start + module->bias));
-        struct variable variable = { .start = start,
-                                     .end = start + (symbol->end - symbol->start),
-                                     .name = pool_copy(pool, symbol->name),
-                                     .origin =
-                                         symbol->has_namesake ? symbol_origin(symbol, pool) : NULL,
-                                     .module = module->path,
-                                     .trace = trace };
-
-        pool->exhausted |= !LIST_ADD(variables->list, variable);
-    }
-    free(symbols.items);
-    image_close(&image);
+    if (!module_visit_variables(trace, process, module, add_variable,
+                                &(struct loading){ variables, trace, module->path, pool }))
+        pool->exhausted = true;
 }
 
 static int by_start(const void *left, const void *right)

@@ -1,7 +1,9 @@
 #include "symbols/symbols.h"
 
+#include "base/address.h"
 #include "base/bits.h"
 #include "base/text.h"
+#include "trace/relocation.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -168,4 +170,24 @@ const char *symbol_origin(const struct symbol *symbol, struct pool *pool)
     if (symbol->binding == STB_LOCAL && symbol->ordinal)
         return pool_printf(pool, "%s#%u", basename(symbol->file), symbol->ordinal);
     return *symbol->file ? pool_printf(pool, "%s", basename(symbol->file)) : NULL;
+}
+
+bool module_visit_variables(const struct trace *trace, uint64_t process,
+                            const struct trace_module *module, variable_visitor *visit,
+                            void *context)
+{
+    symbol_list symbols = { 0 };
+    struct image image;
+    bool has_all;
+
+    if (image_open(&image, module, trace->path))
+        return true;
+    has_all = image_symbols(&image, false, &symbols);
+    for (size_t i = 0; i < symbols.count; i++)
+        visit(context, &symbols.items[i],
+              tagged_address(process,
+                             trace_moved_address(trace, symbols.items[i].start + module->bias)));
+    free(symbols.items);
+    image_close(&image);
+    return has_all;
 }

@@ -26,6 +26,14 @@ bool image_symbols(const struct image *image, bool functions, symbol_list *symbo
 /* The same with them, the best known first. Namesakes are not marked. */
 bool image_symbols_with_aliases(const struct image *image, bool functions, symbol_list *symbols);
 
+/* `start` is the variable's address in the trace, tagged with the process. */
+typedef void variable_visitor(void *context, const struct symbol *symbol, uint64_t start);
+
+/* Visits none if the module's file cannot be used. False when out of memory. */
+bool module_visit_variables(const struct trace *trace, uint64_t process,
+                            const struct trace_module *module, variable_visitor *visit,
+                            void *context);
+
 /* What tells a static symbol from others of its name, such as "util.c" or "util.c#2"; or NULL. */
 const char *symbol_origin(const struct symbol *symbol, struct pool *pool);
 
