@@ -64,13 +64,10 @@ static struct lookahead *start(struct lookahead_engine *owner, struct core *core
     const struct preparation *preparation = &owner->preparation;
     struct thread *thread = core->thread;
     uint32_t threads = thread->workload->thread_count;
-    /* The wide core's worker predicts too, and a plug-in's statistics must not run ahead. */
-    bool predicts_by_plugin =
-        core->settings.core.engine == ENGINE_WIDE && is_plugin(core->settings.branch.predictor);
     /* What a worker has read cannot be given back for another phase. */
     bool has_worker = FAST_PATHS && thread->workload->phase.is_last && !thread->workload->reopen &&
-                      !predicts_by_plugin && thread->trace->may_be_read_ahead &&
-                      threads <= FEW_THREADS && workers_start(&owner->workers, host_spare_cpus());
+                      thread->trace->may_be_read_ahead && threads <= FEW_THREADS &&
+                      workers_start(&owner->workers, host_spare_cpus());
     uint64_t size = has_worker
                         ? min_u64(power_of_two_share(ALL_LOOKAHEADS, threads), LARGEST_LOOKAHEAD)
                         : 2 * max_u64(preparation->kept, SMALL_BATCH);

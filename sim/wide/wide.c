@@ -43,8 +43,9 @@ static struct engine *start(const struct wiring *wiring, struct pool *pool)
     const struct preparation preparation = { sizeof(struct wide_preparer), ring_size(settings), 0,
                                              start_preparer, wide_prepare };
     struct plans *plans = POOL_NEW(pool, struct plans, 1);
-    struct foresight *foresight =
-        wiring->workload->thread_room == 1 ? POOL_NEW(pool, struct foresight, 1) : NULL;
+    /* A plug-in's statistics must not run ahead. */
+    bool may_foresee = wiring->workload->thread_room == 1 && !is_plugin(settings->branch.predictor);
+    struct foresight *foresight = may_foresee ? POOL_NEW(pool, struct foresight, 1) : NULL;
 
     if (!plans)
         return NULL;
