@@ -1,6 +1,7 @@
 #include "base/host_queue.h"
 #include "unit.h"
 
+#include <sched.h>
 #include <stdatomic.h>
 
 enum { MOST_SLOTS = 8, QUEUES = 5, NUMBERS = 2000 };
@@ -25,6 +26,7 @@ static struct numbers {
 static struct workers workers;
 static pthread_t owner;
 static atomic_uint at_work, overlaps, done_by_owner;
+static atomic_bool has_begun;
 
 static void begin_work(void)
 {
@@ -139,10 +141,56 @@ START_TEST(the_owner_carries_on_once_the_workers_have_ended)
 }
 END_TEST
 
+/* Holds the first slot until the owner sleeps, which it does in the same hold of the lock. */
+static bool empty_once_awaited(struct host_queue *queue, unsigned slot)
+{
+    has_begun = true;
+    for (bool is_awaited = false; !is_awaited; sched_yield()) {
+        pthread_mutex_lock(&workers.lock);
+        is_awaited = queue->awaited > 0;
+        pthread_mutex_unlock(&workers.lock);
+    }
+    return empty(queue, slot);
+}
+
+static void *help_once(void *queue)
+{
+    return host_queue_help(queue) ? queue : NULL;
+}
+
+/* The owner awaits more slots than the helper does, and no worker will do the rest. */
+START_TEST(a_helper_hands_the_queue_back_to_its_sleeping_owner)
+{
+    enum { SENT = 3 };
+    struct numbers *numbers = &queues[0];
+    pthread_t helper;
+    void *helped;
+
+    start(0, empty_once_awaited);
+    ck_assert(!host_queue_help(&numbers->queue));
+    for (unsigned sent = 0; sent < SENT; sent++) {
+        numbers->slots[host_queue_reserve(&numbers->queue)] = sent;
+        host_queue_send(&numbers->queue);
+    }
+    ck_assert_int_eq(pthread_create(&helper, NULL, help_once, &numbers->queue), 0);
+    while (!has_begun)
+        sched_yield();
+    ck_assert(!host_queue_help(&numbers->queue));
+    ck_assert_uint_eq(host_queue_length(&numbers->queue), SENT);
+    host_queue_drain(&numbers->queue);
+    pthread_join(helper, &helped);
+    ck_assert_ptr_nonnull(helped);
+    ck_assert_uint_eq(host_queue_length(&numbers->queue), 0);
+    ck_assert_uint_eq(numbers->out_of_order + overlaps, 0);
+    ck_assert_uint_eq(done_by_owner, SENT - 1);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     add_row_tests(tests, slots_are_taken_in_order_and_then_the_end_stays, shapes);
     add_row_tests(tests, workers_stop_at_the_slot_that_the_owner_holds, shapes);
     add_row_tests(tests, all_that_was_sent_is_done_in_order_by_each_drain, shapes);
     add_row_tests(tests, the_owner_carries_on_once_the_workers_have_ended, shapes);
+    tcase_add_test(tests, a_helper_hands_the_queue_back_to_its_sleeping_owner);
 }

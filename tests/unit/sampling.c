@@ -370,6 +370,37 @@ START_TEST(a_stall_that_no_window_met_has_an_interval)
 }
 END_TEST
 
+/* From docs/sampling.md: 30 times the root of the age, and at least a 400th of it. */
+static const struct {
+    uint64_t age, weight, period;
+} periods[] = {
+    { 0, 1, 40000 },
+    { 100000000, 1, 300000 },
+    { 1600000000, 1, 4000000 },
+    { 1600000000, 4, 1000000 },
+};
+
+START_TEST(periods_grow_with_the_run)
+{
+    enum { DRAWS = 4000 };
+    struct random random = { 1 };
+    struct sampling_lengths lengths;
+    struct harness harness;
+    uint64_t sum = 0;
+
+    harness_open(&harness, "jaguar");
+    lengths = usual_lengths(&harness.settings);
+    for (unsigned i = 0; i < DRAWS; i++) {
+        struct period period =
+            plan_period(&lengths, periods[_i].age, 1, periods[_i].weight, &random);
+
+        sum += period_length(&period);
+    }
+    assert_near(sum, DRAWS * periods[_i].period, 0.02);
+    harness_close(&harness);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, counts_are_exact_and_cycles_add_up, 0, seed_count());
@@ -386,4 +417,5 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_count_without_an_interval_is_exact, 0, seed_count());
     tcase_add_test(tests, loads_that_stores_forward_to_make_no_look_ups);
     tcase_add_test(tests, a_stall_that_no_window_met_has_an_interval);
+    add_row_tests(tests, periods_grow_with_the_run, periods);
 }
