@@ -102,12 +102,11 @@ ALWAYS_INLINE void l2_release_way(struct l2 *l2, const struct message *notice, s
     if (!is_dirty(notice->state))
         return;
     l2_count(l2, notice, STAT_l2_l1_writebacks);
-    if (at_once) {
+    if (at_once || l2->settings.write_busy) /* a path of its own holds up no read of the bank */
         use_bank_at_once(l2, notice, STAT_l2_write_cycles);
-        return;
-    }
-    use_bank(l2, notice, STAT_l2_write_cycles);
-    if (l2->settings.write_busy)
+    else
+        use_bank(l2, notice, STAT_l2_write_cycles);
+    if (!at_once && l2->settings.write_busy)
         use_write_link(l2, notice->core);
 }
 

@@ -173,7 +173,9 @@ static void ask_caches(struct planner *planner, const struct settings *settings)
              bytes_of(PROBE_READ, in_l2, LINES_CACHED));
     if (!cluster_count(settings))
         return;
-    ask_once(planner, fit("l3.hit_latency", "a load from the L3", 24, 300, 1), chase_bytes(in_l3));
+    /* Twice as much, since a real L2 keeps a tenth of that. */
+    ask_once(planner, fit("l3.hit_latency", "a load from the L3", 24, 300, 1),
+             chase_bytes(min_u64(2 * in_l3, settings->l3.size / 2)));
     ask_once(planner, fit("l3.link_busy", "a line read from the L3", 1, 32, 1),
              bytes_of(PROBE_READ, in_l3, LINES_CACHED));
     ask_lifetime(planner, in_l3);

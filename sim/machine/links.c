@@ -134,9 +134,10 @@ void link_units(struct machine *machine)
 {
     const struct settings *settings = &machine->settings;
     const struct wiring *wiring = &machine->wiring;
+    const uint64_t nearest_slice = settings->l3.hit_latency - settings->l3.spread / 2;
     struct paths paths = {
         .to_l2 = split(settings->l2.latency - settings->l1d.latency),
-        .l2_to_l3 = split(wiring->l3_count ? settings->l3.hit_latency - settings->l2.latency : 0),
+        .l2_to_l3 = split(wiring->l3_count ? nearest_slice - settings->l2.latency : 0),
         .to_nb = cycle_at_time(&machine->measurement.core_clock, settings->nb.latency),
     };
 

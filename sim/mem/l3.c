@@ -39,11 +39,19 @@ static unsigned sender_l2(const struct l3 *l3, const struct message *message)
     return (unsigned)(message->sender - l3->l2s[0]->id);
 }
 
+/* Cycles beyond the nearest slice. The messages about one line thus keep their order. */
+static uint64_t distance_of(const struct l3 *l3, const struct message *message)
+{
+    enum { SLICE_BITS = 3 };
+
+    return hash_to_bits(line_of(l3, message), SLICE_BITS) * l3->spread / low_bits(SLICE_BITS);
+}
+
 static void send_to_l2(struct l3 *l3, unsigned l2, const struct message *message, uint64_t delay,
                        bool with_data)
 {
     delay = unit_reserve(&l3->unit, &l3->link_free_at[l2], delay, with_data ? l3->link_busy : 0);
-    unit_send(&l3->unit, l3->l2s[l2], message, delay);
+    unit_send(&l3->unit, l3->l2s[l2], message, delay + distance_of(l3, message));
 }
 
 static void send_home(struct l3 *l3, const struct message *message, bool with_data)

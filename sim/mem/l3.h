@@ -41,8 +41,8 @@ struct l3 {
     uint64_t in_flight[L3_WORK_KINDS], most_in_flight;
     struct queue waiting;
 
-    uint64_t link_free_at[MAX_CORES], link_busy, forward_latency, lifetime; /* cycles */
-    uint64_t array_free_at, array_line_time;                                /* picoseconds */
+    uint64_t link_free_at[MAX_CORES], link_busy, spread, forward_latency, lifetime; /* cycles */
+    uint64_t array_free_at, array_line_time; /* picoseconds */
     uint64_t home_link_free_at, home_line_time;
 
     struct prefetch_policy prefetching; /* only a plug-in fills it in */

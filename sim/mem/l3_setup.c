@@ -41,6 +41,7 @@ void l3_init(struct l3 *l3, unsigned index, const struct settings *settings, str
         l3->free_list[l3->free_count] = (uint16_t)l3->free_count;
     l3->most_in_flight = own->transactions;
     l3->link_busy = own->link_busy;
+    l3->spread = own->spread;
     l3->forward_latency = own->forward_latency;
     l3->lifetime = cycle_at_time(&l3->unit.clock, own->lifetime);
     l3->array_line_time = transfer_time(line, own->bandwidth);

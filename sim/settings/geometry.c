@@ -106,6 +106,11 @@ static enum status check_l3(const struct settings *settings, struct error *error
         return bad_input(
             error, "l3.hit_latency=%" PRIu64 " must be at least 2 more than l2.latency=%" PRIu64,
             settings->l3.hit_latency, settings->l2.latency);
+    if (settings->l3.hit_latency < settings->l2.latency + 2 + settings->l3.spread / 2)
+        return bad_input(error,
+                         "l3.spread=%" PRIu64 " around l3.hit_latency=%" PRIu64
+                         " must leave 2 more than l2.latency=%" PRIu64,
+                         settings->l3.spread, settings->l3.hit_latency, settings->l2.latency);
     return check_cache("l3", &l3, machine->line, cluster_count(settings), error);
 }
 

@@ -176,6 +176,10 @@ enum setting_need {
     X(flag_registers,     COUNT(0, 511),         "Ops in flight that write the flags; 0 for no limit", IF_WIDE_TIMED | IF_FORMS) \
     X(taken_branches,     COUNT(0, 255),         "Taken branches in flight; 0 for no limit", IF_WIDE_TIMED) \
     X(branch_pipes,       SET(PIPE_WORDS),       "Pipes that can run a branch", IF_WIDE_TIMED)     \
+    X(alu_binding,        SWITCH,                "An op for alu0 to alu3 is bound to one of them at dispatch", IF_WIDE_TIMED) \
+    X(to_int_port,        SET("alu0 alu1 alu2 alu3"), "The ALUs that lose their cycle to a result from the floating-point unit", IF_WIDE_TIMED) \
+    X(mul_scheduler,      COUNT(0, 255),         "Integer multiplies that can wait to issue; 0 for no limit of their own", IF_WIDE_TIMED) \
+    X(tlb_refills,        COUNT(0, 80),          "Entries that the DTLB's second level can hand to its first in ten cycles; 0 for no limit", IF_WIDE_TIMED) \
     X(access_pipes,       COUNT(1, 16),          "Loads and stores together that may start in a cycle", IF_WIDE_TIMED) \
     X(vector_load_pipes,  COUNT(1, 8),           "Loads into the floating-point unit that may start in a cycle", IF_WIDE_TIMED) \
     X(vector_store_pipes, COUNT(1, 8),           "Stores from it that may start in a cycle", IF_WIDE_TIMED) \
@@ -235,7 +239,8 @@ enum setting_need {
     X(btb_bubble,       COUNT(0, 20),            "Those after a hit in the last level", IF_WIDE_TIMED | IF_PREDICTING) \
     X(call_bubble,      COUNT(0, 20),            "The least after a call or a return", IF_WIDE_TIMED | IF_PREDICTING) \
     X(indirect_bubble,  COUNT(0, 20),            "The least after an indirect branch that has had several targets", IF_WIDE_TIMED | IF_PREDICTING) \
-    X(override_bubble,  COUNT(0, 20),            "The least after a conditional branch that does not go its usual way", IF_WIDE_TIMED | IF_PREDICTING)
+    X(override_bubble,  COUNT(0, 20),            "The least after a conditional branch that does not go its usual way", IF_WIDE_TIMED | IF_PREDICTING) \
+    X(quick_loop,       COUNT(0, 250),           "Passes of the longest steady loop that ends without that bubble", IF_WIDE_TIMED | IF_PREDICTING)
 
 #define OP_SETTINGS(X)                                                                             \
     X(latency, COUNT(0, MAX_LATENCY),              "Cycles until the result")                      \
@@ -276,7 +281,7 @@ enum setting_need {
     X(bank_busy,    COUNT(1, 100),                "Cycles that a bank takes over a line", IF_TIMED) \
     X(set_busy,     COUNT(0, 100),                "Cycles between two lines for one set of an L1D; 0 for no limit", IF_TIMED) \
     X(link_busy,    COUNT(1, 100),                "Cycles that a line takes on the path to a core", IF_TIMED) \
-    X(write_busy,   COUNT(0, 100),                "Cycles that a dirty line takes on the path from a core; 0 for no limit", IF_TIMED) \
+    X(write_busy,   COUNT(0, 100),                "Cycles that a dirty line takes on a path of its own from a core; with 0, it takes its bank", IF_TIMED) \
     X(transactions, COUNT(1, MAX_L2_TRANSACTIONS), "Misses and L1 probes in flight")              \
     X(snoops,       COUNT(1, MAX_L2_TRANSACTIONS), "Probes from the northbridge in flight")
 
@@ -288,6 +293,7 @@ enum setting_need {
     X(prefetcher,  CHOICE("none"),            "A plug-in's prefetcher, in a cluster's L3", IF_L3)  \
     X(latency,     TIME(0, 10000 * NS),       "Time that a hit in a slice takes, in place of a DRAM access", IF_L3 | IF_MEMORY_L3 | IF_TIMED) \
     X(hit_latency, COUNT(5, 2000),            "Load-to-use cycles for a hit in a cluster's L3", IF_L3 | IF_CLUSTER_L3 | IF_TIMED) \
+    X(spread,      COUNT(0, 200),             "Cycles between the nearest of its slices and the furthest; hit_latency is their mean", IF_L3 | IF_CLUSTER_L3 | IF_TIMED) \
     X(forward_latency, COUNT(0, 2000),        "Extra cycles for a line that is in another L2 of the cluster", IF_L3 | IF_CLUSTER_L3 | IF_TIMED) \
     X(lifetime,    TIME(0, 1000 * MS),        "Mean time that an idle line outlasts the traffic of other tenants; 0 if there are none", IF_L3 | IF_CLUSTER_L3 | IF_TIMED) \
     X(inclusion,   CHOICE("victim inclusive"), "Whether it holds what its L2s evict, or all that they hold", IF_L3 | IF_CLUSTER_L3) \

@@ -73,15 +73,24 @@ static inline uint64_t taken_bubble(struct quick_predictor *quick, uint64_t *sta
     return bubble;
 }
 
-/* Whether the full predictor has to override the quick one, which knows only what is usual. */
+/* Whether the full predictor has to override the quick one, which knows only what is usual,
+ * and when a short loop ends. */
 static inline bool breaks_habit(struct quick_predictor *quick, const struct op *branch)
 {
     static const uint8_t after[2][4] = { { 0, 0, 1, 2 }, { 1, 2, 3, 3 } };
-    uint8_t *habit = &quick->habits[branch->pc % HABITS];
-    bool taken = branch->flags & OP_TAKEN, was_expected = *habit / 2 == taken;
+    struct habit *habit = &quick->habits[branch->pc % HABITS];
+    bool taken = branch->flags & OP_TAKEN, is_usual = habit->counter / 2 == taken, ends_loop;
 
-    *habit = after[taken][*habit];
-    return !was_expected;
+    habit->counter = after[taken][habit->counter];
+    if (LIKELY(is_usual)) {
+        habit->run += habit->run < UINT8_MAX;
+        return false;
+    }
+    ends_loop = habit->run && habit->run == habit->last_run &&
+                habit->run < quick->settings->branch.quick_loop;
+    habit->last_run = habit->run;
+    habit->run = 0;
+    return !ends_loop;
 }
 
 struct verdict judge_branch(struct quick_predictor *quick, struct predictor *full,

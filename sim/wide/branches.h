@@ -12,8 +12,14 @@ enum {
     WRONG_PATH_BLOCKS = 4, /* the most that are followed; further ones are seldom of use again */
 };
 
+/* By which a branch is first steered. */
+struct habit {
+    uint8_t counter;       /* of two bits */
+    uint8_t run, last_run; /* times that it was kept since it was broken, and before that */
+};
+
 struct quick_predictor {
-    uint8_t habits[HABITS]; /* two-bit counters, by which a branch is first steered */
+    struct habit habits[HABITS];
     struct tags first_btb, second_btb;
     const struct settings *settings;
 };

@@ -37,6 +37,25 @@ unsigned calendar_book_long(struct calendar *calendar, uint64_t *cycle, uint64_t
     return pipe;
 }
 
+unsigned calendar_book_with_ports(struct calendar *calendar, uint64_t *cycle, uint64_t limit,
+                                  struct op_timing timing, unsigned ports)
+{
+    uint64_t delay = min_u64(max_u64(timing.latency, 1), LONGEST_BUSY) - 1;
+
+    for (; *cycle <= limit; ++*cycle) {
+        struct day *last = day_of(calendar, *cycle + delay);
+        unsigned pipe;
+
+        if ((last->pipes & ports) || !(timing.pipes & ~(unsigned)day_of(calendar, *cycle)->pipes))
+            continue;
+        pipe = calendar_book_pipe(calendar, cycle, limit, timing.pipes);
+        last->pipes |= (uint16_t)ports;
+        calendar->last = max_u64(calendar->last, *cycle + delay);
+        return pipe;
+    }
+    return PIPE_COUNT;
+}
+
 /* A younger op that has booked the pipe would yield it, and have the next free cycle instead. */
 unsigned calendar_start_divide(struct calendar *calendar, uint64_t *cycle, uint64_t now,
                                struct op_timing timing)

@@ -102,6 +102,10 @@ ALWAYS_INLINE unsigned calendar_book_pipe(struct calendar *calendar, uint64_t *c
 unsigned calendar_book_long(struct calendar *calendar, uint64_t *cycle, uint64_t limit,
                             struct op_timing timing);
 
+/* For an op whose result comes through the ports of other pipes, which must be free by then. */
+unsigned calendar_book_with_ports(struct calendar *calendar, uint64_t *cycle, uint64_t limit,
+                                  struct op_timing timing, unsigned ports);
+
 /*
  * A divide keeps only its pipe's divider after the first cycle. It is never booked ahead, since a
  * younger one that is ready sooner holds it up for long.

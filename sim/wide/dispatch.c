@@ -11,7 +11,8 @@ void wide_dispatch_init(struct wide *self)
         LANE_GUARDS + lane_with(LANE_ALU, core->alu_scheduler) +
         lane_with(LANE_AGU, core->agu_scheduler) + lane_with(LANE_FP, core->fp_scheduler) +
         lane_with(LANE_STORES, core->store_queue) +
-        lane_with(LANE_PENDING_LOADS, core->pending_loads);
+        lane_with(LANE_PENDING_LOADS, core->pending_loads) +
+        lane_with(LANE_MULTIPLIES, core->mul_scheduler);
     self->retire_free = LANE_GUARDS + lane_with(LANE_WINDOW, core->window) +
                         lane_with(LANE_LOADS, core->load_queue) +
                         lane_with(LANE_INTEGERS, core->integer_registers) +
@@ -20,6 +21,7 @@ void wide_dispatch_init(struct wide *self)
                         lane_with(LANE_TAKEN, core->taken_branches);
     self->store_queue.oldest = self->store_queue.end = 1;
     self->tagged_op = self->done[0] = NEVER;
+    self->binding_turn = self->plans->first_turn;
     calendar_init(&self->calendar, core);
 }
 
@@ -204,22 +206,51 @@ ALWAYS_INLINE void start_store(struct wide *self, const struct prepared *in, uin
         store->data_at = store_data_time(op, cycle, cycle + in->timing.latency);
 }
 
+/* Leaves the op the one ALU that it is dealt. */
+ALWAYS_INLINE const struct prepared *bound(struct wide *self, struct prepared *in)
+{
+    if (UNLIKELY(in->timing.pipes) && are_bound_alus(in->timing.pipes))
+        in->timing.pipes = (uint16_t)bind_to_alu(&self->binding_turn, in->timing.pipes);
+    return in;
+}
+
+/* The same for the commonest op, which need be told its ALU only if it must be parked. */
+ALWAYS_INLINE void start_computation(struct wide *self, struct prepared *in, uint64_t number,
+                                     uint64_t cycle, uint64_t sources)
+{
+    uint64_t start = max_u64(cycle, sources);
+    unsigned pipes = in->timing.pipes;
+
+    if (are_bound_alus(pipes))
+        pipes = bind_to_alu(&self->binding_turn, pipes);
+    else if (!pipes && LIKELY(start < NEVER)) {
+        set_done(self, &in->op, number, start + in->timing.latency);
+        return;
+    }
+    if (LIKELY(book_on_pipes(self, in, pipes, &start))) {
+        set_done(self, &in->op, number, start + in->timing.latency);
+        return;
+    }
+    in->timing.pipes = (uint16_t)pipes;
+    compute_later(self, in, number, cycle, start);
+}
+
 /* False if the op has no short cut. */
-ALWAYS_INLINE bool start_quickly(struct wide *self, const struct prepared *in, uint64_t number)
+ALWAYS_INLINE bool start_quickly(struct wide *self, struct prepared *in, uint64_t number)
 {
     uint64_t earliest = self->core.unit.now + 1, first_three = time_of_three(self, in->op.sources);
 
     if (in->route == ROUTE_COMPUTE)
-        compute_quickly(self, in, number, earliest, first_three);
+        start_computation(self, in, number, earliest, first_three);
     else if (in->route == ROUTE_LOAD)
-        start_load(self, in, number, max_u64(earliest, first_three));
+        start_load(self, bound(self, in), number, max_u64(earliest, first_three));
     else if (in->route == ROUTE_STORE)
-        start_store(self, in, number, max_u64(earliest, first_three));
+        start_store(self, bound(self, in), number, max_u64(earliest, first_three));
     else if (in->route == ROUTE_MANY_SOURCES)
-        compute_quickly(self, in, number, earliest,
-                        max_u64(first_three, time_of_later_sources(self, &in->op)));
+        start_computation(self, in, number, earliest,
+                          max_u64(first_three, time_of_later_sources(self, &in->op)));
     else if (in->route == ROUTE_ANY_ACCESS)
-        start_any_access(self, in, number, first_three);
+        start_any_access(self, bound(self, in), number, first_three);
     else
         return false;
     return true;
@@ -246,12 +277,11 @@ static void tag_op(struct wide *self, uint64_t number)
 }
 
 /* Starts the op with no short cut. False if it cannot go yet. */
-static NEVER_INLINE bool start_with_care(struct wide *self, const struct prepared *in,
-                                         uint64_t number)
+static NEVER_INLINE bool start_with_care(struct wide *self, struct prepared *in, uint64_t number)
 {
     if (in->plan->runs_alone && !may_run_alone(self, number))
         return false;
-    self->running_alone = in->plan->runs_alone;
+    self->running_alone = bound(self, in)->plan->runs_alone;
     self->core.dispatched = number;
     if (*self->core.ibs.op.clock >= self->core.ibs.op.tag_at)
         tag_op(self, number);
@@ -281,7 +311,7 @@ static inline uint64_t end_of_blocks(struct wide *self, const struct op *op)
 }
 
 /* Dispatches ops up to `end`, as far as the width and the room allow. Returns the next. */
-ALWAYS_INLINE uint64_t dispatch_up_to(struct wide *self, const struct prepared *in, uint64_t end,
+ALWAYS_INLINE uint64_t dispatch_up_to(struct wide *self, struct prepared *in, uint64_t end,
                                       bool may_tag)
 {
     uint64_t number = self->core.dispatched;
@@ -326,7 +356,7 @@ static NEVER_INLINE uint64_t dispatch_and_tag(struct wide *self, uint64_t end)
 NEVER_INLINE void wide_dispatch_ops(struct wide *self)
 {
     uint64_t first = self->core.dispatched, were_free = self->retire_free, end, next;
-    const struct prepared *in = prepared_at(self, first);
+    struct prepared *in = prepared_at(self, first);
 
     while (take_arrival(self))
         continue;
@@ -338,6 +368,8 @@ NEVER_INLINE void wide_dispatch_ops(struct wide *self)
                : dispatch_up_to(self, in, end, false);
     self->core.dispatched = next;
     *done_at(self, next) = NEVER;
+    if (LIKELY(next != first))
+        self->binding_turn = self->binding_turn->after_cycle;
     self->slots_used = window_entries(were_free - self->retire_free);
     self->core.stats[STAT_fused_ops] += next - first - self->slots_used;
     self->shortfall = SHORT_BACK_END;

@@ -249,12 +249,16 @@ static NEVER_INLINE struct allowance decode(struct wide *self, struct allowance 
     return left;
 }
 
-static inline void read_entry(struct wide *self, struct allowance *left)
+static inline void read_entry(struct wide *self, const struct group *group, struct allowance *left)
 {
     uint64_t count = min_u64(self->fetch.entry_end - self->fetched, left->ops);
+    uint64_t end = self->fetched + count;
 
     left->ops -= count;
-    deliver_up_to(self, self->fetched + count, 0);
+    /* A fused pair is never cut, so it takes one place if it takes the last. */
+    if (end != group->end && UNLIKELY(prepared_at(self, end - 1)->timing.flags & TIMING_FUSED))
+        self->fetch.entry_end = max_u64(self->fetch.entry_end, ++end);
+    deliver_up_to(self, end, 0);
 }
 
 /* Delivers one entry of the op cache, or what the decoders can. True if that ends the group. */
@@ -266,7 +270,7 @@ static inline bool deliver(struct wide *self, const struct group *group, struct 
         if (self->fetched == fetch->entry_end)
             open_entry(self, group);
         if (LIKELY(!fetch->in_decoders)) {
-            read_entry(self, left);
+            read_entry(self, group, left);
             break;
         }
         *left = decode(self, *left);

@@ -108,11 +108,24 @@ static NEVER_INLINE bool book_long_computation(struct wide *self, const struct p
     return false;
 }
 
+static NEVER_INLINE bool book_with_ports(struct wide *self, const struct prepared *in,
+                                         uint64_t number)
+{
+    uint64_t *cycle = &slot_at(self, number)->at;
+    uint64_t ports = self->core.settings.core.to_int_port;
+    unsigned pipe = calendar_book_with_ports(&self->calendar, cycle, booking_limit(self),
+                                             in->timing, (unsigned)ports);
+
+    return take_pipe(self, in, pipe, *cycle) || await_booking(self, number);
+}
+
 ALWAYS_INLINE bool book_computation(struct wide *self, const struct prepared *in, uint64_t number,
                                     struct slot *slot)
 {
     if (UNLIKELY(in->timing.busy > 1) && in->timing.pipes)
         return book_long_computation(self, in, number);
+    if (UNLIKELY(in->plan->borrows_ports))
+        return book_with_ports(self, in, number);
     return book_short_computation(self, in, &slot->at) || await_booking(self, number);
 }
 

@@ -131,7 +131,8 @@ struct store_queue {
     uint64_t addresses_at; /* when the stores have theirs, of those that knew that at dispatch */
     struct store_run run, merging[MERGE_CYCLES]; /* the latter by cycle */
     uint64_t merging_until;                      /* the last cycle in which any of those matters */
-    uint64_t by_pc[STORE_PCS];                   /* the youngest of each hash */
+    uint64_t *claims; /* for each set of the L1D, the last stores to ask for a line, oldest first */
+    uint64_t by_pc[STORE_PCS]; /* the youngest of each hash */
     struct store stores[STORE_RING];
 };
 
@@ -142,6 +143,16 @@ struct dependence {
     uint16_t partner_hash;
     uint8_t steadiness;
     uint8_t aliasing; /* rises when it meets a store, and falls when it does not */
+};
+
+enum { RECENT_REFILLS = 16 };
+
+/* Entries on their way from the DTLB's second level. The first level has them at once. */
+struct refills {
+    uint64_t free_at; /* a cycle, times core.tlb_refills */
+    struct refill {
+        uint64_t page, arrives_at;
+    } recent[RECENT_REFILLS]; /* by page */
 };
 
 enum { SIGNAL_RING = 64 };
@@ -169,6 +180,7 @@ struct wide {
     uint64_t issue_free, retire_free, all_issue_free;
     uint64_t ready[UINT8_MAX + 1]; /* by register */
     const struct plans *plans;
+    const struct binding_turn *binding_turn;
     struct prepared lone_op; /* the last to retire, while the core has no thread */
 
     /* Of the last cycle that ran. */
@@ -196,6 +208,7 @@ struct wide {
     struct dependence *dependences;
     struct prediction_stage prediction;
     struct fetch_stage fetch;
+    struct refills refills;
     struct signal_queue signals;
     struct store_queue store_queue;
     struct calendar calendar;

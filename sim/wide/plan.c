@@ -27,13 +27,17 @@ static struct plan make_plan(const struct settings *settings, unsigned op_class,
         .load_latency = (uint8_t)(settings->l1d.latency + (floating ? core->fp_load_latency : 0)),
         .runs_alone = class_is(op_class, IS_SERIALISING),
         .divides = class_is(op_class, IS_DIVIDE),
+        .borrows_ports = (key & KEY_HAS_PIPE) && op_class == CLASS_TO_INT && core->to_int_port,
     };
 
+    plan.needs_care = plan.runs_alone || plan.borrows_ports;
     if (key & KEY_HAS_PIPE)
         plan.compute_entry =
             floating ? scheduler_entry(core, SCHEDULER_FP, LANE_FP) : ENTRY(LANE_ALU);
+    if ((key & KEY_HAS_PIPE) && !floating && class_is(op_class, IS_MULTIPLY) && core->mul_scheduler)
+        plan.compute_entry += ENTRY(LANE_MULTIPLIES);
     /* They share an entry if the scheduler has no room for two. */
-    if ((key & OP_ACCESS) && (agu_entry != plan.compute_entry || core->alu_scheduler > 1))
+    if ((key & OP_ACCESS) && (!(agu_entry & plan.compute_entry) || core->alu_scheduler > 1))
         plan.access_entry = agu_entry;
     if ((key & KEY_HAS_RESULT) && !(key & TIMING_NO_REGISTER))
         plan.retire += ENTRY(floating && op_class != CLASS_TO_INT ? LANE_VECTORS : LANE_INTEGERS);
@@ -54,6 +58,7 @@ static bool are_alike(unsigned a, unsigned b)
     return class_is(a, IS_FLOATING) == class_is(b, IS_FLOATING) &&
            class_is(a, IS_SERIALISING) == class_is(b, IS_SERIALISING) &&
            class_is(a, IS_DIVIDE) == class_is(b, IS_DIVIDE) &&
+           (class_is(a, IS_FLOATING) || class_is(a, IS_MULTIPLY) == class_is(b, IS_MULTIPLY)) &&
            (a == CLASS_TO_INT) == (b == CLASS_TO_INT);
 }
 
@@ -73,6 +78,7 @@ static const struct plan *plans_of_class(const struct plans *plans, const struct
 
 void plans_init(struct plans *plans, const struct settings *settings, struct pool *pool)
 {
+    plans->first_turn = binding_turns_new(settings->core.alu_binding, pool);
     plans->branch_timing =
         (struct op_timing){ (uint16_t)settings->core.branch_pipes, 1, 1, TIMING_GIVEN };
     for (unsigned op_class = 0; op_class < CLASS_COUNT; op_class++) {

@@ -3,10 +3,11 @@
 #define PMUSIM_WIDE_PLAN_H
 
 #include "base/pool.h"
+#include "wide/binding.h"
 #include "wide/calendar.h"
 
 /* Entries are counted in the lanes of two words. A lane that runs out clears its top bit. */
-enum issue_lane { LANE_ALU, LANE_AGU, LANE_FP, LANE_STORES, LANE_PENDING_LOADS };
+enum issue_lane { LANE_ALU, LANE_AGU, LANE_FP, LANE_STORES, LANE_PENDING_LOADS, LANE_MULTIPLIES };
 enum retire_lane { LANE_WINDOW, LANE_LOADS, LANE_INTEGERS, LANE_VECTORS, LANE_FLAGS, LANE_TAKEN };
 
 /* The lanes of both words start at bits 0, 12, 23, 34, 45 and 55, and end at 64: a byte for each.
@@ -43,6 +44,8 @@ struct plan {
     uint32_t access_fields;
     uint8_t load_latency;
     bool runs_alone, divides;
+    bool borrows_ports; /* those of core.to_int_port, for its result */
+    bool needs_care;    /* it has no short cut */
 };
 
 /* A plan's key is these and the op's flags of access and lock. */
@@ -61,6 +64,7 @@ _Static_assert((KEY_HAS_PIPE | KEY_TIMING | KEY_HAS_RESULT | KEY_FLAGS) == ONE_B
 struct plans {
     const struct plan *by_class[CLASS_COUNT]; /* and then by key. Classes that are alike share */
     struct op_timing class_timings[CLASS_COUNT], branch_timing;
+    const struct binding_turn *first_turn;
 };
 
 /* Its tables are in the pool. */

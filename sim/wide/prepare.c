@@ -124,7 +124,7 @@ ALWAYS_INLINE void prepare_for_dispatch(struct wide_preparer *preparer, const st
 
     out->plan = plan;
     out->timing = timing;
-    out->route = !FAST_PATHS || plan->runs_alone || timing.busy > 1 ? ROUTE_WITH_CARE : route;
+    out->route = !FAST_PATHS || plan->needs_care || timing.busy > 1 ? ROUTE_WITH_CARE : route;
 }
 
 /* The run that the next op may join. */

@@ -79,15 +79,18 @@ ALWAYS_INLINE bool take_pipe(struct wide *self, const struct prepared *in, unsig
 }
 
 /* Books the computation from `*cycle` on, as calendar_book_pipe() does. It keeps no pipe busy. */
+ALWAYS_INLINE bool book_on_pipes(struct wide *self, const struct prepared *in, unsigned pipes,
+                                 uint64_t *cycle)
+{
+    unsigned pipe = calendar_book_pipe(&self->calendar, cycle, booking_limit(self), pipes);
+
+    return take_pipe(self, in, pipe, *cycle);
+}
+
 ALWAYS_INLINE bool book_short_computation(struct wide *self, const struct prepared *in,
                                           uint64_t *cycle)
 {
-    unsigned pipe;
-
-    if (!in->timing.pipes)
-        return *cycle < NEVER;
-    pipe = calendar_book_pipe(&self->calendar, cycle, booking_limit(self), in->timing.pipes);
-    return take_pipe(self, in, pipe, *cycle);
+    return in->timing.pipes ? book_on_pipes(self, in, in->timing.pipes, cycle) : *cycle < NEVER;
 }
 
 ALWAYS_INLINE bool book_access(struct wide *self, const struct plan *plan, uint64_t entry,

@@ -83,6 +83,25 @@ static inline bool write_piece(struct wide *self, struct store *store, uint64_t 
     return true;
 }
 
+/* False if it cannot yet, or would push out a line that an older store has claimed and needs. */
+static bool claim_line(struct wide *self, struct store *store)
+{
+    struct store_queue *queue = &self->store_queue;
+    const struct l1 *l1 = &self->core.l1d;
+    uint64_t line = physical_at(self, store, store->looked_up) >> l1->line_shift;
+    uint64_t ways = (self->core.settings.l1d_cache.ways + 1) / 2;
+    uint64_t *claims = queue->claims + (line & l1->tags.set_mask) * ways;
+
+    if (tags_find(&l1->tags, line))
+        return look_up_line(self, store, store->looked_up, L1_CLAIM) != L1_BLOCKED;
+    if (*claims >= queue->oldest ||
+        look_up_line(self, store, store->looked_up, L1_CLAIM) == L1_BLOCKED)
+        return false;
+    memmove(claims, claims + 1, (ways - 1) * sizeof *claims);
+    claims[ways - 1] = queue->looked_ahead;
+    return true;
+}
+
 /* Claims the next line that a retired store will write. */
 static NEVER_INLINE bool look_ahead(struct wide *self)
 {
@@ -99,8 +118,7 @@ static NEVER_INLINE bool look_ahead(struct wide *self)
         return false;
     store = store_at(self, queue->looked_ahead);
     if (needs_line(store) && store->looked_up < store->size)
-        queue->look_ahead_blocked =
-            look_up_line(self, store, store->looked_up, L1_CLAIM) == L1_BLOCKED;
+        queue->look_ahead_blocked = !claim_line(self, store);
     queue->looked_ahead += !needs_line(store) || store->looked_up >= store->size;
     return true;
 }

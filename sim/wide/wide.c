@@ -24,6 +24,8 @@ static void make_rings(struct wide *self, struct pool *pool)
     self->slots = POOL_NEW(pool, struct slot, size);
     self->retire_records = POOL_NEW(pool, struct retire_record, size);
     self->alarms = POOL_NEW(pool, struct alarm, size);
+    self->store_queue.claims = POOL_NEW(
+        pool, uint64_t, self->core.settings.l1d_cache.size / self->core.settings.machine.line);
     self->dependences =
         POOL_NEW(pool, struct dependence, self->core.settings.core.dependence_entries);
 }

@@ -148,7 +148,7 @@ static const struct {
     { "core.window", { 430, 435, 440, 445, 450, 455, 460, 470, 490 }, VERDICT_UNCLEAR, "256" },
     /* A chain's time is its latency, and a chase's that of its level and of the TLBs. */
     { "op.fadd.latency", { 5.02 }, VERDICT_MEASURED, "5" },
-    { "op.fdiv.busy", { 2.03 }, VERDICT_MEASURED, "2" },
+    { "op.fdiv.busy", { 2.03 }, VERDICT_MEASURED, "4" }, /* on each of two dividers */
     { "l1d.latency", { 5.01 }, VERDICT_MEASURED, "5" },
     { "l2.latency", { 16.2 }, VERDICT_MEASURED, "16" },
     { "dtlb.l2_latency", { 13 }, VERDICT_MEASURED, "9" },

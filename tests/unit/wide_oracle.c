@@ -22,11 +22,12 @@ enum room {
     INTEGER_RESULTS,
     VECTOR_RESULTS,
     PENDING,
+    MULTIPLIES,
     QUEUES
 };
 
 struct plain_op {
-    unsigned op_class;
+    unsigned op_class, pipes;
     bool loads;
     int producers[2]; /* or -1. A load's sources are those of its address */
     int loaded_at, done_at;
@@ -39,6 +40,7 @@ struct plain_core {
     int64_t room[QUEUES], issued[QUEUES]; /* an op's entry is free in the cycle after it issues */
     int loads_ending[LONGEST_HOLD];       /* by the cycle in which they stop being pending */
     int pipe_free_at[PIPE_COUNT], divider_free_at[PIPE_COUNT];
+    unsigned first_alu, dealt, resting;
 };
 
 static const struct op_settings *timing_of(const struct plain_core *core, const struct plain_op *op)
@@ -89,9 +91,10 @@ static bool take_pipe(struct plain_core *core, const struct plain_op *op)
     for (int rank = PIPE_COUNT - 1; rank >= 0; rank--) {
         int pipe = rank > PIPE_ALU1 ? rank : PIPE_ALU1 - rank;
 
-        if (!(timing->pipes >> pipe & 1) || core->pipe_free_at[pipe] > core->now ||
+        if (!(op->pipes >> pipe & 1) || core->pipe_free_at[pipe] > core->now ||
             (divides && core->divider_free_at[pipe] > core->now))
             continue;
+        core->issued[MULTIPLIES] += op->op_class == CLASS_MUL;
         core->pipe_free_at[pipe] = core->now + 1;
         (divides ? core->divider_free_at : core->pipe_free_at)[pipe] =
             core->now + (int)timing->busy;
@@ -133,11 +136,36 @@ static void retire(struct plain_core *core)
             core->room[queue]++;
 }
 
-static void dispatch(struct plain_core *core)
+static void start_round(struct plain_core *core)
+{
+    core->dealt = core->resting;
+    core->resting = 0;
+}
+
+/* The first ALU in turn that the round has not reached; or else one that is not resting; or any. */
+static unsigned deal(struct plain_core *core, unsigned pipes)
+{
+    static const unsigned alus[] = { 1, 4, 8, 2 };
+    const unsigned avoided[] = { core->dealt, core->resting, 0 };
+    unsigned chosen = 0;
+
+    if (!core->settings->core.alu_binding || !pipes || pipes > 15)
+        return pipes;
+    for (unsigned try = 0; !chosen; try++)
+        chosen = alus[(core->first_alu + try) % 4] & pipes & ~avoided[try / 4];
+    if (pipes == 2 || (core->dealt & chosen))
+        core->resting |= chosen;
+    core->dealt |= chosen;
+    if (core->dealt == 15)
+        start_round(core);
+    return chosen;
+}
+
+static void dispatch_ops(struct plain_core *core)
 {
     for (uint64_t left = core->settings->core.width; left && core->dispatched < OPS; left--) {
-        const struct plain_op *op = &core->ops[core->dispatched];
-        int needs[QUEUES + 1] = { [PENDING] = op->loads };
+        struct plain_op *op = &core->ops[core->dispatched];
+        int needs[QUEUES + 1] = { [PENDING] = op->loads, [MULTIPLIES] = op->op_class == CLASS_MUL };
 
         FOR_EACH_BIT (queue, held_to_retirement(op))
             needs[queue]++;
@@ -148,8 +176,21 @@ static void dispatch(struct plain_core *core)
                 return;
         for (int queue = 0; queue < QUEUES; queue++)
             core->room[queue] -= needs[queue];
+        op->pipes = deal(core, (unsigned)timing_of(core, op)->pipes);
         core->dispatched++;
     }
+}
+
+static void dispatch(struct plain_core *core)
+{
+    static const unsigned steps[] = { 3, 1, 2, 0 };
+    int first = core->dispatched;
+
+    dispatch_ops(core);
+    if (core->dispatched == first)
+        return;
+    core->first_alu += steps[count_bits(core->dealt) % 4];
+    start_round(core);
 }
 
 static int run_plainly(struct plain_core *core)
@@ -158,7 +199,8 @@ static int run_plainly(struct plain_core *core)
     const uint64_t room[QUEUES] = { sizes->alu_scheduler,    sizes->agu_scheduler,
                                     sizes->fp_scheduler,     sizes->window,
                                     sizes->load_queue,       sizes->integer_registers,
-                                    sizes->vector_registers, sizes->pending_loads };
+                                    sizes->vector_registers, sizes->pending_loads,
+                                    sizes->mul_scheduler };
 
     for (int queue = 0; queue < QUEUES; queue++)
         core->room[queue] = (int64_t)room[queue];
@@ -194,7 +236,8 @@ static const struct mix mixes[] = {
 
 static const char *const machines[] = {
     "",
-    "core.window=24",
+    "core.alu_binding=off",
+    "core.window=24 core.mul_scheduler=2",
     "core.pending_loads=5",
     "core.alu_scheduler=10 core.fp_scheduler=6",
     "core.shared_scheduler=none core.agu_scheduler=4 core.load_pipes=1",
@@ -234,7 +277,7 @@ static void make_ops(struct plain_core *core, const struct mix *mix, struct rand
         uint64_t result = random_next(&random) % mix->registers;
 
         *op = (struct plain_op){
-            choose_class(&random, mix, loads), loads, { -1, -1 }, NOT_YET, NOT_YET
+            choose_class(&random, mix, loads), 0, loads, { -1, -1 }, NOT_YET, NOT_YET
         };
         fprintf(text, "%s class=%s dst=r%" PRIu64, loads ? "load 0x1000 8" : "op",
                 class_names[op->op_class], result);

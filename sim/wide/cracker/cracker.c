@@ -21,7 +21,8 @@ struct wide_cracker {
     struct forms forms;
     struct form_settings settings;
     struct step alu, vector_load, vector_store;
-    uint16_t fused_result_pipes; /* a pipe that only branches cannot write a register */
+    uint16_t fused_result_pipes; /* where a pipe only branches, an ALU beside it does the work */
+    bool binds;
 };
 
 /* What the file says of one form. */
@@ -274,6 +275,23 @@ static void finish_op(struct op *op, const struct x86_instruction *x86)
         op->detail = (uint8_t)(max_u64(x86->vector_bits, 128) / 8 / x86->packed_element_bytes);
 }
 
+/* The ops of a cycle are bound together, so one that can go anywhere makes way for the next two. */
+static void make_way(struct op *op, const struct op *end)
+{
+    enum { ALL_ALUS = 1 << PIPE_ALU0 | 1 << PIPE_ALU1 | 1 << PIPE_ALU2 | 1 << PIPE_ALU3 };
+    struct op_timing timing = op_timing_of(op);
+
+    if (timing.pipes != ALL_ALUS)
+        return;
+    for (const struct op *next = op + 1; next < end && next <= op + 2; next++) {
+        unsigned needed = op_timing_of(next).pipes, left = needed & timing.pipes;
+
+        if (needed < ALL_ALUS)
+            timing.pipes &= (uint16_t) ~(left & -left);
+    }
+    op_set_timing(op, timing);
+}
+
 static void crack(void *kept, const struct x86_instruction *block, size_t count,
                   struct cracked *result)
 {
@@ -295,6 +313,8 @@ static void crack(void *kept, const struct x86_instruction *block, size_t count,
             (struct bypass_span){ result->ops + first, result->ops + result->count,
                                   x86->unit == OP_SSE ? form_of(memory, x86).domain : DOMAIN_NONE };
     }
+    for (size_t i = 0; memory->self->binds && i < result->count; i++)
+        make_way(&result->ops[i], result->ops + result->count);
     if (count && memory->self->forms.bypass)
         add_bypasses(memory->spans, count, block[count - 1].target == block->traced.pc,
                      (unsigned)memory->self->forms.bypass);
@@ -329,11 +349,13 @@ enum status wide_cracker_new(const struct settings *settings, struct pool *pool,
         return out_of_memory(error);
     TRY(forms_load(&self->forms, settings, pool, error));
     self->settings = settings->forms;
+    self->binds = settings->core.alu_binding;
     self->alu = step_of_class(settings, CLASS_ALU);
     self->vector_load = step_of_class(settings, CLASS_FMOVE);
     self->vector_store = step_of_class(settings, CLASS_FSTORE);
     if (settings->core.branch_pipes & ~settings->op[CLASS_ALU].pipes)
-        self->fused_result_pipes = (uint16_t)(settings->core.branch_pipes & self->alu.timing.pipes);
+        self->fused_result_pipes =
+            (uint16_t)(self->alu.timing.pipes & ~settings->core.branch_pipes);
     self->cracker = (struct cracker){
         .crack = crack,
         .memory_size = sizeof(struct memory),

@@ -113,3 +113,108 @@ store 0 8 addr=r2
 load 0 8 src=r2 dst=r1
 end" >loop.trace
 expect_true "a store and a load of it take a cycle" "$(per_pass 1000) BETWEEN 0.95 AND 1.1"
+
+# ALUs are dealt out in turn, so the tests that follow the shifts crowd the shifters' too.
+twice "repeat 300
+repeat 16
+op class=lea
+end
+repeat 16
+op
+end
+end" >loop.trace
+shifts=(--set op.lea.pipes=alu1+alu2 --set op.lea.latency=1)
+expect_true "16 shifts and 16 tests take 12 cycles" "abs($(per_pass 300 "${shifts[@]}") / 12 - 1) < 0.1"
+expect_lockstep_agrees --machine zen3 --trace loop.trace "${shifts[@]}"
+
+behind_a_chain 21 'op class=mul src=r1'
+expect_true "21 multiplies may wait" "$(per_pass 20) < 100"
+behind_a_chain 24 'op class=mul src=r1'
+expect_true "24 may not" "$(per_pass 20) > 130"
+
+twice "repeat 400
+op class=to_int
+op class=lea
+op class=lea
+end" >loop.trace
+expect_true "a move from a vector and two shifts take 2 cycles" \
+    "abs($(per_pass 400 "${shifts[@]}") - 2) < 0.1"
+
+twice "repeat 400
+op class=fdiv
+end" >loop.trace
+expect_true "a divide starts every 4.5 cycles" "abs($(per_pass 400) - 4.5) < 0.1"
+
+for spacing_and_cycles in "64 2" "512 4"; do
+    read -r spacing cycles <<<"$spacing_and_cycles"
+    twice "repeat 8
+repeat $((131072 / spacing)) stride=$spacing
+store 0x100000
+end
+end" >loop.trace
+    expect_true "stores $spacing bytes apart take $cycles cycles, as loads do" \
+        "abs($(per_pass $((8 * 131072 / spacing))) - $cycles) < 0.3"
+done
+
+printf 'repeat 256 stride=2048\nstore 0x100000\nend\n' >loop.trace
+replay --machine zen3 --trace loop.trace --set l1d.prefetch=off
+expect "stores that wait for two sets do not push out each other's lines" "$(total l1d_misses)" 256
+
+paged=(--set page.translation=on)
+twice "repeat 8
+repeat 256 stride=4160
+load 0x100000
+end
+end" >loop.trace
+expect_true "loads that miss the first TLB take 1.4 to 1.7 cycles" \
+    "$(per_pass 2048 "${paged[@]}") BETWEEN 1.4 AND 1.75"
+twice "repeat 8
+repeat 256 stride=4160
+load 0x100008 src=r1
+load 0x100000 src=r1 dst=r1
+end
+end" >loop.trace
+expect_true "the second load of a page also waits for its entry: 4 + 7 cycles" \
+    "abs($(per_pass 2048 "${paged[@]}") - 11) < 0.2"
+expect_lockstep_agrees --machine zen3 --trace loop.trace
+
+for passes_and_cycles in "9 9" "32 35"; do
+    read -r passes cycles <<<"$passes_and_cycles"
+    twice "repeat 200
+repeat $((passes - 1))
+branch pc=0x1000 len=2 target=0x1000 taken
+end
+branch pc=0x1000 len=2 not-taken
+branch pc=0x1002 len=2 target=0x1000 taken
+end" >loop.trace
+    expect_true "a loop of $passes passes takes $cycles cycles" "abs($(per_pass 200) - $cycles) < 1.5"
+done
+
+[ -x "$BUILD_DIR/pmusim-amd64-linux" ] || skip "the recorder was not built"
+
+# expect_loop WHAT CYCLES BODY: the body is followed by add, cmp and jne.
+expect_loop() {
+    cat >app.s <<END
+.globl _start
+_start: .p2align 6
+again: $3
+    add \$1, %r15
+    cmp \$20000, %r15
+    jne again
+out: mov \$60, %eax
+    xor %edi, %edi
+    syscall
+END
+    cc -nostdlib -static -o app app.s
+    "$PMUSIM" record --machine zen3 -o app.trace -- ./app
+    replay --machine zen3 --trace app.trace --set cores=1
+    expect_true "$1" "abs($(total cycles) / 20000.0 / $2 - 1) < 0.12"
+}
+expect_loop "a fused pair takes one place in the op cache" 1.35 '.rept 6; nop; .endr'
+expect_loop "two fused pairs with results run in a cycle" 4.5 \
+    '.irp r,ax,bx,cx,dx,si,di,bp,sp; or $0, %r\r; js out; .endr'
+tests='test %eax, %eax; test %eax, %eax; test %eax, %eax; test %eax, %eax'
+expect_loop "a store takes no ALU" 3.27 ".rept 3; mov %eax, (%rsp); $tests; .endr"
+expect_loop "one with an index does" 4.03 ".rept 3; mov %eax, (%rsp,%r8,4); $tests; .endr"
+expect_loop "a maximum takes an adder's pipe" 4 \
+    '.rept 4; vmaxss %xmm0, %xmm0, %xmm1; vaddss %xmm0, %xmm0, %xmm2; .endr'
