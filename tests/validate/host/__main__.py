@@ -31,7 +31,7 @@ def parse_arguments() -> Namespace:
     add("command", choices=("time", "compare"))
     add("names", nargs="*", metavar="NAME", help="a suite, or a glob of cases (default: all)")
     add("--cache", type=Path, default="host-cache", help="the folder of timings and recordings")
-    add("--seconds", type=float, default=60, help="how long `time` spends on each suite")
+    add("--seconds", type=float, default=90, help="how long `time` spends on each suite")
     add("--pmusim", type=Path, default="pmusim", help="the program (default: ./pmusim)")
     add("--machine", help="a preset or a file (default: host.ini in the cache)")
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="change a setting")

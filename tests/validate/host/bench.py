@@ -1,5 +1,6 @@
 """The simulator, the machine under test, and the cache of all that need not be made again."""
 
+import functools
 import hashlib
 import json
 import os
@@ -8,6 +9,7 @@ import shlex
 import sqlite3
 import subprocess
 import tempfile
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import astuple, dataclass
@@ -91,7 +93,7 @@ class Bench:
         key = digest(*options, *(path.read_bytes() for path in sorted({*sources, *headers})))
         program = self.folder(f"built/{key}") / name
         if not program.exists():
-            draft = program.with_suffix(f".{os.getpid()}")
+            draft = program.with_suffix(f".{threading.get_native_id()}")
             include = f"-I{HERE.parents[2]}/sim/include"
             subprocess.run([*compiler, include, "-pthread", "-o", draft, *sources], check=True)
             draft.rename(program)
@@ -101,6 +103,7 @@ class Bench:
         shown = ["--machine", self.machine, "--repeatable", "--inherit-env"]
         return [self.pmusim, "record", *shown, *options, "-o", trace, "--"]
 
+    @functools.cache
     def check_same_code(self) -> None:
         program = self.build("routines", [HERE / "routines.c"])
         with tempfile.TemporaryDirectory() as folder:

@@ -1,7 +1,8 @@
 """Pairs of ways to do one job. What is compared is the speed-up of the second over the first."""
 
+import re
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from statistics import median_low
@@ -82,8 +83,18 @@ def time_host(bench: Bench, seconds: float) -> None:
         bench.add_timing(way.key, run)
 
 
+def without_neighbours(bench: Bench) -> Bench:
+    """A way's fastest lap is one in which other tenants left the L3 alone."""
+    if not Path(bench.machine).is_file():
+        return bench
+    text = Path(bench.machine).read_text("utf-8")
+    alone = bench.cache / "alone.ini"
+    alone.write_text(re.sub(r"(?m)^l3\.(size|ways|lifetime) *=.*\n", "", text), "utf-8")
+    return replace(bench, machine=str(alone))
+
+
 def compare(bench: Bench, chosen: Sequence[Case]) -> list[Result]:
-    ways = listing(bench)
+    ways, alone = listing(bench), without_neighbours(bench)
     timings = {way: bench.timings(way.key) for both in ways.values() for way in both}
 
     # A hypervisor moves its CPUs between cores and clusters. Both sides take the usual placing.
@@ -96,11 +107,11 @@ def compare(bench: Bench, chosen: Sequence[Case]) -> list[Result]:
         return timing.summarise(alike if len(alike) > 1 else timings[way])
 
     def simulate(way: Way) -> int:
-        trace = bench.record(way.key, way.command, bench.cache, ["--paused"])
+        trace = alone.record(way.key, way.command, bench.cache, ["--paused"])
         options = ["--region", "timed"]
         if way.pair in TWO_THREADS:
             options += ["--set=cores=2", f"--set=cores_per_l3={1 if apart else 2}"]
-        return bench.replay(f"{way.pair} {way.name}", trace, options).elapsed
+        return alone.replay(f"{way.pair} {way.name}", trace, options).elapsed
 
     def one(case: Case) -> Result:
         real = [on_host(way) for way in ways[case]]

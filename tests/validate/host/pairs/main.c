@@ -8,14 +8,13 @@
 #include "pair.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <pmusim/pix3.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
-enum { WARMING_RUNS = 2, FEWEST_LAPS = 2 };
+enum { WARMING_RUNS = 2, FEWEST_LAPS = 2, MOST_LAPS = 1024 };
 
 static const struct kind {
     const char *name;
@@ -107,33 +106,44 @@ struct lap {
     double run, gauge, trip;
 };
 
-static struct lap fastest_lap(const struct way *way, double seconds)
+static int by_time(const void *left, const void *right)
 {
-    const double longest_heat = 0.0003; /* an L3 that is shared loses idle lines */
-    struct lap fastest = { .run = INFINITY };
-    double end = seconds_now() + seconds;
+    double a = ((const struct lap *)left)->run, b = ((const struct lap *)right)->run;
 
-    for (int laps = 0; laps < FEWEST_LAPS || seconds_now() < end; laps++) {
+    return (a > b) - (a < b);
+}
+
+/* The fastest. Of two threads it is the median, as one that starts late spares the other a fight.
+ */
+static struct lap best_lap(const struct way *way, double seconds)
+{
+    static struct lap laps[MOST_LAPS];
+    const double longest_heat = 0.0003; /* an L3 that is shared loses idle lines */
+    double end = seconds_now() + seconds, heat = longest_heat;
+    size_t count = 0;
+
+    while (count < FEWEST_LAPS || (count < MOST_LAPS && seconds_now() < end)) {
         double before, start, run, after;
 
-        heat_core(fastest.run < longest_heat ? fastest.run : longest_heat);
+        heat_core(heat);
         before = gauge_seconds();
         start = seconds_now();
         way->run();
         run = seconds_now() - start;
         after = gauge_seconds();
-        if (run < fastest.run)
-            fastest =
-                (struct lap){ run, before > after ? before : after, seconds_to_helper_and_back() };
+        heat = run < heat ? run : heat;
+        laps[count++] =
+            (struct lap){ run, before > after ? before : after, seconds_to_helper_and_back() };
     }
-    return fastest;
+    qsort(laps, count, sizeof *laps, by_time);
+    return laps[laps->trip ? count / 2 : 0];
 }
 
 static void time_way(const struct way *way, double seconds)
 {
     double hertz = clock_hertz();
     uint64_t answer = warm_up(way);
-    struct lap lap = fastest_lap(way, seconds);
+    struct lap lap = best_lap(way, seconds);
 
     printf("%" PRIu64 " %.0f %.0f %g %g %g\n", answer, hertz, clock_hertz(), lap.run, lap.gauge,
            lap.trip);
