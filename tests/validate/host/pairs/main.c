@@ -113,8 +113,7 @@ static int by_time(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-/* The fastest. Of two threads it is the median, as one that starts late spares the other a fight.
- */
+/* The fastest. Of two threads it is the lower quartile, as one that starts late meets no rival. */
 static struct lap best_lap(const struct way *way, double seconds)
 {
     static struct lap laps[MOST_LAPS];
@@ -136,7 +135,7 @@ static struct lap best_lap(const struct way *way, double seconds)
             (struct lap){ run, before > after ? before : after, seconds_to_helper_and_back() };
     }
     qsort(laps, count, sizeof *laps, by_time);
-    return laps[laps->trip ? count / 2 : 0];
+    return laps[laps->trip ? (count + 2) / 4 : 0];
 }
 
 static void time_way(const struct way *way, double seconds)
