@@ -76,7 +76,7 @@ def compare_runs(commands: list[Command], runs: int) -> list[Cost]:
 
 
 def row(*cells: str) -> None:
-    print(f"| {' | '.join(cells)} |")
+    print(f"| {' | '.join(cells)} |", flush=True)
 
 
 def heading(*columns: str) -> None:
@@ -91,12 +91,12 @@ class Bench:
         self.real_traces: Path = options.real_traces
         self.champsim: str = options.champsim
         self.champsim8: str = options.champsim8
-        workload = str(options.build / "tests/bench/workload")
+        self.workload = str(options.build / "tests/bench/workload")
         self.programs: dict[str, Command] = {
             "gzip": ["gzip", "-c", "words.txt"],
             "sqlite3": ["sqlite3", "-init", "/dev/null", ":memory:", query(36_000)],
-            "table": [workload, "table"],
-            "threads": [workload, "threads"],
+            "table": [self.workload, "table"],
+            "threads": [self.workload, "threads"],
         }
         self.instructions: dict[str, int] = {}
         self.machines = ("jaguar", options.wide)
@@ -246,6 +246,17 @@ class Bench:
         one, two = self.compare(*([*afresh, *sweep, "--jobs", jobs] for jobs in ("1", "2")))
         print(f"| Speed of a sweep with two jobs, over one | {one.seconds / two.seconds:.2f} |")
 
+    def profile(self) -> None:
+        ways = [*(f"--limit {TIMED_INSTRUCTIONS // 2} --machine {name}" for name in self.machines),
+                "--mode functional"]
+        run_once([self.pmusim, "record", "-o", "tree.trace", "--", self.workload, "tree"])
+        heading("Program", *(f"Timed {machine}" for machine in self.machines), "Functional")
+        for name in ("gzip", "sqlite3", "tree"):
+            replays = [self.replay(f"{name}.trace", options=way) for way in ways]
+            costs = [self.compare(replay, [*replay, "--set", "profile.enable=off"],
+                                  repeats=CLOSE_REPEATS) for replay in replays]
+            row(name, *(f"{profiled.seconds / plain.seconds:.2f}" for profiled, plain in costs))
+
     def against_itself(self) -> None:
         heading("Measure", "Result")
         Path("tiny.trace").write_text("load 0x1000\n", encoding="ascii")
@@ -257,12 +268,6 @@ class Bench:
                                       self.replay("tiny.trace"), repeats=CLOSE_REPEATS)
         print(f"| Time with the default counters and IBS, over `-e none`"
               f" | {watched.seconds / unwatched.seconds:.2f} |")
-        for mode, limit in (("timed", "60M"), ("functional", "500M")):
-            replay = self.replay("sqlite3.trace", options=f"--mode {mode} --limit {limit}")
-            profiled, plain = self.compare(replay, [*replay, "--set", "profile.enable=off"],
-                                           repeats=CLOSE_REPEATS)
-            row(f"Time with the profile, over `profile.enable=off`, {mode}",
-                f"{profiled.seconds / plain.seconds:.2f}")
         eight = self.compare(*self.on_machines(self.replay(*["sqlite3.trace"] * 8,
                                                            options="--limit 5M")))
         row(f"Eight sqlite3 processes, on {' and '.join(self.machines)}",
@@ -279,7 +284,7 @@ class Bench:
 
 PARTS = {"champsim": Bench.against_champsim, "cachegrind": Bench.against_cachegrind,
          "timed": Bench.timed, "sampled": Bench.sampled, "long": Bench.long,
-         "text": Bench.read_text, "itself": Bench.against_itself}
+         "profile": Bench.profile, "text": Bench.read_text, "itself": Bench.against_itself}
 
 
 def main() -> None:

@@ -1,11 +1,13 @@
-/* Two programs to measure with: `workload table` is bound by memory; `workload threads` is not. */
+/* Programs to measure with: `workload table`, `workload tree` and `workload threads`. */
 #include <pthread.h>
+#include <search.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { TABLE_SLOTS = 1 << 23, INSERTIONS = 3000000, THREADS = 8, SORTED = 50000 };
+enum { TREE_STEPS = 300000, TREE_KEYS = 1 << 15 };
 
 static uint64_t next_random(uint64_t *state)
 {
@@ -29,6 +31,35 @@ static int fill_table(void)
     }
     free(table);
     return printf("%llu\n", (unsigned long long)probes) < 0;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(a, b);
+}
+
+/* Adds and removes names, so it calls malloc often and misses the L1D among small blocks. */
+static int churn_tree(void)
+{
+    uint64_t state = 1;
+    void *root = NULL;
+
+    for (int i = 0; i < TREE_STEPS; i++) {
+        char *name, **found;
+
+        if (asprintf(&name, "name-%u", (unsigned)(next_random(&state) % TREE_KEYS)) < 0)
+            return 1;
+        found = tsearch(name, &root, compare_names);
+        if (found && *found != name) {
+            char *older = *found;
+
+            tdelete(name, &root, compare_names);
+            free(older);
+            free(name);
+        }
+    }
+    tdestroy(root, free);
+    return 0;
 }
 
 static int compare(const void *a, const void *b)
@@ -64,5 +95,9 @@ static int sort_in_threads(void)
 
 int main(int argc, char **argv)
 {
-    return argc == 2 && !strcmp(argv[1], "table") ? fill_table() : sort_in_threads();
+    const char *name = argc == 2 ? argv[1] : "";
+
+    if (!strcmp(name, "tree"))
+        return churn_tree();
+    return !strcmp(name, "table") ? fill_table() : sort_in_threads();
 }
