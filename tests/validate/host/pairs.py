@@ -19,7 +19,7 @@ TITLE = "Speed-ups of pairs"
 MEAN_LIMIT = 15  # percent
 CLEAR_CHANGE = 1.1  # a real speed-up or slow-down beyond this must have the right sign
 OPTIONS = ("-fno-tree-vectorize", "-fno-tree-loop-distribute-patterns", "-ffp-contract=fast")
-TWO_THREADS = ("false-sharing", "shared-total", "shared-bins")
+TWO_THREADS = ("false-sharing", "shared-total", "shared-bins", "queue")
 LAPS_SECONDS = 0.006  # for which one process runs a way again and again
 FEWEST_RUNS = 4
 NEARLY_CALM = 1.35  # times the best gauge. A slow way itself tightens the limit on issue that far

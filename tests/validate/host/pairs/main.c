@@ -24,9 +24,12 @@ static const struct kind {
     { "Layouts", layout_pairs, false },        { "Memory", memory_pairs, false },
     { "Branches", branch_pairs, false },       { "Vectors", vector_pairs, false },
     { "Arithmetic", arithmetic_pairs, false }, { "Atomics", atomic_pairs, false },
-    { "Copies", copy_pairs, false },           { "Containers", container_pairs, true },
-    { "Numerics", numeric_pairs, true },       { "Text", text_pairs, true },
-    { "Sharing", sharing_pairs, true },        { 0 },
+    { "Copies", copy_pairs, false },           { "Containers", container_pairs, false },
+    { "Numerics", numeric_pairs, false },      { "Text", text_pairs, false },
+    { "Sharing", sharing_pairs, false },       { "Layouts", structure_pairs, true },
+    { "Branches", control_pairs, true },       { "Vectors", media_pairs, true },
+    { "Arithmetic", formula_pairs, true },     { "Atomics", lock_pairs, true },
+    { "Copies", buffer_pairs, true },          { 0 },
 };
 
 uint32_t random_below(uint32_t bound)

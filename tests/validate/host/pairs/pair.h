@@ -32,7 +32,8 @@ struct pair {
 /* Each ends with a NULL name. */
 extern const struct pair layout_pairs[], memory_pairs[], branch_pairs[], vector_pairs[],
     arithmetic_pairs[], atomic_pairs[], copy_pairs[], container_pairs[], numeric_pairs[],
-    text_pairs[], sharing_pairs[];
+    text_pairs[], sharing_pairs[], structure_pairs[], control_pairs[], media_pairs[],
+    formula_pairs[], lock_pairs[], buffer_pairs[];
 
 static inline void forget_memory(void)
 {
