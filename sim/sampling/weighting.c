@@ -5,7 +5,8 @@
 /* With fewer, a feature would fit the noise. */
 enum { WINDOWS_PER_FEATURE = 15 };
 
-enum { MOST_ROUNDS = 200 }; /* since no weights may be able to give the counts */
+/* Perhaps no weights can give the counts. More rounds would then heap them on a few windows. */
+enum { MOST_ROUNDS = 3 };
 
 /* Of a feature's variance, the least that earlier features must leave unexplained. */
 #define LEAST_NEWS 0.01

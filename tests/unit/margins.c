@@ -33,9 +33,11 @@ START_TEST(known_misses_put_the_windows_right)
 }
 END_TEST
 
-/* The windows met ten times too many misses. A straight line would give the first a weight below 0.
+/*
+ * The windows met 15,000 reads where the run had 1,500. A straight line gives the first a weight
+ * below 0, and just dropping it would leave 2,331.
  */
-START_TEST(weights_give_the_counts_though_none_is_negative)
+START_TEST(other_windows_make_up_for_a_weight_below_0)
 {
     enum { WINDOWS = 100 };
     struct observation windows[WINDOWS];
@@ -55,7 +57,7 @@ START_TEST(weights_give_the_counts_though_none_is_negative)
         ck_assert_double_ge(windows[i].weight, 0);
         estimate += windows[i].weight * reads[i];
     }
-    assert_near(estimate, 1500, 0.001);
+    ck_assert_double_eq_tol(estimate, 1500, 500);
 }
 END_TEST
 
@@ -173,7 +175,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, known_misses_put_the_windows_right);
-    tcase_add_test(tests, weights_give_the_counts_though_none_is_negative);
+    tcase_add_test(tests, other_windows_make_up_for_a_weight_below_0);
     tcase_add_test(tests, percentiles_match_the_tables);
     add_row_tests(tests, lone_bursts_have_the_limits_of_a_poisson_count, poisson);
     add_row_tests(tests, nine_intervals_in_ten_hold_the_truth, populations);
