@@ -14,7 +14,8 @@ static const char *const variations[] = {
     "l1d.ways=1 l2.ways=1 l1d.miss_buffers=1 l2.transactions=1 l2.snoops=1 core.write_buffers=1",
     "l1d.replacement=random l2.replacement=random l1i.replacement=fifo page.size=2M",
     "cores_per_l2=1 clock=1497MHz nb.clock=333MHz core.width=4 core.retire_width=3",
-    "cores_per_l2=8 l1d.latency=3 l2.latency=5 sched.latency=1 nb.latency=1ns pmu.skid=5",
+    ("cores_per_l2=8 cores_per_l3=8 l1d.latency=3 l2.latency=5 sched.latency=1 nb.latency=1ns "
+     "pmu.skid=5"),
     "line=16 core.window=5 core.store_queue=2 dtlb.entries=1 itlb.entries=1 pmu.interrupt_cycles=9",
     "nodes=4 nb.node_latency=7ns mem.controllers=2 l3.size=256 l3.ways=2 l3.latency=0ns",
     "coherence=mesi cores_per_l2=2 l1d.program_order=on",
