@@ -101,7 +101,8 @@ struct core {
     uint64_t ops_to_heap_event;     /* once so many more have retired, they must be counted */
     struct predictor predictor;
 
-    struct op directive; /* the one under way */
+    const struct thread *paused_thread; /* which keeps its seat between a sampled run's phases */
+    struct op directive;                /* the one under way */
     unsigned replies_due;
     bool has_reply;
     struct register_result result;

@@ -43,7 +43,11 @@ void core_take_thread(struct core *core, uint32_t id)
     core->monitor.has &= thread->trace->features | OF_THE_MACHINE;
     monitor_set_ring(&core->monitor, thread->ring);
     for (unsigned i = 0; i < thread->open_region_count; i++)
-        monitor_enter_region(&core->monitor, thread->open_regions[i]);
+        if (core->paused_thread == thread)
+            monitor_resume_region(&core->monitor, thread->open_regions[i]);
+        else
+            monitor_enter_region(&core->monitor, thread->open_regions[i]);
+    core->paused_thread = NULL;
     core_switch_outbox(core);
     core_tell_thread(core);
     directive_finish(core);
@@ -236,6 +240,7 @@ void directive_act(struct core *core)
     if (!op) {
         end_thread(core, thread->workload->interrupted);
     } else if (!thread->budget && !thread->workload->phase.is_last && !thread->is_on_last_budget) {
+        core->paused_thread = thread->workload->phase.keeps_seats ? thread : NULL;
         give_up_thread(core, (struct message){ .kind = MESSAGE_THREAD_PAUSED });
     } else if (op->flags & OP_DIRECTIVE) {
         core->directive = *op;

@@ -204,20 +204,31 @@ static void mark_region(struct monitor *monitor, unsigned region, bool opening)
     monitor->regions[region].measured |= monitor->measurement->live;
     for (size_t i = 0; i < monitor_width(monitor); i++)
         sums[i] += opening ? -values[i] : values[i];
-    if (opening && monitor_is_measuring(monitor))
-        monitor_carry_levels(monitor, sums, 1);
 }
 
-void monitor_enter_region(struct monitor *monitor, unsigned region)
+static void open_region(struct monitor *monitor, unsigned region, bool takes_levels)
 {
     struct region_total *total = &monitor->regions[region];
 
     if (!total->sums)
         total->sums = new_sums(monitor);
-    if (!total->sums)
+    if (!total->sums) {
         fabric_fail_for_memory(monitor->unit->fabric);
-    else if (total->depth++ == 0)
+    } else if (total->depth++ == 0) {
         mark_region(monitor, region, true);
+        if (takes_levels && monitor_is_measuring(monitor))
+            monitor_carry_levels(monitor, total->sums, 1);
+    }
+}
+
+void monitor_enter_region(struct monitor *monitor, unsigned region)
+{
+    open_region(monitor, region, true);
+}
+
+void monitor_resume_region(struct monitor *monitor, unsigned region)
+{
+    open_region(monitor, region, false);
 }
 
 void monitor_leave_region(struct monitor *monitor, unsigned region)

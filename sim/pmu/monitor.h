@@ -141,6 +141,8 @@ void monitor_step(struct monitor *monitor, uint64_t first_cycle, uint64_t cycles
 void monitor_fire_timer(struct monitor *monitor);
 
 void monitor_enter_region(struct monitor *monitor, unsigned region);
+/* After a pause that a timed run would not have had. The region has its LEVELs already. */
+void monitor_resume_region(struct monitor *monitor, unsigned region);
 void monitor_leave_region(struct monitor *monitor, unsigned region);
 
 /* Whether what happens now is part of the result. */

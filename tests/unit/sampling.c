@@ -234,6 +234,25 @@ static void allow_cuts(struct harness *harness)
     harness->options.context = harness;
 }
 
+/* The region is the whole run, so it finds no line, and leaves those that the run does. */
+START_TEST(a_region_inherits_no_prefetches_from_its_own_pauses)
+{
+    struct harness harness;
+    const uint64_t *sums;
+
+    harness_open(&harness, "jaguar");
+    fputs("region all\nrepeat 100000 stride=64\nload 0x100000 pc=0x100\nend\nendregion all\n",
+          harness.text);
+    run(&harness, MODE_SAMPLED, &small);
+    sums = harness.machine->cores[0]->monitor.regions[0].sums;
+    ck_assert_uint_gt(sums[STAT_l1d_prefetches], 10000);
+    ck_assert_uint_eq(sums[STAT_l1d_prefetch_inherited], 0);
+    ck_assert_uint_eq(sums[STAT_l1d_prefetch_resident],
+                      harness.machine->cores[0]->stats[STAT_l1d_prefetch_resident]);
+    harness_close(&harness);
+}
+END_TEST
+
 /* 12 parts of 50,000 instructions. The 100 lines miss once, since each part warms its caches. */
 START_TEST(parts_add_up_alike_on_any_number_of_host_threads)
 {
@@ -412,6 +431,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, the_sources_of_fills_add_up);
     tcase_add_loop_test(tests, the_first_work_of_the_gpu_counts_once, 0, 12);
     tcase_add_test(tests, what_is_counted_stands_for_what_is_skipped);
+    tcase_add_test(tests, a_region_inherits_no_prefetches_from_its_own_pauses);
     tcase_add_test(tests, parts_add_up_alike_on_any_number_of_host_threads);
     tcase_add_test(tests, intervals_allow_for_the_cold_caches_of_parts);
     tcase_add_loop_test(tests, a_count_without_an_interval_is_exact, 0, seed_count());
