@@ -49,11 +49,6 @@ static void end_translation(struct wide *self, uint64_t number)
         slot->progress.step = STEP_COMPUTE;
 }
 
-static uint64_t page_of(const struct wide *self, uint64_t address)
-{
-    return core_address(&self->core, address) >> self->core.dtlb.map.page_shift;
-}
-
 /* For a look-up that has just hit in the second level. Returns when it has the entry. */
 static uint64_t refill(struct wide *self, uint64_t page, uint64_t cycle)
 {
@@ -68,17 +63,9 @@ static uint64_t refill(struct wide *self, uint64_t page, uint64_t cycle)
         cycle = start / rate;
     }
     cycle += self->core.dtlb.l2_latency;
+    refills->last_arrival = max_u64(refills->last_arrival, cycle);
     refills->recent[page % RECENT_REFILLS] = (struct refill){ page, cycle };
     return cycle;
-}
-
-/* An access that follows another to its page is no quicker for that. */
-static void join_refill(const struct wide *self, struct slot *slot, uint64_t page)
-{
-    const struct refill *refill = &self->refills.recent[page % RECENT_REFILLS];
-
-    if (UNLIKELY(refill->arrives_at > slot->at) && refill->page == page)
-        slot->at = refill->arrives_at;
 }
 
 static NEVER_INLINE bool translate_now(struct wide *self, uint64_t number)
@@ -130,7 +117,7 @@ bool wide_translate(struct wide *self, uint64_t number)
     }
     if (!translates_at_once(self, address, op->pc, &slot->physical))
         return has_reached_its_cycle(self, number) && translate_now(self, number);
-    join_refill(self, slot, page_of(self, address));
+    slot->at = after_refill(self, address, slot->at);
     if (facts_for(self, number) && !slot->progress.offset)
         self->tagged.translated_at = slot->at;
     end_translation(self, number);

@@ -140,6 +140,7 @@ static NEVER_INLINE void start_load_among_stores(struct wide *self, const struct
     slot->older_store = slot->feared_store = 0;
     wide_find_older_stores(self, in, slot);
     if (LIKELY(translates_at_once(self, op->address, op->pc, &slot->physical))) {
+        slot->at = after_refill(self, op->address, cycle);
         slot->progress.step = STEP_ORDER;
         if (!wide_order(self, number))
             return;
@@ -169,7 +170,8 @@ ALWAYS_INLINE void start_load(struct wide *self, const struct prepared *in, uint
     count_access(self->core.stats, op);
     if (UNLIKELY(meets_recent_store(self, in) || has_met_stores(self, op->pc))) {
         start_load_among_stores(self, in, number, cycle);
-    } else if (UNLIKELY(!translates_at_once(self, op->address, op->pc, &physical))) {
+    } else if (UNLIKELY(after_refill(self, op->address, cycle) != cycle ||
+                        !translates_at_once(self, op->address, op->pc, &physical))) {
         go_on_in_slot(self, number, STEP_TRANSLATE, cycle, 0);
     } else if (UNLIKELY(!l1_quick_hit(&self->core.l1d, physical, false))) {
         go_on_in_slot(self, number, STEP_READ, cycle, physical);
@@ -196,7 +198,8 @@ ALWAYS_INLINE void start_store(struct wide *self, const struct prepared *in, uin
     count_access(self->core.stats, op);
     store = add_store(self, op, number, address_at);
     store->address_at = address_at;
-    if (UNLIKELY(!translates_at_once(self, op->address, op->pc, store->physical))) {
+    if (UNLIKELY(after_refill(self, op->address, cycle) != cycle ||
+                 !translates_at_once(self, op->address, op->pc, store->physical))) {
         go_on_in_slot(self, number, STEP_TRANSLATE, cycle, 0);
         return;
     }
@@ -214,7 +217,7 @@ ALWAYS_INLINE const struct prepared *bound(struct wide *self, struct prepared *i
     return in;
 }
 
-/* The same for the commonest op, which need be told its ALU only if it must be parked. */
+/* The same for the commonest op, with its booking. */
 ALWAYS_INLINE void start_computation(struct wide *self, struct prepared *in, uint64_t number,
                                      uint64_t cycle, uint64_t sources)
 {
@@ -222,7 +225,7 @@ ALWAYS_INLINE void start_computation(struct wide *self, struct prepared *in, uin
     unsigned pipes = in->timing.pipes;
 
     if (are_bound_alus(pipes))
-        pipes = bind_to_alu(&self->binding_turn, pipes);
+        pipes = in->timing.pipes = (uint16_t)bind_to_alu(&self->binding_turn, pipes);
     else if (!pipes && LIKELY(start < NEVER)) {
         set_done(self, &in->op, number, start + in->timing.latency);
         return;
@@ -231,7 +234,6 @@ ALWAYS_INLINE void start_computation(struct wide *self, struct prepared *in, uin
         set_done(self, &in->op, number, start + in->timing.latency);
         return;
     }
-    in->timing.pipes = (uint16_t)pipes;
     compute_later(self, in, number, cycle, start);
 }
 

@@ -150,6 +150,7 @@ enum { RECENT_REFILLS = 16 };
 /* Entries on their way from the DTLB's second level. The first level has them at once. */
 struct refills {
     uint64_t free_at; /* a cycle, times core.tlb_refills */
+    uint64_t last_arrival;
     struct refill {
         uint64_t page, arrives_at;
     } recent[RECENT_REFILLS]; /* by page */

@@ -123,6 +123,22 @@ ALWAYS_INLINE bool translates_at_once(struct wide *self, uint64_t address, uint6
     return true;
 }
 
+static inline uint64_t page_of(const struct wide *self, uint64_t address)
+{
+    return core_address(&self->core, address) >> self->core.dtlb.map.page_shift;
+}
+
+/* When an access that has hit the DTLB goes on. One that follows another's refill waits for it. */
+ALWAYS_INLINE uint64_t after_refill(const struct wide *self, uint64_t address, uint64_t cycle)
+{
+    const struct refill *refill;
+
+    if (LIKELY(cycle >= self->refills.last_arrival))
+        return cycle;
+    refill = &self->refills.recent[page_of(self, address) % RECENT_REFILLS];
+    return refill->page == page_of(self, address) ? max_u64(cycle, refill->arrives_at) : cycle;
+}
+
 ALWAYS_INLINE bool hits_at_once(struct wide *self, const struct access *access, enum l1_use use)
 {
     struct l1 *l1 = &self->core.l1d;
