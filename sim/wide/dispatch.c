@@ -212,29 +212,9 @@ ALWAYS_INLINE void start_store(struct wide *self, const struct prepared *in, uin
 /* Leaves the op the one ALU that it is dealt. */
 ALWAYS_INLINE const struct prepared *bound(struct wide *self, struct prepared *in)
 {
-    if (UNLIKELY(in->timing.pipes) && are_bound_alus(in->timing.pipes))
+    if (are_bound_alus(in->timing.pipes))
         in->timing.pipes = (uint16_t)bind_to_alu(&self->binding_turn, in->timing.pipes);
     return in;
-}
-
-/* The same for the commonest op, with its booking. */
-ALWAYS_INLINE void start_computation(struct wide *self, struct prepared *in, uint64_t number,
-                                     uint64_t cycle, uint64_t sources)
-{
-    uint64_t start = max_u64(cycle, sources);
-    unsigned pipes = in->timing.pipes;
-
-    if (are_bound_alus(pipes))
-        pipes = in->timing.pipes = (uint16_t)bind_to_alu(&self->binding_turn, pipes);
-    else if (!pipes && LIKELY(start < NEVER)) {
-        set_done(self, &in->op, number, start + in->timing.latency);
-        return;
-    }
-    if (LIKELY(book_on_pipes(self, in, pipes, &start))) {
-        set_done(self, &in->op, number, start + in->timing.latency);
-        return;
-    }
-    compute_later(self, in, number, cycle, start);
 }
 
 /* False if the op has no short cut. */
@@ -243,14 +223,14 @@ ALWAYS_INLINE bool start_quickly(struct wide *self, struct prepared *in, uint64_
     uint64_t earliest = self->core.unit.now + 1, first_three = time_of_three(self, in->op.sources);
 
     if (in->route == ROUTE_COMPUTE)
-        start_computation(self, in, number, earliest, first_three);
+        compute_quickly(self, bound(self, in), number, earliest, first_three);
     else if (in->route == ROUTE_LOAD)
         start_load(self, bound(self, in), number, max_u64(earliest, first_three));
     else if (in->route == ROUTE_STORE)
         start_store(self, bound(self, in), number, max_u64(earliest, first_three));
     else if (in->route == ROUTE_MANY_SOURCES)
-        start_computation(self, in, number, earliest,
-                          max_u64(first_three, time_of_later_sources(self, &in->op)));
+        compute_quickly(self, bound(self, in), number, earliest,
+                        max_u64(first_three, time_of_later_sources(self, &in->op)));
     else if (in->route == ROUTE_ANY_ACCESS)
         start_any_access(self, bound(self, in), number, first_three);
     else
