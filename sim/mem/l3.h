@@ -2,7 +2,7 @@
  * A cluster's L3, between its L2s and the northbridge. It knows which of its L2s hold each line and
  * keeps them coherent, and to the northbridge the whole cluster is one cache. A victim L3 follows
  * AMD's optimisation guide for Family 19h: the L2s' victims fill it, and a line that one core alone
- * reads or writes moves up and out of it. Slices and their distances are not modelled.
+ * reads or writes moves up and out of it. Slices differ only in their distance.
  */
 #ifndef PMUSIM_MEM_L3_H
 #define PMUSIM_MEM_L3_H
