@@ -2,6 +2,8 @@
 
 #include "db/file.h"
 #include "db/points.h"
+#include "db/query.h"
+#include "db/staging.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -9,78 +11,11 @@
 #include <unistd.h>
 
 struct db {
-    struct sink sink;
+    struct staging staging;
     struct schema schema;
     struct db_file file;
     char *full_path;
-    sqlite3 *staging;
-    struct error sink_error;
-    size_t table_count;
-    sqlite3_stmt *stagers[]; /* for each table, its INSERT once it has had a row */
 };
-
-static int finish_insert(sqlite3_stmt *insert)
-{
-    sqlite3_step(insert);
-    return sqlite3_reset(insert);
-}
-
-static int insert_row(sqlite3_stmt *insert, const struct table *table, const struct value *row)
-{
-    for (int i = 0; i < (int)table->column_count; i++) {
-        int code = row[i].type == VALUE_INTEGER
-                       ? sqlite3_bind_int64(insert, i + 1, (int64_t)row[i].integer)
-                   : row[i].type == VALUE_TEXT
-                       ? sqlite3_bind_text(insert, i + 1, row[i].text, -1, SQLITE_STATIC)
-                       : sqlite3_bind_null(insert, i + 1);
-
-        if (code != SQLITE_OK)
-            return code;
-    }
-    return finish_insert(insert);
-}
-
-static enum status staging_failure(const struct db *db, int code, struct error *error)
-{
-    db_explain(db->staging, code, error);
-    error_locate(error, "cannot keep the results in a temporary file (TMPDIR says where)");
-    return STATUS_FAILED;
-}
-
-static void stage_row(struct sink *sink, const struct table *table, const struct value *row)
-{
-    struct db *db = CONTAINER_OF(sink, struct db, sink);
-    int code = SQLITE_OK;
-    size_t index = 0;
-
-    if (db->sink_error.status != STATUS_OK)
-        return;
-    while (index < db->table_count && db->schema.tables[index] != table)
-        index++;
-    if (index == db->table_count) {
-        error_set(&db->sink_error, STATUS_FAILED, "table %s is not in the schema", table->name);
-        return;
-    }
-    if (!db->stagers[index]) {
-        code = schema_create_bare(db->staging, table);
-        if (code == SQLITE_OK)
-            code = schema_prepare_insert(db->staging, table, false, &db->stagers[index]);
-    }
-    if (code == SQLITE_OK)
-        code = insert_row(db->stagers[index], table, row);
-    if (code != SQLITE_OK)
-        staging_failure(db, code, &db->sink_error);
-}
-
-/* A nameless database spills from its page cache to a file that is already unlinked. */
-static enum status open_staging(struct db *db, struct error *error)
-{
-    int code = sqlite3_open_v2("", &db->staging, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
-
-    if (code == SQLITE_OK)
-        code = sqlite3_exec(db->staging, "PRAGMA journal_mode = OFF; BEGIN", NULL, NULL, NULL);
-    return code == SQLITE_OK ? STATUS_OK : staging_failure(db, code, error);
-}
 
 /* The file is opened long afterwards, when the library's caller may be in another folder. */
 static enum status locate(struct db *db, struct error *error)
@@ -99,26 +34,20 @@ static enum status locate(struct db *db, struct error *error)
 
 enum status db_open(const struct db_options *options, struct db **opened, struct error *error)
 {
-    size_t table_count = 0;
+    struct db *db = calloc(1, sizeof *db);
     enum status status;
-    struct db *db;
 
-    while (options->schema.tables[table_count])
-        table_count++;
-    db = calloc(1, sizeof *db + table_count * sizeof(sqlite3_stmt *));
     if (!db)
         return out_of_memory(error);
-    db->sink.add_row = stage_row;
     db->schema = options->schema;
     db->file = (struct db_file){ .name = options->path, .on_wait = options->on_wait };
-    db->table_count = table_count;
 
     status = locate(db, error);
-    db->sink.path = db->file.path;
+    db->staging.sink.path = db->file.path;
     if (status == STATUS_OK)
         status = db_file_check(&db->file, error);
     if (status == STATUS_OK)
-        status = open_staging(db, error);
+        status = staging_open(&db->staging, db->schema.tables, error);
     else
         error_locate(error, "%s", options->path);
     if (status == STATUS_OK)
@@ -132,9 +61,7 @@ void db_close(struct db *db)
 {
     if (!db)
         return;
-    for (size_t i = 0; i < db->table_count; i++)
-        sqlite3_finalize(db->stagers[i]);
-    sqlite3_close(db->staging);
+    staging_close(&db->staging);
     db_file_close(&db->file);
     sqlite3_free(db->full_path);
     free(db);
@@ -142,14 +69,14 @@ void db_close(struct db *db)
 
 struct sink *db_sink(struct db *db)
 {
-    return &db->sink;
+    return &db->staging.sink;
 }
 
 enum status db_check_sink(const struct db *db, struct error *error)
 {
-    if (db->sink_error.status != STATUS_OK)
-        *error = db->sink_error;
-    return db->sink_error.status;
+    if (db->staging.error.status != STATUS_OK)
+        *error = db->staging.error;
+    return db->staging.error.status;
 }
 
 sqlite3 *db_connection(const struct db *db)
@@ -187,42 +114,40 @@ static enum status insert_run(struct db *db, const struct run *run, struct error
     };
     sqlite3_stmt *insert = NULL;
     int code = schema_prepare_insert(db->file.connection, &runs_table, false, &insert);
-    enum status status =
-        check_write(db, code == SQLITE_OK ? insert_row(insert, &runs_table, row) : code, error);
+    enum status status;
 
+    if (code == SQLITE_OK)
+        code = db_bind_row(insert, row, ARRAY_LEN(row));
+    status = check_write(db, code == SQLITE_OK ? db_finish_insert(insert) : code, error);
     sqlite3_finalize(insert);
     return status;
 }
 
-static enum status copy_rows(struct db *db, sqlite3_stmt *select, sqlite3_stmt *insert,
-                             int64_t number, struct error *error)
-{
-    int columns = sqlite3_column_count(select), code;
+struct copy {
+    const struct db *db;
+    const struct table *table;
+    sqlite3_stmt *insert;
+    int64_t run;
+};
 
-    sqlite3_bind_int64(insert, columns + 1, number);
-    while ((code = sqlite3_step(select)) == SQLITE_ROW) {
-        for (int i = 0; i < columns; i++)
-            TRY(check_write(db, sqlite3_bind_value(insert, i + 1, sqlite3_column_value(select, i)),
-                            error));
-        TRY(check_write(db, finish_insert(insert), error));
-    }
-    return code == SQLITE_DONE ? STATUS_OK : staging_failure(db, code, error);
+static enum status copy_row(void *context, const struct value *row, struct error *error)
+{
+    const struct copy *copy = context;
+    int code = db_bind_row(copy->insert, row, copy->table->column_count);
+
+    sqlite3_bind_int64(copy->insert, (int)copy->table->column_count + 1, copy->run);
+    return check_write(copy->db, code == SQLITE_OK ? db_finish_insert(copy->insert) : code, error);
 }
 
-static enum status copy_table(struct db *db, const struct table *table, int64_t number,
-                              struct error *error)
+static enum status copy_table(struct db *db, size_t index, int64_t run, struct error *error)
 {
-    sqlite3_stmt *select = NULL, *insert = NULL;
-    int code = schema_prepare_sorted(db->staging, table, &select);
-    enum status status;
+    struct copy copy = { .db = db, .table = db->schema.tables[index], .run = run };
+    int code = schema_prepare_insert(db->file.connection, copy.table, true, &copy.insert);
+    enum status status = code == SQLITE_OK
+                             ? staging_read(&db->staging, index, copy_row, &copy, error)
+                             : check_write(db, code, error);
 
-    if (code != SQLITE_OK)
-        return staging_failure(db, code, error);
-    code = schema_prepare_insert(db->file.connection, table, true, &insert);
-    status = code == SQLITE_OK ? copy_rows(db, select, insert, number, error)
-                               : check_write(db, code, error);
-    sqlite3_finalize(select);
-    sqlite3_finalize(insert);
+    sqlite3_finalize(copy.insert);
     return status;
 }
 
@@ -234,9 +159,9 @@ static enum status write_run(struct db *db, const struct run *run, int64_t *numb
     TRY(points_refresh(db->file.connection, error));
     TRY(insert_run(db, run, error));
     *number = sqlite3_last_insert_rowid(db->file.connection);
-    for (size_t i = 0; i < db->table_count; i++) {
-        if (db->stagers[i] && run->status != RUN_FAILED)
-            TRY(copy_table(db, db->schema.tables[i], *number, error));
+    for (size_t i = 0; i < db->staging.table_count; i++) {
+        if (staging_has_rows(&db->staging, i) && run->status != RUN_FAILED)
+            TRY(copy_table(db, i, *number, error));
     }
     return check_write(db, sqlite3_exec(db->file.connection, "COMMIT", NULL, NULL, NULL), error);
 }

@@ -65,3 +65,22 @@ bool db_has(sqlite3 *connection, const char *table, const char *column)
     return sqlite3_table_column_metadata(connection, "main", table, column, NULL, NULL, NULL, NULL,
                                          NULL) == SQLITE_OK;
 }
+
+int db_bind_row(sqlite3_stmt *statement, const struct value *row, unsigned count)
+{
+    int code = sqlite3_clear_bindings(statement);
+
+    for (int i = 0; i < (int)count && code == SQLITE_OK; i++) {
+        if (row[i].type == VALUE_INTEGER)
+            code = sqlite3_bind_int64(statement, i + 1, (int64_t)row[i].integer);
+        else if (row[i].type == VALUE_TEXT)
+            code = sqlite3_bind_text(statement, i + 1, row[i].text, -1, SQLITE_STATIC);
+    }
+    return code;
+}
+
+int db_finish_insert(sqlite3_stmt *insert)
+{
+    sqlite3_step(insert);
+    return sqlite3_reset(insert);
+}

@@ -1,8 +1,9 @@
-/* One-off statements. The format is sqlite3_mprintf's: %Q quotes a text, and "%w" a name. */
+/* Running statements. A format is sqlite3_mprintf's: %Q quotes a text, and "%w" a name. */
 #ifndef PMUSIM_DB_QUERY_H
 #define PMUSIM_DB_QUERY_H
 
 #include "base/error.h"
+#include "base/sink.h"
 
 #include <sqlite3.h>
 #include <stdbool.h>
@@ -20,5 +21,11 @@ enum status db_prepare(sqlite3 *connection, sqlite3_stmt **statement, struct err
 
 /* With no `column`, whether there is such a table. */
 bool db_has(sqlite3 *connection, const char *table, const char *column);
+
+/* Binds them from the first parameter on, and makes the rest NULL. Texts are not copied. */
+int db_bind_row(sqlite3_stmt *statement, const struct value *row, unsigned count);
+
+/* Runs it, and leaves it ready for the next row. */
+int db_finish_insert(sqlite3_stmt *insert);
 
 #endif

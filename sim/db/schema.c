@@ -185,12 +185,22 @@ int schema_stand_in(sqlite3 *file, const struct schema *schema)
     return execute(file, sql);
 }
 
-int schema_create_bare(sqlite3 *connection, const struct table *table)
+int schema_create_packed(sqlite3 *connection, const struct table *table, sqlite3_stmt **insert)
 {
     sqlite3_str *sql = sqlite3_str_new(connection);
+    int code;
 
-    append_table(sql, table, "");
-    return execute(connection, sql);
+    sqlite3_str_appendf(sql, "CREATE TABLE %s (", table->name);
+    append_columns(sql, table, table->sort_columns, "", ", ");
+    sqlite3_str_appendall(sql, "packed_row)");
+    if ((code = execute(connection, sql)) != SQLITE_OK)
+        return code;
+    sql = sqlite3_str_new(connection);
+    sqlite3_str_appendf(sql, "INSERT INTO %s VALUES (?", table->name);
+    for (unsigned i = 0; i < table->sort_columns; i++)
+        sqlite3_str_appendall(sql, ", ?");
+    sqlite3_str_appendall(sql, ")");
+    return prepare(connection, sql, insert);
 }
 
 int schema_prepare_insert(sqlite3 *connection, const struct table *table, bool numbered,
@@ -212,7 +222,7 @@ int schema_prepare_sorted(sqlite3 *connection, const struct table *table, sqlite
 {
     sqlite3_str *sql = sqlite3_str_new(connection);
 
-    sqlite3_str_appendf(sql, "SELECT * FROM %s ORDER BY ", table->name);
+    sqlite3_str_appendf(sql, "SELECT packed_row FROM %s ORDER BY ", table->name);
     append_columns(sql, table, table->sort_columns, "", ", ");
     sqlite3_str_appendall(sql, "rowid");
     return prepare(connection, sql, select);

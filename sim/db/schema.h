@@ -30,14 +30,14 @@ int schema_complete(sqlite3 *file, const struct schema *schema);
  */
 int schema_stand_in(sqlite3 *file, const struct schema *schema);
 
-/* Creates the table with its declared columns alone, and no index. */
-int schema_create_bare(sqlite3 *connection, const struct table *table);
+/* Creates the table with only its sort columns and a blob, which are the insert's parameters. */
+int schema_create_packed(sqlite3 *connection, const struct table *table, sqlite3_stmt **insert);
 
 /* Parameter N is the Nth declared column. With `numbered`, one more parameter is the run. */
 int schema_prepare_insert(sqlite3 *connection, const struct table *table, bool numbered,
                           sqlite3_stmt **insert);
 
-/* Yields a bare table's rows in the order that its descriptor asks for. */
+/* Yields a packed table's blobs in the order that its descriptor asks for. */
 int schema_prepare_sorted(sqlite3 *connection, const struct table *table, sqlite3_stmt **select);
 
 #endif
