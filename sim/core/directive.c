@@ -190,8 +190,8 @@ static void run_directive(struct core *core)
                                          .value = directive->line });
         return;
     case DIRECTIVE_WAIT:
-        core_tell_wait(core, thread->first_sibling + (uint32_t)directive->operand,
-                       directive->value);
+        outbox_wait(core->uplink.outbox, thread->first_sibling + (uint32_t)directive->operand,
+                    directive->value);
         give_up_thread(core,
                        (struct message){ .kind = MESSAGE_THREAD_WAIT,
                                          .address = thread->first_sibling + directive->operand,

@@ -1,6 +1,7 @@
 #include "core/lookahead.h"
 
 #include "base/fast_paths.h"
+#include "stats/backlog.h"
 
 #include <stdlib.h>
 
@@ -188,7 +189,10 @@ struct engine *lookahead_engine_new(const struct engine_type *type, const struct
 enum status lookahead_engine_run(struct engine *engine, bool *idle, struct error *error)
 {
     struct fabric *fabric = engine->wiring->workload->fabric;
+    struct backlog *backlog = engine->wiring->measurement->observers->backlog;
 
+    if (backlog && engine->wiring->workload->phase.is_last)
+        backlog_give_to(backlog, &owner_of(engine)->workers);
     TRY(fabric_run(fabric, error));
     *idle = !fabric->awake_count;
     return STATUS_OK;

@@ -20,7 +20,7 @@ ALWAYS_INLINE void core_lose_while_retiring(struct core *core, enum loss loss, u
 {
     core->stats[STAT_lost_speculation + loss] += slots;
     if (LIKELY(record && (unsigned)loss < COMMON_LOSS_COUNT)) {
-        record->lost[loss] += (uint16_t)slots;
+        record->lost[loss] += (uint8_t)slots;
     } else if (core->is_observed) {
         const struct op *op = cursor_at(cursor, last);
 

@@ -1,7 +1,5 @@
 #include "core/observed.h"
 
-#include "stats/calls.h"
-
 _Static_assert((int)MAX_CORES <= MOST_OUTBOX_CORES && (int)MAX_MISS_BUFFERS <= REQUEST_TAGS &&
                    (int)MAX_WALKERS <= REQUEST_TAGS,
                "each request has a place for its position");
@@ -64,34 +62,23 @@ void core_tell_stalls(struct core *core, uint64_t number, const struct op *op,
 void core_tell_thread(struct core *core)
 {
     struct outbox *outbox = core->uplink.outbox;
-    struct call_follower *calls = calls_of(outbox);
     struct phase phase = core->wiring->workload->phase;
 
     core_follow_heap(core);
-    if (!calls)
+    if (!calls_of(outbox))
         return;
-    outbox->thread = core->thread->id;
     outbox->core = (uint8_t)core->index;
     core->wiring->measurement->observers->of_cores[core->index] = outbox;
-    calls->on_take_thread(calls, outbox, phase.pace != PACE_INSTANT, phase.kind == PHASE_SKIP);
+    outbox_take_thread(outbox, core->thread->id,
+                       (struct thread_taking){ .is_timed = phase.pace != PACE_INSTANT,
+                                               .skips = phase.kind == PHASE_SKIP });
 }
 
 void core_tell_signal(struct core *core)
 {
-    struct call_follower *calls = calls_of(core->uplink.outbox);
-
-    if (calls) {
+    if (calls_of(core->uplink.outbox))
         core_count_ops(core);
-        calls->on_signal(calls, core->uplink.outbox);
-    }
-}
-
-void core_tell_wait(const struct core *core, uint32_t other, uint64_t signals)
-{
-    struct call_follower *calls = calls_of(core->uplink.outbox);
-
-    if (calls)
-        calls->on_wait(calls, core->uplink.outbox, other, signals);
+    outbox_signal(core->uplink.outbox);
 }
 
 void core_switch_outbox(struct core *core)

@@ -3,6 +3,7 @@
 #define PMUSIM_CORE_OBSERVED_H
 
 #include "core/core.h"
+#include "stats/calls.h"
 
 /*
  * Call it after a change of thread or of region, with all ops counted. The stalls that are still
@@ -13,9 +14,8 @@ void core_switch_outbox(struct core *core);
 /* Once a thread is on the core, and before it runs. */
 void core_tell_thread(struct core *core);
 
-/* Before the core acts on a signal, or on a wait for another of the run's threads. */
+/* Before the core acts on a signal. */
 void core_tell_signal(struct core *core);
-void core_tell_wait(const struct core *core, uint32_t other, uint64_t signals);
 
 static inline bool core_has_heap_to_follow(const struct core *core)
 {
@@ -39,7 +39,7 @@ ALWAYS_INLINE void record_losses(struct losses *losses, uint64_t set, struct ret
     FOR_EACH_BIT (loss, losses->untold_set & set) {
         if (UNLIKELY(losses->untold[loss] > MOST_STALL_SLOTS))
             continue;
-        record->lost[loss] = (uint16_t)losses->untold[loss];
+        record->lost[loss] = (uint8_t)losses->untold[loss];
         losses->untold[loss] = 0;
         losses->untold_set ^= bit(loss);
     }
@@ -65,7 +65,7 @@ ALWAYS_INLINE void core_end_stall(struct core *core, uint64_t number, const stru
     if (!cycles || !core->is_observed)
         return;
     in_core = LIKELY(in_core <= MOST_CORE_STALL) ? in_core : 0;
-    record->core_stall = (uint16_t)in_core;
+    record->core_stall = (uint8_t)in_core;
     core->told.stalls[STALL_core] += in_core;
     core->told.all_stalls += in_core;
     record_losses(&core->losses,

@@ -9,6 +9,8 @@
 
 enum { MISPREDICTED_MARK = 0x80 }; /* in the `detail` of an engine's own copy of a branch */
 
+_Static_assert((int)MOST_FLAG_SUMS <= MOST_RETIRED_AT_ONCE, "an outbox takes a whole batch");
+
 static inline bool was_mispredicted(const struct op *own_copy)
 {
     return own_copy->branch && (own_copy->detail & MISPREDICTED_MARK);
@@ -46,7 +48,7 @@ ALWAYS_INLINE void core_count_retired(struct core *core, const struct op *first,
     for (size_t i = 0; UNLIKELY(core->counters.watching) && i < count; i++)
         count_work(core->stats, op_after(first, i * stride));
     if (outbox)
-        outbox_retired(outbox, &(struct retired_ops){ first, stride, records, count });
+        outbox_retired(outbox, first, stride, records, count);
     memset(records, 0, count * sizeof *records);
 }
 

@@ -3,6 +3,12 @@
 #include "base/host_thread.h"
 #include "functional/routes.h"
 
+/* NULL unless the observers may lag. */
+static struct backlog *backlog_of(const struct access_queue *queue)
+{
+    return queue->wiring->measurement->observers->backlog;
+}
+
 static struct queued *open_batch(const struct access_queue *queue)
 {
     return queue->batches[queue->open_slot];
@@ -24,22 +30,15 @@ static struct sent_batch end_batch(struct access_queue *queue)
 
 static void run_slot(const struct access_queue *queue, unsigned slot, struct sent_batch batch)
 {
-    const struct observer_set *set = queue->wiring->measurement->observers;
-
-    if (set && set->calls) {
-        observer_set_flush(set);
-        if (is_lagging(set))
-            backlog_add_transfers(set->backlog, batch.transfers->items, batch.transfers->count);
-        else
-            set->calls->on_transfers(set->calls, batch.transfers->items, batch.transfers->count);
-    }
+    observer_set_transfers(queue->wiring->measurement->observers, batch.transfers->items,
+                           batch.transfers->count);
     functional_memory_run(queue->wiring, queue->routes, queue->batches[slot], batch.last);
 }
 
 static bool run_batch(struct host_queue *sent, unsigned slot)
 {
     struct access_queue *queue = CONTAINER_OF(sent, struct access_queue, sent);
-    struct backlog *backlog = queue->backlog;
+    struct backlog *backlog = backlog_of(queue);
 
     if (backlog)
         backlog_open(backlog, queue->sent_batches[slot].may_lag);
@@ -51,8 +50,6 @@ static bool run_batch(struct host_queue *sent, unsigned slot)
 
 void access_queue_init(struct access_queue *queue, const struct wiring *wiring, struct pool *pool)
 {
-    struct observer_set *set = wiring->measurement->observers;
-
     *queue = (struct access_queue){ .wiring = wiring,
                                     .routes = POOL_NEW(pool, struct routes, wiring->core_count),
                                     .batches = pool_alloc(pool, BATCHES, sizeof *queue->batches),
@@ -60,8 +57,6 @@ void access_queue_init(struct access_queue *queue, const struct wiring *wiring, 
                                     .spare_cpus = host_spare_cpus() };
     workers_init(&queue->workers, QUEUES_SHARE_STATE);
     host_queue_init(&queue->sent, &queue->workers, BATCHES, run_batch);
-    if (FAST_PATHS && set && set->may_lag && (queue->backlog = POOL_NEW(pool, struct backlog, 1)))
-        backlog_init(set->backlog = queue->backlog, set, pool);
     queue->open_transfers = queue->transfers;
     if (queue->batches && queue->transfers)
         start_batch(queue);
@@ -69,7 +64,7 @@ void access_queue_init(struct access_queue *queue, const struct wiring *wiring, 
 
 static bool back_half_is_behind(struct access_queue *queue)
 {
-    return queue->backlog && host_queue_length(&queue->sent) >= BATCHES / 2;
+    return backlog_of(queue) && host_queue_length(&queue->sent) >= BATCHES / 2;
 }
 
 /* Without a worker, one batch serves again and again, and so stays in the host's cache. */
@@ -82,7 +77,7 @@ void access_queue_send(struct access_queue *queue)
     queue->sent_batches[queue->open_slot] = end_batch(queue);
     queue->sent_batches[queue->open_slot].may_lag = back_half_is_behind(queue);
     host_queue_send(&queue->sent);
-    while (back_half_is_behind(queue) && backlog_help(queue->backlog))
+    while (back_half_is_behind(queue) && backlog_help(backlog_of(queue)))
         continue;
     queue->open_slot = host_queue_reserve(&queue->sent);
     if (++queue->open_transfers == queue->transfers + TRANSFER_LISTS)
@@ -93,12 +88,11 @@ void access_queue_send(struct access_queue *queue)
 /* The open batch is run here, so a trace of many directives never pays for a hand-over. */
 void access_queue_drain(struct access_queue *queue)
 {
-    while (queue->backlog && queue->workers.count && backlog_help(queue->backlog))
+    while (backlog_of(queue) && queue->workers.count && backlog_help(backlog_of(queue)))
         continue;
     if (queue->workers.count)
         host_queue_drain(&queue->sent);
-    if (queue->backlog)
-        backlog_catch_up(queue->backlog);
+    observer_set_catch_up(queue->wiring->measurement->observers);
     if (queue->next > open_batch(queue) + 1 || queue->open_transfers->count)
         run_slot(queue, queue->open_slot, end_batch(queue));
     start_batch(queue);

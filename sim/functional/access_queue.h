@@ -77,7 +77,6 @@ struct access_queue {
     unsigned open_slot, spare_cpus;
     struct workers workers; /* started with the first full batch */
     struct host_queue sent;
-    struct backlog *backlog; /* NULL unless the observers may lag */
 };
 
 void access_queue_init(struct access_queue *queue, const struct wiring *wiring, struct pool *pool);

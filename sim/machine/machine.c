@@ -11,6 +11,7 @@
 #include "pmu/banks/banks.h"
 #include "pmu/driver.h"
 #include "profile/profile.h"
+#include "stats/backlog.h"
 #include "wide/wide.h"
 
 #include <stdlib.h>
@@ -102,10 +103,11 @@ static void attach_observers(struct machine *machine, const struct page_map *pag
         observer_set_attach(set, &machine->profile->observer);
         set->follower = &machine->profile->follower;
     }
+    /* The caches ask this observer what it has been told, so then none may lag. */
     if (machine->ideals && machine->ideals->of_allocations)
         observer_set_attach(set, &machine->ideals->observer);
-    else
-        set->may_lag = machine->profile != NULL;
+    else if (FAST_PATHS && machine->profile)
+        set->backlog = backlog_new(set, &machine->pool);
     if (machine->options.observer)
         observer_set_attach(set, machine->options.observer);
 }

@@ -159,8 +159,8 @@ static enum status run_part(struct part *part, struct error *error)
         return STATUS_OK;
     stop_clocks(machine);
     sampler_close(machine->sampler);
+    observer_set_settle(&machine->observers);
     functional_tell_observers(machine->functional);
-    observer_set_flush(&machine->observers);
     note_parts_used(machine);
     return machine->pool.exhausted ? out_of_memory(error) : STATUS_OK;
 }

@@ -138,7 +138,7 @@ bool follow_program(struct machine *machine)
     if (first->trace->system)
         first->trace->system->on_pause(first->trace->system);
     if (machine->profile) {
-        observer_set_flush(&machine->observers); /* new variables get no earlier misses */
+        observer_set_settle(&machine->observers); /* new variables get no earlier misses */
         profile_load_modules(machine->profile);
     }
     while (workload->thread_count < first->id + first->trace->thread_count) {

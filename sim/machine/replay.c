@@ -174,8 +174,8 @@ enum status machine_run(struct machine *machine, struct replay_outcome *outcome,
         store_passes(machine);
         give_notices(machine);
     }
+    observer_set_settle(&machine->observers);
     functional_tell_observers(machine->functional);
-    observer_set_flush(&machine->observers);
     if (machine->profile)
         TRY(store_profile(machine, error));
     *outcome = (struct replay_outcome){

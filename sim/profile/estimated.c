@@ -97,6 +97,7 @@ void profile_take_in(struct profile *profile, struct profile *later)
             heap_take_in_use(profile, &use);
     }
     free(contexts);
+    profile->pool->exhausted |= later->pool->exhausted;
 }
 
 /* Scales one count of a series of rows. It rounds their running sum, so no error builds up. */

@@ -7,24 +7,22 @@ static void on_retired(struct observer *self, const struct outbox *outbox,
 {
     struct sites *sites = &profile_of(self)->sites;
     struct hot_site *cache = sites->hot_by_process[outbox->process];
-    const struct retire_record *end = ops->records + ops->count;
-    const struct op *op = ops->first;
+    const struct retired_op *end = ops->first + ops->count;
     uint64_t mask = sites->hot_per_process - 1;
-    size_t stride = ops->stride;
 
     if (UNLIKELY(outbox->set->is_weighted))
         sites_weigh(sites, outbox->set->count_weight, outbox->set->cycle_weight);
-    for (const struct retire_record *record = ops->records; record < end; record++) {
+    for (const struct retired_op *retired = ops->first; retired < end; retired++) {
+        const struct op *op = &retired->op;
         struct hot_site *hot = &cache[op->pc & mask];
 
         if (UNLIKELY(hot->pc != op->pc))
             sites_write_back(sites, hot, hot->ops, op->pc);
-        add_retire_record(&hot->sums, record);
+        add_retire_record(&hot->sums, &retired->record);
         if (UNLIKELY(op->flags & OP_NOT_LAST))
             hot->unfinished++;
         if (UNLIKELY(!++hot->ops))
             sites_write_back(sites, hot, UINT8_MAX + 1, hot->pc);
-        op = op_after(op, stride);
     }
 }
 

@@ -245,9 +245,9 @@ static void on_retired(struct observer *self, const struct outbox *outbox,
 }
 
 struct block_byte heap_note_contention(struct profile *profile, const struct outbox *outbox,
-                                       const struct line_lookup *lookup, bool is_transfer)
+                                       const struct line_note *note, bool is_transfer)
 {
-    const uint64_t address = virtual_of(profile, lookup->address);
+    const uint64_t address = virtual_of(profile, note->lookup.address);
     struct block_byte byte = { 0, NO_OWNER };
 
     if (!profile->heap.owners.count || is_in_variable(profile, address))
@@ -255,7 +255,7 @@ struct block_byte heap_note_contention(struct profile *profile, const struct out
     byte = block_map_recall(&profile->heap.blocks, address);
     if (is_transfer)
         count(profile, outbox->unit,
-              (struct heap_charge){ byte, lookup->pc, 1, outbox->position, HEAP_transfers });
+              (struct heap_charge){ byte, note->lookup.pc, 1, note->position, HEAP_transfers });
     return byte;
 }
 

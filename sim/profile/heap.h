@@ -83,7 +83,7 @@ void heap_free(struct heap *heap);
 
 /* For a look-up of a contended line, which may have been a transfer. */
 struct block_byte heap_note_contention(struct profile *profile, const struct outbox *outbox,
-                                       const struct line_lookup *lookup, bool is_transfer);
+                                       const struct line_note *note, bool is_transfer);
 
 /* Adds a use from another profile, whose context has been made this one's. */
 void heap_take_in_use(struct profile *profile, const struct heap_use *other);

@@ -68,6 +68,45 @@ static void on_misses(struct observer *self, const struct outbox *outbox,
         count_miss(profile, process, miss, weight);
 }
 
+static void classify(struct profile *profile, const struct outbox *outbox,
+                     struct miss_history *history, const struct line_note *note)
+{
+    const struct line_lookup *lookup = &note->lookup;
+    uint64_t line = lookup->address >> profile->line_shift;
+    enum site_count kind;
+
+    if (note->is_loss) {
+        miss_history_forget(history, line);
+        return;
+    }
+    kind = miss_history_use(history, line, profile->pool);
+    if (lookup->missed && outbox->measuring)
+        count_data(profile, outbox->process, lookup->pc, lookup->address,
+                   note->was_lost ? SITE_l1d_coherence_misses : kind, 1);
+}
+
+static void on_line(struct observer *self, const struct outbox *outbox,
+                    const struct line_note *note)
+{
+    struct profile *profile = profile_of(self);
+    const struct core_lines *lines = &profile->cores[outbox->unit];
+    const struct line_lookup *lookup = &note->lookup;
+    bool is_transfer = note->was_lost || lookup->upgraded;
+
+    if (UNLIKELY(lines->history))
+        classify(profile, outbox, lines->history, note);
+    if (note->is_contended && outbox->measuring)
+        contention_note(
+            lines->contention,
+            &(struct line_use){ .address = lookup->address,
+                                .key = tagged_address(outbox->process, lookup->pc),
+                                .byte = heap_note_contention(profile, outbox, note, is_transfer),
+                                .thread = lookup->thread,
+                                .size = lookup->size,
+                                .write = lookup->write },
+            is_transfer);
+}
+
 static struct profile *profile_following(struct line_follower *follower)
 {
     return CONTAINER_OF(follower, struct profile, follower);
@@ -85,30 +124,15 @@ static uint8_t on_lookup(struct line_follower *self, const struct outbox *outbox
     const struct core_lines *lines = &profile->cores[outbox->unit];
     uint64_t line = lookup->address >> profile->line_shift;
     bool was_lost = lookup->missed && contention_take_back(lines->contention, line);
-    bool is_transfer = was_lost || lookup->upgraded;
 
-    if (UNLIKELY(lines->history)) {
-        enum site_count kind = miss_history_use(lines->history, line, profile->pool);
-
-        if (lookup->missed && outbox->measuring)
-            count_data(profile, outbox->process, lookup->pc, lookup->address,
-                       was_lost ? SITE_l1d_coherence_misses : kind, 1);
-    }
-    if (is_transfer)
+    if (was_lost || lookup->upgraded)
         watch = WATCH_AFTER_TRANSFER;
-    if (watch <= WATCH_FOR_HISTORY)
-        return resting_watch(lines);
-    if (outbox->measuring)
-        contention_note(
-            lines->contention,
-            &(struct line_use){ .address = lookup->address,
-                                .key = tagged_address(outbox->process, lookup->pc),
-                                .byte = heap_note_contention(profile, outbox, lookup, is_transfer),
-                                .thread = lookup->thread,
-                                .size = lookup->size,
-                                .write = lookup->write },
-            is_transfer);
-    return --watch > WATCH_FOR_HISTORY ? watch : resting_watch(lines);
+    if (lines->history || (watch > WATCH_FOR_HISTORY && outbox->measuring))
+        outbox_note_line(outbox, &(struct line_note){ .lookup = *lookup,
+                                                      .position = outbox->position,
+                                                      .was_lost = was_lost,
+                                                      .is_contended = watch > WATCH_FOR_HISTORY });
+    return watch > WATCH_FOR_HISTORY + 1 ? watch - 1 : resting_watch(lines);
 }
 
 static uint8_t on_prefetch(struct line_follower *self, const struct outbox *outbox, uint64_t line)
@@ -121,16 +145,19 @@ static uint8_t on_prefetch(struct line_follower *self, const struct outbox *outb
 
 static void on_loss(struct line_follower *self, const struct outbox *outbox, uint64_t line)
 {
-    const struct core_lines *lines = &profile_following(self)->cores[outbox->unit];
+    const struct profile *profile = profile_following(self);
+    const struct core_lines *lines = &profile->cores[outbox->unit];
 
     contention_note_loss(lines->contention, line);
     if (lines->history)
-        miss_history_forget(lines->history, line);
+        outbox_note_line(outbox, &(struct line_note){ .lookup.address = line << profile->line_shift,
+                                                      .is_loss = true });
 }
 
 void misses_start(struct profile *profile, const struct settings *settings)
 {
     profile->observer.on_misses = on_misses;
+    profile->observer.on_line = on_line;
     profile->follower = (struct line_follower){ .on_lookup = on_lookup,
                                                 .on_prefetch = on_prefetch,
                                                 .on_loss = on_loss,

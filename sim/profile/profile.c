@@ -41,10 +41,9 @@ struct profile *profile_new(const struct settings *settings, const struct page_m
 {
     struct profile *profile = POOL_NEW(pool, struct profile, 1);
 
-    if (!profile)
+    if (!profile || !(profile->pool = POOL_NEW(pool, struct pool, 1)))
         return NULL;
     profile->settings = settings->profile;
-    profile->pool = pool;
     profile->monitors = monitors;
     profile->monitor_count = monitor_count;
     profile->traces = traces;
@@ -58,14 +57,15 @@ struct profile *profile_new(const struct settings *settings, const struct page_m
         while (*first < process && !have_same_code(traces[*first], traces[process]))
             ++*first;
     }
-    sites_init(&profile->sites, settings->profile.sites, trace_count, pool);
-    profile->stacks = stacks_new(settings, &profile->sites, traces, trace_count, pool);
+    sites_init(&profile->sites, settings->profile.sites, trace_count, profile->pool);
+    profile->stacks = stacks_new(settings, &profile->sites, traces, trace_count, profile->pool);
     profile->observer.on_attach = attach_parts;
     execution_start(profile);
     misses_start(profile, settings);
     samples_start(profile);
     heap_start(profile);
     profile_load_modules(profile);
+    pool->exhausted |= profile->pool->exhausted;
     return profile;
 }
 
@@ -91,6 +91,7 @@ void profile_free(struct profile *profile)
     allocations_close(profile);
     stacks_free(profile->stacks);
     sites_free(&profile->sites);
+    pool_free(profile->pool);
 }
 
 static int by_key(const void *key, const void *element)

@@ -31,7 +31,7 @@ struct profile {
     struct observer observer;
     struct line_follower follower;
     struct profile_settings settings;
-    struct pool *pool;
+    struct pool *pool; /* its own, since it may count on another host thread */
     struct trace *const *traces;
     size_t trace_count;
     struct page_map pages;

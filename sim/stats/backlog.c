@@ -1,45 +1,15 @@
 #include "stats/backlog.h"
 
 #include "base/host_thread.h"
-#include "trace/heap_event.h"
 
 #include <string.h>
 
-enum item_kind { ITEM_TRANSFERS, ITEM_MISSES, ITEM_EXECUTED, ITEM_HEAP_EVENT };
+enum { WORD = sizeof(uint64_t), HOST_LINE_WORDS = 64 / WORD };
 
-/* Its contents follow it. */
-struct item {
-    union {
-        const struct outbox *outbox;
-        const struct transfer *transfers;
-    };
-    uint64_t number; /* a count of transfers, a weight, a number of times, or a thread */
-    uint32_t words;  /* with the contents */
-    enum item_kind kind;
-};
-
-enum { ITEM_WORDS = sizeof(struct item) / sizeof(uint64_t) };
-
-static void tell_item(const struct observer_set *set, const struct item *item)
+/* Its contents follow it in the page. */
+static size_t words_of(const struct news *news)
 {
-    const void *contents = item + 1;
-
-    switch (item->kind) {
-    case ITEM_TRANSFERS:
-        set->calls->on_transfers(set->calls, item->transfers, item->number);
-        break;
-    case ITEM_MISSES:
-        TELL_OBSERVERS(item->outbox, on_misses, contents,
-                       (item->words - ITEM_WORDS) * sizeof(uint64_t) / sizeof(struct miss_record),
-                       item->number);
-        break;
-    case ITEM_EXECUTED:
-        observer_set_tell_executed(set, item->outbox->process, contents, 1, item->number);
-        break;
-    case ITEM_HEAP_EVENT:
-        TELL_OBSERVERS(item->outbox, on_heap, (uint32_t)item->number, contents);
-        break;
-    }
+    return (sizeof *news + news->size + WORD - 1) / WORD;
 }
 
 static bool tell_page(struct host_queue *sent, unsigned page)
@@ -49,29 +19,24 @@ static bool tell_page(struct host_queue *sent, unsigned page)
     const uint64_t *word = backlog->pages[page], *end = word + backlog->sizes[page];
 
     while (word < end) {
-        const struct item *item = (const void *)word;
+        const struct news *news = (const void *)word;
 
-        tell_item(set, item);
-        word += item->words;
+        news_tell(set, news, news + 1);
+        word += words_of(news);
     }
     return true;
 }
 
-void backlog_init(struct backlog *backlog, const struct observer_set *set, struct pool *pool)
+struct backlog *backlog_new(const struct observer_set *set, struct pool *pool)
 {
-    *backlog = (struct backlog){ .set = set,
-                                 .pages = pool_alloc(pool, BACKLOG_PAGES, sizeof *backlog->pages) };
-    workers_init(&backlog->workers, QUEUES_SHARE_STATE);
-    host_queue_init(&backlog->sent, &backlog->workers, BACKLOG_PAGES, tell_page);
-}
+    struct backlog *backlog = POOL_NEW(pool, struct backlog, 1);
 
-void backlog_open(struct backlog *backlog, bool is_wanted)
-{
-    if (is_wanted && !backlog->was_overtaken)
-        backlog->is_open = true;
-    else
-        backlog_catch_up(backlog);
-    backlog->was_overtaken = false;
+    if (!backlog || !(backlog->pages = pool_alloc(pool, BACKLOG_PAGES, sizeof *backlog->pages)))
+        return NULL;
+    backlog->set = set;
+    workers_init(&backlog->no_workers, QUEUES_SHARE_STATE);
+    host_queue_init(&backlog->sent, &backlog->no_workers, BACKLOG_PAGES, tell_page);
+    return backlog;
 }
 
 static void turn_page(struct backlog *backlog)
@@ -90,12 +55,23 @@ void backlog_close(struct backlog *backlog)
     backlog->is_open = false;
 }
 
-void backlog_catch_up(struct backlog *backlog)
+static void catch_up(struct backlog *backlog)
 {
     backlog_close(backlog);
     if (backlog->has_sent)
         host_queue_drain(&backlog->sent);
     backlog->has_sent = false;
+    if (backlog->ops)
+        backlog->was_worth_it = backlog->ops >= OPS_WORTH_A_WAIT;
+    backlog->ops = 0;
+}
+
+void backlog_open(struct backlog *backlog, bool is_wanted)
+{
+    if (is_wanted)
+        backlog->is_open = true;
+    else
+        catch_up(backlog);
 }
 
 bool backlog_help(struct backlog *backlog)
@@ -103,48 +79,52 @@ bool backlog_help(struct backlog *backlog)
     return host_queue_help(&backlog->sent);
 }
 
-/* Returns the place of its contents. */
-static void *add_item(struct backlog *backlog, struct item item, size_t bytes)
+void backlog_give_to(struct backlog *backlog, struct workers *workers)
 {
+    if (backlog->sent.workers == workers)
+        return;
+    catch_up(backlog);
+    host_queue_init(&backlog->sent, workers, BACKLOG_PAGES, tell_page);
+    backlog->page = 0;
+    backlog->has_worker = true;
+}
+
+bool backlog_takes_ops(struct backlog *backlog, size_t count)
+{
+    struct workers *workers = backlog->sent.workers;
+
+    backlog->ops += count;
+    if (!backlog->is_open && backlog->has_worker &&
+        (backlog->was_worth_it || backlog->ops >= OPS_WORTH_A_WAIT))
+        backlog->is_open = backlog->has_worker = workers_start(workers, host_spare_cpus());
+    return backlog->is_open;
+}
+
+void *backlog_add(struct backlog *backlog, const struct news *news)
+{
+    const size_t words = words_of(news);
     uint64_t *place;
 
-    item.words = (uint32_t)(ITEM_WORDS + (bytes + sizeof *place - 1) / sizeof *place);
-    if (backlog->used + item.words > BACKLOG_PAGE_WORDS)
+    if (backlog->used + words > BACKLOG_PAGE_WORDS)
         turn_page(backlog);
     place = backlog->pages[backlog->page] + backlog->used;
-    backlog->used += item.words;
-    for (size_t word = 0; word < item.words; word += 64 / sizeof *place)
+    backlog->used += words;
+    for (size_t word = 0; word < words; word += HOST_LINE_WORDS)
         claim_ahead(place + word);
-    return mempcpy(place, &item, sizeof item);
+    return mempcpy(place, news, sizeof *news);
 }
 
-void backlog_add_transfers(struct backlog *backlog, const struct transfer *transfers, size_t count)
+void observer_set_post(const struct observer_set *set, const struct news *news,
+                       const void *contents)
 {
-    add_item(backlog,
-             (struct item){ .transfers = transfers, .number = count, .kind = ITEM_TRANSFERS }, 0);
+    if (set->backlog && set->backlog->is_open)
+        memcpy(backlog_add(set->backlog, news), contents, news->size);
+    else
+        news_tell(set, news, contents);
 }
 
-void backlog_add_misses(struct backlog *backlog, const struct outbox *outbox, size_t count,
-                        uint64_t weight)
+void observer_set_catch_up(const struct observer_set *set)
 {
-    const struct item item = { .outbox = outbox, .number = weight, .kind = ITEM_MISSES };
-    const size_t bytes = count * sizeof *outbox->misses;
-
-    memcpy(add_item(backlog, item, bytes), outbox->misses, bytes);
-}
-
-void backlog_add_executed(struct backlog *backlog, const struct outbox *outbox, uint64_t pc,
-                          uint64_t times)
-{
-    const struct item item = { .outbox = outbox, .number = times, .kind = ITEM_EXECUTED };
-
-    memcpy(add_item(backlog, item, sizeof pc), &pc, sizeof pc);
-}
-
-void backlog_add_heap_event(struct backlog *backlog, const struct outbox *outbox, uint32_t thread,
-                            const struct heap_event *event)
-{
-    const struct item item = { .outbox = outbox, .number = thread, .kind = ITEM_HEAP_EVENT };
-
-    memcpy(add_item(backlog, item, sizeof *event), event, sizeof *event);
+    if (set->backlog)
+        catch_up(set->backlog);
 }

@@ -36,19 +36,24 @@ struct transfer {
     uint8_t core;
 };
 
+struct thread_taking {
+    bool is_timed;
+    bool skips; /* the thread's instructions, so that the core tells of none */
+};
+
 /* It is told of all that runs, whether or not that is measured. */
 struct call_follower {
     /* Changes nothing, so any host thread may ask. */
     struct routine_span (*find)(const struct call_follower *self, uint64_t process, uint64_t pc);
-    /* From an engine that keeps time. Their positions go on from `outbox->retired`. */
+    /* From an engine that keeps time. */
     void (*on_retired)(struct call_follower *self, const struct outbox *outbox,
                        const struct retired_ops *ops);
     /* From one that does not, ahead of the misses. Those of earlier positions must be flushed. */
     void (*on_transfers)(struct call_follower *self, const struct transfer *transfers,
                          size_t count);
-    /* The core has been given a thread. If it `skips` that one's instructions, it tells of none. */
-    void (*on_take_thread)(struct call_follower *self, const struct outbox *outbox, bool is_timed,
-                           bool skips);
+    /* The core has been given a thread. All earlier misses have been told. */
+    void (*on_take_thread)(struct call_follower *self, const struct outbox *outbox,
+                           const struct thread_taking *taking);
     void (*on_signal)(struct call_follower *self, const struct outbox *outbox);
     void (*on_wait)(struct call_follower *self, const struct outbox *outbox, uint32_t other,
                     uint64_t signals);
@@ -61,17 +66,18 @@ static inline struct call_follower *calls_of(const struct outbox *outbox)
     return outbox ? outbox->set->calls : NULL;
 }
 
+/* These do nothing without a follower. The last three take NULL for the outbox. */
+void observer_set_transfers(const struct observer_set *set, const struct transfer *transfers,
+                            size_t count);
+void outbox_take_thread(struct outbox *outbox, uint32_t thread, struct thread_taking taking);
+void outbox_signal(const struct outbox *outbox);
+void outbox_wait(const struct outbox *outbox, uint32_t other, uint64_t signals);
+
 /*
  * The return addresses of the running thread, innermost first, for an instruction at `pc` that has
  * just retired. Ops must be counted first. Returns how many there are, or `room` if that is fewer.
  */
-static inline size_t outbox_callers(const struct outbox *outbox, uint64_t pc, uint64_t *addresses,
-                                    size_t room)
-{
-    struct call_follower *calls = calls_of(outbox);
-
-    return calls ? calls->list_callers(calls, outbox, pc, addresses, room) : 0;
-}
+size_t outbox_callers(const struct outbox *outbox, uint64_t pc, uint64_t *addresses, size_t room);
 
 enum { MOST_STORED_CALLERS = 127 };
 

@@ -1,6 +1,16 @@
 #include "stats/observer.h"
 
 #include "stats/backlog.h"
+#include "trace/heap_event.h"
+
+#include <string.h>
+
+static void post(const struct outbox *outbox, enum news_kind kind, uint64_t number,
+                 const void *contents, size_t size)
+{
+    observer_set_post(outbox->set, &(struct news){ outbox, number, (uint32_t)size, kind },
+                      contents);
+}
 
 void observer_set_attach(struct observer_set *set, struct observer *observer)
 {
@@ -21,20 +31,18 @@ void observer_set_flush(const struct observer_set *set)
             outbox_flush(outbox);
 }
 
-void observer_set_weigh(struct observer_set *set, uint64_t count_weight, uint64_t cycle_weight)
+void observer_set_settle(const struct observer_set *set)
 {
     observer_set_flush(set);
+    observer_set_catch_up(set);
+}
+
+void observer_set_weigh(struct observer_set *set, uint64_t count_weight, uint64_t cycle_weight)
+{
+    observer_set_settle(set);
     set->is_weighted |= count_weight != 1 || cycle_weight != 1;
     set->count_weight = count_weight;
     set->cycle_weight = cycle_weight;
-}
-
-void observer_set_tell_executed(const struct observer_set *set, uint64_t process,
-                                const uint64_t *pcs, size_t count, uint64_t times)
-{
-    for (struct observer *each = set->first; each; each = each->next)
-        if (each->on_executed)
-            each->on_executed(each, process, pcs, count, times);
 }
 
 struct outbox *outbox_open(struct observer_set *set, unsigned unit, struct pool *pool)
@@ -56,6 +64,9 @@ struct outbox *outbox_open(struct observer_set *set, unsigned unit, struct pool 
 void outbox_switch(struct outbox *outbox, uint64_t process, bool measuring)
 {
     outbox_flush(outbox);
+    if (process == outbox->process && measuring == outbox->measuring)
+        return;
+    observer_set_catch_up(outbox->set);
     outbox->process = process;
     outbox->measuring = measuring;
 }
@@ -72,7 +83,7 @@ NEVER_INLINE void outbox_flush_stalls(struct outbox *outbox)
         outbox->stalls[i].cycles *= set->cycle_weight;
         outbox->stalls[i].slots *= set->cycle_weight;
     }
-    TELL_OBSERVERS(outbox, on_stalls, outbox->stalls, count);
+    post(outbox, NEWS_STALLS, 0, outbox->stalls, count * sizeof *outbox->stalls);
 }
 
 NEVER_INLINE void outbox_flush(struct outbox *outbox)
@@ -81,61 +92,69 @@ NEVER_INLINE void outbox_flush(struct outbox *outbox)
     uint64_t weight = outbox_weigh(outbox, count != 0);
 
     outbox->next_miss = outbox->misses;
-    if (weight && is_lagging(outbox->set))
-        backlog_add_misses(outbox->set->backlog, outbox, count, weight);
-    else if (weight)
-        TELL_OBSERVERS(outbox, on_misses, outbox->misses, count, weight);
+    if (weight)
+        post(outbox, NEWS_MISSES, weight, outbox->misses, count * sizeof *outbox->misses);
     outbox_flush_stalls(outbox);
 }
 
-void outbox_retired(struct outbox *outbox, const struct retired_ops *ops)
+void outbox_retired(struct outbox *outbox, const struct op *first, size_t stride,
+                    const struct retire_record *records, size_t count)
 {
-    if (outbox->set->calls)
-        outbox->set->calls->on_retired(outbox->set->calls, outbox, ops);
-    outbox->retired += (uint32_t)ops->count;
-    if (outbox->measuring)
-        TELL_OBSERVERS(outbox, on_retired, ops);
+    const struct observer_set *set = outbox->set;
+    struct retired_op own[MOST_RETIRED_AT_ONCE], *copies = own;
+    const struct news news = { outbox, outbox->retired, (uint32_t)(count * sizeof *own),
+                               NEWS_RETIRED };
+
+    outbox->retired += (uint32_t)count;
+    if (!set->calls && !outbox->measuring)
+        return;
+    if (set->backlog && backlog_takes_ops(set->backlog, count))
+        copies = backlog_add(set->backlog, &news);
+    for (size_t i = 0; i < count; i++, first = op_after(first, stride)) {
+        memcpy(copies[i].before_registers, first, sizeof copies->before_registers);
+        copies[i].record = records[i];
+    }
+    if (copies == own)
+        news_tell(set, &news, own);
+    if (outbox->retired % LONGEST_HOLD < count)
+        observer_set_flush(set);
 }
 
 void outbox_executed(const struct outbox *outbox, uint64_t pc, uint64_t times)
 {
     times = outbox_weigh(outbox, times);
-    if (times && is_lagging(outbox->set))
-        backlog_add_executed(outbox->set->backlog, outbox, pc, times);
-    else if (times)
-        observer_set_tell_executed(outbox->set, outbox->process, &pc, 1, times);
+    if (times)
+        post(outbox, NEWS_EXECUTED, times, &pc, sizeof pc);
 }
 
 void outbox_kernel(const struct outbox *outbox, const struct kernel_record *record)
 {
     if (outbox->measuring)
-        TELL_OBSERVERS(outbox, on_kernel, record);
+        post(outbox, NEWS_KERNEL, 0, record, sizeof *record);
 }
 
 void outbox_heap(const struct outbox *outbox, uint32_t thread, const struct heap_event *event)
 {
     observer_set_flush(outbox->set);
-    if (is_lagging(outbox->set))
-        backlog_add_heap_event(outbox->set->backlog, outbox, thread, event);
-    else
-        TELL_OBSERVERS(outbox, on_heap, thread, event);
+    post(outbox, NEWS_HEAP, thread, event, sizeof *event);
 }
 
 void outbox_sample(const struct outbox *outbox, const struct sample *sample)
 {
-    TELL_OBSERVERS(outbox, on_sample, sample);
+    const struct news news = { outbox, 0, sizeof *sample, NEWS_SAMPLE };
+
+    if (sample->kind != SAMPLE_OVERFLOW) {
+        observer_set_post(outbox->set, &news, sample);
+        return;
+    }
+    /* Its event is a counter's, which the program may be about to change. */
+    observer_set_catch_up(outbox->set);
+    news_tell(outbox->set, &news, sample);
 }
 
-uint8_t outbox_lookup(const struct outbox *outbox, const struct line_lookup *lookup, uint8_t watch)
+void outbox_note_line(const struct outbox *outbox, const struct line_note *note)
 {
-    struct line_follower *follower = outbox->set->follower;
-    struct backlog *backlog = outbox->set->backlog;
-
-    if (backlog && !backlog->was_overtaken) {
-        backlog_catch_up(backlog);
-        backlog->was_overtaken = true;
-    }
-    return follower ? follower->on_lookup(follower, outbox, lookup, watch) : 0;
+    post(outbox, NEWS_LINE, 0, note, sizeof *note);
 }
 
 void outbox_loss(struct outbox *outbox, uint64_t line)

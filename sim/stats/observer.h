@@ -1,7 +1,8 @@
 /*
  * How cores and caches tell of what they do, without knowing who listens. Each has an outbox, which
  * gathers records and hands them to the run's observers in batches. An observer only watches, so
- * every other result is the same without it. No two host threads call observers at once.
+ * every other result is the same without it. It may lag behind, on another host thread (backlog.h),
+ * but no two threads call observers at once.
  */
 #ifndef PMUSIM_STATS_OBSERVER_H
 #define PMUSIM_STATS_OBSERVER_H
@@ -49,21 +50,33 @@ struct stall_record {
 
 /* The commonest stalls and losses, if they are short, come here and in no stall record. */
 struct retire_record {
-    uint16_t core_stall;              /* the cycles that led up to the op's retiring */
-    uint16_t ends_cycle;              /* 1 if it was the last op to retire in its cycle */
-    uint16_t lost[COMMON_LOSS_COUNT]; /* slots of those cycles, and of its own */
+    uint8_t core_stall;              /* the cycles that led up to the op's retiring */
+    uint8_t ends_cycle;              /* 1 if it was the last op to retire in its cycle */
+    uint8_t lost[COMMON_LOSS_COUNT]; /* slots of those cycles, and of its own */
 };
 
-/* So that a record has room for the sum of 256, with the slots of the op's own cycle. */
+/* So that a record has room for the slots of the op's own cycle too. */
 enum { MOST_CORE_STALL = UINT8_MAX, MOST_STALL_SLOTS = INT8_MAX };
 
-/* In program order, with a record for each. The ops stay where the engine keeps them. */
-struct retired_ops {
-    const struct op *first;
-    size_t stride; /* for op_after() */
-    const struct retire_record *records;
-    size_t count;
+/* The record takes the place of the op's registers, so that less must pass between host threads. */
+struct retired_op {
+    union {
+        struct op op;
+        struct {
+            uint8_t before_registers[offsetof(struct op, sources)];
+            struct retire_record record;
+        };
+    };
 };
+
+/* In program order. */
+struct retired_ops {
+    const struct retired_op *first;
+    size_t count;
+    uint32_t position; /* of the first */
+};
+
+enum { MOST_RETIRED_AT_ONCE = 256 };
 
 static inline const struct op *op_after(const struct op *op, size_t stride)
 {
@@ -86,6 +99,15 @@ struct line_lookup {
     uint32_t thread;
     uint16_t size;
     bool write, missed, upgraded;
+};
+
+/* What the follower of lines has found, for the observers to count. */
+struct line_note {
+    struct line_lookup lookup; /* of a loss, only the address */
+    uint32_t position;
+    bool is_loss;      /* another core's write has taken the line */
+    bool was_lost;     /* the look-up fetches it back */
+    bool is_contended; /* it has lately come from another core, or does now */
 };
 
 /* What one instruction made the kernel do, and the price of that. */
@@ -113,6 +135,9 @@ struct observer {
     /* Even when it is not measured, and after all earlier misses. `thread` is within its trace. */
     void (*on_heap)(struct observer *self, const struct outbox *outbox, uint32_t thread,
                     const struct heap_event *event);
+    /* Even when it is not measured. */
+    void (*on_line)(struct observer *self, const struct outbox *outbox,
+                    const struct line_note *note);
     /* From an engine that keeps time. */
     void (*on_retired)(struct observer *self, const struct outbox *outbox,
                        const struct retired_ops *ops);
@@ -127,7 +152,8 @@ struct observer {
 /*
  * Follows single lines of the L1Ds, whether or not the core is measuring, and answers at once. The
  * answer is kept as the line's `watch`. While that is not 0, each look-up of the line comes here.
- * So does every upgrade, and every miss and prefetch of a core that has ever lost a line.
+ * So does every upgrade, and every miss and prefetch of a core that has ever lost a line. It shares
+ * no state with the observers, and passes on what they should know with outbox_note_line().
  */
 struct line_follower {
     uint8_t (*on_lookup)(struct line_follower *self, const struct outbox *outbox,
@@ -145,8 +171,7 @@ struct observer_set {
     struct observer *first;
     struct line_follower *follower; /* or NULL. A line has room for one `watch` */
     struct call_follower *calls;    /* or NULL */
-    struct backlog *backlog;        /* or NULL */
-    bool may_lag;                   /* no cache asks an observer what it has been told */
+    struct backlog *backlog;        /* NULL unless the observers may lag */
     struct outbox *outboxes;
     const struct outbox *of_cores[MOST_OUTBOX_CORES];
     /*
@@ -159,29 +184,28 @@ struct observer_set {
 
 enum { MISS_BATCH = 128, STALL_BATCH = 64 };
 
+/* Every outbox is flushed each time that a core has retired so many more ops. */
+enum { LONGEST_HOLD = 2048 };
+
 struct outbox {
     struct miss_record *next_miss;
     bool follows_misses;
-    bool measuring;
-    unsigned unit;    /* the core's number, or the L2's */
-    uint64_t process; /* that a core is running */
-    uint32_t thread;
     uint32_t retired;  /* ops, so far as they have been told of */
     uint32_t position; /* of the op that may be about to miss, counted likewise */
     uint8_t core;      /* whose op that is */
     size_t stall_count;
-    const struct observer_set *set;
     struct outbox *next;
     struct miss_record misses[MISS_BATCH];
     struct stall_record stalls[STALL_BATCH];
     uint32_t positions[REQUEST_PORTS][REQUEST_TAGS]; /* of a core's requests to its L2 */
-};
 
-/* Makes the call on each observer that has it. */
-#define TELL_OBSERVERS(outbox, call, ...)                                       \
-    for (struct observer *each = (outbox)->set->first; each; each = each->next) \
-        if (each->call)                                                         \
-    each->call(each, outbox, __VA_ARGS__)
+    /* Observers read only what follows. It changes only once they have caught up. */
+    const struct observer_set *set;
+    unsigned unit; /* the core's number, or the L2's */
+    uint32_t thread;
+    uint64_t process; /* that a core is running */
+    bool measuring;
+};
 
 /* Observers are attached before the first outbox is opened, and are called in that order. */
 void observer_set_attach(struct observer_set *set, struct observer *observer);
@@ -189,10 +213,13 @@ void observer_set_attach(struct observer_set *set, struct observer *observer);
 /* Hands over all that the outboxes hold. */
 void observer_set_flush(const struct observer_set *set);
 
+/* The same, and then waits until it has been told. Only then may others touch the observers. */
+void observer_set_settle(const struct observer_set *set);
+
 /* Sets the weights of what comes from now on. The cores must have counted their ops. */
 void observer_set_weigh(struct observer_set *set, uint64_t count_weight, uint64_t cycle_weight);
 
-/* `times` has been weighed already, so this may come long after. */
+/* Once they are settled. `times` has been weighed already, so this may come long after. */
 void observer_set_tell_executed(const struct observer_set *set, uint64_t process,
                                 const uint64_t *pcs, size_t count, uint64_t times);
 
@@ -244,8 +271,9 @@ static inline void outbox_take_position(struct outbox *outbox, uint8_t core, uns
     outbox->position = asker ? asker->positions[port][tag % REQUEST_TAGS] : 0;
 }
 
-/* For all that retire, whether or not they are measured. */
-void outbox_retired(struct outbox *outbox, const struct retired_ops *ops);
+/* For all that retire, whether or not they are measured. Each has a record. */
+void outbox_retired(struct outbox *outbox, const struct op *first, size_t stride,
+                    const struct retire_record *records, size_t count);
 void outbox_executed(const struct outbox *outbox, uint64_t pc, uint64_t times);
 void outbox_heap(const struct outbox *outbox, uint32_t thread, const struct heap_event *event);
 void outbox_kernel(const struct outbox *outbox, const struct kernel_record *record);
@@ -253,8 +281,16 @@ void outbox_kernel(const struct outbox *outbox, const struct kernel_record *reco
 /* Only for a sample that was taken while measuring, which may have ended since. */
 void outbox_sample(const struct outbox *outbox, const struct sample *sample);
 
+void outbox_note_line(const struct outbox *outbox, const struct line_note *note);
+
 /* These two return the line's new `watch`. */
-uint8_t outbox_lookup(const struct outbox *outbox, const struct line_lookup *lookup, uint8_t watch);
+static inline uint8_t outbox_lookup(const struct outbox *outbox, const struct line_lookup *lookup,
+                                    uint8_t watch)
+{
+    struct line_follower *follower = outbox->set->follower;
+
+    return follower ? follower->on_lookup(follower, outbox, lookup, watch) : 0;
+}
 
 static inline uint8_t outbox_prefetch(const struct outbox *outbox, uint64_t line)
 {

@@ -8,14 +8,15 @@
 
 /* A round takes over 400 words, so these are several rings of pages. */
 enum { ROUNDS = 3000, MISSES = MISS_BATCH + 3, PROCESS = 5, THREAD = 7, WEIGHT = 3 };
-enum { TRANSFER_RING = BACKLOG_PAGES + 1 };
+enum { TRANSFER_RING = BACKLOG_PAGES + 1, OPS_AT_ONCE = 128 };
 
 static struct pool pool;
 static struct observer_set set;
-static struct backlog backlog;
+static struct backlog *backlog;
 static struct outbox *outbox;
 static struct transfer transfers[TRANSFER_RING];
-static uint64_t sent, told, wrong, told_at_lookup;
+static uint64_t sent, told, wrong, ops_told, ops_told_elsewhere;
+static pthread_t first_thread;
 static atomic_uint at_work, overlaps, pages_helped;
 static atomic_bool is_over;
 
@@ -54,45 +55,136 @@ static void on_transfers(struct call_follower *self, const struct transfer *list
     take(list->pc, count == 1);
 }
 
-static uint8_t on_lookup(struct line_follower *self, const struct outbox *from,
-                         const struct line_lookup *lookup, uint8_t watch)
+static void on_stalls(struct observer *self, const struct outbox *from,
+                      const struct stall_record *stalls, size_t count)
 {
-    (void)self, (void)from, (void)lookup;
-    told_at_lookup = told;
-    return watch;
+    (void)self;
+    take(stalls->pc, from == outbox && count == 1 && stalls->cycles == WEIGHT);
+}
+
+static void on_sample(struct observer *self, const struct outbox *from, const struct sample *sample)
+{
+    (void)self;
+    take(sample->pc, from == outbox);
+}
+
+static void on_kernel(struct observer *self, const struct outbox *from,
+                      const struct kernel_record *record)
+{
+    (void)self;
+    take(record->pc, from == outbox && record->instructions_since == 1);
+}
+
+static void on_line(struct observer *self, const struct outbox *from, const struct line_note *note)
+{
+    (void)self;
+    take(note->lookup.address, from == outbox && note->is_contended);
+}
+
+static void on_retired(struct call_follower *self, const struct outbox *from,
+                       const struct retired_ops *ops)
+{
+    (void)self;
+    ops_told_elsewhere += pthread_equal(pthread_self(), first_thread) ? 0 : ops->count;
+    for (size_t i = 0; i < ops->count; i++)
+        take(ops->first[i].op.pc, from == outbox && ops->position + i == ops_told++ &&
+                                      ops->first[i].op.address == from->thread &&
+                                      ops->first[i].op.target == from->process &&
+                                      ops->first[i].record.core_stall == i);
+}
+
+static void on_take_thread(struct call_follower *self, const struct outbox *from,
+                           const struct thread_taking *taking)
+{
+    (void)self;
+    take(told, from == outbox && taking->skips);
+}
+
+static void on_signal(struct call_follower *self, const struct outbox *from)
+{
+    (void)self;
+    take(told, from == outbox);
+}
+
+static void on_wait(struct call_follower *self, const struct outbox *from, uint32_t other,
+                    uint64_t signals)
+{
+    (void)self;
+    take(signals, from == outbox && other == THREAD);
+}
+
+static size_t list_callers(struct call_follower *self, const struct outbox *from, uint64_t pc,
+                           uint64_t *addresses, size_t room)
+{
+    (void)self, (void)from, (void)pc, (void)room;
+    *addresses = told;
+    return 1;
 }
 
 static void start(void)
 {
     static struct observer observer = { .on_misses = on_misses,
+                                        .on_stalls = on_stalls,
+                                        .on_sample = on_sample,
+                                        .on_kernel = on_kernel,
+                                        .on_line = on_line,
                                         .on_executed = on_executed,
                                         .on_heap = on_heap };
-    static struct call_follower calls = { .on_transfers = on_transfers };
-    static struct line_follower follower = { .on_lookup = on_lookup };
+    static struct call_follower calls = { .on_transfers = on_transfers,
+                                          .on_retired = on_retired,
+                                          .on_take_thread = on_take_thread,
+                                          .on_signal = on_signal,
+                                          .on_wait = on_wait,
+                                          .list_callers = list_callers };
 
-    sent = told = wrong = 0;
+    sent = told = wrong = ops_told = ops_told_elsewhere = 0;
     overlaps = pages_helped = 0;
     is_over = false;
-    set = (struct observer_set){ .calls = &calls, .follower = &follower, .backlog = &backlog };
+    first_thread = pthread_self();
+    set = (struct observer_set){ .calls = &calls };
+    set.backlog = backlog = backlog_new(&set, &pool);
     observer_set_attach(&set, &observer);
-    backlog_init(&backlog, &set, &pool);
     outbox = outbox_open(&set, 0, &pool);
     outbox_switch(outbox, PROCESS, true);
-    observer_set_weigh(&set, WEIGHT, 0);
+    observer_set_weigh(&set, WEIGHT, WEIGHT);
 }
 
 static void send_each_kind(void)
 {
     for (unsigned i = 0; i < MISSES; i++)
         outbox_miss(outbox, MISS_L1D, 0, sent++);
+    outbox_stall(outbox, (struct stall_record){ .pc = sent++, .cycles = 1 });
     outbox_heap(outbox, THREAD,
                 &(struct heap_event){ .address = sent++, .is_past_first_pass = true });
     outbox_executed(outbox, sent++, 2);
+    outbox_sample(outbox, &(struct sample){ .kind = SAMPLE_IBS_FETCH, .pc = sent++ });
+    outbox_kernel(outbox, &(struct kernel_record){ .pc = sent++, .instructions_since = 1 });
+    outbox_note_line(outbox, &(struct line_note){ .lookup.address = sent++, .is_contended = true });
+    outbox_wait(outbox, THREAD, sent++);
+    outbox_signal(outbox);
+    outbox_take_thread(outbox, outbox->thread, (struct thread_taking){ .skips = true });
+    sent += 2;
+}
+
+/* Each op says whose it was when it retired. */
+static void retire(uint64_t count)
+{
+    struct op ops[OPS_AT_ONCE];
+    struct retire_record records[OPS_AT_ONCE];
+
+    for (; count; count -= OPS_AT_ONCE) {
+        for (unsigned i = 0; i < OPS_AT_ONCE; i++) {
+            ops[i] =
+                (struct op){ .pc = sent++, .address = outbox->thread, .target = outbox->process };
+            records[i] = (struct retire_record){ .core_stall = (uint8_t)i };
+        }
+        outbox_retired(outbox, ops, sizeof *ops, records, OPS_AT_ONCE);
+    }
 }
 
 static void finish(void)
 {
-    backlog_catch_up(&backlog);
+    observer_set_settle(&set);
     ck_assert_uint_eq(told, sent);
     ck_assert_uint_eq(wrong, 0);
     ck_assert_uint_eq(overlaps, 0);
@@ -102,14 +194,14 @@ static void finish(void)
 START_TEST(a_page_waits_until_it_is_closed_and_asked_for)
 {
     start();
-    backlog_open(&backlog, true);
+    backlog_open(backlog, true);
     send_each_kind();
-    ck_assert(!backlog_help(&backlog));
-    backlog_close(&backlog);
+    ck_assert(!backlog_help(backlog));
+    backlog_close(backlog);
     ck_assert_uint_eq(told, 0);
-    ck_assert(backlog_help(&backlog));
+    ck_assert(backlog_help(backlog));
     ck_assert_uint_eq(told, sent);
-    ck_assert(!backlog_help(&backlog));
+    ck_assert(!backlog_help(backlog));
     finish();
 }
 END_TEST
@@ -117,7 +209,7 @@ END_TEST
 START_TEST(a_full_ring_is_told_by_its_writer)
 {
     start();
-    backlog_open(&backlog, true);
+    backlog_open(backlog, true);
     for (unsigned round = 0; round < ROUNDS; round++)
         send_each_kind();
     ck_assert(told > 0 && told < sent);
@@ -125,20 +217,86 @@ START_TEST(a_full_ring_is_told_by_its_writer)
 }
 END_TEST
 
-START_TEST(the_follower_of_lines_overtakes_nothing)
+static void ask_for_callers(void)
+{
+    uint64_t told_by_then;
+
+    outbox_callers(outbox, 0, &told_by_then, 1);
+    ck_assert_uint_eq(told_by_then, sent);
+}
+
+static void change_process(void)
+{
+    outbox_switch(outbox, outbox->process + 1, true);
+}
+
+static void change_thread(void)
+{
+    outbox_take_thread(outbox, outbox->thread + 1, (struct thread_taking){ .skips = true });
+    sent++;
+}
+
+static void overflow(void)
+{
+    outbox_sample(outbox, &(struct sample){ .kind = SAMPLE_OVERFLOW, .pc = sent++ });
+}
+
+static void (*const urgent[])(void) = { ask_for_callers, change_process, change_thread, overflow };
+
+START_TEST(what_cannot_wait_overtakes_nothing)
 {
     start();
-    backlog_open(&backlog, true);
-    send_each_kind();
-    outbox_lookup(outbox, &(struct line_lookup){ 0 }, 0);
-    ck_assert_uint_eq(told_at_lookup, sent);
-    /* It may well be busy in the next batch too, but that one shows that it is not. */
-    for (unsigned batch = 0; batch < 2; batch++) {
-        backlog_close(&backlog);
-        backlog_open(&backlog, true);
+    backlog_open(backlog, true);
+    retire(OPS_AT_ONCE);
+    ck_assert_uint_eq(told, 0);
+    urgent[_i]();
+    ck_assert_uint_eq(told, sent);
+    finish();
+}
+END_TEST
+
+/* It is started here, so that a host with one CPU has it too. */
+static void start_with_worker(struct workers *workers)
+{
+    start();
+    workers_init(workers, QUEUES_SHARE_STATE);
+    ck_assert(workers_start(workers, 1));
+    backlog_give_to(backlog, workers);
+}
+
+START_TEST(a_worker_tells_long_stretches)
+{
+    struct workers workers;
+
+    start_with_worker(&workers);
+    retire(OPS_WORTH_A_WAIT - OPS_AT_ONCE);
+    ck_assert_uint_eq(told, sent);
+    for (unsigned round = 1; round <= ROUNDS; round++) {
+        retire(OPS_AT_ONCE);
         send_each_kind();
-        ck_assert_int_eq(told < sent, batch == 1);
+        if (round % (OPS_WORTH_A_WAIT / OPS_AT_ONCE) == 0)
+            ask_for_callers();
     }
+    observer_set_settle(&set);
+    workers_end(&workers);
+    ck_assert_uint_eq(ops_told_elsewhere, (uint64_t)ROUNDS * OPS_AT_ONCE);
+    finish();
+}
+END_TEST
+
+START_TEST(short_stretches_wait_for_no_worker)
+{
+    struct workers workers;
+
+    start_with_worker(&workers);
+    retire(OPS_WORTH_A_WAIT);
+    for (unsigned round = 0; round < ROUNDS; round++) {
+        ask_for_callers();
+        retire(OPS_AT_ONCE);
+    }
+    workers_end(&workers);
+    /* The last ops of the long stretch, and the short one that showed that it was over. */
+    ck_assert_uint_eq(ops_told_elsewhere, UINT64_C(2) * OPS_AT_ONCE);
     finish();
 }
 END_TEST
@@ -146,7 +304,7 @@ END_TEST
 static void *help(void *unused)
 {
     while (!is_over) {
-        if (backlog_help(&backlog))
+        if (backlog_help(backlog))
             pages_helped++;
         else
             sched_yield();
@@ -159,15 +317,12 @@ static void send_batch(unsigned batch, bool may_lag)
     struct transfer *transfer = &transfers[batch % TRANSFER_RING];
 
     transfer->pc = sent++;
-    backlog_open(&backlog, may_lag);
-    if (is_lagging(&set))
-        backlog_add_transfers(&backlog, transfer, 1);
-    else
-        on_transfers(set.calls, transfer, 1);
+    backlog_open(backlog, may_lag);
+    observer_set_transfers(&set, transfer, 1);
     send_each_kind();
     if (batch % 97 == 96)
-        outbox_lookup(outbox, &(struct line_lookup){ 0 }, 0);
-    backlog_close(&backlog);
+        ask_for_callers();
+    backlog_close(backlog);
 }
 
 /* Each transfer's place is used again as soon as backlog.h allows. */
@@ -184,7 +339,7 @@ START_TEST(the_order_holds_whoever_tells)
         sched_yield();
     for (unsigned batch = 1; batch < ROUNDS; batch++)
         send_batch(batch, batch % 41 != 0);
-    backlog_catch_up(&backlog);
+    observer_set_settle(&set);
     is_over = true;
     if (has_helper)
         pthread_join(helper, NULL);
@@ -196,6 +351,8 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, a_page_waits_until_it_is_closed_and_asked_for);
     tcase_add_test(tests, a_full_ring_is_told_by_its_writer);
-    tcase_add_test(tests, the_follower_of_lines_overtakes_nothing);
+    add_row_tests(tests, what_cannot_wait_overtakes_nothing, urgent);
+    tcase_add_test(tests, a_worker_tells_long_stretches);
+    tcase_add_test(tests, short_stretches_wait_for_no_worker);
     tcase_add_loop_test(tests, the_order_holds_whoever_tells, 0, 2);
 }

@@ -34,13 +34,13 @@ static void on_misses(struct observer *self, const struct outbox *outbox,
 static void on_retired(struct observer *self, const struct outbox *outbox,
                        const struct retired_ops *ops)
 {
-    const struct op *op = ops->first;
-
     (void)self, (void)outbox;
-    for (size_t i = 0; i < ops->count; i++, op = op_after(op, ops->stride)) {
+    for (size_t i = 0; i < ops->count; i++) {
+        const struct op *op = &ops->first[i].op;
+
         ck_assert_uint_eq(op->pc, seen.loads == seen.adds ? LOAD_PC : ADD_PC);
         ++*(op->pc == LOAD_PC ? &seen.loads : &seen.adds);
-        seen.cycles += ops->records[i].ends_cycle + ops->records[i].core_stall;
+        seen.cycles += ops->first[i].record.ends_cycle + ops->first[i].record.core_stall;
     }
 }
 

@@ -8,7 +8,9 @@
 #include "base/pool.h"
 #include "stats/observer.h"
 
-#include <string.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 /* Each of the first list is a statistic too, and must add up to it. */
 /* clang-format off */
@@ -35,21 +37,32 @@ struct site {
     uint64_t counts[SITE_COUNT];
 };
 
-/* All the fields in one addition. */
-ALWAYS_INLINE void add_retire_record(struct retire_record *sums, const struct retire_record *record)
-{
-    __attribute__((vector_size(sizeof *record))) uint16_t left, right;
+/* The fields of a `struct retire_record`, with room for the sums of 256. */
+struct retire_sums {
+    uint16_t core_stall, ends_cycle, lost[COMMON_LOSS_COUNT];
+};
 
-    memcpy(&left, sums, sizeof left);
-    memcpy(&right, record, sizeof right);
-    left += right;
-    memcpy(sums, &left, sizeof left);
+_Static_assert(sizeof(struct retire_record) == 8 && sizeof(struct retire_sums) == 16,
+               "all the fields take one addition");
+
+ALWAYS_INLINE void add_retire_record(struct retire_sums *sums, const struct retire_record *record)
+{
+#ifdef __SSE2__
+    __m128i fields = _mm_unpacklo_epi8(_mm_loadl_epi64((const void *)record), _mm_setzero_si128());
+
+    _mm_storeu_si128((void *)sums, _mm_add_epi16(_mm_loadu_si128((const void *)sums), fields));
+#else
+    sums->core_stall += record->core_stall;
+    sums->ends_cycle += record->ends_cycle;
+    for (unsigned loss = 0; loss < COMMON_LOSS_COUNT; loss++)
+        sums->lost[loss] += record->lost[loss];
+#endif
 }
 
 /* What changes with every op is kept in a direct-mapped cache, and written back when displaced. */
 struct hot_site {
     uint64_t pc;
-    struct retire_record sums;
+    struct retire_sums sums;
     uint8_t ops;         /* when it wraps, the entry is written back before a sum can overflow */
     uint16_t unfinished; /* the ops that ended no instruction */
     uint32_t place;      /* of its site, as `places` has it; 0 until that is needed */

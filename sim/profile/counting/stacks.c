@@ -8,7 +8,8 @@
 /* How far back a count is carried that does not fit the stretch at its position. */
 enum { NEARBY_STRETCHES = 4 };
 
-enum { FLUSH_STRETCHES = 256 };
+_Static_assert(LONGEST_HOLD + MOST_RETIRED_AT_ONCE <= TIMELINE_STRETCHES / 2,
+               "no outbox holds a miss back until its stretch is forgotten");
 
 static struct stacks *stacks_following(const struct call_follower *follower)
 {
@@ -240,10 +241,10 @@ static void restart(struct timeline *timeline, bool is_timed)
 /* Keeps the address of the last access, if the instruction of op `last` has one in this batch. */
 static inline void note_slot(struct timeline *timeline, const struct retired_ops *ops, size_t last)
 {
-    const struct op *op = op_after(ops->first, last * ops->stride);
+    const struct op *op = &ops->first[last].op;
 
     while (!(op->flags & OP_ACCESS) && (op->flags & OP_NOT_FIRST) && last)
-        op = op_after(ops->first, --last * ops->stride);
+        op = &ops->first[--last].op;
     timeline->slot = op->flags & OP_ACCESS ? op->address : timeline->slot;
 }
 
@@ -256,19 +257,20 @@ ALWAYS_INLINE size_t count_stretch(struct stacks *stacks, struct timeline *timel
 {
     uint64_t *const *counts = stacks->space.contexts.counts;
     uint64_t start = timeline->span.start, size = timeline->span.size, unfinished = 0, weight;
-    const struct retire_record *record = ops->records + first, *end = ops->records + ops->count;
-    const struct op *op = op_after(ops->first, first * ops->stride), *last;
+    const struct retired_op *next = ops->first + first, *end = ops->first + ops->count;
+    const struct op *last;
     uint32_t context = shadow_stack_context(timeline->stack);
-    struct retire_record sums = { 0 };
-    size_t stride = ops->stride, count;
+    uint64_t retiring = 0, stalled = 0;
+    size_t count;
 
     do {
-        last = op;
-        op = op_after(op, stride);
+        last = &next->op;
         unfinished += last->flags & OP_NOT_LAST;
-        add_retire_record(&sums, record++);
-    } while (!is_call_or_return(last->branch) && record < end && op->pc - start < size);
-    count = (size_t)(record - ops->records) - first;
+        retiring += next->record.ends_cycle;
+        stalled += next->record.core_stall;
+        fetch_ahead(next++);
+    } while (!is_call_or_return(last->branch) && next < end && next->op.pc - start < size);
+    count = (size_t)(next - ops->first) - first;
     timeline->span.size = is_call_or_return(last->branch) ? 0 : size;
     note_slot(timeline, ops, first + count - 1);
     timeline->stack->last = departure_of(last, timeline->slot);
@@ -276,8 +278,8 @@ ALWAYS_INLINE size_t count_stretch(struct stacks *stacks, struct timeline *timel
     counts[SITE_instructions][context] +=
         (count - unfinished / OP_NOT_LAST) * timeline->stack->call_weight;
     weight = cycle_weight(timeline->outbox);
-    counts[SITE_cycles_retiring][context] += sums.ends_cycle * weight;
-    counts[SITE_cycles_core][context] += sums.core_stall * weight;
+    counts[SITE_cycles_retiring][context] += retiring * weight;
+    counts[SITE_cycles_core][context] += stalled * weight;
     return first + count;
 }
 
@@ -287,7 +289,6 @@ static void on_retired(struct call_follower *self, const struct outbox *outbox,
     struct stacks *stacks = stacks_following(self);
     struct timeline *timeline = &stacks->timelines[outbox->unit];
     struct shadow_stack *stack = running_stack(stacks, outbox);
-    uint64_t end_before = timeline->end;
 
     if (!stack)
         return;
@@ -296,19 +297,16 @@ static void on_retired(struct call_follower *self, const struct outbox *outbox,
     timeline->stack = stack;
     for (size_t index = 0; index < ops->count;
          index = count_stretch(stacks, timeline, ops, index)) {
-        uint64_t pc = op_after(ops->first, index * ops->stride)->pc;
+        uint64_t pc = ops->first[index].op.pc;
 
         if (pc - timeline->span.start < timeline->span.size)
             continue;
         timeline->span = call_space_find(&stacks->space, stack->process, pc);
-        add_stretch(timeline, outbox->retired + (uint32_t)index, timeline->instructions,
+        add_stretch(timeline, ops->position + (uint32_t)index, timeline->instructions,
                     shadow_stack_arrive(stack, pc, timeline->span.routine));
     }
-    timeline->retired = outbox->retired + (uint32_t)ops->count;
+    timeline->retired = ops->position + (uint32_t)ops->count;
     settle_early_charges(stacks, timeline);
-    /* No outbox may hold a miss back until its stretch is forgotten, or far to seek. */
-    if (end_before / FLUSH_STRETCHES != timeline->end / FLUSH_STRETCHES)
-        observer_set_flush(outbox->set);
 }
 
 static void take_transfer(struct stacks *stacks, struct timeline *timeline,
@@ -344,19 +342,17 @@ static void on_transfers(struct call_follower *self, const struct transfer *tran
     }
 }
 
-static void on_take_thread(struct call_follower *self, const struct outbox *outbox, bool is_timed,
-                           bool skips)
+static void on_take_thread(struct call_follower *self, const struct outbox *outbox,
+                           const struct thread_taking *taking)
 {
     struct timeline *timeline = &stacks_following(self)->timelines[outbox->unit];
     struct shadow_stack *stack = running_stack(stacks_following(self), outbox);
 
-    if (timeline->is_timed != is_timed) {
-        observer_set_flush(outbox->set);
-        restart(timeline, is_timed);
-    }
+    if (timeline->is_timed != taking->is_timed)
+        restart(timeline, taking->is_timed);
     timeline->outbox = outbox;
     timeline->stack = NULL;
-    if (stack && skips) {
+    if (stack && taking->skips) {
         stack->has_gap = true;
         stack->last = (struct departure){ 0 };
     }
