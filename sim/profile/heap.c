@@ -180,30 +180,39 @@ static inline bool is_in_variable(struct profile *profile, uint64_t address)
     return variables_at(&profile->variables, address) != &profile->variables.elsewhere;
 }
 
+static inline bool is_of_data(const struct miss_record *miss)
+{
+    return miss->kind == MISS_L1D || miss->kind == MISS_L2_DATA || miss->kind == MISS_DTLB;
+}
+
+/* A miss of the model is often one of the host's too, so a first pass lets those overlap. */
 static void on_misses(struct observer *self, const struct outbox *outbox,
                       const struct miss_record *misses, size_t miss_count, uint64_t weight)
 {
     struct profile *profile = profile_with(self);
+    uint64_t addresses[MISS_BATCH];
 
     (void)outbox;
-    for (const struct miss_record *miss = misses; miss < misses + miss_count; miss++) {
+    for (size_t i = 0; i < miss_count; i++) {
+        if (!is_of_data(&misses[i]))
+            continue;
+        addresses[i] = misses[i].kind == MISS_DTLB ? misses[i].address
+                                                   : virtual_of(profile, misses[i].address);
+        block_map_prefetch(&profile->heap.blocks, addresses[i]);
+    }
+    for (size_t i = 0; i < miss_count; i++) {
+        const struct miss_record *miss = &misses[i];
         struct heap_charge charge = { .pc = miss->pc,
                                       .amount = weight,
                                       .position = miss->position };
 
+        if (is_of_data(miss) ? is_in_variable(profile, addresses[i]) : miss->kind != MISS_L2_OTHER)
+            continue;
+        if (is_of_data(miss))
+            charge.byte = block_map_recall(&profile->heap.blocks, addresses[i]);
         charge.count = miss->kind == MISS_L1D    ? HEAP_l1d_misses
                        : miss->kind == MISS_DTLB ? HEAP_dtlb_misses
                                                  : HEAP_l2_misses;
-        if (miss->kind == MISS_L1D || miss->kind == MISS_L2_DATA || miss->kind == MISS_DTLB) {
-            const uint64_t address =
-                miss->kind == MISS_DTLB ? miss->address : virtual_of(profile, miss->address);
-
-            if (is_in_variable(profile, address))
-                continue;
-            charge.byte = block_map_recall(&profile->heap.blocks, address);
-        } else if (miss->kind != MISS_L2_OTHER) {
-            continue;
-        }
         count(profile, miss->core, charge);
     }
 }

@@ -250,29 +250,65 @@ void block_map_apply(struct block_map *map, const struct heap_event *event, uint
     }
 }
 
-/* `value` is that of the address's page, or NULL. */
-static inline struct block_byte find_from(const struct block_map *map, const uint64_t *value,
-                                          uint64_t address)
+static struct block_byte find_in_ranges(const struct block_map *map, uint64_t address)
 {
     const struct range *range;
 
-    if (value) {
-        const struct page_blocks *page = page_of(*value);
-        const int32_t byte = (int32_t)(address % PAGE_BYTES);
-        const struct small_block *block = page->blocks + first_past(page, byte);
-
-        if (block < page->blocks + page->count && block->start <= byte && block->owner != NO_OWNER)
-            return (struct block_byte){ (uint64_t)(byte - block->start), block->owner };
-    }
     if (!(range = ranges_find(&map->large, address, address + 1)) &&
         !(range = ranges_find(&map->mappings, address, address + 1)))
         return (struct block_byte){ 0, NO_OWNER };
     return (struct block_byte){ address - range->start, range->shift & low_bits(OWNER_BITS) };
 }
 
+/* `place` is the first in the address's page that ends after it. */
+static inline struct block_byte find_at(const struct block_map *map, const struct page_blocks *page,
+                                        uint32_t place, uint64_t address)
+{
+    const int32_t byte = (int32_t)(address % PAGE_BYTES);
+    const struct small_block *block = page->blocks + place;
+
+    if (place < page->count && block->start <= byte && block->owner != NO_OWNER)
+        return (struct block_byte){ (uint64_t)(byte - block->start), block->owner };
+    return find_in_ranges(map, address);
+}
+
 struct block_byte block_map_find(const struct block_map *map, uint64_t address)
 {
-    return find_from(map, map_find(&map->pages, address >> PAGE_BITS), address);
+    const uint64_t *value = map_find(&map->pages, address >> PAGE_BITS);
+
+    return value ? find_at(map, page_of(*value),
+                           first_past(page_of(*value), (int32_t)(address % PAGE_BYTES)), address)
+                 : find_in_ranges(map, address);
+}
+
+static inline size_t hint_of(uint64_t address)
+{
+    return address / HINTED_BYTES % BLOCK_HINTS;
+}
+
+void block_map_prefetch(const struct block_map *map, uint64_t address)
+{
+    const uint64_t *value = map_find(&map->pages, address >> PAGE_BITS);
+
+    if (!value)
+        return;
+    __builtin_prefetch(page_of(*value));
+    __builtin_prefetch((const char *)page_of(*value)->blocks +
+                       map->hints[hint_of(address)] * sizeof(struct small_block));
+}
+
+/* A search takes the host a misprediction or two, which a right hint spares. */
+static inline struct block_byte find_by_hint(struct block_map *map, const struct page_blocks *page,
+                                             uint64_t address)
+{
+    const int32_t byte = (int32_t)(address % PAGE_BYTES);
+    uint8_t *hint = &map->hints[hint_of(address)];
+    uint32_t place = *hint;
+
+    if (UNLIKELY(place >= page->count || page->blocks[place].end <= byte ||
+                 (page->blocks[place].start > byte && place && page->blocks[place - 1].end > byte)))
+        *hint = (uint8_t)(place = first_past(page, byte));
+    return find_at(map, page, place, address);
 }
 
 struct block_byte block_map_find_and_note(struct block_map *map, uint64_t address)
@@ -283,11 +319,11 @@ struct block_byte block_map_find_and_note(struct block_map *map, uint64_t addres
     const struct range *range;
 
     if (value)
-        return find_from(map, value, address);
+        return find_by_hint(map, page_of(*value), address);
     if (!(range = ranges_find(&map->large, start, end)))
         range = ranges_find(&map->mappings, start, end);
     if (range && (range->start > start || range->end < end))
-        return find_from(map, NULL, address);
+        return find_in_ranges(map, address);
     *page = (struct plain_page){ end - 1, map->changes, range ? range->start : 0,
                                  range ? range->shift & low_bits(OWNER_BITS) : NO_OWNER };
     return byte_in_plain_page(page, address);

@@ -8,6 +8,8 @@
 
 enum { NO_OWNER = 0, OWNER_BITS = 24, BLOCK_PAGE_BITS = 12, PLAIN_PAGES = 256 };
 
+enum { HINTED_BYTES = 16, BLOCK_HINTS = 1 << 20 };
+
 /* A page that lies all in one large block or mapping, or all in none. */
 struct plain_page {
     uint64_t end;     /* its last byte; 0 for no page */
@@ -24,6 +26,7 @@ struct block_map {
     uint64_t changes;                           /* to those */
     struct plain_page plain_pages[PLAIN_PAGES]; /* lately found */
     bool exhausted;
+    uint8_t hints[BLOCK_HINTS]; /* by address: the place in its page's list that was last found */
 };
 
 struct block_byte {
@@ -53,6 +56,9 @@ static inline struct block_byte block_map_recall(struct block_map *map, uint64_t
         return block_map_find_and_note(map, address);
     return byte_in_plain_page(page, address);
 }
+
+/* Starts to bring what such a search will read into the host's cache. */
+void block_map_prefetch(const struct block_map *map, uint64_t address);
 
 void block_map_free(struct block_map *map);
 

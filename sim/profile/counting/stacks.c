@@ -229,10 +229,13 @@ static void on_kernel(struct observer *self, const struct outbox *outbox,
                       record->page_faults);
 }
 
-/* For when positions change their meaning. */
+/* For when positions change their meaning. The ring's start is likely to be in the host's cache. */
 static void restart(struct timeline *timeline, bool is_timed)
 {
-    timeline->first = timeline->end - (timeline->end > 0);
+    if (timeline->end)
+        timeline->stretches[0] = *stretch_at(timeline, timeline->end - 1);
+    timeline->first = timeline->cursor = 0;
+    timeline->end = timeline->end > 0;
     timeline->is_timed = is_timed;
     timeline->early.count = 0;
     timeline->stack = NULL;
