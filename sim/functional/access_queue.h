@@ -129,7 +129,7 @@ static inline uint32_t queued_position(const struct queued *entry)
     return (uint32_t)(uintptr_t)entry;
 }
 
-/* Lowers `limit` once the batch has its fill of them. */
+/* Lowers `limit` once the batch has its fill of them, and the caller must stop queueing there. */
 static inline struct transfer *access_queue_add_transfer(struct access_queue *queue)
 {
     struct transfers *transfers = queue->open_transfers;

@@ -262,14 +262,14 @@ static NEVER_INLINE void note_transfer(struct core *core, const struct prepared_
                                        uint64_t left, const struct queued *out)
 {
     struct flow *flow = flow_of(core);
-    struct transfer *transfer =
-        flow_transfer(flow, core, &functional_of(core)->queue,
-                      min_u64(block->first_pc, block->last.pc), block->routine, left, out);
+    struct transfer *transfer = access_queue_add_transfer(&functional_of(core)->queue);
 
     if (LIKELY(before))
         write_departure(&transfer->from, before, run);
     else
         transfer->from = flow->last;
+    flow_transfer(flow, core, transfer, min_u64(block->first_pc, block->last.pc), block->routine,
+                  left, out);
 }
 
 /* Returns the next entry of the queue. */

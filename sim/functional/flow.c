@@ -29,12 +29,22 @@ static NEVER_INLINE void read_kernel_log(struct flow *flow, const struct core *c
 }
 
 /* A flow's first transfer always comes here, since nothing is due at 0. */
-void flow_add_kernel_work(struct flow *flow, const struct core *core, struct transfer *transfer)
+NEVER_INLINE void flow_add_kernel_work(struct flow *flow, const struct core *core,
+                                       struct transfer *transfer)
 {
     const struct kernel_log *log = core->thread->stream->kernel;
 
     if (!flow->is_open || !log || log->queue.end - log->queue.first > flow->bytes_ahead)
         read_kernel_log(flow, core, transfer);
+}
+
+static void leave_last(struct flow *flow, const struct core *core, struct access_queue *queue,
+                       uint64_t pc, uint32_t routine, uint64_t left, const struct queued *out)
+{
+    struct transfer *transfer = access_queue_add_transfer(queue);
+
+    transfer->from = flow->last;
+    flow_transfer(flow, core, transfer, pc, routine, left, out);
 }
 
 void flow_reach_op(struct flow *flow, const struct core *core, struct access_queue *queue,
@@ -46,13 +56,13 @@ void flow_reach_op(struct flow *flow, const struct core *core, struct access_que
         flow->span = calls->find(calls, core->thread->process, pc);
     }
     if (flow->span.routine != flow->routine)
-        flow_transfer(flow, core, queue, pc, flow->span.routine, left, out)->from = flow->last;
+        leave_last(flow, core, queue, pc, flow->span.routine, left, out);
 }
 
 void flow_close(struct flow *flow, const struct core *core, struct access_queue *queue)
 {
     if (!flow->is_open)
         return;
-    flow_transfer(flow, core, queue, 0, NO_ROUTINE, 0, queue->next)->from = flow->last;
+    leave_last(flow, core, queue, 0, NO_ROUTINE, 0, queue->next);
     *flow = (struct flow){ 0 };
 }

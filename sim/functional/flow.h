@@ -27,16 +27,13 @@ struct flow {
 void flow_add_kernel_work(struct flow *flow, const struct core *core, struct transfer *transfer);
 
 /*
- * Ends a stretch. `left` counts down as instructions start, and `out` is the next entry. The caller
- * fills in `from`, and must stop queueing at `queue->limit`, which this may lower.
+ * Ends a stretch, with a new transfer whose `from` is filled in. `left` counts down as instructions
+ * start, and `out` is the next entry.
  */
-ALWAYS_INLINE struct transfer *flow_transfer(struct flow *flow, const struct core *core,
-                                             struct access_queue *queue, uint64_t pc,
-                                             uint32_t routine, uint64_t left,
-                                             const struct queued *out)
+ALWAYS_INLINE void flow_transfer(struct flow *flow, const struct core *core,
+                                 struct transfer *transfer, uint64_t pc, uint32_t routine,
+                                 uint64_t left, const struct queued *out)
 {
-    struct transfer *transfer = access_queue_add_transfer(queue);
-
     transfer->pc = pc;
     transfer->routine = routine;
     transfer->position = queued_position(out);
@@ -47,7 +44,6 @@ ALWAYS_INLINE struct transfer *flow_transfer(struct flow *flow, const struct cor
     flow->mark = left;
     if (UNLIKELY(flow->instructions >= flow->kernel_due))
         flow_add_kernel_work(flow, core, transfer);
-    return transfer;
 }
 
 /* The part of flow_follow_op() for an op that may be in another routine. */

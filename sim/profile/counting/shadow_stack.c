@@ -250,13 +250,16 @@ static NEVER_INLINE void follow_stray_return(struct shadow_stack *stack, uint32_
 
 ALWAYS_INLINE void follow_return(struct shadow_stack *stack, uint32_t routine)
 {
-    const struct frame *top = top_of(stack);
+    const struct frame *top = top_of(stack), *call = top - (top->kind == FRAME_TAIL);
 
-    if (LIKELY(top->slot == slot_of(&stack->last) && top->kind == FRAME_CALL &&
-               top[-1].routine == routine))
-        stack->returned = stack->frames.items[--stack->frames.count];
-    else
+    if (LIKELY(call->slot == slot_of(&stack->last) && call->kind == FRAME_CALL &&
+               call[-1].routine == routine)) {
+        stack->returned = *call;
+        stack->returned.routine = top->routine;
+        stack->frames.count = (size_t)(call - stack->frames.items);
+    } else {
         follow_stray_return(stack, routine);
+    }
 }
 
 /* No instruction led here: it is a signal, the end of one, a new program, or the end of a gap. */

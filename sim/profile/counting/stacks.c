@@ -59,31 +59,33 @@ static bool comes_before(uint32_t position, uint32_t other)
     return (int32_t)(position - other) < 0;
 }
 
-/* Field by field: a copy of a new struct would wait for the narrower stores that made it. */
-static void add_stretch(struct timeline *timeline, uint32_t position, uint32_t instruction,
-                        uint32_t context)
+static struct timeline_stretch *add_stretch(struct timeline *timeline, uint32_t position,
+                                            uint32_t context)
 {
-    struct timeline_stretch *stretch = stretch_at(timeline, timeline->end++);
+    struct timeline_stretch *stretch = stretch_at(timeline, timeline->end);
 
-    stretch->position = position;
-    stretch->instruction = instruction;
+    timeline->positions[timeline->end++ % TIMELINE_STRETCHES] = position;
     stretch->context = context;
-    stretch->start = (uint32_t)timeline->span.start;
-    stretch->size = (uint32_t)min_u64(timeline->span.size, UINT32_MAX);
-    timeline->first += timeline->end - timeline->first > TIMELINE_STRETCHES;
+    return stretch;
+}
+
+static uint64_t first_kept(const struct timeline *timeline)
+{
+    return timeline->end - min_u64(timeline->end, TIMELINE_STRETCHES);
 }
 
 /* The timeline must not be empty. Its first stretch stands for all before it too. */
 ALWAYS_INLINE uint64_t find_stretch(struct timeline *timeline, uint32_t position)
 {
-    uint64_t at = max_u64(timeline->cursor, timeline->first);
+    const uint32_t *positions = timeline->positions;
+    const uint64_t first = first_kept(timeline), end = timeline->end;
+    uint64_t at = max_u64(timeline->cursor, first);
 
-    while (at > timeline->first && comes_before(position, stretch_at(timeline, at)->position))
+    while (comes_before(position, positions[at % TIMELINE_STRETCHES]) && at > first)
         at--;
-    while (at + 1 < timeline->end &&
-           !comes_before(position, stretch_at(timeline, at + 1)->position))
-        at++;
-    return timeline->cursor = at;
+    while (++at < end && !comes_before(position, positions[at % TIMELINE_STRETCHES]))
+        continue;
+    return timeline->cursor = at - 1;
 }
 
 /* A fetch down a wrong path may fit none. It is shared out among its routine's contexts later. */
@@ -96,7 +98,7 @@ static uint32_t context_at(struct stacks *stacks, struct timeline *timeline, uin
 
     if (!timeline->is_timed || LIKELY((uint32_t)pc - stretch->start < stretch->size))
         return stretch->context;
-    for (uint64_t back = 0; back <= min_u64(NEARBY_STRETCHES, at - timeline->first); back++) {
+    for (uint64_t back = 0; back <= min_u64(NEARBY_STRETCHES, at - first_kept(timeline)); back++) {
         uint32_t context = stretch_at(timeline, at - back)->context;
 
         if (routine_may_hold(&stacks->space.routines, contexts->items[context].routine, pc))
@@ -223,7 +225,8 @@ static void on_kernel(struct observer *self, const struct outbox *outbox,
 
     if (!timeline->is_timed || !timeline->end)
         return;
-    while (at > timeline->first && comes_before(instruction, stretch_at(timeline, at)->instruction))
+    while (at > first_kept(timeline) &&
+           comes_before(instruction, stretch_at(timeline, at)->instruction))
         at--;
     count_kernel_work(stacks, stretch_at(timeline, at)->context, record->syscalls,
                       record->page_faults);
@@ -232,9 +235,11 @@ static void on_kernel(struct observer *self, const struct outbox *outbox,
 /* For when positions change their meaning. The ring's start is likely to be in the host's cache. */
 static void restart(struct timeline *timeline, bool is_timed)
 {
-    if (timeline->end)
-        timeline->stretches[0] = *stretch_at(timeline, timeline->end - 1);
-    timeline->first = timeline->cursor = 0;
+    const uint64_t last = (timeline->end - 1) % TIMELINE_STRETCHES;
+
+    timeline->positions[0] = timeline->positions[last];
+    timeline->stretches[0] = timeline->stretches[last];
+    timeline->cursor = 0;
     timeline->end = timeline->end > 0;
     timeline->is_timed = is_timed;
     timeline->early.count = 0;
@@ -301,12 +306,16 @@ static void on_retired(struct call_follower *self, const struct outbox *outbox,
     for (size_t index = 0; index < ops->count;
          index = count_stretch(stacks, timeline, ops, index)) {
         uint64_t pc = ops->first[index].op.pc;
+        struct timeline_stretch *stretch;
 
         if (pc - timeline->span.start < timeline->span.size)
             continue;
         timeline->span = call_space_find(&stacks->space, stack->process, pc);
-        add_stretch(timeline, ops->position + (uint32_t)index, timeline->instructions,
-                    shadow_stack_arrive(stack, pc, timeline->span.routine));
+        stretch = add_stretch(timeline, ops->position + (uint32_t)index,
+                              shadow_stack_arrive(stack, pc, timeline->span.routine));
+        stretch->instruction = timeline->instructions;
+        stretch->start = (uint32_t)timeline->span.start;
+        stretch->size = (uint32_t)min_u64(timeline->span.size, UINT32_MAX);
     }
     timeline->retired = ops->position + (uint32_t)ops->count;
     settle_early_charges(stacks, timeline);
@@ -325,7 +334,7 @@ static void take_transfer(struct stacks *stacks, struct timeline *timeline,
     if (transfer->from.length)
         stack->last = transfer->from;
     if (transfer->routine)
-        add_stretch(timeline, transfer->position, 0,
+        add_stretch(timeline, transfer->position,
                     shadow_stack_arrive(stack, transfer->pc, transfer->routine));
 }
 

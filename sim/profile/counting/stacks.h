@@ -13,9 +13,10 @@ enum { TIMELINE_STRETCHES = 1 << 13 };
 
 /* Ops that ran in one context. */
 struct timeline_stretch {
-    uint32_t position, instruction; /* of its first. Both wrap */
     uint32_t context;
-    uint32_t start, size; /* of the routine's span, cut short. Only with time */
+    /* The rest is kept only with time. */
+    uint32_t instruction; /* its first, counted like positions */
+    uint32_t start, size; /* of the routine's span, cut short */
 };
 
 struct charge {
@@ -25,15 +26,16 @@ struct charge {
 };
 
 struct timeline {
-    uint64_t first, end; /* counts of stretches: those that are kept */
-    uint64_t cursor;     /* the one last found */
+    uint64_t end;    /* counts the stretches, of which the last TIMELINE_STRETCHES are kept */
+    uint64_t cursor; /* the one last found */
     uint32_t retired, instructions;
     bool is_timed;
     const struct outbox *outbox;
-    struct shadow_stack *stack; /* of the last stretch; NULL if that has ended */
-    struct routine_span span;   /* the pcs that go on with it */
-    uint64_t slot;              /* the last access's address */
-    LIST(struct charge) early;  /* for ops that have yet to retire */
+    struct shadow_stack *stack;             /* of the last stretch; NULL if that has ended */
+    struct routine_span span;               /* the pcs that go on with it */
+    uint64_t slot;                          /* the last access's address */
+    LIST(struct charge) early;              /* for ops that have yet to retire */
+    uint32_t positions[TIMELINE_STRETCHES]; /* of each one's first op; they wrap */
     struct timeline_stretch stretches[TIMELINE_STRETCHES];
 };
 
