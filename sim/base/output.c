@@ -1,18 +1,20 @@
 #include "base/output.h"
 
 #include "base/bits.h"
+#include "base/native_magic.h"
 #include "base/path.h"
 #include "base/readers.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <poll.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { POLL_MILLISECONDS = 100, POLLS_AFTER_STOP = 10 };
+enum { POLL_MILLISECONDS = 100, POLLS_AFTER_STOP = 10, LONGEST_MAGIC = 16 };
 
 static enum status cannot_write(const struct output *output, enum status status,
                                 struct error *error)
@@ -21,20 +23,36 @@ static enum status cannot_write(const struct output *output, enum status status,
     return status;
 }
 
-/* Any of SQLite's counts: the mark of a new pmusim database may still be in its log. */
-static bool is_database(const char *path)
+static bool starts_with(const char *path, const char *magic, size_t size)
 {
-    static const char magic[] = "SQLite format 3";
-    char start[sizeof magic];
+    char start[LONGEST_MAGIC];
     struct stat facts;
     int fd = !stat(path, &facts) && S_ISREG(facts.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
     bool matches;
 
     if (fd < 0)
         return false;
-    matches = read(fd, start, sizeof start) == sizeof start && !memcmp(start, magic, sizeof magic);
+    matches = read(fd, start, sizeof start) >= (ssize_t)size && !memcmp(start, magic, size);
     close(fd);
     return matches;
+}
+
+/* Any of SQLite's counts: the mark of a new pmusim database may still be in its log. */
+static bool is_database(const char *path)
+{
+    static const char magic[] = "SQLite format 3";
+
+    return starts_with(path, magic, sizeof magic);
+}
+
+/* Only its name tells a text or a packed trace from other files, as in app.trace.xz. */
+static bool is_trace(const char *path)
+{
+    struct stat facts;
+
+    return starts_with(path, NATIVE_MAGIC, sizeof NATIVE_MAGIC - 1) ||
+           (!fnmatch("*.?(champsim)trace?(.gz|.xz|.zst|.bz2)", basename(path), FNM_EXTMATCH) &&
+            !stat(path, &facts) && S_ISREG(facts.st_mode) && facts.st_size);
 }
 
 /* SQLite keeps its newest rows in these files, and deletes any other file of such a name. */
@@ -115,7 +133,8 @@ static enum status open_draft(struct output *output, bool replaces, mode_t mode,
     return STATUS_OK;
 }
 
-enum status output_open(struct output *output, const char *path, mode_t mode, struct error *error)
+static enum status open_path(struct output *output, const char *path, mode_t mode,
+                             bool may_replace_trace, struct error *error)
 {
     struct stat facts;
     bool exists = !stat(path, &facts);
@@ -127,10 +146,23 @@ enum status output_open(struct output *output, const char *path, mode_t mode, st
     TRY(refuse_database(output, error));
     if (descriptor >= 0)
         return output_adopt(output, path, descriptor, error);
+    if (!may_replace_trace && is_trace(output->final_path))
+        return bad_input(error, "%s is a trace, and this would replace it; name another file",
+                         path);
     if (!exists || S_ISREG(facts.st_mode))
         return open_draft(output, exists, mode, error);
     output->fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
     return output->fd < 0 ? cannot_write(output, STATUS_BAD_INPUT, error) : STATUS_OK;
+}
+
+enum status output_open(struct output *output, const char *path, mode_t mode, struct error *error)
+{
+    return open_path(output, path, mode, false, error);
+}
+
+enum status output_open_trace(struct output *output, const char *path, struct error *error)
+{
+    return open_path(output, path, OUTPUT_USUAL_MODE, true, error);
 }
 
 enum status output_adopt(struct output *output, const char *name, int fd, struct error *error)

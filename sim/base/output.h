@@ -1,7 +1,8 @@
 /*
  * The one way to write a file that the user names. An ordinary file takes its name only once it is
  * whole, and keeps the permissions of the one that it replaces. A pipe, a device or an open
- * descriptor such as /dev/stdout is written as it goes. No database is ever written over.
+ * descriptor such as /dev/stdout is written as it goes. No database is ever written over, and
+ * only a trace may replace a trace.
  */
 #ifndef PMUSIM_BASE_OUTPUT_H
 #define PMUSIM_BASE_OUTPUT_H
@@ -32,6 +33,9 @@ struct output {
 
 /* `mode` is for a new file, less the umask. Whatever the outcome, output_close() must follow. */
 enum status output_open(struct output *output, const char *path, mode_t mode, struct error *error);
+
+/* The same for a trace. */
+enum status output_open_trace(struct output *output, const char *path, struct error *error);
 
 /* The same for a descriptor, which stays the caller's. `name` is for messages. */
 enum status output_adopt(struct output *output, const char *name, int fd, struct error *error);

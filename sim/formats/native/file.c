@@ -80,7 +80,7 @@ static enum status begin(struct native_file *file)
 enum status native_file_open(struct native_file *file, const char *path)
 {
     TRY(allocate(file));
-    TRY(output_open(&file->output, path, OUTPUT_USUAL_MODE, &file->error));
+    TRY(output_open_trace(&file->output, path, &file->error));
     return begin(file);
 }
 

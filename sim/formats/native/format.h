@@ -5,11 +5,11 @@
 #ifndef PMUSIM_FORMATS_NATIVE_FORMAT_H
 #define PMUSIM_FORMATS_NATIVE_FORMAT_H
 
+#include "base/native_magic.h"
+
 #include <stdint.h>
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the structs here are the file's bytes");
-
-#define NATIVE_MAGIC "\x89pmusim\r\n\x1a\n\0"
 
 enum {
     NATIVE_VERSION = 2,

@@ -1,4 +1,4 @@
-# Files that the user names are published whole or not at all, and never over a database.
+# Files that the user names are published whole or not at all, and never over a database or a trace.
 . "$(dirname "$0")/../helpers/common.sh"
 umask 022
 
@@ -24,6 +24,19 @@ done
 cmp other.db before.db || fail "the database was changed"
 expect_refusal "cannot share a file" report --html ./new --baseline new
 expect_refusal "would replace the trace" trace convert - -o t.txt <t.txt
+
+"$PMUSIM" trace convert t.txt -o native
+cp t.txt text.trace
+gzip -k text.trace
+ln -s text.trace alias
+for name in native text.trace text.trace.gz alias; do
+    cp $name before
+    expect_refusal "$name is a trace" report --html $name
+    expect_refusal "$name is a trace" --trace t.txt --pipeline $name
+    cmp $name before || fail "$name was changed"
+    "$PMUSIM" trace convert t.txt -o $name
+    cmp $name native || fail "a trace did not replace $name"
+done
 
 "$PMUSIM" report --baseline base.json
 expect "a new file follows the umask" "$(stat -c %a base.json)" 644
