@@ -1,11 +1,10 @@
 #include "record/transcribe.h"
 
 #include "base/list.h"
-#include "base/text.h"
 #include "formats/native/coding.h"
 #include "perf/subsystem.h"
-#include "pmu/banks/banks.h"
 #include "pmu/monitor.h"
+#include "record/counter_calls.h"
 #include "record/module.h"
 #include "record/order.h"
 #include "record/paging/allocations.h"
@@ -289,40 +288,10 @@ static void write_entry(struct transcriber *self, uint32_t thread, enum perf_ent
         write_directive(self, thread, &op);
 }
 
-static void configure(struct transcriber *self, const uint64_t *words)
+static void write_counter_call(struct transcriber *self, struct counter_call call)
 {
-    static const struct {
-        enum directive_kind directive;
-        const char *label;
-    } banks[] = {
-        [BANK_CORE] = { DIRECTIVE_PMCS, "ConfigurePMCs" },
-        [BANK_NB] = { DIRECTIVE_NBPMCS, "ConfigureNBPMCs" },
-        [BANK_L2I] = { DIRECTIVE_L2IPMCS, "ConfigureL2IPMCs" },
-    };
-    struct op op = { .flags = OP_DIRECTIVE, .directive = banks[words[0]].directive };
-
-    op.operand = words[1] | words[2] << 32;
-    op.value = words[3] | words[4] << 32;
-    op.name = name_number(self, banks[words[0]].label);
-    write_call(self, &op, false);
-}
-
-/* By its MSR, since RDPMC 0 to 3 may be the P6 bank's. An index that no bank has faults. */
-static void read_counter(struct transcriber *self, uint32_t index)
-{
-    static const struct bank_type *const banks[] = { &amd_bank, &nb_bank, &l2i_bank };
-    struct op op = { .flags = OP_DIRECTIVE, .directive = DIRECTIVE_RDPMC, .operand = index };
-    char label[32] = "GetPMCValue";
-
-    for (size_t i = 0; i < ARRAY_LEN(banks); i++) {
-        if (index - banks[i]->first_rdpmc < banks[i]->counters.count) {
-            op.directive = DIRECTIVE_RDMSR;
-            op.operand = msr_at(&banks[i]->counters, index - banks[i]->first_rdpmc);
-            TEXT_APPEND(label, "(%u)", index);
-        }
-    }
-    op.name = name_number(self, label);
-    write_call(self, &op, true);
+    call.directive.name = name_number(self, call.label);
+    write_call(self, &call.directive, call.reads);
 }
 
 /* A process's first wait is a chunk to itself, so replay holds no more of it until it starts. */
@@ -460,10 +429,10 @@ static bool take_event(struct transcriber *self, enum wire_event kind, const uin
                         perf_take_words(self->perf, self->running, words, count, self->paused));
         break;
     case WIRE_CONFIGURE:
-        configure(self, words);
+        write_counter_call(self, call_to_configure(words));
         break;
     case WIRE_READ:
-        read_counter(self, (uint32_t)words[0]);
+        write_counter_call(self, call_to_read((uint32_t)words[0]));
         break;
     default: /* the tree keeps the rest to itself */
         break;
