@@ -4,6 +4,9 @@
  */
 #include "sampling/figures.h"
 
+#include "mem/dram.h"
+#include "scheduler/scheduler.h"
+#include "stats/core_stats.h"
 #include "stats/tables.h"
 
 #include <math.h>
@@ -48,6 +51,7 @@ struct allowances {
     double heaviest_stretch; /* its weight; 0 if nothing was skipped */
 };
 
+/* All zeros, if this machine does not store it. */
 static const struct figure *statistic(const struct figures *figures, const char *name)
 {
     static const struct figure absent;
@@ -58,14 +62,17 @@ static const struct figure *statistic(const struct figures *figures, const char 
     return &absent;
 }
 
+/* A name that is no statistic's does not compile. */
+#define STATISTIC(figures, name) ((void)STAT_##name, statistic(figures, #name))
+
 /* Threads drift apart between windows, so bursts that would fill DRAM's queues together do not. */
 static double unseen_contention(const struct figures *figures, double cycles)
 {
     double lines =
-        statistic(figures, "dram_reads")->counted + statistic(figures, "dram_writes")->counted;
-    double others = cycles / fmax(statistic(figures, "elapsed_cycles")->timed, 1) - 1;
+        STATISTIC(figures, dram_reads)->counted + STATISTIC(figures, dram_writes)->counted;
+    double others = cycles / fmax(STATISTIC(figures, elapsed_cycles)->timed, 1) - 1;
 
-    return fmax(CONTENTION_CYCLES * lines * others - statistic(figures, "cycles_dram")->timed, 0);
+    return fmax(CONTENTION_CYCLES * lines * others - STATISTIC(figures, cycles_dram)->timed, 0);
 }
 
 static double heaviest_stretch(const struct estimate *estimate)
@@ -81,22 +88,21 @@ static double heaviest_stretch(const struct estimate *estimate)
 static struct allowances find_allowances(const struct figures *figures)
 {
     const struct estimate *estimate = figures->estimate;
-    const struct figure *instructions = statistic(figures, "instructions");
-    double cycles = fmax(statistic(figures, "cycles")->timed, 1);
-    double front_end = statistic(figures, "lost_l1i")->timed +
-                       statistic(figures, "lost_itlb")->timed +
-                       statistic(figures, "lost_bandwidth")->timed;
+    const struct figure *instructions = STATISTIC(figures, instructions);
+    double cycles = fmax(STATISTIC(figures, cycles)->timed, 1);
+    double front_end = STATISTIC(figures, lost_l1i)->timed + STATISTIC(figures, lost_itlb)->timed +
+                       STATISTIC(figures, lost_bandwidth)->timed;
     double width = (double)estimate->ledger->core_width;
-    const struct figure *reads = statistic(figures, "dram_reads");
-    double of_restarts = hypot(
-        COLD_PREDICTOR_ERROR * statistic(figures, "lost_speculation")->in_cold_parts / width,
-        statistic(figures, "cycles_dram")->timed * reads->forgotten / fmax(reads->counted, 1));
+    const struct figure *reads = STATISTIC(figures, dram_reads);
+    double of_restarts =
+        hypot(COLD_PREDICTOR_ERROR * STATISTIC(figures, lost_speculation)->in_cold_parts / width,
+              STATISTIC(figures, cycles_dram)->timed * reads->forgotten / fmax(reads->counted, 1));
     double doubt =
         EDGE_ERROR * cycles + estimate->weighting.doubt + FRONT_END_ERROR * front_end / width;
 
     return (struct allowances){
         .cycles = cycles,
-        .whole_cycles = (double)statistic(figures, "cycles")->known,
+        .whole_cycles = (double)STATISTIC(figures, cycles)->known,
         .whole_instructions = (double)instructions->known,
         .share = fmin(hypot(doubt, of_restarts) / cycles, 1),
         .forgotten_lines = reads->forgotten,
@@ -133,8 +139,6 @@ static struct margins whole_margins(const struct figure *figure, const struct al
 
     if (!account->resumptions || figure->likeness.dependence == ON_NOTHING)
         return (struct margins){ 0, 0 };
-    if (figure->kind == COLUMN_EXACT) /* a level, which a region counts anew after each pause */
-        return (struct margins){ known, known + RESUMED_MISSES };
     if (!is_order_free(figure, estimate->ledger))
         stale = RESUMED_ERROR * known * rarity_of(known, run->whole_cycles) +
                 RESUMED_MISSES * weight_of_miss(figure) * sqrt((double)account->resumptions);

@@ -1,5 +1,6 @@
 #include "sampling/ledger.h"
 
+#include "sampling/plan.h"
 #include "stats/core_stats.h"
 
 #include <stdlib.h>
@@ -118,13 +119,11 @@ void ledger_init(struct ledger *ledger, struct measurement *measurement,
 {
     struct pool *pool = measurement->pool;
 
-    *ledger =
-        (struct ledger){ .measurement = measurement,
-                         .since_gap = NEVER,
-                         .core_count = (unsigned)settings->machine.cores,
-                         .core_width = settings->core.width,
-                         .largest_cache = max_u64(settings->l2_cache.size, settings->l3.size) /
-                                          settings->machine.line };
+    *ledger = (struct ledger){ .measurement = measurement,
+                               .since_gap = NEVER,
+                               .core_count = (unsigned)settings->machine.cores,
+                               .core_width = settings->core.width,
+                               .largest_cache = largest_cache_lines(settings) };
     for (unsigned i = 0; i < monitor_count; i++) {
         for (struct monitor *monitor = monitors[i]; monitor; monitor = monitor->next) {
             struct ledger_part part = { monitor, ledger->width, 0 };

@@ -13,9 +13,14 @@ enum {
     SHORTEST_PERIOD = 4, /* times what is timed in it */
 };
 
+uint64_t largest_cache_lines(const struct settings *settings)
+{
+    return max_u64(settings->l2_cache.size, settings->l3.size) / settings->machine.line;
+}
+
 struct sampling_lengths usual_lengths(const struct settings *settings)
 {
-    uint64_t lines = max_u64(settings->l2_cache.size, settings->l3.size) / settings->machine.line;
+    uint64_t lines = largest_cache_lines(settings);
 
     return (struct sampling_lengths){
         .whole = 4 * MILLION,

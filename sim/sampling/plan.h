@@ -18,6 +18,8 @@ struct sampling_lengths {
     uint64_t never_skip; /* after n instructions, this many in n are still warmed */
 };
 
+uint64_t largest_cache_lines(const struct settings *settings);
+
 /* One window at a random place. It stands for the whole period. */
 struct period {
     uint64_t before, lead_in, window, after;
