@@ -31,8 +31,8 @@ enum home_timer { TIMER_CONTROLLER, TIMER_MEMORY_DONE };
     X(home_port2,           "", UNLISTED | ACCESSES, "")                                           \
     X(home_port3,           "", UNLISTED | ACCESSES, "")                                           \
     X(home_reads,           "", UNLISTED | ACCESSES, "The L2s' requests for a line's data")        \
-    X(home_uncached_reads,  "", UNLISTED | ACCESSES, "Those that found it in no L2")               \
-    X(home_shared_reads,    "", UNLISTED | ACCESSES, "Those that found it with sharers and no owner") \
+    X(home_uncached_reads,  "", UNLISTED | ACCESSES, "The home_reads of a line in no L2")          \
+    X(home_shared_reads,    "", UNLISTED | ACCESSES, "The home_reads of a line with sharers and no owner") \
     X(home_shared_forwards, "", UNLISTED | ACCESSES, "")                                           \
     X(home_forwards,        "", UNLISTED | ACCESSES, "")                                           \
     X(home_flushes,         "", UNLISTED | ACCESSES, "")                                           \

@@ -88,6 +88,9 @@ enum own_bank { OWN_BANKS(X) OWN_BANK_COUNT };
 
 enum pipe { PIPE_ALU0, PIPE_ALU1, PIPE_ALU2, PIPE_ALU3, PIPE_FP0, PIPE_FP1, PIPE_COUNT = 13 };
 
+/* Those that core.alu_binding deals ops out to, as a set of pipes. */
+enum { BOUND_ALUS = PIPE_ALU3 + 1, ALL_ALUS = (1 << BOUND_ALUS) - 1 };
+
 #define PIPE_WORDS "alu0 alu1 alu2 alu3 fp0 fp1 alu4 alu5 branch fp2 fp3 fp4 fp5"
 #define FUSION_WORDS "cmp test add logic inc"
 #define JAGUAR_FORMS "jaguar" /* which are in code, not in a file */
@@ -230,14 +233,14 @@ enum setting_need {
     X(indirect_entries, COUNT_POWER(1, 64 * KIB), "Targets remembered for indirect branches", IF_PREDICTING) \
     X(return_stack,     COUNT(1, MAX_RETURN_STACK), "Return stack entries", IF_PREDICTING) \
     X(tage_tables,      COUNT(1, MAX_TAGE_TABLES), "Tagged tables of directions", IF_TAGE | IF_PREDICTING) \
-    X(tage_entries,     COUNT(1, MAX_TAGE_ENTRIES), "Entries in each", IF_TAGE | IF_PREDICTING)       \
+    X(tage_entries,     COUNT(1, MAX_TAGE_ENTRIES), "Entries in each tagged table", IF_TAGE | IF_PREDICTING) \
     X(tage_path,        COUNT(2, MAX_PATH),      "Taken branches in the longest history", IF_TAGE | IF_PREDICTING) \
-    X(target_path,      COUNT(1, MAX_PATH),      "Those in the longest for an indirect target", IF_TAGE | IF_PREDICTING) \
+    X(target_path,      COUNT(1, MAX_PATH),      "Taken branches in the longest history for an indirect target", IF_TAGE | IF_PREDICTING) \
     X(btb1_entries,     COUNT(1, 32 * KIB),      "Branches in the BTB's first level, which costs fetch.taken_bubble", IF_WIDE_TIMED | IF_PREDICTING) \
-    X(btb2_entries,     COUNT(0, 32 * KIB),      "Branches in its middle level; 0 for none", IF_WIDE_TIMED | IF_PREDICTING) \
-    X(btb2_bubble,      COUNT(0, 20),            "Cycles without a prediction after a hit in the middle level", IF_WIDE_TIMED | IF_PREDICTING) \
-    X(btb_bubble,       COUNT(0, 20),            "Those after a hit in the last level", IF_WIDE_TIMED | IF_PREDICTING) \
-    X(call_bubble,      COUNT(0, 20),            "The least after a call or a return", IF_WIDE_TIMED | IF_PREDICTING) \
+    X(btb2_entries,     COUNT(0, 32 * KIB),      "Branches in the BTB's middle level; 0 for none", IF_WIDE_TIMED | IF_PREDICTING) \
+    X(btb2_bubble,      COUNT(0, 20),            "Cycles without a prediction after a hit in the BTB's middle level", IF_WIDE_TIMED | IF_PREDICTING) \
+    X(btb_bubble,       COUNT(0, 20),            "Cycles without a prediction after a hit in the BTB's last level", IF_WIDE_TIMED | IF_PREDICTING) \
+    X(call_bubble,      COUNT(0, 20),            "The fewest cycles without a prediction after a call or a return", IF_WIDE_TIMED | IF_PREDICTING) \
     X(indirect_bubble,  COUNT(0, 20),            "The least after an indirect branch that has had several targets", IF_WIDE_TIMED | IF_PREDICTING) \
     X(override_bubble,  COUNT(0, 20),            "The least after a conditional branch that does not go its usual way", IF_WIDE_TIMED | IF_PREDICTING) \
     X(quick_loop,       COUNT(0, 250),           "Passes of the longest steady loop that ends without that bubble", IF_WIDE_TIMED | IF_PREDICTING)

@@ -31,9 +31,9 @@
     X(mmx_instructions, "instructions", CLASSES, "MMX instructions")                               \
     X(mmx_stores,     "instructions", CLASSES | ACCESSES, "The MMX instructions that store")       \
     X(sse_instructions, "instructions", CLASSES, "SSE and AVX instructions")                       \
-    X(sse_scalar_instructions, "instructions", CLASSES, "Those with one lane")                     \
+    X(sse_scalar_instructions, "instructions", CLASSES, "SSE and AVX instructions with one lane")  \
     X(sse_arithmetic, "instructions", CLASSES, "SSE and AVX adds, multiplies, divides and roots")  \
-    X(sse_scalar_arithmetic, "instructions", CLASSES, "Those with one lane")                       \
+    X(sse_scalar_arithmetic, "instructions", CLASSES, "The sse_arithmetic with one lane")          \
     X(single_adds,    "lanes", CLASSES, "Single-precision SSE and AVX adds and subtracts")         \
     X(single_multiplies, "lanes", CLASSES, "Single-precision multiplies")                          \
     X(single_divides, "lanes", CLASSES, "Single-precision divides and roots")                      \
@@ -50,7 +50,7 @@
     X(btb_misses,         "branches", BRANCHES, "Taken branches that the BTB did not know")        \
     X(decode_redirects,   "branches", BRANCHES, "The BTB misses that the decoder put right")       \
     X(return_stack_hits,  "branches", BRANCHES, "Returns that found an entry on the return stack") \
-    X(return_stack_overflows, "branches", BRANCHES, "Calls that pushed an entry off it")
+    X(return_stack_overflows, "branches", BRANCHES, "Calls that pushed an entry off the return stack")
 
 /* Every cycle is one of the first five. The rest divide the fifth. */
 #define CYCLE_STATS(X)                                                                             \
@@ -59,17 +59,17 @@
     X(cycles_bad_speculation, "cycles", TIMING, "Cycles with an empty window after a misprediction") \
     X(cycles_core,            "cycles", TIMING, "Cycles waiting on execution, an L1 hit or a directive") \
     X(cycles_memory,          "cycles", TIMING, "Cycles waiting on data from beyond the L1")       \
-    X(cycles_l2,              "cycles", TIMING, "The memory cycles that ended with data from the core's own module") \
-    X(cycles_l3,              "cycles", TIMING | WITH_CLUSTERS, "Those that ended with data from its cluster's L3") \
-    X(cycles_same_cluster,    "cycles", TIMING | WITH_CLUSTERS, "Those that ended with data from another L2 of its cluster") \
-    X(cycles_other_module,    "cycles", TIMING, "Those that ended with data from another module or cluster") \
-    X(cycles_dram,            "cycles", TIMING, "Those that ended with data from DRAM")
+    X(cycles_l2,              "cycles", TIMING, "Memory cycles that ended with data from the core's own module") \
+    X(cycles_l3,              "cycles", TIMING | WITH_CLUSTERS, "Memory cycles that ended with data from the cluster's L3") \
+    X(cycles_same_cluster,    "cycles", TIMING | WITH_CLUSTERS, "Memory cycles that ended with data from another L2 of the cluster") \
+    X(cycles_other_module,    "cycles", TIMING, "Memory cycles that ended with data from another module or cluster") \
+    X(cycles_dram,            "cycles", TIMING, "Memory cycles that ended with data from DRAM")
 
 #define FRONT_END_STATS(X)                                                                         \
     X(fetches,            "blocks", PCS, "Fetches completed, down wrong paths too")                \
     X(wrong_path_fetches, "blocks", PCS | BRANCHES | TIMING, "The fetches down a mispredicted path") \
     X(fetch_stall_cycles, "cycles", PCS | TIMING, "Cycles in which fetch waited on the L1I or the ITLB") \
-    X(itlb_stall_cycles,  "cycles", PCS | TIMING, "Those spent on the ITLB")                       \
+    X(itlb_stall_cycles,  "cycles", PCS | TIMING, "Cycles in which fetch waited on the ITLB")      \
     X(l1i_store_invalidations, "lines", PCS | ACCESSES, "L1I lines lost to the core's own stores")
 
 #define EXECUTION_STATS(X)                                                                         \
@@ -102,7 +102,7 @@
     X(empty_queue_cycles, "cycles", WIDE_CORE | TIMING, "Cycles in which dispatch had room, and got no op at all") \
     X(fused_ops,          "ops", WIDE_CORE | TIMING | CLASSES, "Ops that shared the next op's slot") \
     X(op_cache_hits,      "entries", WIDE_CORE | TIMING | PCS, "Entries read from the op cache")   \
-    X(op_cache_misses,    "entries", WIDE_CORE | TIMING | PCS, "Entries that went through the decoders instead") \
+    X(op_cache_misses,    "entries", WIDE_CORE | TIMING | PCS, "Op cache entries that had to come from the decoders") \
     X(decoded_ops,        "ops", WIDE_CORE | TIMING | PCS, "Ops that came from the decoders")      \
     X(btb1_misses,        "branches", WIDE_CORE | TIMING | BRANCHES, "Taken branches that the BTB's first level did not know") \
     X(renamed_loads,      "accesses", WIDE_CORE | TIMING | ACCESSES, "The store_forwards that passed in a register") \
@@ -118,8 +118,8 @@
 #define MEMORY_STATS(X)                                                                            \
     X(l1d_accesses,      "accesses", ACCESSES, "Loads and stores, once for each aligned piece of core.access_width") \
     X(misaligned_8,      "accesses", SIZES | ACCESSES, "Loads and stores that cross an 8-byte boundary") \
-    X(misaligned_16,     "accesses", SIZES | ACCESSES, "Those that cross a 16-byte boundary")      \
-    X(misaligned_4k,     "accesses", SIZES | ACCESSES, "Those that cross a 4K boundary")           \
+    X(misaligned_16,     "accesses", SIZES | ACCESSES, "Loads and stores that cross a 16-byte boundary") \
+    X(misaligned_4k,     "accesses", SIZES | ACCESSES, "Loads and stores that cross a 4K boundary") \
     X(store_forwards,    "accesses", TIMING | ACCESSES, "Loads that took their data from the store queue") \
     X(forward_blocks_start, "accesses", TIMING | SIZES | ACCESSES, "Loads held up by a store that starts elsewhere") \
     X(forward_blocks_size,  "accesses", TIMING | SIZES | ACCESSES, "Loads held up by a narrower store") \
@@ -138,7 +138,7 @@
 #define KERNEL_STATS(X)                                                                            \
     X(syscalls,      "calls", KERNEL_LOG, "System calls")                                          \
     X(page_faults,   "faults", KERNEL_LOG, "First touches of a 4K page, by a process or since it was released") \
-    X(kernel_cycles, "cycles", KERNEL_LOG, "What those two cost, at the prices in kernel.*; no part of cycles")
+    X(kernel_cycles, "cycles", KERNEL_LOG, "What system calls and page faults cost, at the prices in kernel.*; no part of cycles")
 
 /* These depend on what is being watched, so they are no part of the stored truth. */
 #define SAMPLING_STATS(X)                                                                          \

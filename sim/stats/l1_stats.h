@@ -15,10 +15,10 @@
     PREFETCH_STATS(X, cache##_prefetch, needs, "the hardware prefetcher")                          \
     X(cache##_fills,         "lines", needs, "Lines brought in, for any reason")                   \
     X(cache##_from_l2,           "lines", needs, "Fills and upgrades served within the module")    \
-    X(cache##_from_l3,           "lines", (needs) | WITH_CLUSTERS, "Those served by the cluster's L3") \
-    X(cache##_from_same_cluster, "lines", (needs) | WITH_CLUSTERS, "Those served by another L2 of the cluster") \
-    X(cache##_from_other_module, "lines", needs, "Those served by another module or cluster, or by the directory") \
-    X(cache##_from_dram,         "lines", needs, "Those served by DRAM")                           \
+    X(cache##_from_l3,           "lines", (needs) | WITH_CLUSTERS, "Fills and upgrades served by the cluster's L3") \
+    X(cache##_from_same_cluster, "lines", (needs) | WITH_CLUSTERS, "Fills and upgrades served by another L2 of the cluster") \
+    X(cache##_from_other_module, "lines", needs, "Fills and upgrades served by another module or cluster, or by the directory") \
+    X(cache##_from_dram,         "lines", needs, "Fills and upgrades served by DRAM")              \
     X(cache##_evictions,     "lines", needs, "Lines displaced by fills")                           \
     X(cache##_invalidations, "lines", needs, "Lines taken away by the L2")                         \
     X(cache##_miss_cycles,   "cycles", (needs) | TIMING, "Each cycle adds the miss buffers in use")

@@ -58,7 +58,7 @@
     X(l2_plain_invalidations, "", UNLISTED | ACCESSES, "")                                         \
     X(l2_l1d_invalidations, "", UNLISTED | ACCESSES, "Invalidations sent to L1Ds")                 \
     X(l2_cluster_prefetch_fills, "", UNLISTED | ACCESSES, "Its own prefetches that the cluster served") \
-    X(l2_outside_prefetch_fills, "", UNLISTED | ACCESSES, "Those served from outside it")          \
+    X(l2_outside_prefetch_fills, "", UNLISTED | ACCESSES, "Its own prefetches served from outside the cluster") \
     X(l2_outside_demand_fills,   "", UNLISTED | ACCESSES, "The other fills from outside")          \
     X(l2_parked,          "", UNLISTED | TIMING | ACCESSES, "Requests and probes that had to queue") \
     X(l2_parked_probes,   "", UNLISTED | TIMING | ACCESSES, "")                                    \

@@ -7,11 +7,12 @@
 #define PMUSIM_WIDE_BINDING_H
 
 #include "base/pool.h"
+#include "settings/setting_list.h"
 
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { BOUND_ALUS = 4, ALU_SETS = 1 << BOUND_ALUS, ALL_ALUS = ALU_SETS - 1 };
+enum { ALU_SETS = ALL_ALUS + 1 };
 
 /* Both arrays are by the set of ALUs that can run an op. */
 struct binding_turn {

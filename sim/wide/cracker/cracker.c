@@ -278,7 +278,6 @@ static void finish_op(struct op *op, const struct x86_instruction *x86)
 /* The ops of a cycle are bound together, so one that can go anywhere makes way for the next two. */
 static void make_way(struct op *op, const struct op *end)
 {
-    enum { ALL_ALUS = 1 << PIPE_ALU0 | 1 << PIPE_ALU1 | 1 << PIPE_ALU2 | 1 << PIPE_ALU3 };
     struct op_timing timing = op_timing_of(op);
 
     if (timing.pipes != ALL_ALUS)
