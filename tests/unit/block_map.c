@@ -47,6 +47,27 @@ START_TEST(each_byte_has_the_owner_that_a_plain_array_gives)
 }
 END_TEST
 
+/* More blocks than a hint can number, two to a hint, and each new one moves all the others. */
+START_TEST(stale_hints_mislead_no_search)
+{
+    enum { BLOCKS = (1 << BLOCK_PAGE_BITS) / UNIT };
+    struct block_map map = { 0 };
+
+    for (uint32_t lowest = BLOCKS; lowest--;) {
+        apply(&map, HEAP_ALLOCATE, BASE + lowest * UNIT, UNIT - 1, 0, lowest + 1);
+        for (uint32_t block = 0; block < BLOCKS; block++) {
+            const uint64_t start = BASE + block * UNIT;
+
+            if (block_map_recall(&map, start + 1).owner !=
+                    (block < lowest ? NO_OWNER : block + 1) ||
+                block_map_recall(&map, start + UNIT - 1).owner != NO_OWNER)
+                ck_abort_msg("block %u, once %u is made", block, lowest);
+        }
+    }
+    block_map_free(&map);
+}
+END_TEST
+
 START_TEST(its_size_follows_the_live_blocks)
 {
     struct block_map map = { 0 };
@@ -100,6 +121,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, each_byte_has_the_owner_that_a_plain_array_gives, 0, 2);
+    tcase_add_test(tests, stale_hints_mislead_no_search);
     tcase_add_test(tests, its_size_follows_the_live_blocks);
     tcase_add_test(tests, a_free_that_is_replayed_late_spares_the_next_block);
     tcase_add_test(tests, a_childs_copy_goes_without_its_parents);

@@ -134,6 +134,24 @@ START_TEST(rows_are_sorted_by_leading_columns_and_then_by_arrival)
 }
 END_TEST
 
+START_TEST(values_of_every_size_are_stored_whole)
+{
+    enum { LONG_TEXT = 100000 };
+    static char label[LONG_TEXT + 1];
+    struct db *db = open_db(&options);
+
+    for (unsigned shift = 0; shift < 64; shift++)
+        ADD_ROW(db, reads, integer_value(0), integer_value(shift), text_value(""),
+                integer_value(bit(shift)), NOTHING, NOTHING);
+    add_read(db, 1, 0, memset(label, 'x', LONG_TEXT));
+    publish_and_close(db, &complete);
+    assert_query("SELECT count(*) FROM reads"
+                 " WHERE core = 0 AND value = 1 << cycle AND label = '' AND fault IS NULL",
+                 "64");
+    assert_query("SELECT length(label), value FROM reads WHERE core = 1", "100000 -1");
+}
+END_TEST
+
 START_TEST(a_failed_run_keeps_only_its_note)
 {
     struct db *db = open_db(&options);
@@ -338,6 +356,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, enter_folder, leave_folder);
     tcase_add_test(tests, rows_are_sorted_by_leading_columns_and_then_by_arrival);
+    tcase_add_test(tests, values_of_every_size_are_stored_whole);
     tcase_add_test(tests, a_failed_run_keeps_only_its_note);
     tcase_add_test(tests, an_older_file_gains_tables_columns_and_views);
     tcase_add_test(tests, a_deleted_run_s_number_is_not_used_again);
