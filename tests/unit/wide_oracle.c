@@ -11,7 +11,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { OPS = 12000, LONGEST_HOLD = 64, NOT_YET = INT32_MAX };
+enum { OPS = 12000, LONGEST_LOAD_HOLD = 64, NOT_YET = INT32_MAX };
 
 enum room {
     INTEGER,
@@ -38,7 +38,7 @@ struct plain_core {
     struct plain_op ops[OPS];
     int now, retired, dispatched;
     int64_t room[QUEUES], issued[QUEUES]; /* an op's entry is free in the cycle after it issues */
-    int loads_ending[LONGEST_HOLD];       /* by the cycle in which they stop being pending */
+    int loads_ending[LONGEST_LOAD_HOLD];  /* by the cycle in which they stop being pending */
     int pipe_free_at[PIPE_COUNT], divider_free_at[PIPE_COUNT];
     unsigned first_alu, dealt, resting;
 };
@@ -117,7 +117,7 @@ static void issue(struct plain_core *core)
             loads--;
             vector_loads -= is_floating(op);
             core->issued[address_queue(core)]++;
-            core->loads_ending[(core->now + (int)settings->load_hold) % LONGEST_HOLD]++;
+            core->loads_ending[(core->now + (int)settings->load_hold) % LONGEST_LOAD_HOLD]++;
             op->loaded_at = core->now + (int)core->settings->l1d.latency +
                             (is_floating(op) ? (int)settings->fp_load_latency : 0);
         }
@@ -212,8 +212,8 @@ static int run_plainly(struct plain_core *core)
             core->issued[queue] = 0;
         }
         issue(core);
-        core->issued[PENDING] += core->loads_ending[core->now % LONGEST_HOLD];
-        core->loads_ending[core->now % LONGEST_HOLD] = 0;
+        core->issued[PENDING] += core->loads_ending[core->now % LONGEST_LOAD_HOLD];
+        core->loads_ending[core->now % LONGEST_LOAD_HOLD] = 0;
         retire(core);
         dispatch(core);
     }
