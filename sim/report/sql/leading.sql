@@ -21,12 +21,22 @@ FROM slowest JOIN source_lines USING (file, line) WHERE run = ?1;
 
 -- The top-down categories that have a fifth of the line's slots, or else its largest.
 WITH whole AS (
-    SELECT rank, s.value * width.value AS slots FROM slowest s, settings width
+    SELECT rank, s.value * width.value AS slots, width.value AS width FROM slowest s, settings width
     WHERE run = ?1 AND key = 'core.width' AND (SELECT name FROM cost) = 'cycles'
       AND 'lost_dram' IN (SELECT name FROM total)
+), late_branches AS (
+    -- Slots in which the line waited for memory, and which the back end did not get, went to speculation.
+    SELECT rank FROM slowest_counts JOIN whole USING (rank) GROUP BY rank
+    HAVING 2 * total(CASE
+        WHEN name IN ('cycles_l2', 'cycles_l3', 'cycles_same_cluster', 'cycles_other_module', 'cycles_dram')
+            THEN value * width
+        WHEN name IN ('lost_l2', 'lost_l3', 'lost_other_cores', 'lost_dram', 'lost_dtlb') THEN -value
+        END) > total(iif(name = 'lost_speculation', value, 0))
 ), lost AS (
-    SELECT rank, meaning, sum(value) AS slots
-    FROM slowest_counts JOIN topdown_categories USING (name) GROUP BY rank, meaning
+    SELECT rank, iif(name = 'lost_speculation' AND rank IN late_branches,
+                     'cache misses with mispredictions', meaning) AS meaning,
+           sum(value) AS slots
+    FROM slowest_counts JOIN topdown_categories USING (name) GROUP BY rank, name
 ), every AS (
     SELECT * FROM lost
     UNION ALL

@@ -51,3 +51,16 @@ replay --trace t.trace --mode sampled --machine zen3 2>/dev/null
 expect_every_slot sampled 6
 replay --trace t.trace --mode functional
 expect "functional mode has no slots" "$(sql "SELECT count(*) FROM topdown WHERE run IN last")" 0
+
+# expect_cause SLOTS WORDS
+expect_cause() {
+    cc -O1 -g -DSLOTS="$1" -o search "$programs/search.c"
+    record ./search
+    replay --trace t.trace
+    COLUMNS=100 "$PMUSIM" report >report.txt
+    grep -A1 -m1 'key <= wanted' report.txt >cause.txt
+    expect_match cause.txt "cause: [0-9]+% $2"
+}
+
+expect_cause 16 'mispredicted branches and flushes'
+expect_cause 65536 'cache misses with mispredictions'
