@@ -1,6 +1,7 @@
 /* Cores take turns, and the scheduler's clock counts the instructions of one. */
 #include "functional/functional.h"
 
+#include "base/fast_paths.h"
 #include "functional/parts.h"
 #include "scheduler/scheduler.h"
 
@@ -46,6 +47,31 @@ static void resume(struct engine *engine)
     }
 }
 
+/*
+ * How many rounds may pass with nothing between one core's turns. A turn nearly always ends inside
+ * a block, which then goes op by op.
+ */
+static uint64_t joinable_rounds(const struct wiring *wiring, uint64_t turn)
+{
+    const struct workload *workload = wiring->workload;
+    const struct unit *scheduler = wiring->scheduler;
+    const struct core *running = NULL;
+
+    if (!FAST_PATHS || workload->phase.total || workload->fabric->until != NEVER ||
+        scheduler->next_work <= scheduler->now)
+        return 0;
+    for (unsigned i = 0; i < wiring->core_count; i++) {
+        if (core_at(wiring, i)->state == CORE_HALTED)
+            continue;
+        if (running)
+            return 0;
+        running = core_at(wiring, i);
+    }
+    if (!running || running->preempted || running->counters.every_cycle)
+        return 0;
+    return min_u64(scheduler->next_work - scheduler->now - 1, LONE_TURN - 1) / turn;
+}
+
 /* Returns whether any core had a thread. */
 static bool take_turns(struct functional *self)
 {
@@ -54,12 +80,14 @@ static bool take_turns(struct functional *self)
     uint64_t round_cycles = wiring->workload->phase.round_cycles;
     bool is_alone = wiring->workload->thread_count == 1 && fabric->until == NEVER, any = false;
     uint64_t turn = is_alone ? LONE_TURN : core_at(wiring, 0)->settings.sched.turn;
+    uint64_t joined = joinable_rounds(wiring, turn);
 
     for (unsigned i = 0; i < wiring->core_count; i++) {
         struct core *core = core_at(wiring, i);
 
         if (core->state != CORE_HALTED) {
-            run_turn(core, core->thread->turn ? core->thread->turn : turn);
+            run_turn(core, core->thread->turn ? core->thread->turn : turn, joined);
+            joined = 0; /* it may have woken another */
             any = true;
         }
     }

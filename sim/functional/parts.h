@@ -22,8 +22,11 @@ struct functional {
     struct pc_counts *pc_counts[MAX_CORES]; /* NULL for a core with no outbox */
 };
 
-/* Runs up to so many instructions. Some of their effects may wait for functional_settle(). */
-void run_turn(struct core *core, uint64_t instructions);
+/*
+ * Runs up to so many instructions. Some of their effects may wait for functional_settle(). Up to
+ * `joined` whole turns may come first, in one go, and the scheduler's clock then counts those.
+ */
+void run_turn(struct core *core, uint64_t instructions, uint64_t joined);
 
 /* Must come before anything else reads a statistic or sends a message. */
 void functional_settle(struct functional *functional);

@@ -215,7 +215,17 @@ static uint64_t run_instructions(struct core *core, uint64_t turn)
     return thread_may_run(thread, op) ? 0 : turn - (allowed - left) + 1;
 }
 
-void run_turn(struct core *core, uint64_t instructions)
+/* As run_instructions(), for the last turn that it begins. */
+static uint64_t run_joined_turns(struct core *core, uint64_t turn, uint64_t joined)
+{
+    const uint64_t all = (joined + 1) * turn, rest = run_instructions(core, all);
+    const uint64_t ran = rest ? all - (rest - 1) : all, whole_turns = ran ? (ran - 1) / turn : 0;
+
+    core->wiring->scheduler->now += whole_turns * turn;
+    return rest ? rest - (joined - whole_turns) * turn : 0;
+}
+
+void run_turn(struct core *core, uint64_t instructions, uint64_t joined)
 {
     const struct workload *workload = core->wiring->workload;
     const bool was_alone = workload->thread_count == 1;
@@ -223,7 +233,8 @@ void run_turn(struct core *core, uint64_t instructions)
 
     /* A live program's only thread has long turns, until a directive finds that it has company. */
     while (turn && core->state == CORE_RUNNING && !(was_alone && workload->thread_count > 1)) {
-        turn = run_instructions(core, turn);
+        turn = joined ? run_joined_turns(core, turn, joined) : run_instructions(core, turn);
+        joined = 0;
         if (!turn && !core->preempted)
             return;
         functional_settle(functional_of(core));
