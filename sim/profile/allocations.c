@@ -152,10 +152,12 @@ static struct block_type type_of(struct profile *profile, uint32_t number)
     struct owner_notes *notes = &profile->allocations->notes[number];
     const size_t count = origin_of(profile, owner).count;
     size_t own_depth;
-    const struct place site = site_of(profile, owner, &own_depth);
+    struct place site;
 
-    for (size_t depth = 0;
-         !notes->has_looked && !notes->type.size && depth <= own_depth && depth < count; depth++)
+    if (notes->has_looked)
+        return notes->type;
+    site = site_of(profile, owner, &own_depth);
+    for (size_t depth = 0; !notes->type.size && depth <= own_depth && depth < count; depth++)
         notes->type = block_type_at(
             &profile->allocations->finder,
             &(struct allocating_call){ profile->traces[owner->process],

@@ -59,7 +59,7 @@ static uint32_t function_row(struct call_graph *graph, const char *module, const
 }
 
 /* A row gets what the sum gains from its first opening to its last closing. */
-static void open_row(const struct call_graph *graph, struct cost_table *table, uint32_t number,
+static void open_row(const struct costs *sum, struct cost_table *table, uint32_t number,
                      uint64_t calls)
 {
     struct cost_row *row = number ? &table->rows.items[number - 1] : NULL;
@@ -69,13 +69,13 @@ static void open_row(const struct call_graph *graph, struct cost_table *table, u
     row->calls += calls;
     if (!row->open++)
         for (unsigned i = 0; i < SITE_COUNT; i++)
-            row->costs.of[i] -= graph->sum.of[i];
+            row->costs.of[i] -= sum->of[i];
 }
 
-static void close_row(const struct call_graph *graph, struct cost_table *table, uint32_t number)
+static void close_row(const struct costs *sum, struct cost_table *table, uint32_t number)
 {
     if (number && !--table->rows.items[number - 1].open)
-        costs_add(&table->rows.items[number - 1].costs, graph->sum.of);
+        costs_add(&table->rows.items[number - 1].costs, sum->of);
 }
 
 static struct graph_frame innermost(const struct call_graph *graph)
@@ -106,9 +106,9 @@ void call_graph_enter(struct call_graph *graph, struct callee callee)
                                (struct cost_key){ { [TREE_PARENT] = caller.branch,
                                                     [TREE_FUNCTION] = frame.function,
                                                     [TREE_IS_INLINED] = is_inlined } });
-    open_row(graph, &graph->functions, frame.function, callee.calls);
-    open_row(graph, &graph->edges, frame.edge, callee.calls);
-    open_row(graph, &graph->tree, frame.branch, 0);
+    open_row(&graph->corrected, &graph->functions, frame.function, callee.calls);
+    open_row(&graph->corrected, &graph->edges, frame.edge, callee.calls);
+    open_row(&graph->sum, &graph->tree, frame.branch, 0);
     graph->pool->exhausted |= !LIST_ADD(graph->stack, frame);
 }
 
@@ -130,15 +130,37 @@ void call_graph_leave(struct call_graph *graph, size_t depth)
     for (; graph->stack.count > depth; graph->stack.count--) {
         struct graph_frame frame = innermost(graph);
 
-        close_row(graph, &graph->functions, frame.function);
-        close_row(graph, &graph->edges, frame.edge);
-        close_row(graph, &graph->tree, frame.branch);
+        close_row(&graph->corrected, &graph->functions, frame.function);
+        close_row(&graph->corrected, &graph->edges, frame.edge);
+        close_row(&graph->sum, &graph->tree, frame.branch);
     }
 }
 
 void call_graph_add(struct call_graph *graph, const struct costs *costs)
 {
     costs_add(&graph->sum, costs->of);
+    costs_add(&graph->corrected, costs->of);
+}
+
+void call_graph_correct(struct call_graph *graph, const struct costs *costs)
+{
+    costs_add(&graph->corrected, costs->of);
+}
+
+static void bound_rows(struct cost_table *table, const struct costs *sum)
+{
+    for (size_t row = 0; row < table->rows.count; row++) {
+        uint64_t *counts = table->rows.items[row].costs.of;
+
+        for (unsigned i = 0; i < SITE_COUNT; i++)
+            counts[i] = counts[i] > INT64_MAX ? 0 : min_u64(counts[i], sum->of[i]);
+    }
+}
+
+void call_graph_bound(struct call_graph *graph)
+{
+    bound_rows(&graph->functions, &graph->sum);
+    bound_rows(&graph->edges, &graph->sum);
 }
 
 void call_graph_add_own(struct call_graph *graph, const struct own_line *line,

@@ -42,7 +42,8 @@ struct call_graph {
     struct map text_by_address, text_by_hash;
     struct cost_table functions, edges, tree, own_lines;
     LIST(struct graph_frame) stack;
-    struct costs sum; /* of all that has been added */
+    struct costs sum;       /* of all that has been added */
+    struct costs corrected; /* the same with the corrections, for all but the tree */
 };
 
 enum callee_kind { CALLEE_CALLED, CALLEE_INLINED, CALLEE_UNLINKED /* its caller is not known */ };
@@ -66,6 +67,13 @@ bool call_graph_is_in(struct call_graph *graph, const char *module, const char *
 void call_graph_leave(struct call_graph *graph, size_t depth);
 
 void call_graph_add(struct call_graph *graph, const struct costs *costs);
+
+/* Adds to the functions and calls on the stack, and to no stack's count. It may be negative. */
+void call_graph_correct(struct call_graph *graph, const struct costs *costs);
+
+/* At the end: a recursion that corrections have counted amiss is kept between 0 and the sum. */
+void call_graph_bound(struct call_graph *graph);
+
 void call_graph_add_own(struct call_graph *graph, const struct own_line *line,
                         const struct costs *costs);
 

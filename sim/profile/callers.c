@@ -52,20 +52,37 @@ void callers_gather(struct profile *profile)
 {
     const struct contexts *contexts = profile->stacks ? &profile->stacks->space.contexts : NULL;
 
+    if (contexts)
+        profile->own_calls = POOL_NEW(profile->pool, uint32_t, contexts->count);
     for (uint32_t i = 1; contexts && i < contexts->count; i++)
         if (contexts->items[i].pc)
             (void)sites_at(&profile->sites, key_of(profile->stacks, &contexts->items[i]));
 }
 
+static struct own_line own_line_of_call(const struct profile *profile, uint32_t number)
+{
+    const struct context *context = &profile->stacks->space.contexts.items[number];
+
+    return context->pc ? place_own_line(profile_place(profile, key_of(profile->stacks, context)))
+                       : (struct own_line){ 0 };
+}
+
+/* The innermost context on the path that the user's own line called, or else the root. */
+static uint32_t own_call_above(const struct profile *profile, uint32_t number)
+{
+    uint32_t *known = &profile->own_calls[number];
+
+    if (!*known)
+        *known = 1 + (number == ROOT_CONTEXT || own_line_of_call(profile, number).function
+                          ? number
+                          : own_call_above(profile,
+                                           profile->stacks->space.contexts.items[number].parent));
+    return *known - 1;
+}
+
 struct own_line callers_own_line(const struct profile *profile, uint32_t context)
 {
-    const struct context *items = profile->stacks->space.contexts.items;
-    struct own_line own = { 0 };
-
-    for (; context != ROOT_CONTEXT && !own.function; context = items[context].parent)
-        if (items[context].pc)
-            own = place_own_line(profile_place(profile, key_of(profile->stacks, &items[context])));
-    return own;
+    return own_line_of_call(profile, own_call_above(profile, context));
 }
 
 static bool is_of_chain(const struct place *place, bool is_own, const struct chain *chain)
@@ -314,6 +331,16 @@ static void share_out(struct walk *walk, uint32_t context, const struct own_line
         call_graph_add_own(&walk->graph, outside, &folded);
 }
 
+static void put_back_moved(struct walk *walk, uint32_t context)
+{
+    struct costs moved = { 0 };
+
+    FOR_EACH_BIT (count, walk->used)
+        moved.of[count] = walk->contexts->moved[count][context];
+    sum_cycles(&moved);
+    call_graph_correct(&walk->graph, &moved);
+}
+
 static const char *compiled_function(const struct place *place)
 {
     return place->inlined_into ? place->inlined_into : place->function;
@@ -353,6 +380,8 @@ static void visit(struct walk *walk, uint32_t number, struct own_line own)
     }
     if (code)
         share_out(walk, number, &own, !is_stub);
+    if (walk->contexts->has_thinned)
+        put_back_moved(walk, number);
     for (uint32_t i = walk->first_child[number]; i < walk->first_child[number + 1]; i++)
         visit(walk, walk->sorted[i], own);
     call_graph_leave(&walk->graph, depth);
@@ -428,6 +457,8 @@ static void walk_contexts(struct walk *walk, const struct site *total, uint64_t 
     weigh_contexts(walk);
     visit(walk, ROOT_CONTEXT, (struct own_line){ 0 });
     add_without_callers(walk);
+    if (walk->contexts->has_thinned)
+        call_graph_bound(&walk->graph);
     quote_own_lines(walk, total);
     call_graph_store(&walk->graph, wanted, walk->profile->sink);
 }
@@ -444,6 +475,10 @@ void callers_store(struct profile *profile, const struct site *total, uint64_t w
         trace_add_notice(profile->traces[0],
                          "the run has more or deeper call stacks than profile.sites allows for, so "
                          "some lack their middle frames, whose inclusive counts are then too low");
+    else if (walk.contexts->has_thinned)
+        trace_add_notice(profile->traces[0],
+                         "the run has more call stacks than profile.sites allows for, so rare ones "
+                         "were merged, and the counts of stacks and of recursions are estimates");
     walk_contexts(&walk, total, wanted);
     profile->pool->exhausted |= walk.pool.exhausted;
     call_graph_free(&walk.graph);

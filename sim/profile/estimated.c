@@ -65,10 +65,14 @@ static uint32_t *take_in_contexts(struct contexts *contexts, const struct contex
         uint32_t own = map_context(contexts, later, map, i);
 
         contexts->items[own].calls += later->items[i].calls;
-        for (unsigned count = 0; count < SITE_COUNT; count++)
+        for (unsigned count = 0; count < SITE_COUNT; count++) {
             if (later->counts[count][i] && !is_kernel_work(count))
                 contexts->counts[count][own] += later->counts[count][i];
+            if (later->has_thinned && later->moved[count][i] && !is_kernel_work(count))
+                contexts->moved[count][own] += later->moved[count][i];
+        }
     }
+    contexts->has_thinned |= later->has_thinned;
     contexts->has_shortened |= later->has_shortened;
     return map;
 }
@@ -97,6 +101,8 @@ void profile_take_in(struct profile *profile, struct profile *later)
             heap_take_in_use(profile, &use);
     }
     free(contexts);
+    if (profile->stacks)
+        stacks_make_room(profile->stacks);
     profile->pool->exhausted |= later->pool->exhausted;
 }
 

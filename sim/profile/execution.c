@@ -45,6 +45,8 @@ static void on_executed(struct observer *self, uint64_t process, const uint64_t 
 {
     struct sites *sites = &profile_of(self)->sites;
 
+    for (size_t i = 0; sites_are_many(sites) && i < count; i++)
+        sites_prefetch(sites, tagged_address(process, pcs[i]), SITE_instructions);
     for (const uint64_t *pc = pcs; pc < pcs + count; pc++)
         sites_at(sites, tagged_address(process, *pc))->counts[SITE_instructions] += times;
 }

@@ -3,6 +3,7 @@
 #include "trace/heap_log.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static struct profile *profile_with(struct observer *observer)
 {
@@ -136,6 +137,21 @@ void heap_take_in_use(struct profile *profile, const struct heap_use *other)
     use->stride = common_divisor(use->stride, other->stride);
     for (unsigned count = 0; count < HEAP_COUNT; count++)
         use->counts[count] += other->counts[count];
+}
+
+static void on_renumbering(void *profile, const uint32_t *numbers)
+{
+    struct heap *heap = &((struct profile *)profile)->heap;
+    struct heap_use *old = heap->uses.items;
+    const size_t count = heap->uses.count;
+
+    memset(&heap->uses, 0, sizeof heap->uses);
+    map_free(&heap->uses_by_hash);
+    for (size_t i = 0; i < count; i++) {
+        old[i].context = numbers[old[i].context];
+        heap_take_in_use(profile, &old[i]);
+    }
+    free(old);
 }
 
 /* False if the op has yet to retire. */
@@ -299,6 +315,10 @@ void heap_start(struct profile *profile)
 
     for (size_t i = 0; i < profile->trace_count; i++)
         is_wanted |= tells_of_heap(profile->traces[i]);
+    if (profile->stacks) {
+        profile->stacks->on_renumbering = on_renumbering;
+        profile->stacks->owner = profile;
+    }
     if (!is_wanted)
         return;
     profile->pool->exhausted |= !LIST_ADD(heap->owners, (struct owner){ 0 });

@@ -64,6 +64,8 @@ static void on_misses(struct observer *self, const struct outbox *outbox,
     struct profile *profile = profile_of(self);
     uint64_t process = outbox->process;
 
+    for (size_t i = 0; sites_are_many(&profile->sites) && i < count; i++)
+        sites_prefetch(&profile->sites, tagged_address(process, misses[i].pc), SITE_l1i_misses);
     for (const struct miss_record *miss = misses; miss < misses + count; miss++)
         count_miss(profile, process, miss, weight);
 }

@@ -46,9 +46,10 @@ struct profile {
     LIST(struct sample_series) series;
     struct variables variables;
     struct heap heap;
-    struct allocations *allocations;     /* once the run is over, if a trace told of any */
-    LIST(struct line_use) uses;          /* of the lines that `sharing` reports */
-    struct place *places;                /* one for each site, once the run is over */
+    struct allocations *allocations; /* once the run is over, if a trace told of any */
+    LIST(struct line_use) uses;      /* of the lines that `sharing` reports */
+    struct place *places;            /* one for each site, once the run is over */
+    uint32_t *own_calls; /* by context: one more than own_call_above(), once that is known */
     LIST(const struct place *) to_quote; /* whose source text is to be stored */
     struct sites sites;
 };

@@ -33,6 +33,10 @@ TIMED_INSTRUCTIONS = 60_000_000  # of each thread, in the timed replay of a reco
 LONG_RUN_INSTRUCTIONS = 50_000_000_000
 CLOSE_REPEATS = 3  # times as many runs, where a difference is no larger than the host's noise
 CACHEGRIND = ["valgrind", "--tool=cachegrind", "--cache-sim=yes", "--cachegrind-out-file=/dev/null"]
+LOOKUP_SOURCE = """#include <map>
+#include <string>
+int look_up(std::map<std::string, int> &numbers) { return numbers["one"]; }
+"""
 
 
 @dataclass
@@ -250,8 +254,11 @@ class Bench:
         ways = [*(f"--limit {TIMED_INSTRUCTIONS // 2} --machine {name}" for name in self.machines),
                 "--mode functional"]
         run_once([self.pmusim, "record", "-o", "tree.trace", "--", self.workload, "tree"])
+        Path("lookup.cpp").write_text(LOOKUP_SOURCE, encoding="ascii")
+        run_once([self.pmusim, "record", "-o", "g++.trace", "--limit", "500M", "--",
+                  "g++", "-O2", "-S", "lookup.cpp"])
         heading("Program", *(f"Timed {machine}" for machine in self.machines), "Functional")
-        for name in ("gzip", "sqlite3", "tree"):
+        for name in ("gzip", "sqlite3", "tree", "g++"):
             replays = [self.replay(f"{name}.trace", options=way) for way in ways]
             costs = [self.compare(replay, [*replay, "--set", "profile.enable=off"],
                                   repeats=CLOSE_REPEATS) for replay in replays]

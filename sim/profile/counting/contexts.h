@@ -8,7 +8,7 @@
 
 #include "profile/counting/sites.h"
 
-enum { ROOT_CONTEXT = 0, CONTEXT_BUCKET_BITS = 16, FOLD_BITS = 12 };
+enum { ROOT_CONTEXT = 0, CONTEXT_BUCKET_BITS = 18, FOLD_BITS = 12 };
 
 struct context {
     uint64_t pc; /* of the call; 0 if that is not known */
@@ -29,8 +29,11 @@ struct fold {
 struct contexts {
     struct context *items;
     uint64_t *counts[SITE_COUNT]; /* by context. Those that stay 0 are never touched */
+    uint64_t *moved[SITE_COUNT];  /* what thinning took from under each, less what it put there */
     uint32_t count, limit, room;
-    bool has_shortened; /* some stack has lost frames from its middle */
+    bool has_thinned, is_beyond_thinning;
+    bool has_shortened;   /* some stack has lost frames from its middle */
+    struct random random; /* for thinning */
     uint32_t buckets[1 << CONTEXT_BUCKET_BITS];
     struct fold folds[1 << FOLD_BITS];
 };
@@ -38,6 +41,12 @@ struct contexts {
 void contexts_init(struct contexts *contexts, size_t limit, struct pool *pool);
 
 uint32_t contexts_add(struct contexts *contexts, uint32_t parent, uint64_t pc, uint32_t routine);
+
+/* These three are for building the tree anew. They leave the counts alone. */
+void contexts_clear(struct contexts *contexts);
+uint32_t contexts_append(struct contexts *contexts, struct context context);
+uint32_t contexts_hang(struct contexts *contexts, uint32_t parent, uint64_t pc, uint32_t routine,
+                       bool is_repeat);
 
 /* A context that stands for callers which are not known yet. It gets its parent when they are. */
 uint32_t contexts_new_anchor(struct contexts *contexts);

@@ -386,6 +386,24 @@ size_t shadow_stack_callers(const struct shadow_stack *stack, uint64_t pc, uint6
     return count;
 }
 
+static void visit_frames(frame_list frames, void (*visit)(uint32_t *context, void *state),
+                         void *state)
+{
+    for (size_t i = 0; i < frames.count; i++)
+        visit(&frames.items[i].context, state);
+}
+
+void shadow_stack_visit(struct shadow_stack *stack, void (*visit)(uint32_t *context, void *state),
+                        void *state)
+{
+    visit(&stack->anchor, state);
+    visit_frames(stack->frames, visit, state);
+    for (size_t i = 0; i < MOST_SUSPENDED; i++)
+        visit_frames(stack->suspended[i], visit, state);
+    for (size_t i = 0; i < stack->forks.count; i++)
+        visit_frames(stack->forks.items[i].frames, visit, state);
+}
+
 void shadow_stack_free(struct shadow_stack *stack)
 {
     free(stack->frames.items);

@@ -87,6 +87,10 @@ void shadow_stack_signal(struct shadow_stack *stack);
 size_t shadow_stack_callers(const struct shadow_stack *stack, uint64_t pc, uint64_t *addresses,
                             size_t room);
 
+/* Calls `visit` on each number of a context that it keeps. */
+void shadow_stack_visit(struct shadow_stack *stack, void (*visit)(uint32_t *context, void *state),
+                        void *state);
+
 void shadow_stack_free(struct shadow_stack *stack);
 
 static inline uint32_t shadow_stack_context(const struct shadow_stack *stack)

@@ -104,9 +104,26 @@ struct site *sites_place(struct sites *sites, struct hot_site *hot, uint64_t key
 /* As sites_search() for any key, and quick for most sites that exist. */
 static inline struct site *sites_at(struct sites *sites, uint64_t key)
 {
-    const uint64_t shared = shared_key(sites, key), place = map_guess(&sites->places, shared);
+    const uint64_t shared = shared_key(sites, key) & ~sites->dropped_bits;
+    const uint64_t place = map_guess(&sites->places, shared);
 
     return LIKELY(place) ? &sites->list.items[place - 1] : sites_search(sites, shared);
+}
+
+/* A table of so many sites is unlikely to stay in the host's cache. */
+static inline bool sites_are_many(const struct sites *sites)
+{
+    return sites->list.count > 1 << 14;
+}
+
+/* Starts to bring a count into the host's cache. Several of these in a row overlap. */
+static inline void sites_prefetch(const struct sites *sites, uint64_t key, enum site_count count)
+{
+    const struct map *places = &sites->places;
+    const uint64_t shared = shared_key(sites, key) & ~sites->dropped_bits;
+    const uint64_t place = places->entries[map_home(places, shared)].value;
+
+    __builtin_prefetch(&sites->list.items[place - (place > 0)].counts[count]);
 }
 
 /* The same for an instruction that has lately retired, whose entry spares a look-up. */

@@ -1,15 +1,13 @@
 #include "profile/counting/stacks.h"
 
 #include "base/host_thread.h"
+#include "profile/counting/thinning.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 /* How far back a count is carried that does not fit the stretch at its position. */
 enum { NEARBY_STRETCHES = 4 };
-
-_Static_assert(LONGEST_HOLD + MOST_RETIRED_AT_ONCE <= TIMELINE_STRETCHES / 2,
-               "no outbox holds a miss back until its stretch is forgotten");
 
 static struct stacks *stacks_following(const struct call_follower *follower)
 {
@@ -47,45 +45,6 @@ static struct shadow_stack *running_stack(struct stacks *stacks, const struct ou
         stack->call_weight = outbox_weigh(outbox, 1);
     }
     return stack;
-}
-
-static struct timeline_stretch *stretch_at(struct timeline *timeline, uint64_t number)
-{
-    return &timeline->stretches[number % TIMELINE_STRETCHES];
-}
-
-static bool comes_before(uint32_t position, uint32_t other)
-{
-    return (int32_t)(position - other) < 0;
-}
-
-static struct timeline_stretch *add_stretch(struct timeline *timeline, uint32_t position,
-                                            uint32_t context)
-{
-    struct timeline_stretch *stretch = stretch_at(timeline, timeline->end);
-
-    timeline->positions[timeline->end++ % TIMELINE_STRETCHES] = position;
-    stretch->context = context;
-    return stretch;
-}
-
-static uint64_t first_kept(const struct timeline *timeline)
-{
-    return timeline->end - min_u64(timeline->end, TIMELINE_STRETCHES);
-}
-
-/* The timeline must not be empty. Its first stretch stands for all before it too. */
-ALWAYS_INLINE uint64_t find_stretch(struct timeline *timeline, uint32_t position)
-{
-    const uint32_t *positions = timeline->positions;
-    const uint64_t first = first_kept(timeline), end = timeline->end;
-    uint64_t at = max_u64(timeline->cursor, first);
-
-    while (comes_before(position, positions[at % TIMELINE_STRETCHES]) && at > first)
-        at--;
-    while (++at < end && !comes_before(position, positions[at % TIMELINE_STRETCHES]))
-        continue;
-    return timeline->cursor = at - 1;
 }
 
 /* A fetch down a wrong path may fit none. It is shared out among its routine's contexts later. */
@@ -232,18 +191,60 @@ static void on_kernel(struct observer *self, const struct outbox *outbox,
                       record->page_faults);
 }
 
-/* For when positions change their meaning. The ring's start is likely to be in the host's cache. */
-static void restart(struct timeline *timeline, bool is_timed)
+static void hold(uint32_t *context, void *is_held)
 {
-    const uint64_t last = (timeline->end - 1) % TIMELINE_STRETCHES;
+    ((bool *)is_held)[*context] = true;
+}
 
-    timeline->positions[0] = timeline->positions[last];
-    timeline->stretches[0] = timeline->stretches[last];
-    timeline->cursor = 0;
-    timeline->end = timeline->end > 0;
-    timeline->is_timed = is_timed;
-    timeline->early.count = 0;
-    timeline->stack = NULL;
+static void renumber(uint32_t *context, void *numbers)
+{
+    *context = ((const uint32_t *)numbers)[*context];
+}
+
+/* Those that an outbox may yet have a miss or a stall for. Without time, it has none by now. */
+static void hold_recent(struct timeline *timeline, bool *is_held)
+{
+    const uint32_t oldest = timeline->retired - 2 * LONGEST_HOLD;
+
+    for (uint64_t at = timeline->end; timeline->is_timed && at-- > first_kept(timeline);) {
+        hold(&stretch_at(timeline, at)->context, is_held);
+        if (comes_before(timeline->positions[at % TIMELINE_STRETCHES], oldest))
+            break;
+    }
+}
+
+static NEVER_INLINE void thin_contexts(struct stacks *stacks)
+{
+    struct contexts *contexts = &stacks->space.contexts;
+    bool *is_held = calloc(contexts->count, sizeof *is_held);
+    uint32_t *numbers;
+
+    for (size_t i = 0; is_held && i < stacks->threads.count; i++)
+        shadow_stack_visit(stacks->threads.items[i], hold, is_held);
+    for (unsigned core = 0; is_held && core < stacks->core_count; core++)
+        hold_recent(&stacks->timelines[core], is_held);
+    numbers = is_held ? contexts_thin(contexts, is_held) : NULL;
+    free(is_held);
+    if (!numbers) {
+        stacks->space.pool->exhausted = contexts->is_beyond_thinning = true;
+        return;
+    }
+    for (size_t i = 0; i < stacks->threads.count; i++)
+        shadow_stack_visit(stacks->threads.items[i], renumber, numbers);
+    for (unsigned core = 0; core < stacks->core_count; core++) {
+        struct timeline *timeline = &stacks->timelines[core];
+
+        for (uint64_t at = first_kept(timeline); at < timeline->end; at++)
+            renumber(&stretch_at(timeline, at)->context, numbers);
+    }
+    stacks->on_renumbering(stacks->owner, numbers);
+    free(numbers);
+}
+
+void stacks_make_room(struct stacks *stacks)
+{
+    if (UNLIKELY(contexts_need_thinning(&stacks->space.contexts)))
+        thin_contexts(stacks);
 }
 
 /* Keeps the address of the last access, if the instruction of op `last` has one in this batch. */
@@ -300,6 +301,7 @@ static void on_retired(struct call_follower *self, const struct outbox *outbox,
 
     if (!stack)
         return;
+    stacks_make_room(stacks);
     if (timeline->stack != stack)
         timeline->span.size = 0;
     timeline->stack = stack;
@@ -344,7 +346,8 @@ static void on_transfers(struct call_follower *self, const struct transfer *tran
 
     for (unsigned core = 0; core < stacks->core_count; core++)
         if (stacks->timelines[core].outbox && !stacks->timelines[core].is_timed)
-            restart(&stacks->timelines[core], false);
+            restart_timeline(&stacks->timelines[core], false);
+    stacks_make_room(stacks);
     for (const struct transfer *transfer = transfers; transfer < transfers + count; transfer++) {
         struct timeline *timeline = &stacks->timelines[transfer->core];
 
@@ -361,7 +364,7 @@ static void on_take_thread(struct call_follower *self, const struct outbox *outb
     struct shadow_stack *stack = running_stack(stacks_following(self), outbox);
 
     if (timeline->is_timed != taking->is_timed)
-        restart(timeline, taking->is_timed);
+        restart_timeline(timeline, taking->is_timed);
     timeline->outbox = outbox;
     timeline->stack = NULL;
     if (stack && taking->skips) {
