@@ -16,6 +16,13 @@ unsigned host_spare_cpus(void);
 /* While set, the calling thread is told that there are none: others of its kind use them. */
 void host_forgo_spare_cpus(bool forgoes);
 
+/* Without the asm, gcc may find that a function which only prefetches does nothing, and drop it. */
+static inline void fetch_soon(const void *address)
+{
+    __builtin_prefetch(address);
+    __asm__ volatile("");
+}
+
 /*
  * For a buffer that another host core last read: a store that must wait to take its line from there
  * holds up all that follows. A prefetch cannot fault, so it may run past the buffer's end.

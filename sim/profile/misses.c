@@ -11,63 +11,46 @@ enum {
     WATCH_AFTER_TRANSFER = WATCH_FOR_HISTORY + 1 + WATCHED_HITS,
 };
 
-ALWAYS_INLINE void count_code(struct profile *profile, uint64_t process, uint64_t pc,
-                              enum site_count count, uint64_t weight)
-{
-    sites_at(&profile->sites, tagged_address(process, pc))->counts[count] += weight;
-}
-
-ALWAYS_INLINE void count_data(struct profile *profile, uint64_t process, uint64_t pc,
-                              uint64_t physical, enum site_count count, uint64_t weight)
-{
-    count_code(profile, process, pc, count, weight);
-    variable_count(variables_at_physical(&profile->variables, &profile->pages, physical), count,
-                   weight, profile->pool);
-}
-
 /* An L2 serves many processes, so its misses take theirs from the address. */
-ALWAYS_INLINE void count_miss(struct profile *profile, uint64_t process,
-                              const struct miss_record *miss, uint64_t weight)
+static inline uint64_t key_of(uint64_t process, const struct miss_record *miss)
 {
-    switch (__builtin_expect(miss->kind, MISS_L1D)) {
-    case MISS_L1D:
-        count_data(profile, process, miss->pc, miss->address, SITE_l1d_misses, weight);
-        break;
-    case MISS_L1I:
-        count_code(profile, process, miss->pc, SITE_l1i_misses, weight);
-        break;
-    case MISS_DTLB:
-        count_code(profile, process, miss->pc, SITE_dtlb_misses, weight);
-        variable_count(variables_at(&profile->variables, miss->address), SITE_dtlb_misses, weight,
-                       profile->pool);
-        break;
-    case MISS_ITLB:
-        count_code(profile, process, miss->pc, SITE_itlb_misses, weight);
-        break;
-    case MISS_L2_DATA:
-        count_data(profile, miss->address >> PROCESS_SHIFT, miss->pc, miss->address, SITE_l2_misses,
-                   weight);
-        break;
-    case MISS_L2_OTHER:
-        count_code(profile, miss->address >> PROCESS_SHIFT, miss->pc, SITE_l2_misses, weight);
-        variable_count(&profile->variables.elsewhere, SITE_l2_misses, weight, profile->pool);
-        break;
-    case MISS_BRANCH:
-        count_code(profile, process, miss->pc, SITE_branch_misses, weight);
-        break;
-    }
+    bool is_of_l2 = miss->kind == MISS_L2_DATA || miss->kind == MISS_L2_OTHER;
+
+    return tagged_address(is_of_l2 ? miss->address >> PROCESS_SHIFT : process, miss->pc);
+}
+
+/* NULL if no variable counts it. */
+ALWAYS_INLINE struct variable *variable_of(struct profile *profile, const struct miss_record *miss)
+{
+    if (miss->kind == MISS_L1D || miss->kind == MISS_L2_DATA)
+        return variables_at_physical(&profile->variables, &profile->pages, miss->address);
+    if (UNLIKELY(miss->kind == MISS_DTLB))
+        return variables_at(&profile->variables, miss->address);
+    return miss->kind == MISS_L2_OTHER ? &profile->variables.elsewhere : NULL;
+}
+
+ALWAYS_INLINE void count_miss(struct profile *profile, uint64_t process,
+                              const struct miss_record *miss, enum site_count count,
+                              uint64_t weight)
+{
+    struct variable *variable = variable_of(profile, miss);
+
+    if (variable)
+        variable_count(variable, count, weight, profile->pool);
+    sites_at(&profile->sites, key_of(process, miss))->counts[count] += weight;
 }
 
 static void on_misses(struct observer *self, const struct outbox *outbox,
                       const struct miss_record *misses, size_t count, uint64_t weight)
 {
     struct profile *profile = profile_of(self);
+    const struct miss_record *miss, *end = misses + count;
     uint64_t process = outbox->process;
 
-    for (size_t i = 0; sites_are_many(&profile->sites) && i < count; i++)
-        sites_prefetch(&profile->sites, tagged_address(process, misses[i].pc), SITE_l1i_misses);
-    for (const struct miss_record *miss = misses; miss < misses + count; miss++)
-        count_miss(profile, process, miss, weight);
+    for (miss = misses; sites_are_many(&profile->sites) && miss < end; miss++)
+        sites_prefetch(&profile->sites, key_of(process, miss), site_count_of_miss[miss->kind]);
+    for (miss = misses; miss < end; miss++)
+        count_miss(profile, process, miss, site_count_of_miss[miss->kind], weight);
 }
 
 static void classify(struct profile *profile, const struct outbox *outbox,
@@ -83,7 +66,8 @@ static void classify(struct profile *profile, const struct outbox *outbox,
     }
     kind = miss_history_use(history, line, profile->pool);
     if (lookup->missed && outbox->measuring)
-        count_data(profile, outbox->process, lookup->pc, lookup->address,
+        count_miss(profile, outbox->process,
+                   &(struct miss_record){ lookup->pc, lookup->address, .kind = MISS_L1D },
                    note->was_lost ? SITE_l1d_coherence_misses : kind, 1);
 }
 

@@ -4,6 +4,8 @@
  */
 #include "profile/counting/block_map.h"
 
+#include "base/host_thread.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -292,9 +294,9 @@ void block_map_prefetch(const struct block_map *map, uint64_t address)
 
     if (!value)
         return;
-    __builtin_prefetch(page_of(*value));
-    __builtin_prefetch((const char *)page_of(*value)->blocks +
-                       map->hints[hint_of(address)] * sizeof(struct small_block));
+    fetch_soon(page_of(*value));
+    fetch_soon((const char *)page_of(*value)->blocks +
+               map->hints[hint_of(address)] * sizeof(struct small_block));
 }
 
 /* A search takes the host a misprediction or two, which a right hint spares. */

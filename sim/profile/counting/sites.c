@@ -11,6 +11,13 @@ const char *const site_count_names[] = { SITE_COUNTS(X) MISS_KINDS(X) };
 const enum site_count site_count_of_stall[] = { STALL_CAUSES(X) };
 #undef X
 
+const enum site_count site_count_of_miss[] = {
+    [MISS_L1D] = SITE_l1d_misses,       [MISS_L1I] = SITE_l1i_misses,
+    [MISS_DTLB] = SITE_dtlb_misses,     [MISS_ITLB] = SITE_itlb_misses,
+    [MISS_L2_DATA] = SITE_l2_misses,    [MISS_L2_OTHER] = SITE_l2_misses,
+    [MISS_BRANCH] = SITE_branch_misses,
+};
+
 /* The processes share HOT_SITES out, until each is down to the fewest. */
 enum { HOT_SITES = 1 << 16, FEWEST_HOT_SITES = 1 << 12 };
 

@@ -3,6 +3,7 @@
 #define PMUSIM_PROFILE_COUNTING_SITES_H
 
 #include "base/address.h"
+#include "base/host_thread.h"
 #include "base/list.h"
 #include "base/map.h"
 #include "base/pool.h"
@@ -30,7 +31,7 @@ enum site_count { SITE_COUNTS(X) MISS_KINDS(X) SITE_COUNT };
 #undef X
 
 extern const char *const site_count_names[SITE_COUNT];
-extern const enum site_count site_count_of_stall[STALL_CAUSE_COUNT];
+extern const enum site_count site_count_of_stall[STALL_CAUSE_COUNT], site_count_of_miss[];
 
 struct site {
     uint64_t key;
@@ -123,7 +124,7 @@ static inline void sites_prefetch(const struct sites *sites, uint64_t key, enum 
     const uint64_t shared = shared_key(sites, key) & ~sites->dropped_bits;
     const uint64_t place = places->entries[map_home(places, shared)].value;
 
-    __builtin_prefetch(&sites->list.items[place - (place > 0)].counts[count]);
+    fetch_soon(&sites->list.items[place - (place > 0)].counts[count]);
 }
 
 /* The same for an instruction that has lately retired, whose entry spares a look-up. */

@@ -111,12 +111,6 @@ static void settle_early_charges(struct stacks *stacks, struct timeline *timelin
 static void on_misses(struct observer *self, const struct outbox *outbox,
                       const struct miss_record *misses, size_t count, uint64_t weight)
 {
-    static const enum site_count counts[] = {
-        [MISS_L1D] = SITE_l1d_misses,       [MISS_L1I] = SITE_l1i_misses,
-        [MISS_DTLB] = SITE_dtlb_misses,     [MISS_ITLB] = SITE_itlb_misses,
-        [MISS_L2_DATA] = SITE_l2_misses,    [MISS_L2_OTHER] = SITE_l2_misses,
-        [MISS_BRANCH] = SITE_branch_misses,
-    };
     struct stacks *stacks = CONTAINER_OF(self, struct stacks, observer);
 
     (void)outbox;
@@ -125,10 +119,11 @@ static void on_misses(struct observer *self, const struct outbox *outbox,
 
         if (timeline->is_timed)
             charge(stacks, miss->core,
-                   (struct charge){ miss->pc, weight, miss->position, counts[miss->kind] });
+                   (struct charge){ miss->pc, weight, miss->position,
+                                    site_count_of_miss[miss->kind] });
         else if (timeline->end)
             stacks->space.contexts
-                .counts[counts[miss->kind]]
+                .counts[site_count_of_miss[miss->kind]]
                        [stretch_at(timeline, find_stretch(timeline, miss->position))->context] +=
                 weight;
     }
