@@ -29,6 +29,7 @@ enum {
 static struct rig {
     struct pool pool;
     struct measurement measurement;
+    struct observer_set observers;
     struct wiring wiring;
     struct trace trace;
     struct workload workload;
@@ -102,6 +103,7 @@ static void set_up(void)
     make_workload();
     pages = page_map_make(&settings.page, 1);
     rig.measurement = (struct measurement){ .pool = &rig.pool,
+                                            .observers = &rig.observers,
                                             .core_clock = clock_at(settings.machine.clock),
                                             .has = TRACE_EVERYTHING | TIMING,
                                             .live = true };
