@@ -115,5 +115,8 @@ replay --trace t.trace --mode functional
 expect "exec" "$(spins) $(grep -c '^_start;[^ ]*;main;long_phase;spin ' all.folded)" \
     "main long_phase spin $((2 * 100 * 10001)) 1"
 
+"$PMUSIM" report --by instructions --html page.html --callgrind calls.out --folded beside.folded
+cmp beside.folded all.folded || fail "the stacks differ when other reports are written with them"
+
 replay --trace "$SOURCE_DIR/traces/app.trace"
 expect_refusal "has no call stacks" report --folded -
