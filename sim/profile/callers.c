@@ -478,7 +478,8 @@ void callers_store(struct profile *profile, const struct site *total, uint64_t w
     else if (walk.contexts->has_thinned)
         trace_add_notice(profile->traces[0],
                          "the run has more call stacks than profile.sites allows for, so rare ones "
-                         "were merged, and the counts of stacks and of recursions are estimates");
+                         "were merged, and the counts of stacks%s and of recursions are estimates",
+                         walk.contexts->has_mixed_calls ? ", of calls, of inlined callers" : "");
     walk_contexts(&walk, total, wanted);
     profile->pool->exhausted |= walk.pool.exhausted;
     call_graph_free(&walk.graph);

@@ -73,6 +73,7 @@ static uint32_t *take_in_contexts(struct contexts *contexts, const struct contex
         }
     }
     contexts->has_thinned |= later->has_thinned;
+    contexts->has_mixed_calls |= later->has_mixed_calls;
     contexts->has_shortened |= later->has_shortened;
     return map;
 }

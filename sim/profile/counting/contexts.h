@@ -32,6 +32,7 @@ struct contexts {
     uint64_t *moved[SITE_COUNT];  /* what thinning took from under each, less what it put there */
     uint32_t count, limit, room;
     bool has_thinned, is_beyond_thinning;
+    bool has_mixed_calls; /* calls of a routine from different places have merged */
     bool has_shortened;   /* some stack has lost frames from its middle */
     struct random random; /* for thinning */
     uint32_t buckets[1 << CONTEXT_BUCKET_BITS];

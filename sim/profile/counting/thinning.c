@@ -63,6 +63,7 @@ static void join_group(struct thinning *self, uint32_t index, uint64_t bar)
         *open = index;
     first = &self->nodes[node->group = *open];
     first->group_weight += node->weight;
+    self->contexts->has_mixed_calls |= first->context.pc != node->context.pc;
     if (random_below(&self->contexts->random, first->group_weight) < node->weight)
         first->leader = index;
 }

@@ -13,7 +13,7 @@ expect_same_rows() {
 for mode in functional timed; do
     replay --trace t.trace --mode $mode
     "$PMUSIM" --trace t.trace --mode $mode --set profile.sites=16k >said.txt 2>&1
-    expect_said "rare ones were merged"
+    expect_said "rare ones were merged, and the counts of stacks and of recursions are estimates"
     expect "$mode: calls" "$(sql "SELECT calls FROM function_costs WHERE run IN last AND function = 'level0'")" \
         $((2 ** 13 + 5000 * 2 ** 2))
     expect_same_rows inclusive "function, calls, name, value"
@@ -27,3 +27,12 @@ for mode in functional timed; do
         "$(sql "SELECT sum(value) FROM stacks WHERE run IN last AND parent IS NULL AND name = 'instructions'")" \
         "$(total instructions)"
 done
+
+# Here that frees too little, so calls from different places merge too.
+cc -O1 -g -static -o random "$programs/random_stacks.c"
+record ./random
+mode=functional
+replay --trace t.trace --mode $mode
+"$PMUSIM" --trace t.trace --mode $mode --set profile.sites=32k >said.txt 2>&1
+expect_said "the counts of stacks, of calls, of inlined callers and of recursions are estimates"
+expect_same_rows inclusive "function, calls, name, value"
