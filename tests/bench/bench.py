@@ -312,7 +312,7 @@ def main() -> None:
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"there is no part {unknown.pop()}; there are {', '.join(PARTS)}")
     bench = Bench(options)
-    for needed in ("time", "valgrind", "gzip", "xz", "sqlite3"):
+    for needed in ("time", "valgrind", "gzip", "xz", "sqlite3", "g++"):
         if not shutil.which(needed):
             sys.exit(f"the benchmark needs the program {needed}")
 

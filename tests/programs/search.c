@@ -1,4 +1,8 @@
 /* Searches a table of SLOTS lines by halves. Half of the branches are mispredicted at any size. */
+#ifndef SLOTS
+#define SLOTS 16
+#endif
+
 static volatile struct {
     int key, rest[15];
 } table[SLOTS];

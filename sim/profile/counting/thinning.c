@@ -5,8 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The bar for a light subtree starts at the mean weight of a context, and doubles with each pass.
+/*
+ * A subtree is light if its weight is under a bar. That starts far below the mean of a context,
+ * since small subtrees are the most alike, and rises with each pass. A group is full at the bar, or
+ * at so many times the mean.
  */
+enum { FIRST_BAR_SHARE = 64, BAR_STEP_BITS = 2, GROUP_MEANS = 8 };
+
 enum { PASSES = 7, OPEN_GROUP_BITS = 18, COLUMNS = 3 };
 
 #define HELD (UINT64_MAX / 2) /* a weight that is over every bar */
@@ -28,7 +33,8 @@ struct thinning {
     uint64_t *own; /* by the present number. Later it is room for so many COLUMNS */
     uint32_t *old_parents;
     uint32_t *open_groups; /* by a hash of the call */
-    bool by_routine;       /* calls from different places count as the same */
+    uint64_t mean;
+    bool by_routine; /* calls from different places count as the same */
 };
 
 /* Only an anchor comes before its parent, and anchors are held. */
@@ -58,7 +64,7 @@ static void join_group(struct thinning *self, uint32_t index, uint64_t bar)
         context_key(ROOT_CONTEXT, self->by_routine ? 0 : node->context.pc, node->context.routine);
     uint32_t *open = &self->open_groups[hash_to_bits(key, OPEN_GROUP_BITS)];
 
-    if (!*open || self->nodes[*open].group_weight >= bar ||
+    if (!*open || self->nodes[*open].group_weight >= max_u64(bar, GROUP_MEANS * self->mean) ||
         !is_same_call(self, &self->nodes[*open].context, &node->context))
         *open = index;
     first = &self->nodes[node->group = *open];
@@ -171,22 +177,25 @@ static void thin(struct thinning *self, const bool *is_held, uint32_t *numbers)
 {
     struct contexts *contexts = self->contexts;
     const uint32_t count = contexts->count;
-    const uint64_t mean = set_own_weights(self, is_held) / count;
+    const uint32_t enough = contexts->limit - contexts->limit / 4; /* though a half is better */
 
+    self->mean = set_own_weights(self, is_held) / count;
     for (uint32_t i = 0; i < count; i++) {
         numbers[i] = i;
         self->old_parents[i] = contexts->items[i].parent;
     }
     for (unsigned pass = 0; pass < 2 * PASSES && contexts->count > contexts->limit / 2; pass++) {
         self->by_routine = pass >= PASSES;
-        run_pass(self, mean << pass % PASSES);
+        if (self->by_routine && contexts->count <= enough)
+            break;
+        run_pass(self, (self->mean << pass % PASSES * BAR_STEP_BITS) / FIRST_BAR_SHARE + 1);
         for (uint32_t i = 0; i < count; i++)
             numbers[i] = self->nodes[numbers[i]].number;
     }
     for (enum site_count which = 0; which < SITE_COUNT; which++)
         move_counts(self, which, numbers, count);
     contexts->has_thinned = true;
-    contexts->is_beyond_thinning = contexts->count > contexts->limit - contexts->limit / 4;
+    contexts->is_beyond_thinning = contexts->count > enough;
 }
 
 uint32_t *contexts_thin(struct contexts *contexts, const bool *is_held)

@@ -28,11 +28,11 @@ for mode in functional timed; do
         "$(total instructions)"
 done
 
-# Here that frees too little, so calls from different places merge too.
-cc -O1 -g -static -o random "$programs/random_stacks.c"
+# Here that frees too little, so calls from different places merge too. So do neighbouring addresses.
+cc -O1 -g -static -falign-functions=64 -o random "$programs/random_stacks.c"
 record ./random
 mode=functional
 replay --trace t.trace --mode $mode
-"$PMUSIM" --trace t.trace --mode $mode --set profile.sites=32k >said.txt 2>&1
+"$PMUSIM" --trace t.trace --mode $mode --set profile.sites=2k >said.txt 2>&1
 expect_said "the counts of stacks, of calls, of inlined callers and of recursions are estimates"
-expect_same_rows inclusive "function, calls, name, value"
+expect_same_rows "(SELECT * FROM inclusive WHERE function GLOB '[abc][0-9]*')" "function, calls, name, value"
