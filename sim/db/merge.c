@@ -102,8 +102,7 @@ static enum status copy_rows(struct copy *copy, const struct crossing *crossing,
                             sqlite3_bind_value(crossing->insert, i + 1,
                                                sqlite3_column_value(crossing->select, i)),
                             error));
-        sqlite3_step(crossing->insert);
-        TRY(check_write(copy->merge, sqlite3_reset(crossing->insert), error));
+        TRY(check_write(copy->merge, db_finish_insert(crossing->insert), error));
     }
     return finish_reading(copy, crossing->select, error);
 }

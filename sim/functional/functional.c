@@ -3,18 +3,12 @@
 
 #include "base/fast_paths.h"
 #include "functional/parts.h"
-#include "scheduler/scheduler.h"
 
 enum { LONE_TURN = 1 << 20 }; /* the only thread has no one to take turns with */
 
 static struct functional *self_of(struct engine *engine)
 {
     return CONTAINER_OF(engine, struct functional, engine);
-}
-
-static struct scheduler *scheduler_of(const struct wiring *wiring)
-{
-    return CONTAINER_OF(wiring->scheduler, struct scheduler, unit);
 }
 
 static struct engine *start(const struct wiring *wiring, struct pool *pool)

@@ -10,6 +10,7 @@
 #include "functional/blocks.h"
 #include "functional/flow.h"
 #include "functional/pc_counts.h"
+#include "scheduler/scheduler.h"
 
 struct functional {
     struct engine engine;
@@ -34,6 +35,11 @@ void functional_settle(struct functional *functional);
 static inline struct functional *functional_of(const struct core *core)
 {
     return CONTAINER_OF(core->engine, struct functional, engine);
+}
+
+static inline struct scheduler *scheduler_of(const struct wiring *wiring)
+{
+    return CONTAINER_OF(wiring->scheduler, struct scheduler, unit);
 }
 
 static inline struct fetched_range *range_of(const struct core *core)

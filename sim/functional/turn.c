@@ -221,7 +221,7 @@ static uint64_t run_joined_turns(struct core *core, uint64_t turn, uint64_t join
     const uint64_t all = (joined + 1) * turn, rest = run_instructions(core, all);
     const uint64_t ran = rest ? all - (rest - 1) : all, whole_turns = ran ? (ran - 1) / turn : 0;
 
-    core->wiring->scheduler->now += whole_turns * turn;
+    (void)scheduler_pass_time(scheduler_of(core->wiring), whole_turns * turn); /* nothing is due */
     return rest ? rest - (joined - whole_turns) * turn : 0;
 }
 

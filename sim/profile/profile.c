@@ -101,7 +101,7 @@ static int by_key(const void *key, const void *element)
 
 const struct place *profile_place(const struct profile *profile, uint64_t key)
 {
-    key = shared_key(&profile->sites, key) & ~profile->sites.dropped_bits;
+    key = shared_key(&profile->sites, key);
     return bsearch(&key, profile->places, profile->sites.list.count, sizeof(struct place), by_key);
 }
 

@@ -90,10 +90,11 @@ struct sites {
 /* `alike` must be filled in. */
 void sites_init(struct sites *sites, size_t limit, size_t processes, struct pool *pool);
 
+/* The key that a site is kept under. */
 static inline uint64_t shared_key(const struct sites *sites, uint64_t key)
 {
     return (uint64_t)sites->alike[key >> PROCESS_SHIFT] << PROCESS_SHIFT |
-           (key & low_bits(PROCESS_SHIFT));
+           (key & low_bits(PROCESS_SHIFT) & ~sites->dropped_bits);
 }
 
 /* Takes a shared key. Valid until the next call. */
@@ -105,8 +106,7 @@ struct site *sites_place(struct sites *sites, struct hot_site *hot, uint64_t key
 /* As sites_search() for any key, and quick for most sites that exist. */
 static inline struct site *sites_at(struct sites *sites, uint64_t key)
 {
-    const uint64_t shared = shared_key(sites, key) & ~sites->dropped_bits;
-    const uint64_t place = map_guess(&sites->places, shared);
+    const uint64_t shared = shared_key(sites, key), place = map_guess(&sites->places, shared);
 
     return LIKELY(place) ? &sites->list.items[place - 1] : sites_search(sites, shared);
 }
@@ -121,8 +121,7 @@ static inline bool sites_are_many(const struct sites *sites)
 static inline void sites_prefetch(const struct sites *sites, uint64_t key, enum site_count count)
 {
     const struct map *places = &sites->places;
-    const uint64_t shared = shared_key(sites, key) & ~sites->dropped_bits;
-    const uint64_t place = places->entries[map_home(places, shared)].value;
+    const uint64_t place = places->entries[map_home(places, shared_key(sites, key))].value;
 
     fetch_soon(&sites->list.items[place - (place > 0)].counts[count]);
 }
