@@ -2,6 +2,7 @@
 #ifndef PMUSIM_MEM_DIRECTORY_H
 #define PMUSIM_MEM_DIRECTORY_H
 
+#include "base/host_thread.h"
 #include "base/random.h"
 
 #include <stdbool.h>
@@ -43,8 +44,8 @@ static inline void directory_expect(const struct directory *directory, uint64_t 
     if (directory->entries) {
         const struct directory_entry *entry = &directory->entries[first_choice(directory, ~line)];
 
-        __builtin_prefetch(entry);
-        __builtin_prefetch((const char *)entry + 64);
+        fetch_soon(entry);
+        fetch_soon((const char *)entry + 64);
     }
 }
 
